@@ -1,0 +1,1 @@
+"""Cases, formulas, accesses, checks and memory. Knows no kernel."""

@@ -1,0 +1,115 @@
+"""A case: the versioned JSON document that every page, link and command starts from."""
+
+import base64
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from explorer.core.errors import CaseError, quoted
+from explorer.core.fields import Section
+from explorer.core.limits import MAX_CASE_BYTES
+from explorer.core.typed_text import parse_int
+
+VERSION = 1
+CaseSource = Mapping[str, Any] | str | os.PathLike[str]
+
+
+def _readable_version(value: object) -> int:
+    if parse_int(value) != VERSION:
+        raise ValueError(f"this release reads version {VERSION}, not {quoted(value)}")
+    return VERSION
+
+
+def _formula_text(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise ValueError(f"expected a C expression as text, not {quoted(value)}")
+    return str(value)
+
+
+FormulaText = Annotated[str, BeforeValidator(_formula_text)]
+
+
+class Case(Section):
+    """The envelope. Each kernel validates `problem` and `tiling` with its own models."""
+
+    version: Annotated[int, BeforeValidator(_readable_version)] = VERSION
+    kernel: str
+    problem: dict[str, Any]
+    hardware: dict[str, Any] = Field(default_factory=dict)
+    tiling: dict[str, Any] = Field(default_factory=dict)
+    formulas: dict[str, FormulaText] = Field(default_factory=dict)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in self.model_dump().items() if value or name == "problem"}
+
+
+def load_case(source: CaseSource) -> Case:
+    if isinstance(source, str | os.PathLike):
+        return parse_case(read_file(source, MAX_CASE_BYTES, "case"))
+    return Case.parse(source, "")
+
+
+def read_file(path: str | os.PathLike[str], limit: int, field: str) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(limit + 1)
+    except (OSError, ValueError) as fault:
+        raise CaseError(field, f"cannot read {quoted(path, 200)}: {getattr(fault, 'strerror', fault)}") from None
+    if len(data) > limit:
+        raise CaseError(field, f"{quoted(path, 200)} is larger than the limit of {limit:,} bytes")
+    return data
+
+
+def parse_case(data: bytes | str) -> Case:
+    if len(data) > MAX_CASE_BYTES:
+        raise CaseError("case", f"is larger than the limit of {MAX_CASE_BYTES:,} bytes")
+    try:
+        document = json.loads(data, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as fault:
+        found = fault.doc[fault.pos : fault.pos + 20].partition("\n")[0].strip()
+        place = f"line {fault.lineno}, column {fault.colno}" + (f", at {quoted(found)}" if found else "")
+        raise CaseError("case", f"is not valid JSON ({place}): {fault.msg}") from None
+    except RecursionError:
+        raise CaseError("case", "is nested too deeply") from None
+    except CaseError:
+        raise
+    except ValueError as fault:
+        raise CaseError("case", f"is not JSON text: {fault}") from None
+    return Case.parse(document, "")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = Field(default_factory=dict)
+    for name, value in pairs:
+        if fields.setdefault(name, value) != value:
+            raise CaseError(name[:60], "is given twice, with different values")
+    return fields
+
+
+def case_json(case: Mapping[str, Any], indent: int | None = None) -> str:
+    def from_numpy(value: object) -> object:
+        return np.asarray(value).tolist()
+
+    return json.dumps(case, indent=indent, separators=None if indent else (",", ":"), default=from_numpy)
+
+
+def to_link(case: Mapping[str, Any]) -> str:
+    """The value of a link's `case` parameter. zlib's checksum exposes a link that was cut or altered."""
+    return base64.urlsafe_b64encode(zlib.compress(case_json(case).encode(), 9)).decode().rstrip("=")
+
+
+def from_link(text: str) -> Case:
+    unpacker = zlib.decompressobj()
+    try:
+        data = unpacker.decompress(base64.urlsafe_b64decode(text + "=="), MAX_CASE_BYTES + 1)
+    except (ValueError, zlib.error):
+        data = b""
+    if not unpacker.eof and len(data) <= MAX_CASE_BYTES:
+        raise CaseError("link", "its case is damaged or cut short; copy the whole address again")
+    return parse_case(data)

@@ -1,0 +1,188 @@
+"""The checks that every kernel shares. Each is a function that yields findings; none allocates a tensor."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from explorer.core.access import Access
+from explorer.core.arith import Mask
+from explorer.core.boxes import Boxes, TooManyBoxesError
+from explorer.core.buffers import START_ALIGNMENT, Buffer
+from explorer.core.chips import SIZE_FIELDS, Hardware
+from explorer.core.coverage import Coverage, cover
+from explorer.core.errors import counted
+from explorer.core.findings import Finding, Kind, Severity
+from explorer.core.table import Table
+
+_VERBS = {"read": "reads", "write": "writes", "accumulate": "adds to"}
+
+
+def at_block(
+    kind: Kind,
+    table: Table,
+    row: int,
+    message: str,
+    *,
+    count: int = 1,
+    severity: Severity = "error",
+    buffer: str | None = None,
+    field: str | None = None,
+    address: int | None = None,
+) -> Finding:
+    """A finding that points at one row of the table."""
+    return Finding(kind, message, severity, buffer, field, *table.block_at(row), address, count)
+
+
+def overflows(table: Table) -> Iterator[Finding]:
+    for name, found in table.overflows.items():
+        first = min(found, key=lambda overflow: overflow.row)
+        is_shift_count = first.ctype.bits < 8
+        limits = "the range of a shift count" if is_shift_count else str(first.ctype)
+        message = (
+            f"In {name}, {first.source} does not fit {limits} ({first.ctype.low}..{first.ctype.high}) in "
+            f"{counted(first.count, 'block')}, first{table.place(first.row)}: "
+            f"{first.true_value} becomes {first.wrapped_value}."
+        )
+        yield at_block("overflow", table, first.row, message, field=name, count=first.count)
+
+
+def differences(table: Table, built_in: Table, replaced: Sequence[str], steering: set[str]) -> Iterator[Finding]:
+    """A difference is an error in the formulas that steer an access, since data then moves elsewhere."""
+    for name in replaced:
+        rows = np.flatnonzero(table.values[name].data != built_in[name])
+        if rows.size:
+            row = int(rows[0])
+            message = (
+                f"{name} differs from the built-in formula in {rows.size:,} of {counted(table.rows, 'block')}, first"
+                f"{table.place(row)}: {table.explain(name, row)}, against {built_in.explain(name, row)}."
+            )
+            severity: Severity = "error" if name in steering else "warning"
+            yield at_block("differs", table, row, message, severity=severity, field=name, count=rows.size)
+
+
+def _about_access(kind: Kind, access: Access, row: int, faulty: Mask, problem: str, address: int | None) -> Finding:
+    table, offset = access.table, access.site.offset
+    core, step = table.block_at(row)
+    count = int(faulty.sum())
+    field = str(offset) if offset in table.formulas else None
+    message = f"Core {core}, step {step} {_VERBS[access.site.mode]} {access.describe(row)} of {access.buffer.name}: "
+    message += f"{problem}."
+    if field:
+        message += f" {field} = {table.explain(field, row)}."
+    if count > 1:
+        message += f" {count:,} blocks are affected."
+    return at_block(kind, table, row, message, count=count, buffer=access.buffer.name, field=field, address=address)
+
+
+def out_of_bounds(access: Access) -> Iterator[Finding]:
+    boxes, size = access.boxes, access.buffer.size
+    low, high = boxes.span()
+    faulty = boxes.live & (boxes.far | (low < 0) | (high >= size))
+    if not faulty.any():
+        return
+    address, row = _lowest_outside(boxes.take(faulty), size)
+    side = "before its start" if address < 0 else f"past its end ({counted(size, 'element')})"
+    yield _about_access("out-of-bounds", access, row, faulty, f"element {address} lies {side}", address)
+
+
+def _lowest_outside(boxes: Boxes, size: int) -> tuple[int, int]:
+    """(address, row). Where a box is too far or too tangled to search, one of its ends stands for it."""
+    near = boxes.take(~boxes.far)
+    rows, addresses = near.row, near.span()[0]
+    if len(near) and addresses.min() >= 0:
+        try:
+            rows, addresses = near.first_from(size)
+        except TooManyBoxesError:
+            addresses = near.span()[1]
+    candidates = [(int(addresses.min()), int(rows[addresses.argmin()]))] if len(near) else []
+    for position in np.flatnonzero(boxes.far)[:1]:
+        low, high = boxes[position].span()
+        candidates.append((high if 0 <= low < size else low, int(boxes.row[position])))
+    return min(candidates)
+
+
+def negative_lengths(access: Access) -> Iterator[Finding]:
+    faulty = np.logical_or.reduce([extent < 0 for extent in access.boxes.extents])
+    if faulty.any():
+        problem = "a length is negative, which a device's unsigned length field takes for a huge one"
+        yield _about_access("field-range", access, int(faulty.argmax()), faulty, problem, None)
+
+
+def misaligned(access: Access) -> Iterator[Finding]:
+    alignment, bits = access.site.alignment, access.buffer.dtype.bits
+    if 8 * alignment <= bits:
+        return
+    faulty = access.boxes.live & (access.boxes.offset * bits % (8 * alignment) != 0)
+    if faulty.any():
+        rows = np.flatnonzero(faulty)
+        row = int(rows[access.boxes.offset[rows].argmin()])
+        address = int(access.boxes.offset[row])
+        problem = f"it starts at byte {address * bits / 8:.17g}, not on a multiple of {alignment}"
+        yield _about_access("misaligned", access, row, faulty, problem, address)
+
+
+def exactly_once(buffer: Buffer, accesses: Sequence[Access]) -> Iterator[Finding]:
+    """Accumulating counts as writing an element, but never as writing it again."""
+    writes = [access for access in accesses if access.site.mode == "write"]
+    changes = [access for access in accesses if access.site.mode != "read"]
+    written = cover(Boxes.join([access.boxes for access in writes]), 0, buffer.size)
+    changed = written
+    if len(changes) > len(writes):
+        changed = cover(Boxes.join([access.boxes for access in changes]), 0, buffer.size)
+
+    if (written.excess > 0).any():
+        yield _written_twice(buffer, writes, written)
+    if (changed.excess < 0).any():
+        address, count, amount = _faulty_runs(buffer, changed, changed.excess < 0)
+        length = int(changed.ends[changed.excess < 0][0]) - address
+        message = (
+            f"No block writes {amount} of {buffer.name}. "
+            f"The first gap starts at {buffer.element(address)} and is {counted(length, 'element')} long."
+        )
+        yield Finding("never-written", message, buffer=buffer.name, address=address, count=count)
+    limit = min(written.limit, changed.limit)
+    if limit < buffer.size:
+        message = f"The writes to {buffer.name} are too irregular to count from element {limit} on."
+        yield Finding("not-checked", message, "warning", buffer=buffer.name, address=limit)
+
+
+def _faulty_runs(buffer: Buffer, coverage: Coverage, which: Mask) -> tuple[int, int, str]:
+    count = int((coverage.ends - coverage.starts)[which].sum())
+    amount = ("at least " if coverage.limit < buffer.size else "") + counted(count, "element")
+    return int(coverage.starts[which][0]), count, amount
+
+
+def _written_twice(buffer: Buffer, writes: Sequence[Access], coverage: Coverage) -> Finding:
+    address, count, amount = _faulty_runs(buffer, coverage, coverage.excess > 0)
+    times = int(coverage.excess[coverage.excess > 0][0]) + 1
+    message = f"{buffer.name} has {amount} written more than once. The first, {buffer.element(address)}, is written "
+    message += f"{times:,} times"
+    try:
+        rows = Boxes.join([access.boxes for access in writes]).rows_holding(address)
+    except TooManyBoxesError:
+        return Finding("written-twice", f"{message}.", buffer=buffer.name, address=address, count=count)
+    table = writes[0].table
+    writers = "; ".join("core {}, step {}".format(*table.block_at(row)) for row in rows[:3])
+    message += f" ({writers}{'; …' if len(rows) > 3 else ''})."
+    return at_block("written-twice", table, rows[:2][-1], message, count=count, buffer=buffer.name, address=address)
+
+
+def allocations(buffers: Mapping[str, Buffer], hardware: Hardware) -> Iterator[Finding]:
+    for space, size_field in SIZE_FIELDS.items():
+        placed = [buffer for buffer in buffers.values() if buffer.space == space and buffer.total_bytes]
+        capacity = hardware.capacity(space)
+        if outside := [buffer for buffer in placed if buffer.end > capacity]:
+            needed = max(buffer.end for buffer in outside)
+            parts = ", ".join(f"{buffer.name} {buffer.copies} × {buffer.copy_bytes}" for buffer in placed)
+            message = f"{space} needs {needed} bytes and has {capacity}, {needed - capacity} too few ({parts})."
+            yield Finding("capacity", message, buffer=outside[0].name, field=size_field, count=len(outside))
+        for buffer in placed:
+            if (buffer.start or 0) % START_ALIGNMENT[space]:
+                message = f"{buffer.name} starts at byte {buffer.start} of {space}, not on a multiple of "
+                yield Finding("misaligned", f"{message}{START_ALIGNMENT[space]}.", buffer=buffer.name, address=0)
+        for first, second in combinations(placed, 2):
+            start, end = max(first.start or 0, second.start or 0), min(first.end, second.end)
+            if start < end:
+                message = f"{first.name} and {second.name} share bytes {start}..{end - 1} of {space}."
+                yield Finding("buffer-overlap", message, buffer=second.name, count=end - start)

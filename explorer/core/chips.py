@@ -1,0 +1,73 @@
+"""The chip table, and the hardware that a case resolves to."""
+
+import csv
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from explorer.core.fields import Positive, Section, entry, whole
+from explorer.core.limits import MAX_CORES
+from explorer.core.paths import DATA
+from explorer.core.typed_text import parse_choice, plain
+
+CHIPS: dict[str, dict[str, int]] = {
+    row.pop("chip"): {name: int(value) for name, value in row.items()}
+    for row in csv.DictReader((DATA / "chips.csv").read_text(encoding="utf-8").splitlines())
+}
+SIZE_FIELDS = {"UB": "ubSize", "L1": "l1Size", "L0A": "l0aSize", "L0B": "l0bSize", "L0C": "l0cSize"}
+
+
+def _chip_name(value: object) -> str:
+    return parse_choice(re.sub(r"(?i)^\s*ascend[\s_-]*", "", plain(str(value))), list(CHIPS), "chip")
+
+
+Cores = Annotated[int, whole(1, MAX_CORES)]
+_SIZES = "Core counts and buffer sizes"
+
+
+class HardwareFields(Section):
+    chip: Annotated[str, BeforeValidator(_chip_name)] | None = entry(
+        "The SoC. It supplies every core count and buffer size that is left blank.", None, options=tuple(CHIPS)
+    )
+    cubeCores: Cores | None = entry("Number of cube (AIC) cores.", None, group=_SIZES)
+    vectorCores: Cores | None = entry("Number of vector (AIV) cores.", None, group=_SIZES)
+    ubSize: Positive | None = entry("Unified Buffer of one vector core, in bytes.", None, group=_SIZES)
+    l1Size: Positive | None = entry("L1 buffer of one cube core, in bytes.", None, group=_SIZES)
+    l0aSize: Positive | None = entry("L0A (left operand) of one cube core, in bytes.", None, group=_SIZES)
+    l0bSize: Positive | None = entry("L0B (right operand) of one cube core, in bytes.", None, group=_SIZES)
+    l0cSize: Positive | None = entry("L0C (accumulator) of one cube core, in bytes.", None, group=_SIZES)
+    l2Size: Annotated[int, whole(0, 2**40)] | None = entry("Shared L2 cache, in bytes.", None, group=_SIZES)
+
+
+@dataclass(frozen=True)
+class Hardware:
+    chip: str
+    arch: int
+    cubeCores: int
+    vectorCores: int
+    ubSize: int
+    l1Size: int
+    l0aSize: int
+    l0bSize: int
+    l0cSize: int
+    l2Size: int
+
+    def capacity(self, space: str) -> int:
+        return getattr(self, SIZE_FIELDS[space])
+
+
+def resolve_hardware(fields: Mapping[str, Any], default_chip: str, as_host_sees_it: bool) -> Hardware:
+    """The chip's figures with the case's on top. On architecture 2201 a host tiler is told less UB and L1."""
+    given = HardwareFields.parse(fields, "hardware").given()
+    chip = given.pop("chip", default_chip)
+    figures = dict(CHIPS[chip])
+    reserve = figures.pop("hostReserve")
+    if as_host_sees_it:
+        figures["ubSize"] -= reserve
+        figures["l1Size"] -= reserve
+    if "cubeCores" in given and figures["vectorCores"] == 2 * figures["cubeCores"]:
+        figures["vectorCores"] = 2 * given["cubeCores"]
+    return Hardware(chip, **figures | given)

@@ -1,0 +1,98 @@
+"""Field types for the sections of a case. The same declarations validate files and build the forms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from explorer.core.dtypes import dtype_name
+from explorer.core.errors import CaseError, quoted, unknown
+from explorer.core.typed_text import parse_bool, parse_choice, parse_int, parse_int_list
+
+INT32_MAX = 2**31 - 1
+INT64_MAX = 2**63 - 1
+
+
+def whole(low: int, high: int) -> BeforeValidator:
+    """Annotates an `int` field that lies in low..high."""
+
+    def parse(value: object) -> int:
+        number = parse_int(value)
+        if number < low:
+            raise ValueError(f"must be at least {low:,}, not {quoted(value)}")
+        if number > high:
+            raise ValueError(f"must be at most {high:,}, not {quoted(value)}")
+        return number
+
+    return BeforeValidator(parse)
+
+
+def one_of(*options: str) -> BeforeValidator:
+    """Annotates a `str` field that takes one of `options`, in any letter case."""
+    return BeforeValidator(lambda value: parse_choice(value, options))
+
+
+Int = Annotated[int, whole(-INT64_MAX - 1, INT64_MAX)]
+Count = Annotated[int, whole(0, 2**32 - 1)]
+Positive = Annotated[int, whole(1, 2**32 - 1)]
+IntList = Annotated[list[Int], BeforeValidator(parse_int_list)]
+Flag = Annotated[bool, BeforeValidator(parse_bool)]
+DTypeName = Annotated[str, BeforeValidator(dtype_name)]
+
+
+@dataclass(frozen=True)
+class FormHint:
+    """How a form shows a field: folded away under `group`, and as a menu if there are `options`."""
+
+    group: str = ""
+    options: tuple[str, ...] = ()
+
+
+def entry(meaning: str, default: Any = ..., *, group: str = "", options: tuple[str, ...] = ()) -> Any:
+    """Declare a field. `meaning` is its help text and states the unit."""
+    info = Field(default, description=meaning)
+    info.metadata.append(FormHint(group, options))
+    return info
+
+
+class Section(BaseModel):
+    """One object in a case. Unknown names are refused; null stands for "not given"."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_names_only(cls, data: object) -> object:
+        if not isinstance(data, Mapping):
+            raise ValueError(f"expected an object of named fields, not {quoted(data)}")
+        for name in data:
+            if name not in cls.model_fields:
+                raise CaseError(str(name)[:60], unknown("field", name, cls.model_fields))
+        return {name: value for name, value in data.items() if value is not None}
+
+    @classmethod
+    def parse(cls, data: object, path: str) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as refusal:
+            raise _first_error(refusal, path) from None
+
+    def given(self) -> dict[str, Any]:
+        """The fields that the case sets."""
+        return self.model_dump(exclude_unset=True)
+
+
+def _first_error(refusal: ValidationError, path: str) -> CaseError:
+    error = refusal.errors()[0]
+    parts = [path, *(str(part) for part in error["loc"] if not isinstance(part, int))]
+    cause = error.get("ctx", {}).get("error")
+    code = None
+    if isinstance(cause, CaseError):
+        parts.append(cause.field)
+        reason, code = cause.reason, cause.code
+    elif error["type"] == "missing":
+        reason = "is required"
+    else:
+        reason = str(cause or error["msg"])
+    return CaseError(".".join(filter(None, parts)) or "case", reason, code)

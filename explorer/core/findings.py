@@ -1,0 +1,42 @@
+"""What a check reports."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal[
+    "out-of-bounds",
+    "written-twice",
+    "never-written",
+    "uninitialised-read",
+    "misaligned",
+    "capacity",
+    "buffer-overlap",
+    "overflow",
+    "field-range",
+    "illegal-tiling",
+    "differs",
+    "not-checked",
+]
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One cause. `address` is the lowest faulty element; `count` is how many blocks or elements the cause hits."""
+
+    kind: Kind
+    message: str
+    severity: Severity = "error"
+    buffer: str | None = None
+    field: str | None = None
+    core: int | None = None
+    step: int | None = None
+    address: int | None = None
+    count: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.severity} [{self.kind}] {self.message}"
+
+
+def illegal(field: str, message: str, severity: Severity = "error") -> Finding:
+    return Finding("illegal-tiling", message, severity, field=field)

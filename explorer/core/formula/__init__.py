@@ -1,0 +1,1 @@
+"""C integer expressions, evaluated over whole columns."""

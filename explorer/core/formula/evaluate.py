@@ -1,0 +1,158 @@
+"""Evaluate one expression over all rows at once, with C's promotion, truncation and wrap-around."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arith import Array, Column, Mask
+from explorer.core.errors import CaseError
+from explorer.core.formula.ctypes import BOOL, INT32, CType, common_type
+from explorer.core.formula.syntax import Expression, Node
+from explorer.core.formula.values import Value, column_of, exactly, wrap
+
+EVERY_ROW: Mask = np.ones(1, bool)
+NO_ROW: Mask = np.zeros(1, bool)
+_ZERO, _ONE = (Value(column_of([number]), INT32) for number in (0, 1))
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
+
+@dataclass(frozen=True)
+class Overflow:
+    """An operation whose true value does not fit its type, first in `row`."""
+
+    source: str
+    ctype: CType
+    row: int
+    count: int
+    true_value: int
+    wrapped_value: int
+
+
+def _truth(mask: Mask) -> Value:
+    return Value(mask.astype(np.int64), BOOL)
+
+
+class Evaluation:
+    """`active` marks the rows in which a node really runs: only those can fault or overflow."""
+
+    def __init__(
+        self,
+        expression: Expression,
+        field: str,
+        rows: int,
+        lookup: Callable[[Node], Value],
+        place: Callable[[int], str],
+    ) -> None:
+        self.expression = expression
+        self.field = field
+        self.rows = rows
+        self.lookup = lookup
+        self.place = place
+        self.overflows: list[Overflow] = []
+
+    def value(self, node: Node, active: Mask = EVERY_ROW) -> Value:
+        return getattr(self, f"_{node.kind}")(node, active)
+
+    def _number(self, node: Node, active: Mask) -> Value:
+        return Value(column_of([node.value]), node.ctype)
+
+    def _name(self, node: Node, active: Mask) -> Value:
+        return self.lookup(node)
+
+    def _group(self, node: Node, active: Mask) -> Value:
+        return self.value(node.operands[0], active)
+
+    def _index(self, node: Node, active: Mask) -> Value:
+        entries = self.lookup(node).data
+        index = self.value(node.operands[0], active)
+        outside = (index.data < 0) | (index.data >= len(entries))
+        for row in self._rows(outside, active)[:1]:
+            reason = f"index {index.at(row)} is outside {node.symbol}, which has {len(entries)} entries"
+            raise CaseError(self.field, f"{reason}{self.place(row)}")
+        if not len(entries):
+            return Value(_ZERO.data)
+        return Value(entries[np.where(outside, 0, index.data).astype(np.int64)])
+
+    def _cast(self, node: Node, active: Mask) -> Value:
+        operand = self.value(node.operands[0], active)
+        return _truth(operand.data != 0) if node.ctype == BOOL else self._fit(operand, node.ctype, node, active)
+
+    def _unary(self, node: Node, active: Mask) -> Value:
+        operand = self.value(node.operands[0], active)
+        ctype = operand.ctype.promoted()
+        if node.symbol == "!":
+            return _truth(operand.data == 0)
+        if node.symbol == "~":
+            return wrap(Value(~operand.data), ctype)
+        return self._fit(exactly(node.symbol, _ZERO, operand, ctype), ctype, node, active)
+
+    def _choose(self, node: Node, active: Mask) -> Value:
+        condition, when_true, when_false = node.operands
+        taken = self.value(condition, active).data != 0
+        first, second = self.value(when_true, active & taken), self.value(when_false, active & ~taken)
+        ctype = first.ctype if first.ctype == second.ctype else common_type(first.ctype, second.ctype)
+        return self._fit(Value(np.where(taken, first.data, second.data), ctype), ctype, node, active)
+
+    def _binary(self, node: Node, active: Mask) -> Value:
+        left = self.value(node.operands[0], active)
+        if node.symbol in ("&&", "||"):
+            undecided = (left.data != 0) == (node.symbol == "&&")
+            right = self.value(node.operands[1], active & undecided)
+            return _truth(np.where(undecided, right.data != 0, node.symbol == "||"))
+        return self._apply(node.symbol, left, self.value(node.operands[1], active), node, active)
+
+    def _call(self, node: Node, active: Mask) -> Value:
+        value, unit = (self.value(operand, active) for operand in node.operands)
+        if node.symbol in ("Min", "Max"):
+            return self._apply(node.symbol, value, unit, node, active)
+        if node.symbol != "AlignDown":
+            value = self._apply("-", self._apply("+", value, unit, node, active), _ONE, node, active)
+        quotient = self._apply("/", value, unit, node, active)
+        return quotient if node.symbol == "CeilDiv" else self._apply("*", quotient, unit, node, active)
+
+    def _apply(self, symbol: str, left: Value, right: Value, node: Node, active: Mask) -> Value:
+        if symbol in ("<<", ">>"):
+            return self._shift(symbol, left, right, node, active)
+        ctype = common_type(left.ctype, right.ctype)
+        if symbol in ("&", "|", "^"):
+            return wrap(exactly(symbol, left, right, ctype), ctype)
+        # Sums and products agree modulo 2^bits whether or not a negative operand is made unsigned first.
+        if symbol not in ("+", "-", "*"):
+            left = self._fit(left, ctype, node, active)
+            right = self._fit(right, ctype, node, active)
+        if symbol in _COMPARISONS:
+            return _truth(_COMPARISONS[symbol](left.data, right.data))
+        if symbol in ("/", "%") and right.bounds[0] <= 0:
+            for row in self._rows(right.data == 0, active)[:1]:
+                raise CaseError(self.field, f"division by zero in {self.expression.source(node)}{self.place(row)}")
+            right = Value(np.where(right.data == 0, 1, right.data), ctype)
+        return self._fit(exactly(symbol, left, right, ctype), ctype, node, active)
+
+    def _shift(self, symbol: str, left: Value, count: Value, node: Node, active: Mask) -> Value:
+        ctype = left.ctype.promoted()
+        # C leaves a count outside 0..bits-1 undefined; processors keep its low bits.
+        count_type = CType(ctype.bits.bit_length() - 1, False)
+        count = self._fit(count, count_type, node.operands[1], active)
+        return self._fit(exactly(symbol, left, count, ctype), ctype, node, active)
+
+    def _fit(self, value: Value, ctype: CType, node: Node, active: Mask) -> Value:
+        wrapped = wrap(value, ctype)
+        if not ctype.holds(*value.bounds):
+            rows = self._rows(wrapped.data != value.data, active)
+            if rows.size:
+                row = int(rows[0])
+                source = self.expression.source(node)
+                self.overflows.append(Overflow(source, ctype, row, rows.size, value.at(row), wrapped.at(row)))
+        return wrapped
+
+    def _rows(self, faulty: Array, active: Mask) -> Column:
+        return np.flatnonzero(np.broadcast_to(faulty & active, self.rows))

@@ -1,0 +1,178 @@
+"""Formula text to a syntax tree whose nodes remember their place in the text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any, Literal
+
+from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
+
+from explorer.core.dtypes import DTYPES, dtype_name
+from explorer.core.errors import CaseError, quoted, unknown
+from explorer.core.formula.ctypes import BOOL, TYPE_PATTERN, UINT64, CType, named_type, read_literal
+from explorer.core.limits import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
+from explorer.core.typed_text import plain
+
+FUNCTIONS = ("Min", "Max", "CeilDiv", "AlignUp", "AlignDown")
+_SPELLINGS = {name.lower(): name for name in FUNCTIONS} | {"ceilalign": "AlignUp", "flooralign": "AlignDown"}
+
+_GRAMMAR = rf"""
+?start: choice ";"?
+?choice: either | either "?" choice ":" choice -> choose
+!?either: both | either "||" both -> binary
+!?both: bit_or | both "&&" bit_or -> binary
+!?bit_or: bit_xor | bit_or "|" bit_xor -> binary
+!?bit_xor: bit_and | bit_xor "^" bit_and -> binary
+!?bit_and: equality | bit_and "&" equality -> binary
+!?equality: order | equality ("==" | "!=") order -> binary
+!?order: shift | order ("<" | "<=" | ">" | ">=") shift -> binary
+!?shift: sum | shift ("<<" | ">>") sum -> binary
+!?sum: product | sum ("+" | "-") product -> binary
+!?product: prefixed | product ("*" | "/" | "%") prefixed -> binary
+!?prefixed: atom | ("-" | "+" | "!" | "~") prefixed -> unary | "(" TYPE ")" prefixed -> prefix_cast
+!?atom: NUMBER -> number
+    | NAME -> name
+    | NAME "[" choice "]" -> index
+    | NAME "(" (choice ("," choice)*)? ")" -> call
+    | "(" choice ")" -> group
+    | "static_cast" "<" TYPE ">" "(" choice ")" -> call_cast
+    | TYPE "(" choice ")" -> call_cast
+    | "sizeof" "(" (TYPE | NAME) ")" -> size_of
+TYPE.2: /{TYPE_PATTERN}/
+NAME: /[A-Za-z_]\w*((\.|->|::)[A-Za-z_]\w*)*/
+NUMBER: /\d[\w'.]*/
+%ignore /\s+/
+%ignore /\/\/[^\n]*/
+%ignore /\/\*[\s\S]*?\*\//
+"""
+
+
+@dataclass(frozen=True)
+class Node:
+    kind: Literal["number", "name", "index", "call", "group", "cast", "unary", "binary", "choose"]
+    start: int
+    end: int
+    symbol: str = ""
+    operands: tuple["Node", ...] = ()
+    value: int = 0
+    ctype: CType = BOOL
+    depth: int = 1
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for operand in self.operands:
+            yield from operand.walk()
+
+
+@dataclass(frozen=True)
+class Expression:
+    text: str
+    root: Node
+
+    def names(self) -> list[Node]:
+        return [node for node in self.root.walk() if node.kind in ("name", "index")]
+
+    def source(self, node: Node) -> str:
+        return " ".join(self.text[node.start : node.end].split())
+
+
+class _MisreadError(Exception):
+    """Arguments: the position in the text, and the reason."""
+
+
+def _node(kind: Any, parts: tuple[Any, ...], symbol: str = "", **details: Any) -> Node:
+    first, last = parts[0], parts[-1]
+    start = first.start if isinstance(first, Node) else first.start_pos
+    end = last.end if isinstance(last, Node) else last.end_pos
+    operands = tuple(part for part in parts if isinstance(part, Node))
+    depth = 1 + max((operand.depth for operand in operands), default=0)
+    if depth > MAX_FORMULA_DEPTH:
+        raise _MisreadError(start, f"nested more than {MAX_FORMULA_DEPTH} deep")
+    return Node(kind, start, end, symbol, operands, depth=depth, **details)
+
+
+@v_args(inline=True)
+class _Builder(Transformer[Token, Node]):
+    def choose(self, *parts: Node) -> Node:
+        return _node("choose", parts)
+
+    def binary(self, left: Node, operator: Token, right: Node) -> Node:
+        return _node("binary", (left, right), str(operator))
+
+    def unary(self, operator: Token, operand: Node) -> Node:
+        return _node("unary", (operator, operand), str(operator))
+
+    def group(self, *parts: Any) -> Node:
+        return _node("group", parts)
+
+    def call_cast(self, *parts: Any) -> Node:
+        type_name = next(part for part in parts if isinstance(part, Token) and part.type == "TYPE")
+        return _node("cast", parts, ctype=named_type(type_name))
+
+    prefix_cast = call_cast
+
+    def number(self, token: Token) -> Node:
+        try:
+            value, ctype = read_literal(token)
+        except ValueError as fault:
+            raise _MisreadError(token.start_pos, str(fault)) from None
+        return _node("number", (token,), value=value, ctype=ctype)
+
+    def name(self, token: Token) -> Node:
+        if token in ("true", "false"):
+            return _node("number", (token,), value=int(token == "true"))
+        return _node("name", (token,), token.replace("->", "."))
+
+    def index(self, *parts: Any) -> Node:
+        return _node("index", parts, parts[0].replace("->", "."))
+
+    def size_of(self, *parts: Token) -> Node:
+        name = parts[2]
+        try:
+            bits = named_type(name).bits if name.type == "TYPE" else DTYPES[dtype_name(name)].bits
+        except ValueError as fault:
+            raise _MisreadError(name.start_pos, str(fault)) from None
+        return _node("number", parts, value=max(bits // 8, 1), ctype=UINT64)
+
+    def call(self, *parts: Any) -> Node:
+        name = parts[0].rpartition("::")[2]
+        arguments = sum(isinstance(part, Node) for part in parts)
+        if name == "GetBlockIdx" and not arguments:
+            return _node("name", parts, "core")
+        function = _SPELLINGS.get(name.lower().replace("_", ""))
+        if function is None:
+            raise _MisreadError(parts[0].start_pos, unknown("function", name, FUNCTIONS))
+        if arguments != 2:
+            raise _MisreadError(parts[0].start_pos, f"{function} takes 2 arguments, not {arguments}")
+        return _node("call", parts, function)
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", transformer=_Builder())
+
+
+def at_position(text: str, position: int, reason: str) -> str:
+    line = text.count("\n", 0, position)
+    column = position - text.rfind("\n", 0, position)
+    return f"{reason} (at {f'line {line + 1}, ' if line else ''}column {column})"
+
+
+@lru_cache(maxsize=2048)
+def parse(formula: str, field: str) -> Expression:
+    if len(formula) > MAX_FORMULA_LENGTH:
+        raise CaseError(field, f"is {len(formula):,} characters long; the limit is {MAX_FORMULA_LENGTH:,}")
+    text = plain(formula).replace("×", "*").replace("·", "*").strip()
+    if not text:
+        raise CaseError(field, "is empty")
+    try:
+        root: Any = _parser().parse(text)
+    except _MisreadError as fault:
+        raise CaseError(field, at_position(text, *fault.args)) from None
+    except UnexpectedInput as fault:
+        if isinstance(fault, UnexpectedToken) and fault.token.type == "$END":
+            raise CaseError(field, at_position(text, len(text), "ends before the expression is complete")) from None
+        position = fault.pos_in_stream or 0
+        found = fault.token if isinstance(fault, UnexpectedToken) else text[position]
+        raise CaseError(field, at_position(text, position, f"unexpected {quoted(found)}")) from None
+    return Expression(text, root)

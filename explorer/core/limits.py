@@ -1,0 +1,20 @@
+"""Stated limits. Input past one is refused before any work is done."""
+
+from explorer.core.errors import CaseError
+
+MAX_BLOCKS = 4_000_000
+MAX_CORES = 4096
+MAX_ELEMENTS = 2**56
+MAX_CASE_BYTES = 4 * 2**20
+MAX_LIST_LENGTH = 500_000
+MAX_FORMULAS = 200
+MAX_FORMULA_LENGTH = 2000
+MAX_FORMULA_DEPTH = 100
+DEFAULT_RUN_BYTES = 2 * 2**30
+
+
+def require_block_count(count: int, field: str = "tiling", noun: str = "blocks") -> None:
+    if count > MAX_BLOCKS:
+        raise CaseError(
+            field, f"this plan would have {count:,} {noun}; the limit is {MAX_BLOCKS:,}. Use larger tiles or less data"
+        )

@@ -1,0 +1,122 @@
+"""Simulated memory. What was never written holds poison, and so does whatever lies outside a buffer."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import numpy as np
+
+from explorer.core.access import Access
+from explorer.core.arith import Array, Mask
+from explorer.core.boxes import FAR, Box
+from explorer.core.buffers import Buffer
+from explorer.core.dtypes import DType
+
+Progress = Callable[[float], None]
+POISON_BYTE = 0xA5
+
+
+def poisoned(shape: int | tuple[int, ...], dtype: DType) -> Array:
+    """NaN where the type has one, otherwise the byte 0xA5 throughout."""
+    array = np.empty(shape, dtype.numpy)
+    # All ones is a NaN in every float type of a byte or more.
+    array.reshape(-1).view(np.uint8).fill(0xFF if dtype.is_float and dtype.bits >= 8 else POISON_BYTE)
+    return array
+
+
+def resized(values: Array, shape: tuple[int, ...], dtype: DType) -> Array:
+    """`values` packed in a scratch buffer and read back as `shape`: cut short, or running on into poison."""
+    count = math.prod(shape)
+    if values.size >= count:
+        return values.reshape(shape) if values.size == count else values.reshape(-1)[:count].reshape(shape)
+    longer = poisoned(count, dtype)
+    longer[: values.size] = values.reshape(-1)
+    return longer.reshape(shape)
+
+
+class Memory:
+    """One buffer's elements. `strays` counts the accesses that left it."""
+
+    def __init__(self, buffer: Buffer, content: Array | None = None) -> None:
+        self.buffer = buffer
+        self.flat = poisoned(buffer.size, buffer.dtype) if content is None else np.ravel(content)
+        self.strays = 0
+        self._bytes = self.flat.view(np.uint8)
+
+    @property
+    def tensor(self) -> Array:
+        return self.flat.reshape(self.buffer.shape)
+
+    def read(self, box: Box) -> Array:
+        """An array of shape `box.extents`. It may be a view of this memory."""
+        view = self._view(box)
+        if view is not None:
+            return view
+        addresses, inside = self._stray(box)
+        values = poisoned(box.extents, self.buffer.dtype)
+        values[inside] = self.flat[addresses[inside]]
+        return values
+
+    def write(self, box: Box, values: Array) -> None:
+        view = self._view(box)
+        if view is not None:
+            view[...] = values
+        else:
+            addresses, inside = self._stray(box)
+            self.flat[addresses[inside]] = np.broadcast_to(values, box.extents)[inside]
+
+    def _view(self, box: Box) -> Array | None:
+        if min(box.extents) <= 0:
+            return np.empty([max(extent, 0) for extent in box.extents], self.flat.dtype)
+        low, high = box.span()
+        if low < 0 or high >= self.flat.size:
+            return None
+        size = self.flat.itemsize
+        strides = [stride * size if extent > 1 else 0 for extent, stride in zip(box.extents, box.strides, strict=True)]
+        return np.ndarray(box.extents, self.flat.dtype, self._bytes, box.offset * size, strides)
+
+    def _stray(self, box: Box) -> tuple[Array, Mask]:
+        self.strays += 1
+        exact = np.int64 if max(map(abs, box.span())) < FAR else object
+        addresses = np.array(box.offset, exact)
+        for extent, stride in zip(box.extents, box.strides, strict=True):
+            addresses = addresses[..., None] + np.arange(extent).astype(exact) * stride
+        inside = (addresses >= 0) & (addresses < self.flat.size)
+        return np.where(inside, addresses, 0).astype(np.int64), inside
+
+
+class Machine:
+    """A run's only way to its data: `read("read x", row)` fetches what that site of that block points at."""
+
+    def __init__(self, buffers: Mapping[str, Buffer], accesses: Iterable[Access], progress: Progress | None) -> None:
+        self.buffers = buffers
+        self.accesses = {access.site.name: access for access in accesses}
+        self.memories: dict[str, Memory] = {}
+        self.progress = progress
+
+    def upload(self, **contents: Array) -> None:
+        """Put input tensors into GM, in their storage order."""
+        self.memories |= {name: Memory(self.buffers[name], content) for name, content in contents.items()}
+
+    def memory(self, name: str) -> Memory:
+        if name not in self.memories:
+            self.memories[name] = Memory(self.buffers[name])
+        return self.memories[name]
+
+    def box(self, site: str, row: int) -> Box:
+        return self.accesses[site].boxes[row]
+
+    def read(self, site: str, row: int) -> Array:
+        access = self.accesses[site]
+        return self.memory(access.buffer.name).read(access.boxes[row])
+
+    def write(self, site: str, row: int, values: Array) -> None:
+        access = self.accesses[site]
+        self.memory(access.buffer.name).write(access.boxes[row], values)
+
+    def each(self, count: int) -> Iterator[int]:
+        """range(count), which moves the progress bar."""
+        stride = max(count // 50, 1)
+        for position in range(count):
+            if self.progress and position % stride == 0:
+                self.progress(position / count)
+            yield position

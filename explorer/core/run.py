@@ -1,0 +1,77 @@
+"""The result of running a plan, and its comparison with the reference."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from explorer.core.arith import Array, Mask
+
+Tensors = dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """|actual - expected| <= absolute + relative * |expected|. With both 0 the bits must agree."""
+
+    relative: float = 0.0
+    absolute: float = 0.0
+
+    def __str__(self) -> str:
+        if not self.relative and not self.absolute:
+            return "bit for bit"
+        return f"within {self.absolute:.2g} + {self.relative:.2g} × |reference|"
+
+    def mismatches(self, actual: Array, expected: Array) -> Mask:
+        """A NaN matches a NaN, whatever its payload."""
+        with np.errstate(all="ignore"):
+            if self.relative or self.absolute:
+                wide = actual.astype(np.float32), expected.astype(np.float32)
+                return ~np.isclose(*wide, self.relative, self.absolute, equal_nan=True)
+            bits = f"u{actual.itemsize}"
+            differs = actual.view(bits) != expected.view(bits)
+            return differs & ~((actual != actual) & (expected != expected)) if differs.any() else differs
+
+
+@dataclass(frozen=True)
+class Run:
+    """`strays` counts, per buffer, the accesses that left it. `notes` say how given inputs were converted."""
+
+    inputs: Tensors
+    outputs: Tensors
+    strays: dict[str, int]
+    notes: list[str]
+    tolerances: dict[str, Tolerance]
+    _compute_reference: Callable[[Tensors], Tensors] = field(repr=False)
+
+    @cached_property
+    def reference(self) -> Tensors:
+        with np.errstate(all="ignore"):
+            return self._compute_reference(self.inputs)
+
+    @cached_property
+    def mismatches(self) -> dict[str, Mask]:
+        return {
+            name: self.tolerances[name].mismatches(output, self.reference[name])
+            for name, output in self.outputs.items()
+        }
+
+    @property
+    def ok(self) -> bool:
+        """Every output matches the reference, and no access left its buffer."""
+        return not self.strays and not any(mask.any() for mask in self.mismatches.values())
+
+    def summary(self) -> list[str]:
+        lines = []
+        for name, mask in self.mismatches.items():
+            if not mask.any():
+                lines.append(f"{name} matches the reference {self.tolerances[name]} ({mask.size:,} elements).")
+                continue
+            first = int(mask.argmax())
+            index = [int(part) for part in np.unravel_index(first, mask.shape)]
+            lines.append(
+                f"{name} differs in {int(mask.sum()):,} of {mask.size:,} elements, first at {index} (element {first}): "
+                f"{self.outputs[name].flat[first]} against {self.reference[name].flat[first]}."
+            )
+        return lines + [f"Accesses that left {name}: {count:,}." for name, count in self.strays.items()]

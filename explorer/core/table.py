@@ -1,0 +1,157 @@
+"""Loop indices and named formulas, one row per unit of work."""
+
+import graphlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.core.arith import Array, Column
+from explorer.core.errors import CaseError, quoted, unknown
+from explorer.core.formula.ctypes import INT64
+from explorer.core.formula.evaluate import NO_ROW, Evaluation, Overflow
+from explorer.core.formula.syntax import Expression, Node, at_position, parse
+from explorer.core.formula.values import Value, column_of
+from explorer.core.limits import MAX_FORMULAS
+
+Constants = Mapping[str, int | list[int]]
+Rows = Column | slice
+
+
+def constants_from(**sections: Mapping[str, Any]) -> dict[str, int | list[int]]:
+    """The integer fields of each section, as `field` and as `section.field`. A later section wins a bare name."""
+    constants: dict[str, int | list[int]] = {}
+    for section, fields in sections.items():
+        for name, value in fields.items():
+            if isinstance(value, Mapping):
+                constants |= constants_from(**{name: value})
+            elif isinstance(value, int) or (isinstance(value, list) and all(isinstance(v, int) for v in value)):
+                constants[name] = constants[f"{section}.{name}"] = value
+    return constants
+
+
+class Table:
+    """A bare name means a column if there is one, else a constant."""
+
+    def __init__(self, constants: Constants, indices: Mapping[str, Column], formulas: Mapping[str, str]) -> None:
+        if len(formulas) > MAX_FORMULAS:
+            raise CaseError("formulas", f"{len(formulas):,} formulas; the limit is {MAX_FORMULAS}")
+        self.constants = constants
+        self.indices = indices
+        self.rows = len(next(iter(indices.values()))) if indices else 1
+        self.positions = np.arange(self.rows)
+        self.formulas = {name: parse(text, f"formulas.{name}") for name, text in formulas.items()}
+        self.overflows: dict[str, list[Overflow]] = {}
+        self.values = {name: Value(column) for name, column in indices.items()}
+        for name in self._evaluation_order():
+            self.values[name] = self._run(self.formulas[name], f"formulas.{name}")
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.indices, *self.formulas]
+
+    def __getitem__(self, name: str) -> Column:
+        return self._saturated(self.values[name])
+
+    def evaluate(self, formula: str | int, field: str = "formula") -> Column:
+        """An unnamed expression over the same rows."""
+        return self._saturated(self._run(parse(str(formula), field), field))
+
+    def exact(self, name: str) -> Array:
+        """Like `table[name]`, but uint64 where values pass 2^63 - 1."""
+        data = self.values[name].data
+        return np.broadcast_to(data.astype(np.uint64) if data.dtype == object else data, self.rows)
+
+    def frame(self, rows: Rows = slice(None)) -> pd.DataFrame:
+        index = pd.RangeIndex(self.rows)[rows]
+        return pd.DataFrame({name: self.exact(name)[rows] for name in self.names}, index=index)
+
+    def subset(self, rows: Rows) -> "Table":
+        texts = {name: expression.text for name, expression in self.formulas.items()}
+        return Table(self.constants, {name: column[rows] for name, column in self.indices.items()}, texts)
+
+    def block_at(self, row: int) -> tuple[int, int]:
+        """The core and step of a row."""
+        return self.values["core"].at(row), self.values["step"].at(row)
+
+    def place(self, row: int) -> str:
+        """' at core 3, step 0', for the end of a message."""
+        loops = [f"{name} {self.values[name].at(row)}" for name in ("core", "step") if name in self.indices]
+        return f" at {', '.join(loops)}" if loops else ""
+
+    def explain(self, name: str, row: int) -> str:
+        """'mOffset * N + nOffset = 128 * 1000 + 768 = 128768'"""
+        if name not in self.values:
+            raise CaseError("name", unknown("column", name, self.names))
+        result = str(self.values[name].at(row))
+        if name not in self.formulas:
+            return f"{name} = {result}"
+        expression = self.formulas[name]
+        stages = [expression.source(expression.root), self._substituted(name, row), result]
+        return " = ".join(dict.fromkeys(stages))
+
+    def uses(self, name: str) -> set[str]:
+        """The formulas that formula `name` refers to directly."""
+        return {self._resolve(node.symbol) for node in self.formulas[name].names()} & self.formulas.keys()
+
+    def upstream(self, names: set[str]) -> set[str]:
+        """`names` and every formula that they depend on."""
+        found, pending = set(), list(names & self.formulas.keys())
+        while pending:
+            name = pending.pop()
+            if name not in found:
+                found.add(name)
+                pending += self.uses(name)
+        return found
+
+    def _substituted(self, name: str, row: int) -> str:
+        expression = self.formulas[name]
+        evaluation = self.subset(np.array([row]))._evaluation(expression, name)
+        pieces, done = [], expression.root.start
+        for node in expression.names():
+            if node.start >= done:
+                number = evaluation.value(node, NO_ROW).at(0)
+                pieces += [expression.text[done : node.start], f"({number})" if number < 0 else str(number)]
+                done = node.end
+        return " ".join("".join([*pieces, expression.text[done : expression.root.end]]).split())
+
+    def _evaluation_order(self) -> list[str]:
+        try:
+            return list(graphlib.TopologicalSorter({name: self.uses(name) for name in self.formulas}).static_order())
+        except graphlib.CycleError as fault:
+            cycle = fault.args[1][::-1]
+            hint = f"; the tiling field is tiling.{cycle[0]}" if f"tiling.{cycle[0]}" in self.constants else ""
+            raise CaseError(f"formulas.{cycle[0]}", f"is part of a cycle: {' → '.join(cycle)}{hint}") from None
+
+    def _resolve(self, symbol: str) -> str:
+        """Kernel code reaches a value through a struct: `params.x` is the column x, `mmTiling_->x` the field."""
+        owner, _, name = symbol.rpartition(".")
+        if not owner or symbol in self.constants:
+            return symbol
+        return f"tiling.{name}" if "tiling" in owner.lower() and f"tiling.{name}" in self.constants else name
+
+    def _evaluation(self, expression: Expression, field: str) -> Evaluation:
+        def lookup(node: Node) -> Value:
+            name = self._resolve(node.symbol)
+            found = self.values.get(name, self.constants.get(name))
+            if found is None:
+                reason = unknown("name", node.symbol, [*self.names, *(n for n in self.constants if "." not in n)])
+            elif isinstance(found, list) != (node.kind == "index"):
+                reason = f"{quoted(name)} is " + ("a list: give an index" if node.kind == "name" else "not a list")
+            else:
+                return found if isinstance(found, Value) else Value(column_of(np.ravel(found).tolist()))
+            raise CaseError(field, at_position(expression.text, node.start, reason))
+
+        return Evaluation(expression, field, self.rows, lookup, self.place)
+
+    def _run(self, expression: Expression, field: str) -> Value:
+        evaluation = self._evaluation(expression, field)
+        value = evaluation.value(expression.root)
+        if evaluation.overflows:
+            self.overflows[field.removeprefix("formulas.")] = evaluation.overflows
+        return value
+
+    def _saturated(self, value: Value) -> Column:
+        data = np.minimum(value.data, INT64.high).astype(np.int64) if value.data.dtype == object else value.data
+        return np.broadcast_to(data, self.rows)

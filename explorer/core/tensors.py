@@ -1,0 +1,67 @@
+"""The tensors that a run takes: their declarations, seeded contents, and the user's own arrays."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arith import Array
+from explorer.core.dtypes import DTYPES, DType
+from explorer.core.errors import CaseError
+from explorer.core.memory import POISON_BYTE
+
+
+@dataclass(frozen=True)
+class Tensor:
+    shape: tuple[int, ...]
+    dtype_name: str
+
+    @property
+    def dtype(self) -> DType:
+        return DTYPES[self.dtype_name]
+
+    @property
+    def array_bytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.size
+
+    def random(self, rng: np.random.Generator) -> Array:
+        """Finite values, none of which looks like poison."""
+        dtype = self.dtype
+        if dtype.is_float:
+            values = rng.standard_normal(self.shape, np.float32)
+            return np.asarray(np.abs(values) + 0.1 if dtype.name == "float8_e8m0fnu" else values).astype(dtype.numpy)
+        if dtype.name == "bool":
+            return np.asarray(rng.random(self.shape, np.float32) < 0.5)
+        raw = rng.integers(0, min(2**dtype.bits, 256), self.array_bytes, np.uint8)
+        raw[raw == POISON_BYTE] = 1
+        return raw.view(dtype.numpy).reshape(self.shape)
+
+    def accept(self, name: str, given: object, notes: list[str]) -> Array:
+        """The user's array in this tensor's dtype. A conversion that changes its meaning is added to `notes`."""
+        field, wanted = f"inputs.{name}", self.dtype
+        try:
+            array = np.asarray(given)
+        except ValueError:
+            raise CaseError(field, "is not a rectangular array") from None
+        if array.shape != self.shape and not (array.size == 1 == math.prod(self.shape)):
+            raise CaseError(field, f"has shape {list(array.shape)}; this case needs {list(self.shape)}")
+        array = array.reshape(self.shape)
+        if array.dtype == wanted.numpy:
+            return array
+        # .npy files store bfloat16 and its kin as untyped bytes, and many tools dump them as unsigned integers.
+        untyped = array.dtype.type is np.void and array.dtype.names is None
+        as_bits = untyped or (array.dtype.kind == "u" and wanted.name == "bfloat16")
+        if as_bits and array.itemsize == wanted.size:
+            notes.append(f"{name} was read as {wanted.name} bit patterns.")
+            return array.view(wanted.numpy)
+        if array.dtype.kind not in "biuf" and array.dtype.name not in DTYPES:
+            raise CaseError(field, f"has dtype {array.dtype}; this case needs {wanted.name}")
+        with np.errstate(all="ignore"):
+            converted = array.astype(wanted.numpy)
+            lossless = np.array_equal(converted.astype(array.dtype), array, equal_nan=True)
+            lossless = lossless and np.array_equal(converted < 0, array < 0)
+        if not lossless and not wanted.is_float:
+            raise CaseError(field, f"holds {array.dtype} values that {wanted.name} cannot represent")
+        if not lossless:
+            notes.append(f"{name} was rounded from {array.dtype} to {wanted.name}.")
+        return converted

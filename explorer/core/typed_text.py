@@ -1,0 +1,77 @@
+"""Numbers, lists and choices as people type them or paste them from a log."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from explorer.core.errors import quoted, unknown
+from explorer.core.limits import MAX_LIST_LENGTH
+
+_INTEGER = re.compile(r"([+-]?)(?:0x([0-9a-f]{1,32})|(\d{1,40})(?:\.0*)?)(?:ul{0,2}|l{1,2}u?)?")
+_GROUPED = re.compile(r"[+-]?\d{1,3}([,_' ]\d{3})+")
+_OTHER_MARKS = str.maketrans({"−": "-", "–": "-", "、": ",", "【": "[", "】": "]", "\u200b": "", "\ufeff": ""})
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def plain(text: str) -> str:
+    """Full-width and typographic characters as their ASCII twins."""
+    return unicodedata.normalize("NFKC", text).translate(_OTHER_MARKS)
+
+
+def parse_int(value: object) -> int:
+    """4096, '0x1000', '4,096' or '4096UL'."""
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return int(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
+        return int(value)
+    if isinstance(value, str):
+        text = plain(value).strip().rstrip(",;").lower()
+        if _GROUPED.fullmatch(text):
+            text = re.sub(r"[,_' ]", "", text)
+        if re.fullmatch(r"[1-9]\d{0,2}\.000", text):
+            raise ValueError(f"{quoted(value)} is ambiguous: write the number without the point")
+        if match := _INTEGER.fullmatch(text):
+            sign, hexadecimal, decimal = match.groups()
+            return int(sign + hexadecimal, 16) if hexadecimal else int(sign + decimal)
+    raise ValueError(f"{quoted(value)} is not a whole number (write it like 4096 or 0x1000)")
+
+
+def parse_int_list(value: object) -> list[int]:
+    """[4, 30, 96], '4, 30, 96', '(4;30;96)', '4 30 96' or '4x30x96'."""
+    if isinstance(value, str):
+        items: Sequence[object] = _split_list(value)
+    elif isinstance(value, list | tuple | np.ndarray):
+        items = list(value)
+    else:
+        items = [value]
+    if len(items) > MAX_LIST_LENGTH:
+        raise ValueError(f"{len(items):,} entries; the limit is {MAX_LIST_LENGTH:,}")
+    return [parse_int(item) for item in items]
+
+
+def _split_list(value: str) -> list[str]:
+    text = plain(value).lower().removeprefix("torch.size").strip("[](){}\"' \t\r\n")
+    if grouped := re.search(r"\d+,0\d\d(?!\d)", text):
+        raise ValueError(f"{quoted(grouped[0])} is ambiguous: commas separate entries, so leave them out of numbers")
+    if re.search(r"[,;]\s*[,;]", text):
+        raise ValueError(f"{quoted(value)} has an empty entry")
+    words = re.split(r"[\s,;×*]+", text)
+    return [item for word in words for item in ([word] if _INTEGER.fullmatch(word) else word.split("x")) if item]
+
+
+def parse_bool(value: object) -> bool:
+    text = plain(str(value)).strip().lower()
+    if text not in _TRUTH:
+        raise ValueError(f"{quoted(value)} is neither true nor false")
+    return _TRUTH[text]
+
+
+def parse_choice(value: object, options: Sequence[str], what: str = "value") -> str:
+    """One of `options`, in any letter case."""
+    text = plain(str(value)).strip().lower()
+    for option in options:
+        if option.lower() == text:
+            return option
+    raise ValueError(unknown(what, value, options))
