@@ -1,0 +1,110 @@
+"""Which core computes which block, and in what order; and how its two vector sub-cores share the rows."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from explorer.core.arith import Column, ceil_div, expand
+from explorer.core.limits import require_block_count
+from explorer.core.table import Table
+
+ROW_FIRST, COLUMN_FIRST = 1, 2
+
+
+class L2Tiles(NamedTuple):
+    """The L2 tiles in the order of their snake walk. Heights and widths count blocks."""
+
+    row: Column
+    column: Column
+    height: Column
+    width: Column
+
+
+def last_tile(tiling: Mapping[str, int], axis: str) -> int:
+    """Blocks in the last L2 tile along axis 'm' or 'n'. Negative if there are too many tiles."""
+    return tiling[f"{axis}TotalCnt"] - (tiling[f"{axis}TileCntL2"] - 1) * tiling[f"{axis}TileBlock"]
+
+
+def l2_tiles(tiling: Mapping[str, int]) -> L2Tiles:
+    down, across = tiling["mTileCntL2"], tiling["nTileCntL2"]
+    require_block_count(down * across, noun="L2 tiles")
+    # The first tile runs before the loops do: always, and always at full size.
+    row, walked = np.divmod(np.arange(max(down * across, 1)), max(across, 1))
+    column = np.where(row % 2 == 1, across - 1 - walked, walked)
+    height = np.where(row == down - 1, max(last_tile(tiling, "m"), 0), tiling["mTileBlock"])
+    width = np.where(column == across - 1, max(last_tile(tiling, "n"), 0), tiling["nTileBlock"])
+    height[0], width[0] = tiling["mTileBlock"], tiling["nTileBlock"]
+    require_block_count(int((height.astype(float) * width).sum()))
+    return L2Tiles(row, column, height, width)
+
+
+def schedule(tiling: Mapping[str, int]) -> dict[str, Column]:
+    cores, order = tiling["usedCoreNum"], tiling["calOrder"] or ROW_FIRST
+    tiles = l2_tiles(tiling)
+    sizes = tiles.height * tiles.width
+    tile, position = expand(sizes)
+    core, turn = _deal(position, sizes[tile], ((np.cumsum(sizes) - sizes) % cores)[tile], cores)
+
+    by_core = np.argsort(core.astype(np.uint16), kind="stable")
+    tile, position, core = tile[by_core], position[by_core], core[by_core]
+    height, width = tiles.height[tile], tiles.width[tile]
+    down_columns = np.full(1, order == COLUMN_FIRST)
+    if order > COLUMN_FIRST:
+        # No branch advances the index, and only the first tile takes an unknown order for column-first.
+        position, down_columns = position - turn[by_core], tile == 0
+    return {
+        "core": core,
+        "step": expand(np.bincount(core))[1],
+        "mTileIndex": tiles.row[tile],
+        "nTileIndex": tiles.column[tile],
+        "mCntUse": height,
+        "nCntUse": width,
+        "index": np.where(down_columns, position % height * width + position // height, position),
+    }
+
+
+def _deal(position: Column, size: Column, first_spare: Column, cores: int) -> tuple[Column, Column]:
+    """The core that gets each position of a tile, and how many of the tile's blocks it had before.
+
+    The spare blocks go round the ring of cores from `first_spare`. In plain core order that makes four stretches
+    of cores, which take one block more, the plain share, one more, and the plain share.
+    """
+    share, spare = np.divmod(size, cores)
+    past_spare = first_spare + spare
+    ends = [np.maximum(past_spare - cores, 0), first_spare, np.minimum(past_spare, cores), np.array(cores)]
+    core, turn = np.zeros_like(position), np.zeros_like(position)
+    first_core: Column | int = 0
+    for end, extra in zip(ends, (1, 0, 1, 0), strict=True):
+        reached = position >= 0
+        which, within = np.divmod(position, np.maximum(share + extra, 1))
+        np.copyto(core, first_core + which, where=reached)
+        np.copyto(turn, within, where=reached)
+        position = position - (end - first_core) * (share + extra)
+        first_core = end
+    return core, turn
+
+
+def vector_chunks(table: Table, tiling: Mapping[str, int]) -> pd.DataFrame:
+    """Sub-core 0 takes the first half of a block's rows, rounded down; each works in chunks of ubCalcM rows."""
+    heights, chunk_rows = np.maximum(table["singleCoreM"], 0), tiling["ubCalcM"]
+    halves = np.column_stack([heights // 2, heights - heights // 2]).ravel()
+    counts = ceil_div(halves, chunk_rows)
+    require_block_count(int(counts.sum(dtype=float)), "tiling.ubCalcM", "chunks")
+    half, chunk = expand(counts)
+    block, sub_core = np.divmod(half, 2)
+    first_row = sub_core * (heights[block] // 2) + chunk * chunk_rows
+    width = table["singleCoreN"][block]
+    return pd.DataFrame(
+        {
+            "core": table["core"][block],
+            "step": table["step"][block],
+            "subBlockIdx": sub_core,
+            "firstRow": first_row,
+            "curAivM": np.minimum(chunk_rows, halves[half] - chunk * chunk_rows),
+            "curAivN": width,
+            "offsetWorkspace": table["offsetWorkspace"][block] + first_row * width,
+            "offsetY": table["offsetC"][block] + first_row * tiling["N"],
+        }
+    )

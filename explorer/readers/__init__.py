@@ -1,0 +1,1 @@
+"""Readers for the files that engineers have in hand."""
