@@ -1,0 +1,81 @@
+"""The fields of an attention_update case, and the struct that carries its tiling."""
+
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from explorer.core.errors import CaseError
+from explorer.core.fields import Count, DTypeName, Int, Positive, Section, entry, whole
+from explorer.core.structs import TilingStruct
+
+GO_DTYPES = ("float32", "float16", "bfloat16")
+MAX_PARTS = 16
+MAX_WIDTH = 512
+MAX_ROWS = 2**47
+UB_BLOCK_BYTES = 32
+LSE_PER_BLOCK = 8
+EMPTY_KEY, WITHOUT_LSE_KEY, WITH_LSE_KEY = 10000, 20000, 20001
+
+Rows = Annotated[int, whole(0, MAX_ROWS)]
+TileRows = Annotated[int, whole(1, MAX_ROWS)]
+# What is left for the last core or pass goes below zero in a wrong split.
+Remainder = Annotated[int, whole(-MAX_ROWS, MAX_ROWS)]
+
+
+class Problem(Section):
+    bsh: Rows = entry("Rows to merge: batch × sequence × heads.")
+    d: Int = entry("Elements in one row of go and of out: a multiple of 8, up to 512.")
+    sp: Int = entry("Number of parts that the keys were split into: 1 to 16.")
+    updateType: Int = entry("0 writes only out; 1 also writes the merged lse.", 0, options=("0", "1"))
+    dtype: DTypeName = entry("Element type of go and out. lse is always float32.", "float16", options=GO_DTYPES)
+
+    @property
+    def tiling_key(self) -> int:
+        return WITHOUT_LSE_KEY + self.updateType if self.bsh else EMPTY_KEY
+
+    @model_validator(mode="after")
+    def _accepted_by_the_operator(self) -> Self:
+        limits = {
+            "dtype": (self.dtype in GO_DTYPES, "float32, float16 or bfloat16"),
+            "d": (self.d in range(8, MAX_WIDTH + 1, 8), f"a multiple of 8 from 8 to {MAX_WIDTH}"),
+            "updateType": (self.updateType in (0, 1), "0 or 1"),
+            "sp": (1 <= self.sp <= MAX_PARTS, f"from 1 to {MAX_PARTS}"),
+        }
+        for name, (holds, wanted) in limits.items():
+            if not holds:
+                raise CaseError(name, f"must be {wanted}, not {getattr(self, name)}", name)
+        return self
+
+
+_TAILS, _REST = "Loop counts and tails", "Other fields"
+
+
+class Tiling(Section):
+    usedCoreNum: Rows | None = entry("Vector cores that share the rows.", None)
+    perCoreCount: Rows | None = entry("Rows of each core but the last.", None)
+    perCorePerLoopCount: TileRows | None = entry("Rows in a full outer pass, which turns lse into weights.", None)
+    bshInLoop: TileRows | None = entry("Rows in a full inner pass, which sums the weighted go.", None)
+    lastCoreCount: Remainder | None = entry("Rows of the last core.", None, group=_TAILS)
+    perCoreLoops: Rows | None = entry("Outer passes of each core but the last.", None, group=_TAILS)
+    lastCoreLoops: Rows | None = entry("Outer passes of the last core.", None, group=_TAILS)
+    perCoreLastLoopCount: Remainder | None = entry(
+        "Rows in the last outer pass of each core but the last.", None, group=_TAILS
+    )
+    lastCoreLastLoopCount: Remainder | None = entry("Rows in the last outer pass of the last core.", None, group=_TAILS)
+    sp: Positive | None = entry("The kernel's copy of sp, in parts.", None, group=_REST)
+    d: Positive | None = entry("The kernel's copy of d, in elements.", None, group=_REST)
+    tilingKey: Count | None = entry(
+        "Selects the kernel: 20000 without the merged lse, 20001 with it, 10000 for no rows.", None, group=_REST
+    )
+
+
+FIELDS = (
+    *("sp", "d", "usedCoreNum", "perCoreCount", "lastCoreCount", "perCoreLoops", "lastCoreLoops"),
+    *("perCorePerLoopCount", "perCoreLastLoopCount", "lastCoreLastLoopCount", "bshInLoop"),
+)
+STRUCT = TilingStruct(
+    "AttentionUpdateTilingData",
+    (WITHOUT_LSE_KEY, WITH_LSE_KEY, EMPTY_KEY),
+    np.dtype([(name, "<u8") for name in FIELDS]),
+)
