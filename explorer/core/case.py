@@ -85,7 +85,7 @@ def parse_case(data: bytes | str) -> Case:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = Field(default_factory=dict)
+    fields: dict[str, Any] = {}
     for name, value in pairs:
         if fields.setdefault(name, value) != value:
             raise CaseError(name[:60], "is given twice, with different values")

@@ -15,7 +15,7 @@ from explorer.core.arith import Array, Column
 from explorer.core.boxes import FAR, TooManyBoxesError
 from explorer.core.buffers import Buffer, allocate
 from explorer.core.case import Case
-from explorer.core.chips import resolve_hardware
+from explorer.core.chips import HardwareFields, resolve_hardware
 from explorer.core.errors import CaseError, quoted, unknown
 from explorer.core.fields import Section
 from explorer.core.findings import Finding
@@ -176,6 +176,13 @@ class Plan(ABC, Generic[ProblemT]):
             constants=self.declare_constants(),
             tiling=self.tiling,
         )
+
+    @cached_property
+    def clean_case(self) -> dict[str, Any]:
+        """The case as it is stored and shared: the same fields, with every value in its plain form."""
+        hardware = HardwareFields.parse(self.case.hardware, "hardware").given()
+        sections = {"problem": self.problem.given(), "hardware": hardware, "tiling": self.overrides}
+        return self.case.model_copy(update={"kernel": self.kernel.name, **sections}).as_dict()
 
     @property
     def replaced(self) -> list[str]:

@@ -77,7 +77,7 @@ class SparseMatmulPlan(Plan[Problem]):
         rows, columns, depth = self.problem.M, self.problem.N, self.problem.Ka
 
         def in_strips(name: str, dtype: str, strips: int, lines: int, width: int, covered: int) -> Buffer:
-            axes = (f"NZ strip ({covered} of K each)", f"place in the strip ({width} per row)")
+            axes = (f"NZ strip (K / {covered})", f"place in the strip ({width} per row)")
             shape = (strips, ceil_div(lines, 16), 16, width)
             return Buffer(name, dtype, shape, role="input", column_axes=3, axes=axes)
 

@@ -1,0 +1,7 @@
+"""`streamlit run app.py` serves the app. With `st.App`, links into pages/ work on a cold server too."""
+
+import streamlit as st
+
+from explorer.ui.shell import main
+
+app = st.App(main)

@@ -1,0 +1,35 @@
+"""Figures counted from a plan. They are counts, never times."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arith import Array
+from explorer.core.chips import SIZE_FIELDS
+from explorer.core.plan import Plan
+
+
+@dataclass(frozen=True)
+class Figures:
+    """`work` has an entry per core; `used_bytes` and `fill` have one per on-chip space in use."""
+
+    work: Array
+    cores_used: int
+    cores_available: int
+    used_bytes: dict[str, int]
+    fill: dict[str, float]
+
+    @property
+    def balance(self) -> float:
+        """The mean load of all cores, idle ones included, over the heaviest load."""
+        return float(self.work.mean() / self.work.max()) if self.work.any() else 1.0
+
+
+def figures_of(plan: Plan[Any]) -> Figures:
+    core = plan.table["core"]
+    work = np.bincount(core, np.maximum(plan.table.evaluate(plan.kernel.work), 0), plan.available_cores)
+    ends = {space: [buffer.end for buffer in plan.buffers.values() if buffer.space == space] for space in SIZE_FIELDS}
+    used = {space: max(ends[space]) for space in SIZE_FIELDS if ends[space]}
+    fill = {space: size / plan.hardware.capacity(space) for space, size in used.items()}
+    return Figures(work, int(np.count_nonzero(np.bincount(core))), plan.available_cores, used, fill)

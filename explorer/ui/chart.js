@@ -1,0 +1,60 @@
+// Owns one Plotly figure, so that clicks on heatmap cells reach Python and the node survives a rerun.
+// Streamlit calls this again for new data or a new theme, with no cleanup in between.
+
+const CONFIG = {
+  showSendToCloud: false,
+  displaylogo: false,
+  responsive: true,
+  doubleClick: false,
+  showTips: false,
+  showAxisDragHandles: false,
+  modeBarButtons: [["toImage"]],
+};
+
+const plotlyLoaded = async () => {
+  while (!window.Plotly) await new Promise((resume) => setTimeout(resume, 20));
+};
+
+// Cell i spans i ± 0.5. The result is half-open.
+const cellsOf = (axis) => {
+  const [low, high] = [...axis.range].sort((a, b) => a - b);
+  return [Math.floor(low + 0.5), Math.ceil(high + 0.5)];
+};
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const plot = parentElement.querySelector(".explorer-chart");
+  const figure = JSON.parse(data.figure);
+  const meta = figure.layout.meta ?? {};
+  const style = getComputedStyle(plot);
+  const ink = style.getPropertyValue("--st-text-color").trim();
+  figure.layout.font = { color: ink, family: style.fontFamily, size: 12 };
+  figure.layout.modebar = { bgcolor: "rgba(0,0,0,0)", color: ink };
+  figure.layout.dragmode = meta.zoom ? "zoom" : false;
+  plot.style.height = `${figure.layout.height}px`;
+  plot.dataset.name = data.name;
+  const drawing = `${ink} ${data.figure}`;
+  const changed = plot.drawing !== drawing;
+  plot.drawing = drawing;
+  if (changed) plot.dataset.painted = "no";
+
+  (async () => {
+    await plotlyLoaded();
+    if (plot.drawing !== drawing) return;
+    if (changed) await Plotly.react(plot, figure.data, figure.layout, CONFIG);
+    if (!plot.removeAllListeners) return;
+    for (const event of ["plotly_click", "plotly_relayout"]) plot.removeAllListeners(event);
+    plot.on("plotly_click", ({ points }) => {
+      if (meta.pick && points[0].customdata) setTriggerValue("pick", Array.from(Object.values(points[0].customdata)));
+    });
+    plot.on("plotly_relayout", (change) => {
+      if (!meta.zoom || !Object.keys(change).some((key) => /^[xy]axis\.range/.test(key))) return;
+      plot.drawing = null;
+      setTriggerValue("zoom", [...cellsOf(plot.layout.yaxis), ...cellsOf(plot.layout.xaxis)]);
+    });
+    if (!plot.watcher) {
+      plot.watcher = new ResizeObserver(() => plot.offsetWidth && Plotly.Plots.resize(plot));
+      plot.watcher.observe(plot);
+    }
+    plot.dataset.painted = "yes";
+  })();
+}

@@ -1,0 +1,101 @@
+"""A form for any section of a case, built from its field declarations."""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import Any
+
+import streamlit as st
+from pydantic.fields import FieldInfo
+
+from explorer.core.case import case_json
+from explorer.core.errors import CaseError
+from explorer.core.fields import FormHint, Section
+from explorer.core.typed_text import parse_bool
+from explorer.ui.state import PageState
+from explorer.ui.widgets import bound
+
+Path = tuple[str, ...]
+
+
+def _hint(info: FieldInfo) -> FormHint:
+    return next((item for item in info.metadata if isinstance(item, FormHint)), FormHint())
+
+
+def as_text(value: object) -> str:
+    """A field's value as it is typed."""
+    if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
+        return ", ".join(map(str, value)) or "[]"
+    if isinstance(value, list | dict):
+        return case_json(value)  # type: ignore[arg-type]
+    return "" if value is None else str(value)
+
+
+class Form:
+    """`derived` gives what a blank field resolves to; it shows greyed in the field."""
+
+    def __init__(self, state: PageState, refusal: CaseError | None) -> None:
+        self.state = state
+        self.refusal = refusal
+
+    def section(
+        self, path: Path, model: type[Section], derived: Mapping[str, Any], only: Iterable[str] | None = None
+    ) -> None:
+        fields = {name: model.model_fields[name] for name in (model.model_fields if only is None else only)}
+        for group in dict.fromkeys(["", *(_hint(info).group for info in fields.values())]):
+            members = {(*path, name): info for name, info in fields.items() if _hint(info).group == group}
+            if not group:
+                self._fields(members, derived)
+                continue
+            is_set = any(self.state.value(field) is not None for field in members)
+            icon = ":material/error:" if any(map(self._is_refused, members)) else None
+            icon = icon or (":material/edit:" if is_set else None)
+            with (fold := st.expander(group, key=self._key(*path, group), icon=icon, on_change="rerun")):
+                if fold.open:
+                    self._fields(members, derived)
+
+    def _fields(self, members: Mapping[Path, FieldInfo], derived: Mapping[str, Any]) -> None:
+        def is_wide(path: Path) -> bool:
+            return "list" in str(members[path].annotation) or len(path[-1]) > 15 or path[-1] == "chip"
+
+        for wide, run in groupby(members, is_wide):
+            paths = list(run)
+            across = 1 if wide else 3 if len(paths) == 3 and all(len(path[-1]) <= 4 for path in paths) else 2
+            for start in range(0, len(paths), across):
+                line = paths[start : start + across]
+                for column, path in zip(st.columns(across, vertical_alignment="bottom"), line, strict=False):
+                    with column:
+                        self._field(path, members[path], derived.get(path[-1]))
+                if self.refusal and any(map(self._is_refused, line)):
+                    with st.container(key="field-error"):
+                        st.text(f"{self.refusal.field.rpartition('.')[2]}: {self.refusal.reason}")
+
+    def _field(self, path: Path, info: FieldInfo, derived: object) -> None:
+        name, value, options = path[-1], self.state.value(path), _hint(info).options
+        default = derived if info.is_required() or info.default is None else info.default
+        common: dict[str, Any] = {"label": name, "help": info.description}
+        if options and (default is not None or value is not None):
+            shown = as_text(default if value is None else value)
+            choices = options if shown in options else (*options, shown)
+            st.selectbox(options=choices, **common, **self._bound(path, shown))
+        elif options:
+            st.selectbox(options=options, index=None, placeholder="auto", **common, **self._bound(path, None))
+        elif info.annotation is bool:
+            try:
+                checked = parse_bool(default if value is None else value)
+            except ValueError:
+                checked = False
+            st.checkbox(**common, **self._bound(path, checked))
+        else:
+            st.text_input(placeholder=as_text(default), **common, **self._bound(path, as_text(value)))
+
+    def _bound(self, path: Path, value: object) -> dict[str, Any]:
+        def store(entered: object) -> None:
+            self.state.edit(path, (entered.strip() or None) if isinstance(entered, str) else entered)
+
+        return bound(self._key(*path), value, store)
+
+    def _key(self, *path: str) -> str:
+        return "-".join([self.state.kernel, *path])
+
+    def _is_refused(self, path: Path) -> bool:
+        return self.refusal is not None and self.refusal.field == ".".join(path)

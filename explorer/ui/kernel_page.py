@@ -1,0 +1,78 @@
+"""The frame of every kernel page: entries on the left, then the verdict, then one tab at a time."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from explorer.core.errors import CaseError
+from explorer.core.plan import Plan
+from explorer.kernels import plan_type
+from explorer.ui.page import Page, Panels
+from explorer.ui.panels import blocks, footprints, formulas, run
+from explorer.ui.plans import cached_plan
+from explorer.ui.sidebar import ProblemForm, show_sidebar
+from explorer.ui.state import state_of
+from explorer.ui.verdict import show_verdict
+from explorer.ui.widgets import bound, show_refusal
+
+
+def with_common_panels(own: Panels) -> Panels:
+    """The tabs of a tiled kernel, with its own in the middle."""
+    return {
+        "Cores": blocks.show_cores,
+        "Offsets": blocks.show_offsets,
+        "Footprints": footprints.show_footprints,
+        "Writes": footprints.show_writes,
+        **own,
+        "Run": run.show_run,
+        "Formulas": formulas.show_formulas,
+        "Tiling": formulas.show_tiling,
+    }
+
+
+def show_kernel_page(
+    name: str,
+    summary: str,
+    panels: Panels,
+    *,
+    groups: Mapping[str, str] | None = None,
+    problem_form: ProblemForm | None = None,
+) -> None:
+    kernel, state = plan_type(name).kernel, state_of(name)
+    state.follow_address()
+    st.title(kernel.title, anchor=False)
+    if state.link_error:
+        show_refusal(state.link_error, "This link cannot be opened, so no case is shown.")
+        st.button("Start from a preset", on_click=state.show)
+        return
+
+    plan: Plan[Any] | None = None
+    refusal: CaseError | None = None
+    try:
+        plan = cached_plan(state.draft)
+    except CaseError as fault:
+        refusal = fault
+    show_sidebar(kernel, state, plan, refusal, problem_form)
+    chip = f" on Ascend {plan.hardware.chip}" if plan and kernel.hardware_fields else ""
+    st.caption(f"{summary} Models {kernel.upstream}{chip}.")
+    if plan:
+        page = Page(plan, state, groups or {})
+        show_verdict(page, with_figures="Cores" in panels)
+        _show_tabs(page, panels)
+    elif refusal:
+        show_refusal(refusal, "This case cannot be planned. Your entries are kept.")
+        if state.draft.get("formulas"):
+            formulas.show_rescue_editor(state)
+    state.publish(plan.clean_case if plan else state.draft)
+
+
+def _show_tabs(page: Page[Any], panels: Panels) -> None:
+    titles, state = list(panels), page.state
+    current = state.view["view"] if state.view.get("view") in titles else titles[0]
+    tabs = st.tabs(titles, **bound(f"{state.kernel}-tabs", current, lambda title: state.show(view=title)))
+    with tabs[titles.index(current)]:
+        try:
+            panels[current](page)
+        except CaseError as refusal:
+            show_refusal(refusal)

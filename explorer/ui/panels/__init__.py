@@ -1,0 +1,1 @@
+"""The tabs of a kernel page: the common ones, and a module per kernel for its own."""

@@ -1,0 +1,109 @@
+"""The Cores and Offsets tabs: every block at once, as a picture and as a table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from explorer.core.arith import Column
+from explorer.core.errors import counted
+from explorer.ui.page import Page
+from explorer.ui.panels.selection import show_block
+from explorer.views.assignment import block_map
+from explorer.views.resources import buffer_fill, core_load
+
+CLICK_HINT = "Click a block to select it; drag a box to zoom."
+_TABLE_ROWS = 500
+
+
+def _show_block_map(page: Page[Any], name: str, colour: str) -> None:
+    selected = page.selection.row if page.selection else None
+    figure = block_map(page.plan, colour, zoom=page.zoom("output"), selected=selected, groups=page.groups)
+    page.chart(name, figure, zoom="output")
+
+
+def show_cores(page: Page[Any]) -> None:
+    picture, numbers = st.columns([5, 3])
+    with picture:
+        menu, hint = st.columns([1, 3], vertical_alignment="bottom")
+        with menu:
+            help = "Colour and number each block by the core that computes it, or by its place in that core's order."
+            colour = page.choice("Colour by", "colour", ("core", "step"), help, buttons=True)
+        hint.caption(f"Each block is drawn on the part of the output that it writes. {CLICK_HINT}")
+        _show_block_map(page, "cores", colour)
+    with numbers:
+        show_block(page)
+    show_resources(page)
+
+
+def show_resources(page: Page[Any]) -> None:
+    left, right = st.columns(2)
+    with left:
+        page.chart("load", core_load(page.plan))
+    with right:
+        page.chart("fill", buffer_fill(page.plan))
+
+
+def offset_column(page: Page[Any]) -> str:
+    table = page.plan.table
+    offsets = [str(access.site.offset) for access in page.plan.accesses if access.site.offset in table.formulas]
+    columns = list(dict.fromkeys([*page.plan.replaced, *offsets, *table.formulas, *table.indices]))
+    return page.choice("Column", "column", columns, "Any column of the table below.")
+
+
+def show_offsets(page: Page[Any]) -> None:
+    picture, numbers = st.columns([5, 3])
+    with picture:
+        menu, meaning = st.columns([2, 3], vertical_alignment="bottom")
+        with menu:
+            column = offset_column(page)
+        meaning.caption(f"{page.plan.kernel.columns.get(column, '')} {CLICK_HINT}")
+        _show_block_map(page, "offsets", column)
+    with numbers:
+        show_block(page, first=column)
+    show_table(page)
+
+
+def show_table(page: Page[Any]) -> None:
+    table = page.plan.table
+    help = "A C condition on any column or tiling field. Rows where it is 0 are hidden."
+    condition = page.text("Filter the table", "filter", help, placeholder="core == 3 && step < 2")
+    rows = np.flatnonzero(table.evaluate(condition, "filter")) if condition.strip() else table.positions
+    selected = page.selection.row if page.selection else -1
+    # Start at the selected row, so that it is in view without scrolling.
+    position = int(np.searchsorted(rows, selected))
+    start = 0 if position < 8 or selected not in rows[position : position + 1] else position - 4
+    shown = rows[start : start + _TABLE_ROWS]
+    show_rows(page, table.frame(shown), "blocks", highlighted=selected)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button("Download as CSV", lambda: _csv(page, rows), "blocks.csv", "text/csv", on_click="ignore")
+        part = f" Rows {start:,} to {start + len(shown) - 1:,}, round the selected one, are listed." * (
+            len(shown) < len(rows)
+        )
+        st.caption(
+            f"{len(rows):,} of {counted(table.rows, 'row')} pass the filter.{part} The download has all that pass."
+        )
+
+
+def _csv(page: Page[Any], rows: Column) -> str:
+    return page.plan.table.frame(rows).to_csv(index=False, lineterminator="\n")
+
+
+def show_rows(page: Page[Any], frame: pd.DataFrame, name: str, highlighted: int = -1) -> None:
+    """Rows of blocks. Clicking a cell selects its block."""
+    key = f"{page.state.kernel}-table-{name}"
+
+    def select() -> None:
+        for position, _ in st.session_state[key].selection.cells[:1]:
+            page.select(*frame[["core", "step"]].iloc[position])
+
+    marked = frame.copy()
+    marked.insert(0, " ", np.where(frame.index == highlighted, "▶", ""))
+    meanings = page.plan.kernel.columns
+    config: dict[str, Any] = {
+        column: st.column_config.NumberColumn(help=meanings.get(column), pinned=column in ("core", "step"))
+        for column in frame.columns
+    }
+    config[" "] = st.column_config.TextColumn(pinned=True, width=30, help="Marks the selected block.")
+    st.dataframe(marked, key=key, hide_index=True, column_config=config, on_select=select, selection_mode="single-cell")

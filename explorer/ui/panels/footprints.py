@@ -1,0 +1,137 @@
+"""The Footprints and Writes tabs: from a block to its elements, and from an element to its blocks."""
+
+from typing import Any
+
+import streamlit as st
+
+from explorer.core.access import Access
+from explorer.core.buffers import Buffer
+from explorer.core.errors import CaseError, counted
+from explorer.core.typed_text import parse_int_list
+from explorer.ui.page import Page
+from explorer.ui.panels.blocks import show_rows
+from explorer.ui.panels.selection import show_picker
+from explorer.ui.widgets import bound, show_refusal
+from explorer.views.footprint import footprint
+from explorer.views.writes import write_map
+
+_ELEMENT, _BYTE = "element", "byte"
+
+
+def show_footprints(page: Page[Any]) -> None:
+    if not page.selection:
+        st.info("This plan has no blocks.")
+        return
+    picker, hint = st.columns([3, 5], vertical_alignment="bottom")
+    with picker:
+        show_picker(page, page.selection)
+    hint.caption("What this block touches in each buffer, in storage order. Click a cell to look it up; drag to zoom.")
+    show_lookup(page)
+    by_buffer: dict[str, list[Access]] = {}
+    for access in page.plan.block(*page.selection[:2])[1]:
+        if access.boxes.live.any():
+            by_buffer.setdefault(access.buffer.name, []).append(access)
+    ordered = sorted(by_buffer.values(), key=lambda accesses: len(accesses[0].buffer.shape) == 1)
+    for start in range(0, len(ordered), 2):
+        for column, accesses in zip(st.columns(2), ordered[start : start + 2], strict=False):
+            with column, st.container(border=True):
+                _show_footprint(page, accesses)
+
+
+def _show_footprint(page: Page[Any], accesses: list[Access]) -> None:
+    buffer = accesses[0].buffer
+    lines = [f"{buffer.name}: {buffer.dtype_name} {list(buffer.shape)} in {buffer.space}"]
+    for access in accesses:
+        site, (low, high) = access.site, access.boxes[0].span()
+        padding = int(access.boxes.sizes()[0] - access.payload()[0])
+        line = f"{site.name}: {access.describe(0)}" + (f" ({padding} are padding)" if padding else "")
+        lines.append(line + (f". It leaves the buffer: {low}..{high}" if low < 0 or high >= buffer.size else ""))
+        if site.offset in access.table.formulas:
+            lines.append(f"{site.offset} = {access.table.explain(str(site.offset), 0)}")
+    st.text("\n".join(dict.fromkeys(lines)))
+    name = f"footprint.{buffer.name}"
+    page.chart(name, footprint(accesses, page.zoom(name)), buffer=buffer.name)
+
+
+def output_choice(page: Page[Any]) -> Buffer:
+    names = [buffer.name for buffer in page.plan.outputs]
+    if len(names) > 1:
+        return page.plan.buffers[page.choice("Output", "output", names, "The output tensor to draw.", buttons=True)]
+    return page.plan.outputs[0]
+
+
+def show_writes(page: Page[Any]) -> None:
+    if not page.plan.outputs:
+        st.info("No buffer is marked as an output.")
+        return
+    buffer = output_choice(page)
+    st.caption(
+        "Every element of an output must be written exactly once. One faulty element colours its whole cell: "
+        "× marks gaps and + double writes. Click a cell to see who writes it; drag a box to zoom."
+    )
+    zoom = f"writes.{buffer.name}"
+    page.chart("writes", write_map(page.plan, buffer.name, page.zoom(zoom)), buffer=buffer.name, zoom=zoom)
+    show_lookup(page)
+
+
+def element_index(buffer: Buffer, text: str, unit: str) -> int:
+    """A flat index, a byte offset, or one coordinate per axis."""
+    try:
+        numbers = parse_int_list(text)
+    except ValueError as fault:
+        raise CaseError("index", str(fault)) from None
+    if len(numbers) == 1:
+        return numbers[0] * 8 // buffer.dtype.bits if unit == _BYTE else numbers[0]
+    if len(numbers) != len(buffer.shape) or unit == _BYTE:
+        raise CaseError("index", f"give one number without commas, or one coordinate per axis of {list(buffer.shape)}")
+    index = 0
+    for coordinate, extent in zip(numbers, buffer.shape, strict=True):
+        if not 0 <= coordinate < extent:
+            raise CaseError("index", f"{numbers} lies outside the shape {list(buffer.shape)}")
+        index = index * extent + coordinate
+    return index
+
+
+def show_lookup(page: Page[Any]) -> None:
+    plan, view = page.plan, page.state.view
+    names = list(dict.fromkeys(access.buffer.name for access in plan.accesses))
+    if not names:
+        return
+    columns = st.columns([2, 3, 2], vertical_alignment="bottom")
+    with columns[0]:
+        default = next((buffer.name for buffer in plan.outputs if buffer.name in names), "")
+        buffer = plan.buffers[page.choice("Who touches", "buffer", names, "The buffer to search.", default=default)]
+    with columns[2]:
+        help = "Whether the number counts elements or bytes from the buffer's start."
+        unit = page.choice("Unit", "unit", (_ELEMENT, _BYTE), help, buttons=True)
+
+    def look_up(text: str) -> None:
+        page.state.show(index=text.strip() or None)
+        try:
+            page.select_among(buffer.name, element_index(buffer, text, unit))
+        except CaseError:
+            return  # shown below, once the page is drawn
+
+    columns[1].text_input(
+        "Index or offset",
+        placeholder="1024, 0x400, or coordinates",
+        help="A flat element index, a byte offset, or one coordinate per axis.",
+        **bound(f"{page.state.kernel}-index", view.get("index", ""), look_up),
+    )
+    if "index" not in view:
+        return
+    try:
+        index = element_index(buffer, view["index"], unit)
+        found = plan.locate(buffer.name, index)
+    except CaseError as refusal:
+        show_refusal(refusal)
+        return
+    outside = "" if 0 <= index < buffer.size else f", outside the buffer's {buffer.size:,} elements,"
+    place = f"{buffer.element(index)}, at byte {index * buffer.dtype.bits // 8}{outside or ','}"
+    with st.container(key="lookup"):
+        blocks = "; ".join(f"core {core}, step {step}" for core, step in found[["core", "step"]].to_numpy()[:4])
+        st.text(
+            f"{place} is touched by {counted(len(found), 'block')}" + (f": {blocks}" if 0 < len(found) <= 4 else ".")
+        )
+    if len(found):
+        show_rows(page, found[:1000], "found", page.selection.row if page.selection else -1)

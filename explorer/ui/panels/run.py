@@ -1,0 +1,100 @@
+"""The Run tab: real data through the plan's accesses, against the reference."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from explorer.core.arrays import load_npy, npy_bytes
+from explorer.core.case import case_json
+from explorer.core.errors import CaseError
+from explorer.core.limits import DEFAULT_RUN_BYTES
+from explorer.core.run import Run
+from explorer.core.typed_text import parse_int
+from explorer.ui.page import Page
+from explorer.ui.panels.footprints import output_choice, show_lookup
+from explorer.views.assignment import block_cells
+from explorer.views.grid import Window
+from explorer.views.values import error_map, shared_range, value_map
+
+_MIB = 2**20
+
+
+def last_run(page: Page[Any]) -> Run | None:
+    """The visitor's latest run, if it is of this case."""
+    case, run = st.session_state.get("run", (None, None))
+    return run if case == case_json(page.plan.clean_case) else None
+
+
+def show_run(page: Page[Any]) -> None:
+    plan = page.plan
+    st.caption(
+        "The run moves data only through the plan's offsets, so a wrong offset gives a wrong tensor. Memory that was "
+        f"never written holds poison. This case needs about {plan.run_bytes() / _MIB:,.0f} MiB."
+    )
+    with st.container(horizontal=True, vertical_alignment="top"):
+        start = st.button("Run", type="primary", icon=":material/play_arrow:", key="start-run")
+        with st.expander("Your own inputs, and the memory limit"):
+            help = "A run that would need more is refused, in MiB."
+            limit = page.text("Memory limit in MiB", "memory", help, default=str(DEFAULT_RUN_BYTES // _MIB))
+            files = {
+                name: st.file_uploader(
+                    f"{name}: {tensor.dtype_name} {list(tensor.shape)}",
+                    key=f"{plan.kernel.name}-input-{name}",
+                    help="A .npy file. Without one, the input is filled with seeded random values.",
+                )
+                for name, tensor in plan.input_tensors().items()
+            }
+    if start:
+        _run(page, {name: file for name, file in files.items() if file}, limit)
+    if run := last_run(page):
+        _show_result(page, run)
+
+
+def _run(page: Page[Any], files: dict[str, Any], limit: str) -> None:
+    st.session_state.pop("run", None)
+    try:
+        memory_limit = parse_int(limit) * _MIB
+    except ValueError as fault:
+        raise CaseError("memory limit", str(fault)) from None
+    for file in files.values():
+        file.seek(0)
+    inputs = {name: load_npy(file, f"inputs.{name}") for name, file in files.items()}
+    bar = st.progress(0.0, "Running")
+    try:
+        run = page.plan.run(inputs, memory_limit=memory_limit, progress=partial(bar.progress, text="Running"))
+        bar.progress(1.0, "Computing the reference")
+        run.summary()
+    finally:
+        bar.empty()
+    st.session_state["run"] = case_json(page.plan.clean_case), run
+
+
+def _show_result(page: Page[Any], run: Run) -> None:
+    with st.container(key="run-verdict"):
+        if run.ok:
+            st.success("The output matches the reference.", icon=":material/check:")
+        else:
+            st.error("The run went wrong.", icon=":material/close:")
+        st.text("\n".join([*run.summary(), *run.notes]))
+    stored = output_choice(page)
+    name = stored.name
+    output, reference = run.outputs[name], run.reference[name]
+    if not output.size:
+        return
+    # Packed 4-bit tensors have more values than their buffer has elements.
+    same_size = output.size == stored.size
+    buffer = stored if same_size else replace(stored, shape=output.shape, column_axes=1)
+    zoom_name = f"run.{name}"
+    zoom, limits = page.zoom(zoom_name), shared_range(reference)
+    shared: dict[str, Any] = {"buffer": name, "zoom": zoom_name}
+    shared["on_pick"] = lambda numbers: page.select_element(name, numbers[0] * stored.size // output.size)
+    blocks = block_cells(page.plan, buffer, Window.of(buffer, zoom)) if same_size else None
+    page.chart("errors", error_map(buffer, run.mismatches[name], blocks, zoom), **shared)
+    for column, title, tensor in zip(st.columns(2), ("Output", "Reference"), (output, reference), strict=True):
+        with column:
+            page.chart(title.lower(), value_map(buffer, tensor, title, limits, zoom), **shared)
+            label, file_name = f"Download the {title.lower()} (.npy)", f"{name}-{title.lower()}.npy"
+            st.download_button(label, partial(npy_bytes, tensor), file_name, on_click="ignore")
+    show_lookup(page)

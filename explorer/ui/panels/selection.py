@@ -1,0 +1,55 @@
+"""The selected block: its picker, and its formulas with numbers."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from explorer.core.access import Access
+from explorer.core.table import Table
+from explorer.ui.page import Page, Selection
+from explorer.ui.widgets import bound, show_text
+
+
+def show_picker(page: Page[Any], selection: Selection) -> None:
+    table, kernel = page.plan.table, page.state.kernel
+
+    def change_core(core: int) -> None:
+        steps = table["step"][table["core"] == core]
+        page.select(core, int(steps[np.abs(steps - selection.step).argmin()]) if steps.size else 0)
+
+    left, right = st.columns(2)
+    left.number_input(
+        "Selected core",
+        min_value=0,
+        help="The block index: GetBlockIdx() on the device.",
+        **bound(f"{kernel}-core", selection.core, change_core),
+    )
+    right.number_input(
+        "Selected step",
+        min_value=0,
+        help="Counts that core's blocks, from 0.",
+        **bound(f"{kernel}-step", selection.step, lambda step: page.select(selection.core, step)),
+    )
+    if selection.remark:
+        st.text(f"Note: {selection.remark}.")
+
+
+def block_report(table: Table, accesses: list[Access], first: str = "") -> str:
+    """A one-row table as text, offsets first: each value, with its formula and numbers under it."""
+    offsets = [name for name in table.formulas if any(access.site.offset == name for access in accesses)]
+    lines = []
+    for name in dict.fromkeys([*({first} & table.formulas.keys()), *offsets, *table.formulas]):
+        *stages, result = table.explain(name, 0).split(" = ")
+        lines += [f"{name} = {result}", *([f"  // {' = '.join(stages)}"] if stages else [])]
+    loops = [table.explain(name, 0) for name in table.indices if name not in ("core", "step")]
+    return "\n".join([*lines, *loops])
+
+
+def show_block(page: Page[Any], first: str = "", height: int = 440) -> None:
+    if selection := page.selection:
+        show_picker(page, selection)
+        with st.container(key="block-report"):
+            show_text(
+                block_report(*page.plan.block(selection.core, selection.step), first), language="c", height=height
+            )

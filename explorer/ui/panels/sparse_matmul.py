@@ -1,0 +1,63 @@
+"""The tabs that only the sparse matmul has."""
+
+import numpy as np
+import streamlit as st
+
+from explorer.core.arith import align_up
+from explorer.core.errors import CaseError
+from explorer.core.tensors import Tensor
+from explorer.core.typed_text import parse_int_list
+from explorer.kernels.sparse_matmul.plan import SparseMatmulPlan
+from explorer.kernels.sparse_matmul.schedule import vector_chunks
+from explorer.ui.page import Page, Panels
+from explorer.ui.panels.selection import show_picker
+from explorer.ui.widgets import show_text
+from explorer.views.sparse_matmul import compression_figure
+
+_EXAMPLE = "0,5,0,7, 0,0,9,0, -3,0,0,8, 0,0,0,4, 6,2,0,0, 0,0,0,0"
+_MAX_WEIGHTS = 32
+
+
+def show_compression(page: Page[SparseMatmulPlan]) -> None:
+    st.caption(
+        "Of every four weights at most two are not zero. Two values are kept, each with a 2-bit code for its position. "
+        "Four codes make an index byte, lowest bits first."
+    )
+    help = f"Up to {_MAX_WEIGHTS} int8 values from the start of one row. Type your own."
+    text = page.text("Weights", "weights", help, default=_EXAMPLE)
+    try:
+        weights = parse_int_list(text)
+    except ValueError as fault:
+        raise CaseError("Weights", str(fault)) from None
+    if not 0 < len(weights) <= _MAX_WEIGHTS or not all(-128 <= weight < 128 for weight in weights):
+        raise CaseError("Weights", f"give 1 to {_MAX_WEIGHTS} values from -128 to 127")
+    row = Tensor((len(weights),), "int8").accept("weight", weights, [])
+    page.chart("compression", compression_figure(np.pad(row, (0, align_up(len(row), 8) - len(row)))))
+    padded_rows = align_up(page.plan.problem.N, 16)
+    st.caption("In GM, kept value q of weight row j and its code lie at:")
+    show_text(
+        f"sparseWeight[q / 32 * {32 * padded_rows} + j * 32 + q % 32]  // a strip holds {padded_rows} padded rows\n"
+        f"index[q / 32 * {8 * padded_rows} + j * 8 + q % 32 / 4] >> q % 4 * 2 & 3",
+        language="c",
+    )
+
+
+def show_vector_stage(page: Page[SparseMatmulPlan]) -> None:
+    if not page.selection:
+        return
+    st.caption(
+        "The cube leaves a block's int32 product in one of its two workspace slots, in turn. Its two vector sub-cores "
+        "take half the rows each and scale them in chunks of ubCalcM rows. Offsets count elements."
+    )
+    with st.columns([3, 5])[0]:
+        show_picker(page, page.selection)
+    table, _ = page.plan.block(*page.selection[:2])
+    ping_pong = page.selection.step % 2
+    show_text(
+        f"offsetWorkspace = {table.explain('offsetWorkspace', 0)}\n"
+        f"The {('ping', 'pong')[ping_pong]} slot: ready flag {6 + ping_pong}, release flag {4 + ping_pong}."
+    )
+    st.dataframe(vector_chunks(table, page.plan.tiling)[:2000], hide_index=True)
+
+
+PANELS: Panels = {"4:2 groups": show_compression, "Vector stage": show_vector_stage}

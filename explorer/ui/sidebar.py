@@ -1,0 +1,90 @@
+"""The left side of a page: presets, the case's fields, and the case as a file."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import streamlit as st
+
+from explorer.core.case import case_json, parse_case
+from explorer.core.chips import HardwareFields
+from explorer.core.errors import CaseError
+from explorer.core.plan import Kernel, Plan
+from explorer.core.presets import presets
+from explorer.ui.form import Form
+from explorer.ui.navigation import page_path
+from explorer.ui.plans import cached_plan
+from explorer.ui.state import PageState, state_of
+from explorer.ui.widgets import bound, show_refusal
+
+ProblemForm = Callable[[Form, Plan[Any] | None], None]
+
+
+def show_sidebar(
+    kernel: Kernel,
+    state: PageState,
+    plan: Plan[Any] | None,
+    refusal: CaseError | None,
+    problem_form: ProblemForm | None = None,
+) -> None:
+    form = Form(state, refusal)
+    with st.sidebar:
+        _preset_menu(state)
+        st.subheader("Problem")
+        if problem_form:
+            problem_form(form, plan)
+        else:
+            form.section(("problem",), kernel.problem, plan.tiling if plan else {})
+        if kernel.tiling.model_fields:
+            source = "the host tiler's choice" if kernel.has_host_tiler else "the default"
+            st.subheader("Tiling")
+            st.caption(f"Grey is {source}. Type to override it; the rest follows.")
+            form.section(("tiling",), kernel.tiling, plan.tiling if plan else {})
+            if state.draft.get("tiling"):
+                st.button(f"Back to {source}", on_click=state.edit, args=(("tiling",), None), width="stretch")
+        if kernel.hardware_fields:
+            st.subheader("Hardware")
+            hardware = asdict(plan.hardware) if plan else {"chip": kernel.default_chip}
+            form.section(("hardware",), HardwareFields, hardware, ["chip", *kernel.hardware_fields])
+        _case_file(state, plan)
+
+
+def _preset_menu(state: PageState) -> None:
+    by_title = {preset.title: preset for preset in presets(state.kernel).values()}
+    current = next((title for title, preset in by_title.items() if preset.case == state.draft), None)
+    binding = bound(f"{state.kernel}-preset", current, lambda title: title and state.load(by_title[title].case))
+    st.selectbox("Preset", by_title, index=None, placeholder="Your own case", help="Ready-made cases.", **binding)
+    if current:
+        st.caption(by_title[current].note)
+
+
+def _case_file(state: PageState, plan: Plan[Any] | None) -> None:
+    st.subheader("Save and share")
+    st.caption("The address bar always holds this case and view: copy it to share them.")
+    text = case_json(plan.clean_case if plan else state.draft, indent=2)
+    st.download_button("Download the case", text, f"{state.kernel}.json", "application/json", width="stretch")
+    upload_key, text_key = f"{state.kernel}-upload", f"{state.kernel}-json"
+
+    def open_case(data: bytes | str) -> None:
+        try:
+            case = cached_plan(parse_case(data).as_dict()).clean_case
+        except CaseError as refusal:
+            st.session_state["refused-case"] = refusal, data
+            return
+        state_of(case["kernel"]).load(case)
+        st.session_state["opened-kernel"] = case["kernel"]
+
+    def open_upload() -> None:
+        if file := st.session_state[upload_key]:
+            open_case(file.getvalue())
+
+    st.file_uploader("Open a case file", key=upload_key, on_change=open_upload, max_upload_size=4)
+    refusal, refused_data = st.session_state.pop("refused-case", (None, None))
+    with (fold := st.expander("The case as JSON", key=f"{text_key}-fold", on_change="rerun")):
+        if fold.open:
+            shown = refused_data if isinstance(refused_data, str) else text
+            st.text_area("Edit or paste a case", height=260, **bound(text_key, shown, open_case))
+    if refusal:
+        show_refusal(refusal, "That case was not opened. Your entries are unchanged.")
+    if (opened := st.session_state.pop("opened-kernel", state.kernel)) != state.kernel:
+        st.switch_page(page_path(opened))

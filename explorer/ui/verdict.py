@@ -1,0 +1,55 @@
+"""The line that opens every kernel page, and the findings under it."""
+
+from typing import Any
+
+import streamlit as st
+
+from explorer.core.errors import counted
+from explorer.core.figures import figures_of
+from explorer.core.findings import Finding
+from explorer.ui.page import Page
+
+_SHOWN_AT_ONCE = 2
+
+
+def show_verdict(page: Page[Any], with_figures: bool = True) -> None:
+    plan, findings = page.plan, page.plan.check()
+    errors = sum(finding.severity == "error" for finding in findings)
+    parts = [f":red-badge[:material/close: {counted(errors, 'error')}]"] if errors else []
+    if warnings := len(findings) - errors:
+        parts.append(f":orange-badge[:material/warning: {counted(warnings, 'warning')}]")
+    parts = parts or [":green-badge[:material/check: No findings]"]
+    explanation = None
+    if with_figures:
+        figures = figures_of(plan)
+        parts += [f"**{figures.cores_used}** of {figures.cores_available} cores", counted(plan.block_count, "block")]
+        parts += [f"balance **{figures.balance:.0%}**"]
+        parts += [f"{space} **{fill:.0%}**" for space, fill in figures.fill.items()]
+        explanation = (
+            f"Balance is the mean load of all cores over the heaviest load, counted in {plan.kernel.work_unit}. "
+            "The other percentages say how full each on-chip memory is."
+        )
+    with st.container(key="verdict"):
+        st.markdown(" · ".join(parts), help=explanation)
+        for number, finding in enumerate(findings[:_SHOWN_AT_ONCE]):
+            _show_finding(page, finding, number)
+        if len(findings) > _SHOWN_AT_ONCE:
+            with st.expander(counted(len(findings) - _SHOWN_AT_ONCE, "more finding")):
+                for number, finding in enumerate(findings[_SHOWN_AT_ONCE:], _SHOWN_AT_ONCE):
+                    _show_finding(page, finding, number)
+
+
+def _show_finding(page: Page[Any], finding: Finding, number: int) -> None:
+    def show() -> None:
+        if finding.buffer and finding.address is not None:
+            page.state.show(buffer=finding.buffer, index=finding.address, unit=None)
+        if finding.core is not None and finding.step is not None:
+            page.select(finding.core, finding.step)
+        is_count = finding.kind in ("written-twice", "never-written")
+        page.state.show(view="Writes" if is_count else "Footprints", output=finding.buffer if is_count else None)
+
+    kind, message, action = st.columns([1.3, 8, 0.8], vertical_alignment="top", gap="xsmall")
+    kind.badge(finding.kind, color="red" if finding.severity == "error" else "orange")
+    message.text(finding.message)
+    if finding.core is not None or finding.kind in ("written-twice", "never-written"):
+        action.button("Show", key=f"finding-{number}", on_click=show, help="Go to the place in the pictures.")

@@ -1,0 +1,142 @@
+"""The blocks of a plan, drawn where they write the output: coloured by core, by step or by any column."""
+
+import html
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.arith import Array, Column
+from explorer.core.boxes import Boxes, TooManyBoxesError
+from explorer.core.buffers import Buffer
+from explorer.core.plan import Plan
+from explorer.views import canvas, palette
+from explorer.views.grid import Grid, Rectangles, Window, rectangles
+
+TOO_SCATTERED = "These accesses are too scattered to draw at once. The table lists them."
+_MAX_LABELS = 700
+
+
+@dataclass(frozen=True)
+class BlockCells:
+    """`rows` holds, for each cell of the grid, the table row of a block that covers it, or -1."""
+
+    shapes: Rectangles
+    grid: Grid
+    rows: Column
+
+    @classmethod
+    def of(cls, shapes: Rectangles, window: Window) -> "BlockCells":
+        grid = Grid.fitted(shapes, window)
+        return cls(shapes, grid, np.append(shapes.row, -1)[grid.owners(shapes)])
+
+    def add_borders(self, figure: go.Figure, name: str = "") -> None:
+        if self.grid.exact:
+            canvas.add_borders(figure, self.grid, self.rows, name, color="rgba(0,0,0,0.45)", width=1)
+
+
+def written_boxes(plan: Plan[Any], buffer: Buffer) -> Boxes:
+    """The writes to a buffer, or the reads if nothing writes it."""
+    accesses = plan.accesses_of(buffer.name)
+    return Boxes.join([access.boxes for access in [a for a in accesses if a.site.mode != "read"] or accesses])
+
+
+def block_cells(plan: Plan[Any], buffer: Buffer, window: Window) -> BlockCells | None:
+    try:
+        return BlockCells.of(rectangles(written_boxes(plan, buffer), buffer.columns, window), window)
+    except TooManyBoxesError:
+        return None
+
+
+def block_map(
+    plan: Plan[Any],
+    colour: str = "core",
+    *,
+    buffer: str | None = None,
+    zoom: Window | None = None,
+    selected: int | None = None,
+    groups: Mapping[str, str] | None = None,
+    height: int = 470,
+) -> go.Figure:
+    """`selected` is a table row. `groups` maps a legend name to a formula; its changes get a heavy border."""
+    if not plan.table.rows or not (buffer or plan.outputs):
+        return canvas.notice("This plan writes nothing.")
+    target = plan.buffers[buffer] if buffer else plan.outputs[0]
+    window = Window.of(target, zoom)
+    cells = block_cells(plan, target, window)
+    if cells is None:
+        return canvas.notice(TOO_SCATTERED)
+    figure = canvas.buffer_picture(target, window, height, pick="block")
+    paint_blocks(figure, plan, cells, colour, selected, groups or {})
+    if (cells.rows < 0).any():
+        canvas.add_legend_entry(figure, canvas.Category("no block", "rgba(0,0,0,0)"))
+    return figure
+
+
+def paint_blocks(
+    figure: go.Figure, plan: Plan[Any], cells: BlockCells, colour: str, selected: int | None, groups: Mapping[str, str]
+) -> None:
+    table, grid, shapes, rows = plan.table, cells.grid, cells.shapes, cells.rows
+    values = table.exact(colour)
+    hover = "core %{customdata[0]:d}, step %{customdata[1]:d}"
+    if colour == "core":
+        count = min(int(values.max()) + 1, len(palette.CORE_COLOURS))
+        title = "core" if count > values.max() else f"core, modulo {count}"
+        style = canvas.flat_colours(palette.CORE_COLOURS[:count])
+        style["colorbar"] = canvas.colour_bar(title, dtick=1 + count // 25)
+        shown = values[rows] % count
+    else:
+        shown = values[rows].astype(float)
+        style = {"colorscale": palette.SEQUENTIAL, "colorbar": canvas.colour_bar(colour, tickformat="d")}
+        if colour != "step":
+            rounded = np.abs(shown).max() > 2**53
+            hover += f"<br>{html.escape(colour)} " + (
+                "≈ %{z:.6e}; click for the exact value" if rounded else "= %{z:d}"
+            )
+    details = [table["core"][rows], table["step"][rows]]
+    canvas.add_cells(figure, grid, np.where(rows < 0, np.nan, shown), details, hovertemplate=hover, **style)
+
+    tails = shapes.take(table.evaluate(plan.kernel.tail)[shapes.row] != 0)
+    hatch = {"shape": "/", "size": 7, "solidity": 0.18, "fgcolor": "rgba(0,0,0,0.55)", "bgcolor": "rgba(0,0,0,0)"}
+    pattern = {"fill": "toself", "fillpattern": hatch, "fillcolor": "rgba(160,160,160,0.01)", "line": {"width": 0}}
+    canvas.add_outlines(figure, _merged(tails, grid), "tail", **pattern)
+    cells.add_borders(figure)
+    for name, formula in groups.items() if grid.exact else ():
+        regions = np.where(rows < 0, -1, table.evaluate(formula)[rows])
+        canvas.add_borders(figure, grid, regions, color="#ffffff", width=5)
+        canvas.add_borders(figure, grid, regions, name, color=palette.INK, width=2.5)
+    _label_blocks(figure, cells, values, colour)
+    if selected is not None:
+        canvas.add_highlight(figure, shapes.take(shapes.row == selected))
+    if not grid.exact:
+        figure.update_layout(title_text="Sampled: drag a box to see every block", margin_t=34)
+
+
+def _merged(shapes: Rectangles, grid: Grid) -> Rectangles:
+    """Fewer rectangles that cover the same cells: one per run of cells in a row, for when there are many."""
+    if len(shapes.row) <= canvas.MAX_LINES // 3:
+        return shapes
+    steps = np.diff(grid.touched(shapes).astype(np.int8), axis=1, prepend=0, append=0)
+    (line, start), (_, end) = np.nonzero(steps == 1), np.nonzero(steps == -1)
+    rows, columns = grid.row_edges, grid.column_edges
+    return Rectangles(line, rows[line], rows[line + 1], columns[start], columns[end])
+
+
+def _label_blocks(figure: go.Figure, cells: BlockCells, values: Array, colour: str) -> None:
+    """Numbers in the blocks that have room for them, so that colour is not the only cue."""
+    window, shapes = cells.grid.window, cells.shapes
+    digits = len(str(values.max()))
+    tall = (shapes.bottom - shapes.top) / window.height >= 1 / 34
+    roomy = shapes.take(tall & ((shapes.right - shapes.left) / window.width >= (digits + 0.6) / 62))
+    if not 0 < len(roomy.row) <= _MAX_LABELS:
+        return
+    numbers = values[roomy.row]
+    if colour == "core":
+        inks = [palette.ink_on(palette.core_colour(core)) for core in numbers]
+    else:
+        visible = values[shapes.row].astype(float)
+        inks = np.where(numbers >= (visible.min() + visible.max()) / 2, palette.INK, "#ffffff").tolist()
+    x, y = (roomy.left + roomy.right - 1) / 2, (roomy.top + roomy.bottom - 1) / 2
+    canvas.add_labels(figure, x, y, [str(number) for number in numbers], inks)

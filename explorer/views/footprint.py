@@ -1,0 +1,44 @@
+"""What one block touches in a buffer, drawn in the buffer's storage order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.access import Access
+from explorer.core.boxes import TooManyBoxesError
+from explorer.views import canvas, palette
+from explorer.views.assignment import TOO_SCATTERED
+from explorer.views.grid import Grid, Window, rectangles
+
+_CATEGORIES = (
+    canvas.Category("not touched", palette.EMPTY),
+    canvas.Category("read", palette.READ),
+    canvas.Category("written", palette.WRITE),
+    canvas.Category("written and read", "#119900"),
+)
+
+
+def footprint(accesses: Sequence[Access], zoom: Window | None = None, height: int = 250) -> go.Figure:
+    """`accesses` all belong to one buffer. A cell is marked if any of its elements is touched."""
+    buffer = accesses[0].buffer
+    window = Window.of(buffer, zoom)
+    grid = Grid.even(window, side=96)
+    codes = np.zeros(grid.shape, np.uint8)
+    addresses = grid.first_elements(buffer.columns)
+    figure = canvas.buffer_picture(buffer, window, height, pick="element")
+    outlines = []
+    for access in accesses:
+        try:
+            shapes = rectangles(access.boxes, buffer.columns, window)
+        except TooManyBoxesError:
+            return canvas.notice(TOO_SCATTERED)
+        touched, first = grid.first_touched(shapes, buffer.columns)
+        codes[touched] |= 1 if access.site.mode == "read" else 2
+        addresses[touched] = first[touched]
+        outlines.append(shapes)
+    canvas.add_categories(figure, grid, codes, _CATEGORIES, [addresses], hovertemplate=canvas.element_hover(grid))
+    for shapes in outlines:
+        if len(shapes.row) <= 32:
+            canvas.add_outlines(figure, shapes, line={"color": palette.INK, "width": 1})
+    return figure

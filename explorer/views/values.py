@@ -1,0 +1,76 @@
+"""A run's tensors: the output, the reference, and where they differ."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.arith import Array, Mask
+from explorer.core.buffers import Buffer
+from explorer.views import canvas, palette
+from explorer.views.assignment import BlockCells
+from explorer.views.grid import Grid, Window
+
+_SIDE = 96
+_POISON = canvas.Category("NaN or infinite (poison)", "#ff00cc")
+
+
+def shared_range(reference: Array) -> tuple[float, float]:
+    """One colour range for an output and its reference, from a sample of the reference."""
+    sample = reference.reshape(-1)[:: 1 + reference.size // 100_000].astype(np.float64)
+    finite = sample[np.isfinite(sample)]
+    return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+
+
+def value_map(
+    buffer: Buffer,
+    tensor: Array,
+    title: str,
+    limits: tuple[float, float],
+    zoom: Window | None = None,
+    height: int = 330,
+) -> go.Figure:
+    """Each cell shows its first element, or poison if any of its elements is not finite."""
+    window = Window.of(buffer, zoom)
+    grid = Grid.even(window, _SIDE)
+    matrix = tensor.reshape(buffer.rows, buffer.columns)
+    values = matrix[np.ix_(grid.row_edges[:-1], grid.column_edges[:-1])].astype(np.float64)
+    figure = canvas.buffer_picture(buffer, window, height, title, pick="element")
+    canvas.add_cells(
+        figure,
+        grid,
+        values,
+        [grid.first_elements(buffer.columns)],
+        colorscale=palette.SEQUENTIAL,
+        zmin=limits[0],
+        zmax=limits[1],
+        colorbar=canvas.colour_bar("value"),
+        hovertemplate=canvas.element_hover(grid) + "<br>value %{z:.9~g}",
+    )
+    with np.errstate(invalid="ignore"):
+        poisoned = grid.reduced(~np.isfinite(matrix), np.logical_or)
+    if poisoned.any():
+        canvas.add_categories(figure, grid, poisoned.astype(np.uint8), (canvas.Category("", "rgba(0,0,0,0)"), _POISON))
+    return figure
+
+
+def error_map(
+    buffer: Buffer, mismatches: Mask, blocks: BlockCells | None, zoom: Window | None = None, height: int = 400
+) -> go.Figure:
+    """One wrong element colours its whole cell, and the cell then points at that element."""
+    window = Window.of(buffer, zoom)
+    grid = Grid.even(window, _SIDE)
+    matrix = mismatches.reshape(buffer.rows, buffer.columns)
+    wrong = grid.reduced(matrix, np.logical_or)
+    addresses = grid.first_elements(buffer.columns)
+    rows, columns = grid.row_edges, grid.column_edges
+    for down, across in np.argwhere(wrong):
+        cell = matrix[rows[down] : rows[down + 1], columns[across] : columns[across + 1]]
+        row, column = divmod(int(cell.argmax()), cell.shape[1])
+        addresses[down, across] += row * buffer.columns + column
+    figure = canvas.buffer_picture(buffer, window, height, "Errors", pick="element")
+    categories = (canvas.Category("matches", palette.FINE), canvas.Category("differs", palette.MISSING))
+    hover = canvas.element_hover(grid)
+    canvas.add_categories(figure, grid, wrong.astype(np.uint8), categories, [addresses], hovertemplate=hover)
+    if blocks:
+        blocks.add_borders(figure, "block border")
+    canvas.add_fault_marks(figure, grid, wrong, "x-thin")
+    return figure

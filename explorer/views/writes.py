@@ -1,0 +1,57 @@
+"""How often each element of an output is written. One faulty element colours its whole cell."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.arith import Column
+from explorer.core.boxes import Boxes
+from explorer.core.coverage import cover
+from explorer.core.plan import Plan
+from explorer.views import canvas, palette
+from explorer.views.assignment import block_cells
+from explorer.views.grid import Grid, Window, rectangles
+
+_CATEGORIES = (
+    canvas.Category("written once", palette.FINE),
+    canvas.Category("not counted: zoom in", palette.UNKNOWN),
+    canvas.Category("written more than once", palette.REPEATED),
+    canvas.Category("never written", palette.MISSING),
+)
+_UNCOUNTED, _REPEATED, _MISSED = 1, 2, 3
+
+
+def write_map(plan: Plan[Any], buffer: str | None = None, zoom: Window | None = None, height: int = 470) -> go.Figure:
+    target = plan.buffers[buffer] if buffer else plan.outputs[0]
+    if not target.size:
+        return canvas.notice(f"{target.name} is empty.")
+    window, columns = Window.of(target, zoom), target.columns
+    grid = Grid.even(window)
+    span = window.top * columns + window.left, (window.bottom - 1) * columns + window.right
+    accesses = plan.accesses_of(target.name)
+    written = changed = cover(Boxes.join([access.boxes for access in accesses if access.site.mode == "write"]), *span)
+    if any(access.site.mode == "accumulate" for access in accesses):
+        changed = cover(Boxes.join([access.boxes for access in accesses if access.site.mode != "read"]), *span)
+
+    codes, counts = np.zeros(grid.shape, np.uint8), np.ones(grid.shape, np.float32)
+    addresses = grid.first_elements(columns)
+
+    def mark(code: int, starts: Column, ends: Column, times: Column) -> None:
+        shapes = rectangles(Boxes.of(starts, [ends - starts], [1]), columns, window)
+        touched, first = grid.first_touched(shapes, columns)
+        codes[touched], addresses[touched] = code, first[touched]
+        counts[touched] = times[np.searchsorted(starts, first[touched], "right") - 1]
+
+    mark(_UNCOUNTED, np.array([min(written.limit, changed.limit)]), np.array([span[1]]), np.array([np.nan]))
+    for code, coverage, faulty in ((_REPEATED, written, written.excess > 0), (_MISSED, changed, changed.excess < 0)):
+        mark(code, coverage.starts[faulty], coverage.ends[faulty], coverage.excess[faulty] + 1)
+
+    figure = canvas.buffer_picture(target, window, height, pick="element")
+    hover = canvas.element_hover(grid) + "<br>writes: %{customdata[1]:d}"
+    canvas.add_categories(figure, grid, codes, _CATEGORIES, [addresses, counts], hovertemplate=hover)
+    if cells := block_cells(plan, target, window):
+        cells.add_borders(figure, "block border")
+    for code, symbol in ((_REPEATED, "cross-thin"), (_MISSED, "x-thin")):
+        canvas.add_fault_marks(figure, grid, codes == code, symbol)
+    return figure

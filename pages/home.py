@@ -1,0 +1,3 @@
+from explorer.ui.home import show_home
+
+show_home()
