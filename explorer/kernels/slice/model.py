@@ -1,0 +1,172 @@
+"""The fields of a slice case, and the problems that the operator refuses."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from explorer.core.dtypes import DTYPES
+from explorer.core.errors import CaseError, quoted, unknown
+from explorer.core.fields import INT64_MAX, DTypeName, Flag, Int, IntList, Section, entry, whole
+from explorer.core.limits import MAX_ELEMENTS
+from explorer.kernels.slice.structs import COPY_FIELDS, MAX_AXES
+from explorer.kernels.slice.window import Window
+
+MAX_GIVEN_AXES = 64
+_DTYPES = tuple(name for name in DTYPES if name != "int4")
+
+
+class Problem(Section):
+    shape: IntList = entry("Extent of x on each axis, in elements.")
+    offsets: IntList = entry("First index kept on each axis.")
+    size: IntList = entry("Indices kept on each axis; -1 means up to the end.")
+    dtype: DTypeName = entry("Element type. Only its width matters; fp4 is moved as bytes.", options=_DTYPES)
+    isBeginConst: Flag = entry("Whether the host knows the offsets. If not, each core reads them from GM.", True)
+
+    @property
+    def is_fp4(self) -> bool:
+        return DTYPES[self.dtype].bits == 4
+
+    @property
+    def extents(self) -> list[int]:
+        """A scalar counts as one element on one axis."""
+        return self.shape or [1]
+
+    @property
+    def begins(self) -> list[int]:
+        return self.offsets or [0]
+
+    @property
+    def sizes(self) -> list[int]:
+        axes = zip(self.extents, self.begins, self.size or [1], strict=True)
+        return [extent - begin if size == -1 else size for extent, begin, size in axes]
+
+    def stored_window(self) -> Window:
+        """The user's axes as GM holds them: the last axis of an fp4 tensor counts bytes."""
+        extents, begins, sizes = (
+            [*values[:-1], values[-1] // 2 if self.is_fp4 else values[-1]]
+            for values in (self.extents, self.begins, self.sizes)
+        )
+        return Window(extents, begins, sizes, [[axis] for axis in range(len(extents))], DTYPES[self.dtype].size)
+
+    def host_window(self) -> Window:
+        return self.stored_window().merged() if self.isBeginConst else self.stored_window()
+
+    @model_validator(mode="after")
+    def _accepted_by_the_operator(self) -> Self:
+        if self.dtype not in _DTYPES:
+            raise CaseError("dtype", f"Slice does not take {self.dtype}")
+        self._require_one_rank()
+        self._require_even("shape", self.extents)
+        self._require_even("size", self.size)
+        if self.isBeginConst:
+            self._require_even("offsets", self.begins)
+        elif -1 in self.size:
+            raise CaseError("size", "cannot be -1 when the offsets are known only at run time", "sizeUnknown")
+        self._require_inside()
+        if math.prod(extent or 1 for extent in self.extents) > MAX_ELEMENTS:
+            raise CaseError("shape", "its extents multiply to more than the limit of 2^56 elements")
+        if (rank := self.host_window().rank) > MAX_AXES:
+            reason = "remain after merging" if self.isBeginConst else "are given, and run-time offsets merge none"
+            raise CaseError("shape", f"{rank} axes {reason}; the operator takes {MAX_AXES}", "dims")
+        self._require_even("offsets", self.begins)
+        return self
+
+    def _require_one_rank(self) -> None:
+        rank = len(self.extents)
+        for name, values in (("offsets", self.offsets), ("size", self.size)):
+            if len(values) != rank and (self.shape or self.offsets or self.size):
+                raise CaseError(name, f"needs one entry per axis of shape: {rank}, not {len(values)}", "rank")
+        if rank > MAX_GIVEN_AXES:
+            raise CaseError("shape", f"has {rank:,} axes; the limit is {MAX_GIVEN_AXES}", "dims")
+
+    def _require_even(self, name: str, values: list[int]) -> None:
+        if self.is_fp4 and values and values[-1] % 2:
+            reason = f"its last entry must be even, not {values[-1]}: fp4 packs two values into a byte"
+            raise CaseError(name, reason, "fp4")
+
+    def _require_inside(self) -> None:
+        for axis, (extent, offset, size) in enumerate(zip(self.extents, self.begins, self.sizes, strict=True)):
+            begin = offset if self.isBeginConst else 0
+            if extent < 0:
+                raise CaseError("shape", f"axis {axis} has the negative extent {extent}", "bounds")
+            if not 0 <= begin <= extent:
+                raise CaseError("offsets", f"axis {axis} starts at {begin}, outside 0..{extent}", "bounds")
+            if not 0 <= size <= extent - begin:
+                reason = f"axis {axis} keeps {size} indices from {begin}, but its extent {extent} allows 0.."
+                raise CaseError("size", f"{reason}{extent - begin}", "bounds")
+
+
+Factor = Annotated[int, whole(1, INT64_MAX)]
+Slots = Annotated[IntList, Field(max_length=MAX_AXES)]
+_TAILS, _AXES, _BURST = "Tails and cores", "Axes and steps", "Burst copy (moveAlignParams)"
+_NDDMA, _ROWS = "NDDMA loops", "UB, gathers and key 400"
+
+
+def _field(meaning: str, group: str = "") -> Any:
+    return entry(meaning, None, group=group)
+
+
+class Tiling(Section):
+    """The fields of every key's struct. Those of moveAlignParams may be given flat or nested."""
+
+    tilingKey: Int | None = _field("The kernel: 100, 101, 150 move-align; 102, 103 NDDMA; 300, 301 gather; 400 small.")
+    blkIndex: Int | None = _field("The merged axis that is split between cores.")
+    blkFactor: Factor | None = _field("Indices of that axis per core.")
+    ubIndex: Int | None = _field("The merged axis that is cut into UB loads.")
+    ubFactor: Factor | None = _field("Indices of that axis per load.")
+
+    blkTailFactor: Int | None = _field("Indices of the last core along blkIndex; 0 if it is not short.", _TAILS)
+    ubTailFactor: Int | None = _field("Indices in the short load that ends a run of full ones; 0 if none.", _TAILS)
+    ubTailTailFactor: Int | None = _field("The same on a short core, when both splits share an axis.", _TAILS)
+    realCoreNum: Int | None = _field("Vector cores that do work.", _TAILS)
+    mainCoreNum: Int | None = _field("Key 400: cores with blkFactor rows. The others take one fewer.", _TAILS)
+
+    isBeginConst: Int | None = _field("1 if the kernel uses begin, 0 if it reads the offsets from GM.", _AXES)
+    inputDims: Int | None = _field("Number of merged axes.", _AXES)
+    outputShape: Slots | None = _field("Size of y on each merged axis.", _AXES)
+    begin: Slots | None = _field("First index kept on each merged axis.", _AXES)
+    inputSteps: Slots | None = _field("Elements of x spanned by each axis and those inside it.", _AXES)
+    rowsOffsetSteps: Slots | None = _field("Rows of y spanned by each axis and those inside it.", _AXES)
+    ubInLoopSteps: Int | None = _field("Elements of x from one load to the next.", _AXES)
+    ubOutLoopSteps: Int | None = _field("Elements of y from one store to the next.", _AXES)
+
+    blockCount: Int | None = _field("Bursts in one copy.", _BURST)
+    blockLen: Int | None = _field("Bytes in one burst.", _BURST)
+    srcStride: Int | None = _field("Bytes of x between bursts: start to start, but end to start in gathers.", _BURST)
+    dstStride: Int | None = _field("Bytes of UB between bursts. It moves nothing here.", _BURST)
+    loop1Size: Int | None = _field("Repeats of the bursts.", _BURST)
+    loop1SrcStride: Int | None = _field("Bytes of x per repeat of loop 1.", _BURST)
+    loop1DstStride: Int | None = _field("Bytes of UB per repeat of loop 1.", _BURST)
+    loop2Size: Int | None = _field("Repeats of loop 1.", _BURST)
+    loop2SrcStride: Int | None = _field("Bytes of x per repeat of loop 2.", _BURST)
+    loop2DstStride: Int | None = _field("Bytes of UB per repeat of loop 2.", _BURST)
+
+    nddmaTotalNum: Int | None = _field("Elements in one full load.", _NDDMA)
+    nddmaLoopSize: Slots | None = _field("Lengths of the five loops, the last axis last.", _NDDMA)
+    nddmaLoopSrcStride: Slots | None = _field("Their strides in x, in elements.", _NDDMA)
+    nddmaLoopDstStride: Slots | None = _field("Their strides in UB, in elements.", _NDDMA)
+
+    ubSize: Int | None = _field("Bytes of UB that the kernel uses; in gathers, of one output buffer.", _ROWS)
+    ubSizeInput: Int | None = _field("Gathers: bytes of one input buffer.", _ROWS)
+    outBlockLen: Int | None = _field("Gathers: bytes of one burst after trimming.", _ROWS)
+    lastOneInputDim: Int | None = _field("Elements in a row of x.", _ROWS)
+    lastOneOutputDim: Int | None = _field("Key 400: elements in a row of y.", _ROWS)
+    lastOneDimOffset: Int | None = _field("Key 400: first column kept.", _ROWS)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flatten_copy_fields(cls, data: object) -> object:
+        if not isinstance(data, Mapping) or "moveAlignParams" not in data:
+            return data
+        flat = dict(data)
+        nested = flat.pop("moveAlignParams")
+        if not isinstance(nested, Mapping | None):
+            raise CaseError("moveAlignParams", f"expected an object of named fields, not {quoted(nested)}")
+        for name, value in (nested or {}).items():
+            if name not in COPY_FIELDS:
+                raise CaseError(f"moveAlignParams.{str(name)[:60]}", unknown("field", name, COPY_FIELDS))
+            if flat.setdefault(name, value) != value:
+                raise CaseError(name, "is given twice, flat and in moveAlignParams, with different values")
+        return flat

@@ -1,0 +1,160 @@
+"""The families of kernels, and the tests by which the host picks one."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from explorer.core.chips import Hardware
+from explorer.kernels.slice.window import Window
+
+BLOCK_BYTES = 32
+REGISTER_BYTES = 256
+BURST_ROW_BYTES = 64
+
+
+class Family(StrEnum):
+    EMPTY = "empty output"
+    SMALL = "small 2-D"
+    UNALIGNED_GATHER = "unaligned gather"
+    MOVE_ALIGN = "move-align"
+    INDEX_GATHER = "index gather"
+    NDDMA = "NDDMA"
+
+    @property
+    def gathers(self) -> bool:
+        return self in (Family.UNALIGNED_GATHER, Family.INDEX_GATHER)
+
+
+@dataclass(frozen=True)
+class Route:
+    """`copy_axes` are the numbers of axes that one copy may span."""
+
+    family: Family
+    kernel_class: str
+    copy_axes: range
+    idea: str
+
+
+ROUTES = {
+    101: Route(Family.MOVE_ALIGN, "SliceMoveAlignLastDim", range(1, 2), "copies one piece of a row at a time"),
+    150: Route(Family.MOVE_ALIGN, "SliceMoveAlignTwoDim", range(2, 3), "copies rows of a matrix as strided bursts"),
+    100: Route(Family.MOVE_ALIGN, "SliceMoveAlign", range(2, 5), "copies rows as strided bursts, over up to 4 axes"),
+    103: Route(Family.NDDMA, "SliceNDDMALastDim", range(1, 2), "moves one piece of a row element by element"),
+    102: Route(Family.NDDMA, "SliceNDDMA", range(2, 6), "moves elements by DMA, over up to 5 axes"),
+    300: Route(Family.INDEX_GATHER, "SliceMoveAlignGather", range(2, 5), "loads whole rows and trims them by index"),
+    301: Route(
+        Family.UNALIGNED_GATHER,
+        "SliceMoveAlignDataCopyUnalign",
+        range(2, 5),
+        "loads whole rows and trims them with unaligned register moves",
+    ),
+    400: Route(Family.SMALL, "SliceTwoDimSmallShape", range(2, 3), "gives each core a single copy"),
+    200: Route(Family.EMPTY, "no kernel", range(0), "copies nothing"),
+}
+
+
+def key_of(family: Family, copy_axes: int, rank: int) -> int:
+    if family == Family.MOVE_ALIGN:
+        return 101 if copy_axes == 1 else 150 if copy_axes == rank == 2 else 100
+    if family == Family.NDDMA:
+        return 103 if copy_axes == 1 else 102
+    return next(key for key, route in ROUTES.items() if route.family == family)
+
+
+@dataclass(frozen=True)
+class Condition:
+    holds: bool
+    fact: str
+    need: str
+
+    def __str__(self) -> str:
+        return f"{self.fact} (needs {self.need})"
+
+
+Conditions = Iterator[Condition]
+
+
+def first_failure(conditions: Conditions) -> Condition | None:
+    """Stops there, since a later condition may rely on an earlier one."""
+    return next((condition for condition in conditions if not condition.holds), None)
+
+
+def choose_family(window: Window, hardware: Hardware) -> Family:
+    return next(family for family in Family if not first_failure(conditions_of(family, window, hardware)))
+
+
+def conditions_of(family: Family, window: Window, hardware: Hardware) -> Conditions:
+    if family == Family.EMPTY:
+        yield Condition(not window.output_bytes, f"y has {window.output_bytes} bytes", "0")
+    elif family == Family.SMALL:
+        yield from _small(window, hardware)
+    elif family == Family.UNALIGNED_GATHER:
+        yield from _unaligned_gather(window)
+    elif family == Family.MOVE_ALIGN:
+        yield _long_rows(window)
+    elif family == Family.INDEX_GATHER:
+        yield from _index_gather(window, hardware)
+
+
+def gather_admission(window: Window) -> Conditions:
+    extents, sizes, width = window.extents, window.sizes, window.element_bytes
+    yield Condition(2 <= window.rank <= 4, f"the rank is {window.rank}", "2 to 4")
+    burst = _burst_bytes(window)
+    yield Condition(burst >= 128, f"the rows of x behind one plane of y have {burst} bytes", "at least 128")
+    gap = (extents[-2] - sizes[-2]) * extents[-1] * width
+    yield Condition(gap < 2**32, f"{gap} bytes are skipped between planes", "under 2^32")
+    if window.rank >= 3:
+        volume = math.prod(extents[-3:]) * width
+        yield Condition(volume < 2**32, f"the last three axes of x span {volume} bytes", "under 2^32")
+
+
+def _burst_bytes(window: Window) -> int:
+    return window.extents[-1] * window.sizes[-2] * window.element_bytes
+
+
+def _long_rows(window: Window) -> Condition:
+    row = window.sizes[-1] * window.element_bytes
+    return Condition(row >= BURST_ROW_BYTES, f"a row of y has {row} bytes", f"at least {BURST_ROW_BYTES}")
+
+
+def _keeps_enough(window: Window, ratio: int) -> Condition:
+    kept, whole = window.sizes[-1], window.extents[-1]
+    return Condition(whole < ratio * kept, f"{kept} of {whole} columns are kept", f"more than 1 in {ratio}")
+
+
+def _small(window: Window, hardware: Hardware) -> Conditions:
+    yield Condition(window.rank == 2, f"the rank is {window.rank}", "2")
+    rows, columns = window.sizes
+    yield Condition(window.is_whole(0), f"{rows} of {window.extents[0]} rows are kept", "all")
+    row = columns * window.element_bytes
+    yield Condition(row < 256, f"a row of y has {row} bytes", "under 256")
+    room = hardware.vectorCores * hardware.ubSize // 4
+    yield Condition(256 * rows < room, f"the rows take {256 * rows} bytes at 256 each", f"under {room}, all UBs / 4")
+    if columns == 1:
+        yield Condition(rows <= 1024, f"y is a single column of {rows} rows", "at most 1024")
+
+
+def _unaligned_gather(window: Window) -> Conditions:
+    yield from gather_admission(window)
+    row, burst, total = window.extents[-1] * window.element_bytes, _burst_bytes(window), window.output_bytes
+    fits = row <= REGISTER_BYTES and row % BLOCK_BYTES != 0
+    yield Condition(fits, f"a row of x has {row} bytes", "at most 256, and no multiple of 32")
+    fills = burst >= 256 or burst % BLOCK_BYTES == 0
+    yield Condition(fills, f"a burst has {burst} bytes", "at least 256, or a multiple of 32")
+    yield _long_rows(window)
+    yield Condition(total > 2**19, f"y has {total} bytes", f"more than {2**19}")
+    yield _keeps_enough(window, 5)
+
+
+def _index_gather(window: Window, hardware: Hardware) -> Conditions:
+    yield from gather_admission(window)
+    kept, whole, width = window.sizes[-1], window.extents[-1], window.element_bytes
+    yield Condition(width != 1, f"an element has {8 * width} bits", "at least 16")
+    yield Condition(whole * width < BURST_ROW_BYTES, f"a row of x has {whole * width} bytes", "under 64")
+    yield _keeps_enough(window, 10)
+    loaded = window.output_bytes // kept * whole
+    room = hardware.vectorCores * (hardware.ubSize * whole // (whole + kept))
+    yield Condition(
+        loaded > room, f"whole rows come to {loaded} bytes", f"more than {room}, the input share of all UBs"
+    )
