@@ -52,7 +52,12 @@ def show_sidebar(
 def _preset_menu(state: PageState) -> None:
     by_title = {preset.title: preset for preset in presets(state.kernel).values()}
     current = next((title for title, preset in by_title.items() if preset.case == state.draft), None)
-    binding = bound(f"{state.kernel}-preset", current, lambda title: title and state.load(by_title[title].case))
+
+    def load(title: str | None) -> None:
+        if title:
+            state.load(by_title[title].case)
+
+    binding = bound(f"{state.kernel}-preset", current, load)
     st.selectbox("Preset", by_title, index=None, placeholder="Your own case", help="Ready-made cases.", **binding)
     if current:
         st.caption(by_title[current].note)

@@ -20,6 +20,6 @@ def show_refusal(refusal: CaseError, heading: str = "This input was refused.") -
     show_text(str(refusal))
 
 
-def show_text(text: str, **options: Any) -> None:
+def show_text(text: str, language: str | None = None, **options: Any) -> None:
     """Exact text in a box with a copy button."""
-    st.code(text, **{"language": None, "wrap_lines": True} | options)
+    st.code(text, language, wrap_lines=True, **options)

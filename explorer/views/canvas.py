@@ -121,7 +121,7 @@ def add_legend_entry(figure: go.Figure, category: Category) -> None:
     figure.add_trace(go.Scatter(x=[None], y=[None], mode="markers", marker=marker, name=html.escape(category.name)))
 
 
-def add_paths(figure: go.Figure, xs: Sequence[Column], ys: Sequence[Column], name: str = "", **style: Any) -> None:
+def add_paths(figure: go.Figure, xs: Sequence[Array], ys: Sequence[Array], name: str = "", **style: Any) -> None:
     """One trace for many polylines along cell edges. Path i runs through (xs[0][i], ys[0][i]), (xs[1][i], ...)."""
     if 0 < len(xs[0]) * len(xs) <= 2 * MAX_LINES:
         x, y = (compact(np.column_stack([*part, np.full(len(part[0]), np.nan)]).ravel() - 0.5) for part in (xs, ys))

@@ -23,7 +23,7 @@ def core_load(plan: Plan[Any], height: int = 250) -> go.Figure:
     figure.add_bar(
         x=cores,
         y=work,
-        marker_color=[palette.core_colour(core) for core in cores],
+        marker_color=[palette.core_colour(core) for core in cores.tolist()],
         customdata=np.column_stack([cores, first_steps]),
         hovertemplate=f"core %{{x}}: %{{y:,d}} {unit}<extra></extra>",
         showlegend=False,

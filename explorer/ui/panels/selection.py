@@ -49,7 +49,6 @@ def block_report(table: Table, accesses: list[Access], first: str = "") -> str:
 def show_block(page: Page[Any], first: str = "", height: int = 440) -> None:
     if selection := page.selection:
         show_picker(page, selection)
+        table, accesses = page.plan.block(selection.core, selection.step)
         with st.container(key="block-report"):
-            show_text(
-                block_report(*page.plan.block(selection.core, selection.step), first), language="c", height=height
-            )
+            show_text(block_report(table, accesses, first), language="c", height=height)
