@@ -212,6 +212,13 @@ def test_an_overrun_reads_poison_and_not_the_next_part():
     assert np.flatnonzero(np.isnan(out).any(axis=1)).tolist() == [149]
 
 
+def test_a_core_that_overruns_spoils_the_next_cores_first_rows():
+    plan = make(SMALL, SMALL_TILING | {"perCoreCount": 39}, formulas={"bshInLoopNum": "innerRows"})
+    spoiled = np.flatnonzero(plan.run().mismatches["out"].any(axis=1))
+    assert ("written-twice", "out") in found(plan)
+    assert spoiled.tolist() == [39 * core + row for core in (1, 2, 3) for row in range(5)]
+
+
 @pytest.mark.parametrize("part", range(3))
 def test_locate_counts_through_the_parts(part):
     plan = make(SMALL, SMALL_TILING)
@@ -235,7 +242,7 @@ def test_locate_counts_through_the_parts(part):
         ("bshAlignNum", "24", ("out-of-bounds", "weightUb")),
         ("lseUbOffset", "0", ("differs", "lseUbOffset")),
         ("lseUbOffset", "bshInLoopCount * 8", ("uninitialised-read", "weightUb")),
-        ("bshInLoopNum", "innerRows", ("written-twice", "out")),
+        ("bshInLoopNum", "innerRows - 1", ("never-written", "out")),
         ("goOffset", "firstRow * dAlignNum", ("never-written", "out")),
         ("dAlignNum", "d", ("misaligned", "goUb")),
         ("goAlignNum", "bshInLoopNum * d", ("buffer-overlap", "goUb")),

@@ -13,9 +13,14 @@ from explorer.kernels.attention_update.rules import GO_PARTS, GO_ROWS, LSE_PARTS
 _KEPT_VIEWS = 10_000
 
 
+def without_positive_infinity(lse: Array) -> Array:
+    """+inf, like -inf, marks a part that saw no key."""
+    return np.where(lse == np.inf, np.float32(-np.inf), lse)
+
+
 def merge_weights(lse: Array) -> tuple[Array, Array]:
     """The weights (sp, rows) and the merged lse (rows,) of float32 `lse` (sp, rows)."""
-    cleaned = np.where(lse == np.inf, np.float32(-np.inf), lse)
+    cleaned = without_positive_infinity(lse)
     peak = cleaned.max(axis=0)
     # A running sum adds the parts in order; `sum` would pair them up when there is only one row.
     merged = peak + np.log(np.add.accumulate(np.exp(cleaned - peak))[-1])

@@ -65,8 +65,8 @@ class AttentionUpdatePlan(Plan[Problem]):
 
     kernel = Kernel(
         name="attention_update",
-        title="Attention update",
-        upstream="AttentionUpdate for Ascend 950, hicann/ops-transformer 6105ab50",
+        title="AttentionUpdate",
+        upstream="the Ascend 950 tiler of AttentionUpdate, hicann/ops-transformer 6105ab50",
         default_chip="950PR_9589",
         problem=Problem,
         tiling=Tiling,
@@ -83,11 +83,11 @@ class AttentionUpdatePlan(Plan[Problem]):
 
     def declare_buffers(self) -> Iterator[Buffer]:
         rows, width, dtype = self.problem.bsh, self.problem.d, self.problem.dtype
-        yield Buffer("lse", "float32", (rows,), role="input", axes=("every part", "row (bsh)"))
+        yield Buffer("lse", "float32", (rows,), role="input")
         yield Buffer("go", dtype, (rows, width), role="input", axes=("row (bsh) of every part", "column (d)"))
         yield Buffer("out", dtype, (rows, width), role="output", axes=("row (bsh)", "column (d)"))
         if self.problem.updateType:
-            yield Buffer("lseOut", "float32", (rows,), role="output", axes=("", "row (bsh)"))
+            yield Buffer("lseOut", "float32", (rows,), role="output")
         yield from ub_buffers(self.tiling, dtype)
 
     def declare_constants(self) -> Mapping[str, Any]:

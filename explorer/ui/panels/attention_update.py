@@ -1,0 +1,109 @@
+"""The tab that only the attention update has."""
+
+import re
+
+import numpy as np
+import streamlit as st
+
+from explorer.core.arith import Array
+from explorer.core.errors import CaseError, quoted
+from explorer.core.typed_text import plain
+from explorer.kernels.attention_update.execution import merge_weights, without_positive_infinity
+from explorer.kernels.attention_update.model import MAX_PARTS
+from explorer.kernels.attention_update.plan import AttentionUpdatePlan
+from explorer.ui.page import Page, Panels, Selection
+from explorer.ui.panels.run import last_run
+from explorer.ui.panels.selection import show_picker
+from explorer.ui.widgets import show_text
+from explorer.views.attention_update import row_figure, weights_figure
+
+_EXAMPLE = "2, 3.5, inf, 1"
+_MAX_ROWS = 2048
+_FIELD = "lse of one row"
+
+
+def show_weights(page: Page[AttentionUpdatePlan]) -> None:
+    st.caption(
+        "A row of out is the sum of the parts' go rows, each times its weight: that part's share of the softmax. "
+        "A row's weights add up to 1. Click a cell to work its row through below."
+    )
+    if page.selection:
+        _show_block(page, page.selection)
+    help = f"One value per part, up to {MAX_PARTS}. inf and -inf both mean that the part saw no key."
+    lse = _parse_lse(page.text(f"{_FIELD}: type your own", "lse", help, default=_EXAMPLE))
+    with np.errstate(all="ignore"):
+        weights, merged = (result[..., 0] for result in merge_weights(lse[:, None]))
+        working = _working(lse, weights, merged)
+    left, right = st.columns([3, 2])
+    with left:
+        show_text(working)
+    with right:
+        page.chart("row-weights", row_figure(weights))
+
+
+def _show_block(page: Page[AttentionUpdatePlan], selection: Selection) -> None:
+    with st.columns([3, 5])[0]:
+        show_picker(page, selection)
+    plan = page.plan
+    first, count = (int(plan.table[name][selection.row]) for name in ("firstRow", "bshInLoopNum"))
+    rows = range(max(first, 0), min(first + count, plan.problem.bsh))[:_MAX_ROWS]
+    if not rows:
+        st.text(f"This block has no row inside the tensors: firstRow is {first} and bshInLoopNum is {count}.")
+        return
+    run = last_run(page)
+    lse = run.inputs["lse"][:, rows.start : rows.stop] if run else plan.seeded_lse(rows)
+
+    def work_through(numbers: list[int]) -> None:
+        if numbers[0] in rows:
+            page.state.show(lse=", ".join(map(str, lse[:, numbers[0] - rows.start])))
+
+    page.chart("weights", weights_figure(lse, rows.start), on_pick=work_through)
+    source = "the lse of your last run" if run else "the seeded lse that a run would use"
+    remarks = [f"Weights of rows {rows[0]}..{rows[-1]}, from {source}."]
+    if len(rows) < count:
+        remarks.append(f"The block has {count:,} rows; only those inside the tensors are drawn, at most {_MAX_ROWS}.")
+    if plan.replaced:
+        remarks.append("A replaced formula may make the block use others; the Run tab shows the effect.")
+    st.caption(" ".join(remarks))
+
+
+def _parse_lse(text: str) -> Array:
+    words = re.findall(r"[^\s,;\[\](){}]+", plain(text).replace("∞", "inf"))
+    if not 0 < len(words) <= MAX_PARTS:
+        raise CaseError(_FIELD, f"give 1 to {MAX_PARTS} values, not {len(words)}")
+    values = np.empty(len(words), np.float32)
+    for part, word in enumerate(words):
+        try:
+            with np.errstate(over="ignore"):
+                values[part] = float(word)
+        except ValueError:
+            raise CaseError(_FIELD, f"{quoted(word)} is not a number, inf, -inf or nan") from None
+        if np.isinf(values[part]) and "inf" not in word.lower():
+            raise CaseError(_FIELD, f"{quoted(word)} does not fit float32")
+    return values
+
+
+def _working(lse: Array, weights: Array, merged: Array) -> str:
+    cleaned = without_positive_infinity(lse)
+    peak = cleaned.max()
+    terms = " + ".join(f"{term:.7g}" for term in np.exp(cleaned - peak))
+    lines = [f"lse[{part}] = inf counts as -inf: the part saw no key." for part in np.flatnonzero(lse == np.inf)]
+    lines += [
+        f"M = max(lse) = {peak:.7g}",
+        f"lseOut = M + ln Σ exp(lse[i] - M)\n       = {peak:.7g} + ln({terms}) = {merged:.7g}",
+        "weight[i] = exp(lse[i] - lseOut)",
+    ]
+    subtracted = f"({merged:.7g})" if merged < 0 else f"{merged:.7g}"
+    lines += [
+        f"weight[{part}] = exp({value:.7g} - {subtracted}) = {weight:.7g}"
+        for part, (value, weight) in enumerate(zip(cleaned, weights, strict=True))
+    ]
+    if np.isnan(merged):
+        cause = "An lse is NaN" if np.isnan(lse).any() else "No part saw a key, and -inf - (-inf) is NaN"
+        lines.append(f"{cause}, so lseOut and this whole row of out are NaN.")
+    elif abs(weights.sum() - 1) > 1e-3:
+        lines.append(f"The weights add up to {weights.sum():.7g}, not 1: float32 is too coarse for so large an lseOut.")
+    return "\n".join(lines)
+
+
+PANELS: Panels = {"Merge weights": show_weights}

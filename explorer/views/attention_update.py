@@ -1,0 +1,55 @@
+"""Merge weights in pictures: how much each part of the keys gives to each row."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.arith import Array
+from explorer.kernels.attention_update.execution import merge_weights
+from explorer.views import canvas, palette
+from explorer.views.grid import Grid, Window
+
+_MAX_LABELLED_ROWS = 20
+_BLUES = [(0.0, "#eef3fb"), (1.0, "#5599e6")]
+
+
+def weights_figure(lse: Array, first_row: int) -> go.Figure:
+    """`lse` is (sp, rows). A cell's `customdata` starts with its row."""
+    parts, count = lse.shape
+    with np.errstate(all="ignore"):
+        weights, merged = merge_weights(lse)
+    grid = Grid(np.arange(parts + 1), first_row + np.arange(count + 1), exact=True)
+    window = Window(0, parts, first_row, first_row + count)
+    height = 120 + parts * (40 if parts <= 6 else 24)
+    figure = canvas.picture(window, ("part", "row (bsh)"), height, zoom=False, pick="element")
+    rows = np.broadcast_to(grid.column_edges[:-1], lse.shape)
+    hover = "row %{customdata[0]:d}, part %{y:d}<br>lse %{customdata[1]:.7g}<br>merged lse %{customdata[2]:.7g}"
+    canvas.add_cells(
+        figure,
+        grid,
+        weights,
+        [rows, lse, np.broadcast_to(merged, lse.shape)],
+        colorscale=_BLUES,
+        zmin=0,
+        zmax=1,
+        colorbar=canvas.colour_bar("weight"),
+        hovertemplate=hover + "<br>weight %{z:.7g}",
+    )
+    canvas.add_fault_marks(figure, grid, np.isnan(weights), "x")
+    if count <= _MAX_LABELLED_ROWS:
+        part, row = np.nonzero(~np.isnan(weights))
+        texts = [f"{weight:.3f}" for weight in weights[part, row]]
+        canvas.add_labels(figure, first_row + row, part, texts, palette.INK)
+    figure.layout.yaxis.update(dtick=1, fixedrange=True)
+    figure.layout.xaxis.update(fixedrange=True)
+    return figure
+
+
+def row_figure(weights: Array) -> go.Figure:
+    """One row's weights, as a bar per part."""
+    figure = canvas.blank("part", "weight", 240, zoom=False)
+    texts = [f"{weight:.3g}" for weight in weights]
+    bars = {"marker_color": palette.READ, "textposition": "outside", "hoverinfo": "skip", "showlegend": False}
+    figure.add_trace(go.Bar(x=np.arange(len(weights)), y=np.nan_to_num(weights), text=texts, **bars))
+    figure.layout.xaxis.update(dtick=1, fixedrange=True)
+    figure.layout.yaxis.update(range=[0, 1.15], tickformat=".2f", dtick=0.25, fixedrange=True)
+    return figure
