@@ -1,11 +1,23 @@
 """The run: each block's load and store, by way of UB. And the untiled reference."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from explorer.core.arith import Array, Column
+from explorer.core.boxes import Box
 from explorer.core.dtypes import DTYPES
 from explorer.core.memory import Machine, poisoned, resized
 from explorer.kernels.slice.model import Problem
+from explorer.kernels.slice.window import products_from
+
+
+class Trim(NamedTuple):
+    """Of each loaded row of `row` elements, `kept` are stored, from `first` on."""
+
+    row: int
+    first: int
+    kept: int
 
 
 def pack_fp4(values: Array) -> Array:
@@ -31,6 +43,41 @@ def copy_blocks(machine: Machine, stale_rows: Column) -> None:
             extents = machine.box(target, row).extents
             if min(extents) > 0:
                 machine.write(target, row, resized(machine.read(source, row), extents, dtype))
+
+
+def copy_in_bulk(machine: Machine, kinds: Column, trim: Trim | None) -> None:
+    """The same loads and stores for a legal plan, where UB hands back what it is given and order does not matter.
+
+    Blocks of one kind have one shape, and their addresses form a grid, so one strided copy serves them all.
+    """
+    loads, stores = (machine.accesses[site].boxes for site in ("read x", "write y"))
+    for kind in machine.each(int(kinds.max(initial=-1)) + 1):
+        rows = np.flatnonzero(kinds == kind)
+        starts, counts, steps = _as_grid(np.stack([loads.offset[rows], stores.offset[rows]]))
+        for source, target in starts.T.tolist():
+            load = loads[int(rows[0])]
+            values = machine.memory("x").read(Box(source, (*counts, *load.extents), (*steps[0], *load.strides)))
+            if trim:
+                values = values.reshape(*values.shape[:-1], -1, trim.row)[..., trim.first : trim.first + trim.kept]
+            dense = [*products_from(list(values.shape[len(counts) :]))[1:], 1]
+            machine.memory("y").write(Box(target, values.shape, (*steps[1], *dense)), values)
+
+
+def _as_grid(addresses: Column) -> tuple[Column, list[int], tuple[list[int], list[int]]]:
+    """Rewrite two rows of addresses as nested loops: (their starts, the loops' lengths, each row's strides)."""
+    counts: list[int] = []
+    steps: tuple[list[int], list[int]] = ([], [])
+    while (total := addresses.shape[1]) > 1:
+        gaps = np.diff(addresses)
+        breaks = np.flatnonzero((gaps != gaps[:, :1]).any(axis=0)) + 1
+        count = int(breaks[0]) if breaks.size else total
+        if total % count or (breaks % count).any():
+            break
+        counts.insert(0, count)
+        for strides, gap in zip(steps, gaps[:, 0].tolist(), strict=True):
+            strides.insert(0, gap)
+        addresses = addresses[:, ::count]
+    return addresses, counts, steps
 
 
 def reference(x: Array, problem: Problem) -> Array:

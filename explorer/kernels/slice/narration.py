@@ -18,7 +18,7 @@ def merging(problem: Problem, window: Window) -> Iterator[str]:
     elif window.rank != problem.host_window().rank:
         yield "inputDims is set to the rank of x, so no axes are merged."
     elif window.rank == stored.rank:
-        yield "No axes merge: that takes two neighbouring axes that are kept whole, or a whole last axis."
+        yield "No axes merge: that takes two neighbouring axes kept whole, or a whole last axis behind another."
     for axis, sources in enumerate(window.sources):
         if len(sources) > 1:
             extents = " × ".join(str(stored.extents[source]) for source in sources)
@@ -33,7 +33,7 @@ def route(problem: Problem, tiler: Tiler) -> Iterator[str]:
         failed = first_failure(conditions_of(family, window, tiler.hardware))
         if not failed:
             met = "; ".join(map(str, conditions_of(family, window, tiler.hardware)))
-            yield f"The host takes the {family} route: {met or 'it serves whatever the others do not'}."
+            yield f"The host takes the {family} route: {met or 'it takes every slice that the others do not'}."
             break
         if family != Family.EMPTY:
             yield f"Not {family}: {failed}."

@@ -128,7 +128,11 @@ class SlicePlan(Plan[Problem]):
     def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
         x = inputs["x"]
         machine.upload(x=execution.pack_fp4(x) if self.problem.is_fp4 else x)
-        execution.copy_blocks(machine, self._stale_rows)
+        if self.replaced or any(self.own_findings()):
+            execution.copy_blocks(machine, self._stale_rows)
+        elif self.block_count:
+            kinds = self.table.evaluate("isTail + 2 * isTailCore" if self._splits_axes else "isTail")
+            execution.copy_in_bulk(machine, kinds, self._trim)
         y = machine.memory("y").flat
         return {"y": (execution.unpack_fp4(y, x.dtype) if self.problem.is_fp4 else y).reshape(self.problem.sizes)}
 
@@ -138,6 +142,13 @@ class SlicePlan(Plan[Problem]):
     @property
     def _splits_axes(self) -> bool:
         return self.tiler.copies and self.tiler.family != Family.SMALL
+
+    @property
+    def _trim(self) -> execution.Trim | None:
+        kept = self.tiler.window.sizes[-1]
+        if self.tiler.family.gathers:
+            return execution.Trim(self.tiling["lastOneInputDim"], int(self.table["lastDimBegin"][0]), kept)
+        return None if self._splits_axes else execution.Trim(int(self.table["loopSize0"][0]), 0, kept)
 
     @cached_property
     def _stale_rows(self) -> Column:
