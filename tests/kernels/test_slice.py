@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import explorer
 from explorer.core.presets import presets
 from explorer.kernels.slice.model import Tiling
+from explorer.views.slice import Plane, window_figure
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
 SAMPLE = {"shape": [4, 30, 96], "offsets": [1, 3, 16], "size": [2, 23, 64], "dtype": "bfloat16"}
@@ -311,3 +312,32 @@ def test_presets_are_broken_only_when_they_say_so(preset):
     planned = explorer.plan(preset.case)
     assert bool(errors(planned)) == preset.broken
     assert "(key " not in preset.title or f"(key {planned.tiling['tilingKey']})" in preset.title
+
+
+@settings(quick, max_examples=40)
+@given(problems(4000, ranks=(2, 5)), st.data())
+def test_a_plane_shows_the_block_that_writes_each_element(problem, data):
+    planned = plan(problem, tiling={"ubFactor": 1} if data.draw(st.booleans()) else {})
+    y = planned.buffers["y"]
+    down, across = data.draw(st.permutations(range(len(y.shape))))[:2]
+    selected = data.draw(st.integers(0, planned.block_count - 1))
+    plane = Plane.of(planned, down, across, selected)
+    writers = np.repeat(np.arange(planned.block_count), planned.blocks["outputCount"]).reshape(y.shape)
+    held = [index for axis, index in enumerate(plane.through) if axis not in (down, across)]
+    expected, drawn = np.full(plane.extents, -1), np.full(plane.extents, -1)
+    top, bottom, left, right = plane.kept
+    expected[top:bottom, left:right] = np.moveaxis(writers, (down, across), (-2, -1))[tuple(held)]
+    for row, top, bottom, left, right in zip(*plane.block_shapes(), strict=True):
+        drawn[top:bottom, left:right] = row
+    assert np.array_equal(drawn, expected)
+    assert selected in drawn
+
+
+@pytest.mark.parametrize("tiling", [{}, {"ubFactor": 1}, {"ubIndex": 2, "ubFactor": 37}, {"blkIndex": 9}])
+@pytest.mark.parametrize("axes", [(1, 2), (1, 0), (0, 2)])
+def test_the_window_chart_stays_small_at_production_size(tiling, axes):
+    planned = plan(LARGE, tiling=tiling)
+    selected = 0 if planned.block_count else None
+    text = window_figure(Plane.of(planned, *axes, selected), selected=selected).to_json()
+    assert len(text) < 500_000
+    assert ("selected block" in text) == (selected is not None)

@@ -32,8 +32,9 @@ def route(problem: Problem, tiler: Tiler) -> Iterator[str]:
     for family in Family:
         failed = first_failure(conditions_of(family, window, tiler.hardware))
         if not failed:
-            met = "; ".join(map(str, conditions_of(family, window, tiler.hardware)))
-            yield f"The host takes the {family} route: {met or 'it takes every slice that the others do not'}."
+            met = [f"  • {condition}" for condition in conditions_of(family, window, tiler.hardware)]
+            yield f"The host takes the {family} route, " + ("because:" if met else "which is for all other slices.")
+            yield from met
             break
         if family != Family.EMPTY:
             yield f"Not {family}: {failed}."

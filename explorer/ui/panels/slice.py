@@ -1,0 +1,72 @@
+"""The tabs that only Slice has."""
+
+import pandas as pd
+import streamlit as st
+
+from explorer.kernels.slice.plan import SlicePlan
+from explorer.ui.page import Page, Panels
+from explorer.ui.panels.blocks import CLICK_HINT
+from explorer.ui.panels.selection import show_picker
+from explorer.views.slice import Plane, stored_ranges, window_figure
+
+_WHOLE, _CLOSE = "all of x", "the window"
+
+
+def show_window(page: Page[SlicePlan]) -> None:
+    selected = page.selection.row if page.selection else None
+    picture, numbers = st.columns([5, 3])
+    with picture:
+        *menus, framing = st.columns([2, 2, 3], vertical_alignment="bottom")
+        names = [f"axis {axis}" for axis in range(len(page.plan.problem.extents))]
+        down, across = None, 0
+        if len(names) > 1:
+            with menus[0]:
+                chosen = page.choice("Down", "down", names, "The axis of x that runs down.", default=names[-2])
+            others = [name for name in names if name != chosen]
+            with menus[1]:
+                other = page.choice("Across", "across", others, "The axis of x that runs across.", default=others[-1])
+            down, across = names.index(chosen), names.index(other)
+        with framing:
+            plane = Plane.of(page.plan, down, across, selected)
+            top, bottom, left, right = plane.kept
+            is_small = 8 * min((bottom - top) / max(plane.extents[0], 1), (right - left) / max(plane.extents[1], 1)) < 1
+            help, default = "How much of x is drawn.", _CLOSE if is_small else _WHOLE
+            close = page.choice("Show", "frame", (_WHOLE, _CLOSE), help, default=default, buttons=True) == _CLOSE
+        zoom = f"window.{down}.{across}.{int(close)}"
+        follows = " This is the plane in which the selected block starts." if len(names) > 2 else ""
+        st.caption(f"`{plane.label}`, with each block on the part that it must copy.{follows} {CLICK_HINT}")
+        frame = page.zoom(zoom) or (plane.close_up if close else None)
+        page.chart("window", window_figure(plane, frame, selected), zoom=zoom)
+    with numbers:
+        if page.selection:
+            show_picker(page, page.selection)
+        st.dataframe(_axes_table(page.plan, selected), hide_index=True)
+        st.text("\n\n".join(page.plan.splits))
+
+
+def _axes_table(plan: SlicePlan, selected: int | None) -> pd.DataFrame:
+    stored, y = plan.problem.stored_window(), plan.buffers["y"]
+    columns: dict[str, list[int] | list[str]] = {
+        "axis": list(range(stored.rank)),
+        "extent": stored.extents,
+        "window": [f"{begin}:{begin + size}" for begin, size in zip(stored.begins, stored.sizes, strict=True)],
+    }
+    start, stop = (0, 0) if selected is None else (int(ends[selected]) for ends in stored_ranges(plan))
+    for title, address in (("block from", start), ("to", stop - 1)) if start < stop else ():
+        columns[title] = [str(sum(parts)) for parts in zip(stored.begins, y.coordinates(address), strict=True)]
+    return pd.DataFrame(columns)
+
+
+def show_route(page: Page[SlicePlan]) -> None:
+    plan = page.plan
+    for title, lines in (
+        ("Merging the axes", plan.merging),
+        ("Choosing a kernel", plan.route),
+        ("Splitting", plan.splits),
+    ):
+        if lines:
+            st.subheader(title, anchor=False)
+            st.text("\n".join(lines))
+
+
+PANELS: Panels = {"Window": show_window, "Route": show_route}

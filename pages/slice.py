@@ -1,0 +1,9 @@
+from explorer.ui.kernel_page import show_kernel_page, with_common_panels
+from explorer.ui.panels.slice import PANELS
+
+# The window in x is the picture that says what a slice is, so it comes first.
+show_kernel_page(
+    "slice",
+    "y = x[offsets : offsets + size] on every axis, copied through UB by the vector cores.",
+    {**PANELS, **with_common_panels({})},
+)
