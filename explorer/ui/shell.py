@@ -14,7 +14,6 @@ def main() -> None:
         section: [
             st.Page(page_path(name), title=title, url_path=name, default=name == "home")
             for name, title in titles.items()
-            if page_path(name).exists()
         ]
         for section, titles in SECTIONS.items()
     }

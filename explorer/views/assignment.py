@@ -33,7 +33,9 @@ class BlockCells:
         return cls(shapes, grid, np.append(shapes.row, -1)[grid.owners(shapes)])
 
     def add_borders(self, figure: go.Figure, name: str = "") -> None:
-        if self.grid.exact:
+        """Blocks that are only a few pixels across get none: the lines would hide their colour."""
+        edges = self.grid.row_edges, self.grid.column_edges
+        if self.grid.exact and all(np.median(np.diff(axis)) * 110 > axis[-1] - axis[0] for axis in edges):
             canvas.add_borders(figure, self.grid, self.rows, name, color="rgba(0,0,0,0.45)", width=1)
 
 

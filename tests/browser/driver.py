@@ -47,7 +47,7 @@ class Visitor:
     def __init__(self, browser, address, width=1440, height=1000, theme="light"):
         self.address = address
         self.page = browser.new_context(viewport={"width": width, "height": height}, color_scheme=theme).new_page()
-        self.page.set_default_timeout(60_000)
+        self.page.set_default_timeout(30_000)
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
 

@@ -1,0 +1,26 @@
+import pytest
+
+from tests.browser.driver import Visitor, chromium, server
+
+
+@pytest.fixture(scope="session")
+def address():
+    with server() as served:
+        yield served
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def visitor(browser, address):
+    """Every test also proves that its pages raise no script error and fetch nothing from elsewhere."""
+    guest, errors = Visitor(browser, address), []
+    guest.page.on("pageerror", lambda error: errors.append(error))
+    yield guest
+    guest.page.context.close()
+    assert errors == []
+    assert [url for url in guest.requests if not url.startswith((address, "blob:", "data:"))] == []

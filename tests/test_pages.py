@@ -1,0 +1,60 @@
+"""Every tab of every preset, without a browser."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import explorer
+from explorer.core.case import to_link
+from explorer.core.presets import presets
+from explorer.kernels import NAMES
+from explorer.ui.navigation import page_path
+
+PRESETS = [(kernel, name) for kernel in NAMES for name in presets(kernel)]
+
+
+def open_page(page, **parameters):
+    app = AppTest.from_file(str(page_path(page)), default_timeout=120)
+    app.query_params.update(parameters)
+    app.run()
+    assert not app.exception
+    return app
+
+
+@pytest.mark.parametrize(("kernel", "name"), PRESETS)
+def test_a_preset_has_errors_exactly_if_it_says_it_is_broken(kernel, name):
+    preset = presets(kernel)[name]
+    assert any(finding.severity == "error" for finding in explorer.plan(preset.case).check()) == preset.broken
+
+
+@pytest.mark.parametrize(("kernel", "name"), PRESETS)
+def test_every_tab_draws(kernel, name):
+    for title in [tab.label for tab in open_page(kernel, preset=name).tabs]:
+        app = open_page(kernel, preset=name, view=title)
+        assert next(tab for tab in app.tabs if tab.label == title).children
+        assert not app.error, title
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"case": "garbage"},
+        {"preset": "nonesuch"},
+        {"core": "3"},
+        {"case": to_link(presets("slice")["production"].case)},
+    ],
+)
+def test_a_bad_link_shows_no_case(parameters):
+    app = open_page("sparse_matmul", **parameters)
+    assert "cannot be opened" in app.error[0].value
+    assert not app.tabs
+
+
+def test_a_bad_entry_is_named_and_the_others_stay():
+    app = open_page("sparse_matmul")
+    app.text_input("sparse_matmul-problem-N").set_value("0x200").run()
+    app.text_input("sparse_matmul-problem-M").set_value("![a](b)").run()
+    assert "problem.M: '![a](b)' is not a whole number" in app.code[0].value
+    assert "![a](b)" not in "".join(element.value for element in [*app.markdown, *app.error, *app.caption])
+    app.text_input("sparse_matmul-problem-M").set_value("256").run()
+    assert app.text_input("sparse_matmul-problem-N").value == "0x200"
+    assert "16 blocks" in "".join(element.value for element in app.markdown)
