@@ -21,6 +21,32 @@ const cellsOf = (axis) => {
   return [Math.floor(low + 0.5), Math.ceil(high + 0.5)];
 };
 
+// Outlines element `address` of a linked picture, or the nearest edge if it is out of view.
+const markElement = (plot, address) => {
+  const { xaxis, yaxis, meta } = plot._fullLayout;
+  const span = (axis, index) => {
+    const centre = Math.min(Math.max(axis.l2p(index), 0), axis._length);
+    const size = Math.max(Math.abs(axis.l2p(1) - axis.l2p(0)), 9);
+    return [axis._offset + centre - size / 2, size, centre === axis.l2p(index)];
+  };
+  const [left, width, acrossInView] = span(xaxis, address % meta.columns);
+  const [top, height, downInView] = span(yaxis, Math.floor(address / meta.columns));
+  const mark = plot.appendChild(document.createElement("div"));
+  mark.className = acrossInView && downInView ? "explorer-mark" : "explorer-mark out-of-view";
+  mark.dataset.address = address;
+  mark.style.cssText = `left:${left}px;top:${top}px;width:${width}px;height:${height}px`;
+};
+
+const clearMarks = () => document.querySelectorAll(".explorer-mark").forEach((mark) => mark.remove());
+
+const markLinked = (plot, link, customdata) => {
+  clearMarks();
+  for (const other of document.querySelectorAll(".explorer-chart")) {
+    const address = customdata?.[other === plot ? 0 : 1];
+    if (other._fullLayout?.meta?.link === link && address >= 0) markElement(other, address);
+  }
+};
+
 export default function ({ data, parentElement, setTriggerValue }) {
   const plot = parentElement.querySelector(".explorer-chart");
   const figure = JSON.parse(data.figure);
@@ -35,14 +61,21 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const drawing = `${ink} ${data.figure}`;
   const changed = plot.drawing !== drawing;
   plot.drawing = drawing;
-  if (changed) plot.dataset.painted = "no";
+  if (changed) {
+    plot.dataset.painted = "no";
+    clearMarks();
+  }
 
   (async () => {
     await plotlyLoaded();
     if (plot.drawing !== drawing) return;
     if (changed) await Plotly.react(plot, figure.data, figure.layout, CONFIG);
     if (!plot.removeAllListeners) return;
-    for (const event of ["plotly_click", "plotly_relayout"]) plot.removeAllListeners(event);
+    for (const event of ["click", "relayout", "hover", "unhover"]) plot.removeAllListeners(`plotly_${event}`);
+    if (meta.link) {
+      plot.on("plotly_hover", ({ points }) => markLinked(plot, meta.link, points[0].customdata));
+      plot.on("plotly_unhover", clearMarks);
+    }
     plot.on("plotly_click", ({ points }) => {
       if (meta.pick && points[0].customdata) setTriggerValue("pick", Array.from(Object.values(points[0].customdata)));
     });

@@ -2,6 +2,8 @@
 
 `layout.meta` tells the app what a figure supports: `zoom` if it can be redrawn for a smaller window, and `pick`
 for what a cell's `customdata` starts with: "block" for core and step, "element" for an address.
+Two figures with the same `link` light each other up under the pointer: `customdata` then starts with the cell's
+address in its own picture and in the other one (negative for none), each of which is `columns` wide.
 """
 
 import html
