@@ -1,4 +1,4 @@
-"""Arrays in and out of .npy files."""
+"""Arrays in and out of .npy files and raw bytes."""
 
 import io
 import os
@@ -7,6 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from explorer.core.arith import Array
+from explorer.core.dtypes import DType
 from explorer.core.errors import CaseError
 
 
@@ -27,3 +28,21 @@ def npy_bytes(array: Array) -> bytes:
     file = io.BytesIO()
     np.save(file, array if array.dtype.isbuiltin == 1 else array.view(f"V{array.itemsize}"), allow_pickle=False)
     return file.getvalue()
+
+
+def from_raw(data: bytes | bytearray | memoryview, dtype: DType, field: str) -> Array:
+    """A device dump as a flat array. A byte holds two 4-bit values, the low nibble first."""
+    raw = np.frombuffer(data, np.uint8)
+    if dtype.bits == 4:
+        raw = np.stack([raw & 0xF, raw >> 4], axis=-1).reshape(-1)
+    if raw.size % dtype.size:
+        raise CaseError(field, f"holds {raw.size:,} bytes, which is not a whole number of {dtype.name} elements")
+    return raw.view(dtype.numpy)
+
+
+def raw_bytes(array: Array, dtype: DType) -> bytes:
+    """The inverse of `from_raw`. After an odd number of 4-bit values the last high nibble is 0."""
+    if dtype.bits != 4:
+        return array.tobytes()
+    nibbles = np.pad(array.ravel().view(np.uint8) & 0xF, (0, array.size % 2))
+    return (nibbles[::2] | nibbles[1::2] << 4).tobytes()

@@ -1,0 +1,66 @@
+"""One element's address worked out in both directions, with the numbers substituted."""
+
+from explorer.core.layouts import FORMATS, Layout
+
+
+def _bytes_line(offset: int, bits: int) -> str:
+    if bits < 8:
+        half = "high" if offset % 2 else "low"
+        return f"byte   = offset / 2 = {offset // 2} ({offset // 2:#x}), {half} nibble"
+    return f"byte   = offset * {bits // 8} = {offset * bits // 8} ({offset * bits // 8:#x})"
+
+
+def _content(layout: Layout, row: int, column: int) -> str:
+    is_data = row < layout.rows and column < layout.columns
+    return f"({row}, {column}) is " + (
+        f"element {row * layout.columns + column} of the matrix" if is_data else "padding"
+    )
+
+
+def explain_offset(layout: Layout, row: int, column: int, bits: int) -> str:
+    """From (row, column) to the offset. Division rounds down, as in C."""
+    (height, width), form, offset = layout.fractal_shape, FORMATS[layout.name], layout.offset(row, column)
+    values = {"row": row, "col": column, "rows": layout.rows, "cols": layout.columns}
+    if (height, width) == (1, 1):
+        lines, formula = [], "row * cols + col" if form.fractals_by_row else "col * rows + row"
+    else:
+        values |= {"paddedRows": layout.padded_shape[0], "paddedCols": layout.padded_shape[1]}
+        values |= {"fractalRow": row // height, "fractalCol": column // width}
+        values |= {"innerRow": row % height, "innerCol": column % width}
+        lines = [
+            f"fractalRow = {row} / {height} = {row // height}, innerRow = {row} % {height} = {row % height}",
+            f"fractalCol = {column} / {width} = {column // width}, innerCol = {column} % {width} = {column % width}",
+        ]
+        outer = (
+            f"fractalRow * paddedCols * {height} + fractalCol * {height * width}"
+            if form.fractals_by_row
+            else f"fractalCol * paddedRows * {width} + fractalRow * {height * width}"
+        )
+        inner = f"innerRow * {width} + innerCol" if form.inside_by_row else f"innerCol * {height} + innerRow"
+        formula = f"{outer} + {inner}"
+    substituted = " ".join(str(values.get(word, word)) for word in formula.split())
+    lines += [f"offset = {formula}", f"       = {substituted} = {offset}", _bytes_line(offset, bits)]
+    return "\n".join([_content(layout, row, column), *lines])
+
+
+def explain_place(layout: Layout, offset: int, bits: int) -> str:
+    """From an offset back to (row, column)."""
+    (row, column), (down, across), form = layout.place(offset), layout.axes, FORMATS[layout.name]
+    area = down.fractal * across.fractal
+    fractal, inside = divmod(offset, area)
+
+    def split(names: tuple[str, str], number: int, by_row: bool, lengths: tuple[int, int]) -> str:
+        slow, fast, length = (*names, lengths[1]) if by_row else (names[1], names[0], lengths[0])
+        return f"{slow} = {number} / {length} = {number // length}, {fast} = {number} % {length} = {number % length}"
+
+    if area == 1:
+        lines = [split(("row", "col"), offset, form.fractals_by_row, layout.padded_shape)]
+    else:
+        lines = [
+            f"fractal = {offset} / {area} = {fractal}, inside = {offset} % {area} = {inside}",
+            split(("fractalRow", "fractalCol"), fractal, form.fractals_by_row, (down.count, across.count)),
+            split(("innerRow", "innerCol"), inside, form.inside_by_row, layout.fractal_shape),
+            f"row = {row // down.fractal} * {down.fractal} + {row % down.fractal} = {row}",
+            f"col = {column // across.fractal} * {across.fractal} + {column % across.fractal} = {column}",
+        ]
+    return "\n".join([_bytes_line(offset, bits), *lines, _content(layout, row, column)])

@@ -1,0 +1,86 @@
+"""When data and layout disagree: what a size would fit, how much a wrong reading spoils, and what a dump really is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.core.arith import Array
+from explorer.core.dtypes import DTYPES, DType
+from explorer.core.layouts import FORMATS, Layout, elements_per_block
+from explorer.core.run import Tolerance
+
+_ONE_OF_EACH_WIDTH = [DTYPES[name] for name in ("int4", "int8", "float16", "float32", "float64")]
+C0_VALUES = (8, 16, 32, 64)
+
+
+def size_hint(size: int, layout: Layout, dtype: DType) -> str:
+    """Which near misses of `layout` take `size` bytes."""
+    shape, fits = f"{layout.rows} × {layout.columns}", []
+    others = [replace(layout, name=name) for name in FORMATS]
+    if names := [other.name for other in others if dtype.bytes_of(other.size) == size]:
+        padding = "without padding" if "ND" in names else "with padding"
+        fits.append(f"{shape} {padding}, as {' or '.join(names)}")
+    for other in _ONE_OF_EACH_WIDTH:
+        if other.bytes_of(replace(layout, c0=elements_per_block(other.bits)).size) == size:
+            fits.append(f"{shape} in a type of {other.bits} bits, such as {other.name}")
+    elements, spare_bits = divmod(8 * size, dtype.bits)
+    if elements and not spare_bits:
+        fits += [f"a padded shape of {other.rows} × {other.columns}" for other in _filling(layout, elements)]
+    return f"That size would fit: {'; '.join(fits)}." if fits else "No nearby shape, dtype or padding fits that size."
+
+
+def _filling(layout: Layout, elements: int) -> Iterator[Layout]:
+    """The layout with another height, then another width, where that makes it exactly `elements` large."""
+    down, across = layout.axes
+    if elements % (across.padded * down.fractal) == 0:
+        yield replace(layout, rows=elements // across.padded, columns=across.padded)
+    if elements % (down.padded * across.fractal) == 0:
+        yield replace(layout, rows=down.padded, columns=elements // down.padded)
+
+
+class Damage(NamedTuple):
+    wrong: int
+    first: tuple[int, int] | None
+
+
+def damage(written: Layout, read: Layout) -> Damage:
+    """The elements of `written` that `read` seeks at another offset. The cost is by the row and the column."""
+    rows, columns = np.arange(written.rows), np.arange(written.columns)
+    # An offset is a row's term plus a column's, so an element is found where the two errors cancel.
+    row_errors = read.axes[0].offset(rows) - written.axes[0].offset(rows)
+    column_errors = written.axes[1].offset(columns) - read.axes[1].offset(columns)
+    ordered = np.sort(column_errors)
+    found = np.searchsorted(ordered, row_errors, "right") - np.searchsorted(ordered, row_errors)
+    wrong = written.rows * written.columns - int(found.sum())
+    row = int((found < written.columns).argmax())
+    return Damage(wrong, (row, int((column_errors != row_errors[row]).argmax())) if wrong else None)
+
+
+def identify(matrix: Array, dump: Array, c0: int) -> list[Layout]:
+    """Every reading of the flat `dump` that gives `matrix` bit for bit: any format and C0, and a larger pitch.
+
+    Readings with the type's own `c0` come first. Both arrays have the same dtype.
+    """
+    found: list[Layout] = []
+    for tried in dict.fromkeys((c0, *C0_VALUES)):
+        for name, form in FORMATS.items():
+            tight = Layout(name, matrix.shape[0], matrix.shape[1], tried)
+            if tight.size > dump.size or (tried != c0 and "C0" not in (form.height, form.width)):
+                continue
+            readings = (tight, *_filling(tight, dump.size))
+            fitting = next((reading for reading in readings if _gives(reading, dump, matrix)), None)
+            found += [fitting] if fitting else []
+    return found
+
+
+def _gives(reading: Layout, dump: Array, matrix: Array) -> bool:
+    rows, columns = matrix.shape
+    # The last row and column rule out most readings before the whole matrix is compared.
+    down, across = reading.axes[0].offset(np.arange(rows)), reading.axes[1].offset(np.arange(columns))
+    exact = Tolerance()
+    for offsets, expected in ((down[-1] + across, matrix[-1]), (down + across[-1], matrix[:, -1])):
+        if exact.mismatches(dump[offsets], expected).any():
+            return False
+    return not exact.mismatches(reading.unpack(dump[: reading.size])[:rows, :columns], matrix).any()

@@ -1,0 +1,40 @@
+"""The fields of a layout case."""
+
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from explorer.core.dtypes import DTYPES
+from explorer.core.errors import CaseError
+from explorer.core.fields import DTypeName, Section, entry, whole
+from explorer.core.layouts import FORMATS, format_name
+
+MAX_SIDE = 2**24
+COMMON_DTYPES = ("float16", "bfloat16", "float32", "int32", "int8", "float8_e4m3fn", "int4")
+
+Side = Annotated[int, whole(1, MAX_SIDE)]
+FormatName = Annotated[str, BeforeValidator(format_name)]
+
+
+class Problem(Section):
+    rows: Side = entry("Height of the matrix before padding, in elements.")
+    cols: Side = entry("Width of the matrix before padding, in elements.")
+    dtype: DTypeName = entry(
+        "Element type, 4 bits to 4 bytes. It sets C0, the elements in 32 bytes.", "float16", options=COMMON_DTYPES
+    )
+    layout: FormatName = entry(
+        "Storage order. The capital is the order of fractals and the small letter the order inside one: "
+        "Z is along rows, N is down columns. catlass calls Nz zN, and Zn nZ.",
+        "ND",
+        options=tuple(FORMATS),
+    )
+
+    @model_validator(mode="after")
+    def _has_a_fractal(self) -> Self:
+        if DTYPES[self.dtype].bits > 32:
+            raise CaseError("dtype", f"layouts are defined for types of 4 bits to 4 bytes, and {self.dtype} takes 8")
+        return self
+
+
+class Tiling(Section):
+    """A layout leaves nothing to choose."""

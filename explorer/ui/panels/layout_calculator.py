@@ -1,0 +1,86 @@
+"""The selected element of the Layouts page, entered by row and column, by offset or by byte."""
+
+import streamlit as st
+
+from explorer.core.errors import CaseError, quoted
+from explorer.core.typed_text import parse_int
+from explorer.kernels.layout.calculator import explain_offset, explain_place
+from explorer.kernels.layout.plan import LayoutPlan
+from explorer.ui.page import Page
+from explorer.ui.widgets import bound, show_refusal, show_text
+
+_ENTRIES = {
+    "row": "Row of the matrix, from 0. Rows of padding count too.",
+    "column": "Column of the matrix, from 0. Columns of padding count too.",
+    "offset": "Elements from the start of the buffer.",
+    "byte": "Bytes from the start of the buffer. Any byte of an element finds it. Hex works: 0x400.",
+}
+
+
+def number_in(field: str, typed: object, limit: int) -> int:
+    try:
+        number = parse_int(typed)
+    except ValueError as fault:
+        raise CaseError(field, str(fault)) from None
+    if not 0 <= number < limit:
+        raise CaseError(field, f"{quoted(typed)} is outside 0 to {limit - 1:,}")
+    return number
+
+
+def select(page: Page[LayoutPlan], row: int, column: int) -> None:
+    page.state.show(row=row, column=column, offset=None, byte=None)
+
+
+def _entered(page: Page[LayoutPlan]) -> tuple[int, int]:
+    layout, dtype, view = page.plan.layout, page.plan.dtype, page.state.view
+    if "byte" in view:
+        return layout.place(number_in("byte", view["byte"], dtype.bytes_of(layout.size)) * 8 // dtype.bits)
+    if "offset" in view:
+        return layout.place(number_in("offset", view["offset"], layout.size))
+    (row, column), (rows, columns) = _example(page), layout.padded_shape
+    return number_in("row", view.get("row", row), rows), number_in("column", view.get("column", column), columns)
+
+
+def _example(page: Page[LayoutPlan]) -> tuple[int, int]:
+    """An element outside the first fractal where there is one, so that every term of the formula is at work."""
+    layout = page.plan.layout
+    height, width = layout.fractal_shape
+    return min(height + 2, layout.rows - 1), min(width + 3, layout.columns - 1)
+
+
+def selected_element(page: Page[LayoutPlan]) -> tuple[int, int]:
+    try:
+        return _entered(page)
+    except CaseError:
+        return _example(page)  # the calculator shows the message
+
+
+def show_calculator(page: Page[LayoutPlan]) -> None:
+    layout, bits = page.plan.layout, page.plan.dtype.bits
+    row, column = selected_element(page)
+    offset = layout.offset(row, column)
+    values = {"row": row, "column": column, "offset": offset, "byte": offset * bits // 8}
+
+    def entry(name: str) -> None:
+        def store(typed: str) -> None:
+            kept = {"row": row, "column": column} if name in ("row", "column") else {}
+            page.state.show(**dict.fromkeys(_ENTRIES) | kept | {name: typed.strip() or None})
+
+        shown = page.state.view.get(name, str(values[name]))
+        st.text_input(name, help=_ENTRIES[name], **bound(f"layout-calculator-{name}", shown, store))
+
+    st.subheader("Calculator", anchor=False)
+    with st.container(key="calculator"):
+        for place, name in zip(st.columns(len(_ENTRIES)), _ENTRIES, strict=True):
+            with place:
+                entry(name)
+        try:
+            _entered(page)
+        except CaseError as refusal:
+            show_refusal(refusal)
+            return
+        forward, backward = st.columns([6, 5])
+        with forward:
+            show_text(explain_offset(layout, row, column, bits))
+        with backward:
+            show_text(explain_place(layout, offset, bits))

@@ -1,0 +1,171 @@
+"""Pairs of pictures that light each other up: a matrix and its memory, two layouts, and a wrong reading.
+
+An element has the same colour and number in both pictures of a pair. A cell's `customdata` is its address in its own
+picture and in the other, then its row and column in the matrix.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.arith import Column, Mask
+from explorer.core.layouts import Layout
+from explorer.views import canvas, layout_marks, palette
+from explorer.views.grid import MAX_LONG_SIDE, Grid, Rectangles, Window
+from explorer.views.layout_sheets import MatrixSheet, MemorySheet, Sheet, cell_of
+
+Pair = tuple[go.Figure, go.Figure]
+Zooms = tuple[Window | None, Window | None]
+_MAX_EXACT_CELLS = 6400
+_BINNED_SIDE = 64
+_MAX_COLOURED_GROUPS = 256
+
+
+@dataclass(frozen=True)
+class Look:
+    """`numbers` labels a cell with its row-major index or its offset. Pairs on one page need different `link`s."""
+
+    numbers: Literal["index", "offset", "none"] = "index"
+    path: Literal["fractals", "elements", "none"] = "fractals"
+    selected: tuple[int, int] | None = None
+    height: int = 700
+    link: str = "layout"
+
+
+_PLAIN = Look()
+
+
+def matrix_and_memory(layout: Layout, look: Look = _PLAIN, zooms: Zooms = (None, None)) -> Pair:
+    matrix, memory = MatrixSheet(layout), MemorySheet(layout)
+    return _picture(matrix, memory, layout, look, zooms[0]), _picture(memory, matrix, layout, look, zooms[1])
+
+
+def two_layouts(first: Layout, second: Layout, look: Look = _PLAIN, zooms: Zooms = (None, None)) -> Pair:
+    """The memory of one matrix under two layouts."""
+    left, right, colours = MemorySheet(first), MemorySheet(second), _with_fractals(first, second)
+    return _picture(left, right, colours, look, zooms[0]), _picture(right, left, colours, look, zooms[1])
+
+
+def written_and_read(written: Layout, read: Layout, look: Look = _PLAIN, zoom: Window | None = None) -> Pair:
+    """The matrix that was stored as `written`, and what a reader gets who takes its offsets from `read`."""
+    shape, colours = (written.rows, written.columns), _with_fractals(written, read)
+    grid = _grid(Window.over(*shape, zoom))
+    own = grid.first_elements(written.columns)
+    row, column = np.divmod(own, written.columns)
+
+    def index_read(writer: Layout, reader: Layout) -> tuple[Column, Column, Column, Mask]:
+        """What `reader` finds for each cell: its index or -1, its row and column, and whether it is out of bounds."""
+        offset = reader.offset(row, column)
+        down, across = writer.place(offset)
+        is_data = (offset < writer.size) & (down < written.rows) & (across < written.columns)
+        return np.where(is_data, down * written.columns + across, -1), down, across, offset >= writer.size
+
+    meant = _frame(grid, ("row", "column"), f"Written as {written.name}", look, written.columns)
+    hover = "row %{customdata[2]:d}, column %{customdata[3]:d}"
+    details = [own, index_read(read, written)[0], row, column]
+    _paint(meant, grid, colours, details, own, np.zeros_like(own), look, hover)
+
+    source, down, across, outside = index_read(written, read)
+    got = _frame(grid, ("row", "column"), f"Read as {read.name}", look, written.columns)
+    special = np.select([outside, source < 0], [layout_marks.OUTSIDE, layout_marks.PADDING])
+    _paint(got, grid, colours, [own, source, down, across], source, special, look, f"gets {hover}")
+    if got.data[0].text is None:
+        canvas.add_fault_marks(got, grid, source != own, "x-thin")
+    if grid.exact:
+        canvas.add_borders(got, grid, source != own, "edge of the wrong part", color=palette.MISSING, width=3)
+    return meant, got
+
+
+def _with_fractals(*layouts: Layout) -> Layout:
+    return next((layout for layout in layouts if layout.fractal_shape != (1, 1)), layouts[0])
+
+
+def _grid(window: Window) -> Grid:
+    is_small = window.height * window.width <= _MAX_EXACT_CELLS
+    return Grid.even(window, MAX_LONG_SIDE if is_small else _BINNED_SIDE)
+
+
+def _frame(grid: Grid, axes: tuple[str, str], title: str, look: Look, columns: int) -> go.Figure:
+    title += "" if grid.exact else " (binned: drag a box to zoom)"
+    return canvas.picture(grid.window, axes, look.height, title, link=look.link, columns=columns, pick="element")
+
+
+def _picture(sheet: Sheet, other: Sheet, colours: Layout, look: Look, zoom: Window | None) -> go.Figure:
+    layout, line = sheet.layout, sheet.shape[1]
+    grid = _grid(Window.over(*sheet.shape, zoom))
+    own = grid.first_elements(line)
+    row, column = sheet.element_at(own)
+    offsets, exists = layout.offset(row, column), own < layout.size
+    is_data = exists & (row < layout.rows) & (column < layout.columns)
+    # Two layouts pad differently, so padding has a twin only in another picture of the same layout.
+    twin = np.where(exists if other.layout == layout else is_data, other.address_of(row, column), -1)
+    in_memory = isinstance(sheet, MemorySheet)
+
+    figure = _frame(grid, sheet.axes, sheet.title, look, line)
+    special = np.select([~exists, ~is_data], [layout_marks.NOTHING, layout_marks.PADDING])
+    numbers = offsets if look.numbers == "offset" else row * layout.columns + column
+    hover = f"row %{{customdata[2]:d}}, column %{{customdata[3]:d}}<br>offset %{{customdata[{int(not in_memory)}]:d}}"
+    _paint(figure, grid, colours, [own, twin, row, column], numbers, special, look, hover)
+
+    area = layout.fractal_shape[0] * layout.fractal_shape[1]
+    if area > 1 and (grid.exact or (not in_memory and layout.size <= area * _MAX_COLOURED_GROUPS)):
+        _add_fractal_borders(figure, sheet, grid, np.where(exists, offsets // area, -1))
+    if in_memory:
+        _label_lines(figure, grid.window, line)
+    elif look.path == "fractals" and area > 1:
+        layout_marks.add_fractal_path(figure, layout, grid.window)
+    elif look.path != "none" and grid.exact:
+        layout_marks.add_element_path(figure, layout, grid.window)
+    if look.selected and all(at < side for at, side in zip(look.selected, layout.padded_shape, strict=True)):
+        down, across = cell_of(sheet, *look.selected)
+        cell = Rectangles(*np.array([[0], [down], [down + 1], [across], [across + 1]]))
+        canvas.add_highlight(figure, cell, "selected")
+    return figure
+
+
+def _paint(
+    figure: go.Figure,
+    grid: Grid,
+    colours: Layout,
+    details: list[Column],
+    numbers: Column,
+    special: Column,
+    look: Look,
+    hover: str,
+) -> None:
+    """`special` is a category of layout_marks in the cells that hold no data, and 0 elsewhere."""
+    offsets = colours.offset(details[2], details[3])
+    style: dict[str, Any] = {"hovertemplate": ("" if grid.exact else "first element: ") + hover}
+    if not grid.exact and colours.size > _MAX_COLOURED_GROUPS * layout_marks.group_size(colours):
+        bar = canvas.colour_bar(f"place in {colours.name} memory, %")
+        shares = (100 * offsets // colours.size).clip(0, 100)
+        canvas.add_cells(
+            figure, grid, shares, details, colorscale=palette.SEQUENTIAL, zmin=0, zmax=100, colorbar=bar, **style
+        )
+        if special.any():
+            codes = np.where(special, special, layout_marks.NOTHING)
+            canvas.add_categories(figure, grid, codes, layout_marks.CATEGORIES)
+        return
+    if look.numbers != "none":
+        style |= layout_marks.numbers_style(grid, numbers, special == 0, look.height)
+    codes = np.where(special, special, layout_marks.colour_codes(colours, offsets))
+    canvas.add_categories(figure, grid, codes, layout_marks.CATEGORIES, details, **style)
+    layout_marks.add_colour_key(figure, colours)
+
+
+def _add_fractal_borders(figure: go.Figure, sheet: Sheet, grid: Grid, fractals: Column) -> None:
+    if not grid.exact:
+        # Bins need not end where fractals do, so the borders get a grid of their own.
+        (height, width), (rows, columns) = sheet.layout.fractal_shape, sheet.shape
+        grid = Grid(np.arange(0, rows + 1, height), np.arange(0, columns + 1, width), exact=True)
+        fractals = grid.first_elements(columns)
+    canvas.add_borders(figure, grid, fractals, "fractal border", color=palette.INK, width=2)
+
+
+def _label_lines(figure: go.Figure, window: Window, line: int) -> None:
+    """The vertical axis counts lines; its ticks give the offsets at which they start."""
+    step = int(figure.layout.yaxis.dtick)
+    lines = list(range(window.top + -window.top % step, window.bottom, step))
+    figure.layout.yaxis.update(tickmode="array", tickvals=lines, ticktext=[str(at * line) for at in lines])

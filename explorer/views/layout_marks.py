@@ -1,0 +1,103 @@
+"""What is drawn on the cells of a layout: colours, numbers, and the path of the storage order."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.arith import Array, Column, Mask
+from explorer.core.layouts import Layout
+from explorer.views import canvas, palette
+from explorer.views.grid import Grid, Window
+from explorer.views.layout_sheets import run_length
+
+# Eleven hues: a prime, so that neighbouring fractals differ in matrices whose sides are powers of two.
+_HUES = ("8fc1f2", "f7b977", "93d6a0", "e9a3d0", "f2df72", "b3a6f0", "7fd8d8", "f29b94", "c3dc7c", "d3b08c", "a9bccf")
+_STRIPE = 0.4
+_PLOT_WIDTH = 470
+_SMALLEST_FONT = 8
+_MAX_NUMBERED = 2048
+_MAX_PATH_FRACTALS = 256
+_MAX_NAMED_FRACTALS = 48
+_PATH_COLOUR = "rgba(20,20,110,0.6)"
+
+
+def _lighter(hue: str) -> str:
+    return "#" + bytes(round(part + (255 - part) * _STRIPE) for part in bytes.fromhex(hue)).hex()
+
+
+CATEGORIES = (
+    *(canvas.Category("", colour) for hue in _HUES for colour in (f"#{hue}", _lighter(hue))),
+    canvas.Category("padding", "#8b8b8b"),
+    canvas.Category("past the buffer", palette.MISSING),
+    canvas.Category("", "rgba(0,0,0,0)"),
+)
+PADDING, OUTSIDE, NOTHING = range(2 * len(_HUES), len(CATEGORIES))
+
+
+def group_size(layout: Layout) -> int:
+    """The elements that share a colour: a fractal, or a row of ND, or a column of DN."""
+    height, width = layout.fractal_shape
+    return height * width if height > 1 else run_length(layout)
+
+
+def colour_codes(layout: Layout, offsets: Column) -> Column:
+    """A hue for each group, and a stripe for each run inside a fractal."""
+    stripe = offsets // run_length(layout) % 2 if layout.fractal_shape != (1, 1) else 0
+    return offsets // group_size(layout) % len(_HUES) * 2 + stripe
+
+
+def add_colour_key(figure: go.Figure, layout: Layout) -> None:
+    group = {"ND": "row", "DN": "column"}.get(layout.name, f"{layout.name} fractal")
+    canvas.add_legend_entry(figure, canvas.Category(f"one colour a {group}", CATEGORIES[0].colour))
+
+
+def numbers_style(grid: Grid, numbers: Column, shown: Mask, height: int) -> dict[str, Any]:
+    """Heatmap options that write `numbers` in the cells, if they fit."""
+    if not grid.exact or numbers.size > _MAX_NUMBERED:
+        return {}
+    digits = len(str(numbers[shown].max(initial=0)))
+    size = int(min(12, (height - 130) / grid.shape[0], _PLOT_WIDTH / grid.shape[1] / (0.58 * digits)))
+    if size < _SMALLEST_FONT:
+        return {}
+    texts = np.where(shown, numbers.astype(str), "").tolist()
+    return {"text": texts, "texttemplate": "%{text}", "textfont": {"size": size, "color": palette.INK}}
+
+
+def add_fractal_path(figure: go.Figure, layout: Layout, window: Window) -> None:
+    """The fractals' numbers at their centres, and arrows from each to the next."""
+    height, width = layout.fractal_shape
+    tops = range(window.top // height * height, window.bottom, height)
+    lefts = range(window.left // width * width, window.right, width)
+    if len(tops) * len(lefts) > _MAX_PATH_FRACTALS:
+        return
+    top, left = (part.ravel() for part in np.meshgrid(tops, lefts))
+    order, y, x = layout.offset(top, left) // (height * width), top + (height - 1) / 2, left + (width - 1) / 2
+    few = len(order) <= _MAX_NAMED_FRACTALS
+    arrows = {"symbol": "arrow", "angleref": "previous", "size": 14, "standoff": 13, "color": _PATH_COLOUR}
+    _add_path(figure, order, x, y, "order of fractals", 3 if few else 1, arrows if few else None)
+    if few and order.max() < 1000:
+        disc = {"size": 24, "color": "#ffffff", "line": {"width": 1.5, "color": palette.INK}}
+        labels = {"text": [f"<b>{number}</b>" for number in order], "textfont": {"color": palette.INK, "size": 12}}
+        figure.add_scatter(x=x, y=y, mode="markers+text", marker=disc, hoverinfo="skip", showlegend=False, **labels)
+
+
+def add_element_path(figure: go.Figure, layout: Layout, window: Window) -> None:
+    """Through every element of a window that is drawn element by element."""
+    row, column = (part.ravel() for part in np.mgrid[window.top : window.bottom, window.left : window.right])
+    _add_path(figure, layout.offset(row, column), column, row, "order of elements", 1, None)
+
+
+def _add_path(
+    figure: go.Figure, order: Column, x: Array, y: Array, name: str, width: int, arrows: dict[str, Any] | None
+) -> None:
+    """Join points by ascending `order`, with a break wherever the path leaves the window."""
+    ranks = np.argsort(order)
+    points = np.insert(np.column_stack([x, y])[ranks] * 1.0, np.flatnonzero(np.diff(order[ranks]) > 1) + 1, np.nan, 0)
+    if not arrows and len(points) > 2:
+        turns = (np.diff(points, 2, axis=0) != 0).any(axis=1)
+        points = points[np.concatenate([[True], turns, [True]])]
+    style = {"mode": "lines+markers", "marker": arrows} if arrows else {"mode": "lines"}
+    line = {"color": _PATH_COLOUR, "width": width}
+    across, down = map(canvas.compact, points.T)
+    figure.add_scatter(x=across, y=down, line=line, name=name, hoverinfo="skip", **style)
