@@ -47,6 +47,8 @@ def test_plan(name, case, expect):
     assert {key: plan.tiling[key] for key in expected_tiling} == expected_tiling
     for table in expect.keys() & {"blocks", "chunks"}:
         assert getattr(plan, table)[expect[table]["columns"]].to_numpy().tolist() == expect[table]["rows"]
+    if "dst" in expect:
+        assert plan.source_map().tolist() == expect["dst"]
     if "blocksSha256" in expect:
         rows = plan.blocks[["core", "step", *DIGEST_COLUMNS[case["kernel"]]]].to_numpy().tolist()
         assert hashlib.sha256(json.dumps(rows).replace(" ", "").encode()).hexdigest() == expect["blocksSha256"]
@@ -60,6 +62,9 @@ def test_plan(name, case, expect):
 
 @pytest.mark.parametrize(("name", "case", "expect"), select(lambda name, case, expect: "error" in expect))
 def test_refusal(name, case, expect):
+    if case["kernel"] == "instruction":
+        assert expect["error"] in {found.field for found in explorer.plan(case).check() if found.severity == "error"}
+        return
     with pytest.raises(explorer.CaseError) as refusal:
         explorer.compress_4to2(expect["compress"]["weight"]) if "compress" in expect else explorer.plan(case)
     assert refusal.value.code == expect["error"]

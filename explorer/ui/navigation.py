@@ -6,7 +6,7 @@ from explorer.core.paths import ROOT
 
 SECTIONS = {
     "": {"home": "Home"},
-    "Learn": {"layout": "Layouts"},
+    "Learn": {"layout": "Layouts", "instruction": "Instructions"},
     "Kernels": {"sparse_matmul": "Sparse 4:2 matmul", "slice": "Slice", "attention_update": "AttentionUpdate"},
 }
 

@@ -68,9 +68,8 @@ class Plane:
         sizes, kept = list(self.plan.buffers["y"].shape), self.kept
         strides = [*products_from(sizes)[1:], 1]
         transposed = self.down is not None and self.down > self.across
-        order = slice(None, None, -1 if transposed else 1)
-        lines, length = self._pair(sizes, 1)[order]
-        line_stride, stride = self._pair(strides, sizes[0])[order]
+        lines, length = list(self._pair(sizes, 1))[:: -1 if transposed else 1]
+        line_stride, stride = list(self._pair(strides, sizes[0]))[:: -1 if transposed else 1]
         held = [axis for axis in range(len(sizes)) if axis not in (self.down, self.across)]
         origin = sum(self.through[axis] * strides[axis] for axis in held)
 

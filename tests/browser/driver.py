@@ -113,8 +113,10 @@ class Visitor:
         )
 
     def hover(self, name, row, column, axes=""):
-        self.page.mouse.move(*self.point(name, row, column, axes), steps=2)
+        self.page.mouse.move(*self.point(name, row, column, axes))
         self.chart(name).locator(".hovertext").first.wait_for()
+        # Plotly throttles hovering, and a click goes to the last cell that it saw.
+        self.page.wait_for_timeout(120)
 
     def click(self, name, row, column, axes=""):
         self.hover(name, row, column, axes)

@@ -1,0 +1,97 @@
+"""The fields of an instruction case. Those of `params` depend on `op`."""
+
+import math
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, ValidationInfo, create_model, field_validator, model_validator
+
+from explorer.core.dtypes import DTYPES
+from explorer.core.errors import CaseError, quoted
+from explorer.core.fields import DTypeName, Flag, Int, Section, entry, one_of, whole
+from explorer.core.limits import MAX_ELEMENTS
+from explorer.core.typed_text import parse_choice, parse_int, plain
+from explorer.kernels.instruction.helpers import HELPERS
+from explorer.kernels.instruction.parameters import CASTS, INSTRUCTIONS, Parameter, parameters_of
+
+OPS = (*INSTRUCTIONS, *HELPERS)
+_TYPES = ("float16", "bfloat16", "float32", "int8", "int32", "int64", "int4")
+_BUFFERS = "Buffer sizes and offsets"
+Size = Annotated[int, whole(0, MAX_ELEMENTS)]
+
+
+def declared(op: str) -> list[Parameter]:
+    return HELPERS[op].parameters if op in HELPERS else parameters_of(op)
+
+
+def _number(value: object) -> int | float:
+    try:
+        return parse_int(value)
+    except ValueError:
+        pass
+    try:
+        number = float(plain(str(value)).strip().rstrip("fF"))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError(f"{quoted(value)} is not a finite number")
+    return number
+
+
+def _cast_name(value: object) -> str:
+    return parse_choice(str(value).rpartition("::")[2], list(CASTS))
+
+
+def _declaration(op: str, field: Parameter) -> tuple[Any, Any]:
+    default = ... if field.default is None else field.default
+    if field.name == "quantPre":
+        return Annotated[str, BeforeValidator(_cast_name)], entry(field.meaning, default, options=tuple(CASTS))
+    if not field.ctype or not field.range:
+        return Annotated[int | float, BeforeValidator(_number)], entry(field.meaning, default)
+    if field.ctype.bits == 1:
+        return Flag, entry(field.meaning, default)
+    unit = f" Unit: {field.unit}." if field.unit else ""
+    meaning = f"{field.meaning}{unit} {field.ctype}, from {field.range[0]} to {field.range[1]}."
+    # An instruction's arguments may be anything, since narrowing them is what the page shows.
+    return Annotated[int, whole(*field.range)] if op in HELPERS else Int, entry(meaning, default)
+
+
+@cache
+def parameter_model(op: str) -> type[Section]:
+    fields: dict[str, Any] = {field.name: _declaration(op, field) for field in declared(op)}
+    return create_model(op, __base__=Section, **fields)
+
+
+class Problem(Section):
+    op: Annotated[str, one_of(*OPS)] = entry("An instruction, or a helper of data_movers.h.", options=OPS)
+    dtype: DTypeName = entry("The element type; for Fixpipe, the destination's.", "float16", options=_TYPES)
+    params: dict[str, Any] = entry("The arguments by name, before any narrowing.")
+    srcOffset: Size = entry("Start of the source tensor in its buffer, in elements.", 0, group=_BUFFERS)
+    dstOffset: Size = entry("Start of the destination tensor in its buffer, in elements.", 0, group=_BUFFERS)
+    srcSize: Size | None = entry("The whole source buffer, in elements. Blank fits the copy.", None, group=_BUFFERS)
+    dstSize: Size | None = entry("The whole destination, in elements. Blank fits the copy.", None, group=_BUFFERS)
+
+    @field_validator("params")
+    @classmethod
+    def _parameters_of_the_op(cls, params: Mapping[str, Any], info: ValidationInfo) -> Mapping[str, Any]:
+        if "op" not in info.data:
+            return params
+        names = {field.alias: field.name for field in declared(info.data["op"]) if field.alias}
+        for alias in names.keys() & params.keys():
+            if names[alias] in params:
+                raise CaseError(alias, f"is another name for {names[alias]}; give one of them")
+        renamed = {names.get(name, name): value for name, value in params.items()}
+        return parameter_model(info.data["op"]).parse(renamed, "").given()
+
+    @model_validator(mode="after")
+    def _type_is_supported(self) -> Self:
+        if self.op in HELPERS and HELPERS[self.op].half_only and self.dtype != "float16":
+            raise CaseError("dtype", f"{self.op} takes float16 only")
+        if DTYPES[self.dtype].bits < 8 and self.op not in ("DataCopy", "LoadData2D"):
+            raise CaseError("dtype", f"{self.op} moves 4-bit data as bytes: choose int8 and halve the element counts")
+        return self
+
+
+class Tiling(Section):
+    """A single copy has none."""

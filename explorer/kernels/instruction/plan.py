@@ -1,0 +1,228 @@
+"""A copy as a plan: one block per instruction issued, and one pair of sites per move."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from explorer.core import checks
+from explorer.core.access import Site
+from explorer.core.arith import Array, Column, align_up
+from explorer.core.boxes import FAR, Box
+from explorer.core.buffers import Buffer
+from explorer.core.dtypes import DTYPES
+from explorer.core.errors import CaseError
+from explorer.core.findings import Finding
+from explorer.core.layouts import PADDING, elements_per_block
+from explorer.core.limits import MAX_ELEMENTS
+from explorer.core.memory import Machine, poisoned
+from explorer.core.plan import Kernel, Plan
+from explorer.core.run import Tensors
+from explorer.core.table import Table
+from explorer.kernels.instruction.call import Call
+from explorer.kernels.instruction.helpers import HELPERS
+from explorer.kernels.instruction.model import Problem, Tiling, parameter_model
+from explorer.kernels.instruction.moves import Fill, Move
+from explorer.kernels.instruction.rules import call_findings
+from explorer.kernels.instruction.traps import helper_findings
+
+MAX_CALLS = 65536
+MAX_TRACED = 2**22
+MAX_MAPPED = 2**27
+
+
+class Side(NamedTuple):
+    space: str
+    alignment: int
+
+
+_SIDES = {
+    "DataCopy": (Side("GM", 1), Side("UB", 32)),
+    "Nd2Nz": (Side("GM", 1), Side("L1", 32)),
+    "LoadData2D": (Side("L1", 32), Side("L0A", 512)),
+    "Fixpipe": (Side("L0C", 64), Side("GM", 1)),
+    "DataCopyPadIn": (Side("GM", 1), Side("UB", 32)),
+    "DataCopyPadOut": (Side("UB", 32), Side("GM", 1)),
+}
+
+
+class Trace(NamedTuple):
+    """One entry per element written, in order of issue. `source` is a Fill where it is not data."""
+
+    target: Column
+    source: Column
+    is_data: Array
+
+
+class InstructionPlan(Plan[Problem]):
+    kernel = Kernel(
+        name="instruction",
+        title="Instructions",
+        upstream="the Ascend C manual (asc-devkit 0da921b9) and data_movers.h",
+        default_chip="910B2",
+        problem=Problem,
+        tiling=Tiling,
+        cores="cubeCores",
+        hardware_fields=("ubSize", "l1Size", "l0aSize", "l0bSize", "l0cSize"),
+        has_host_tiler=False,
+        work_unit="instructions",
+        columns={
+            "srcStart": "Where this call's source tensor starts, in elements.",
+            "dstStart": "Where this call's destination tensor starts, in elements.",
+        },
+    )
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        return parameter_model(self.problem.op).parse(self.problem.params, "problem.params").model_dump()
+
+    @cached_property
+    def call(self) -> Call:
+        op, dtype, arch = self.problem.op, DTYPES[self.problem.dtype], self.hardware.arch
+        if op not in HELPERS:
+            return Call(op, self.arguments, dtype, arch)
+        call = HELPERS[op].issue(self._by_alias, dtype, arch)
+        if call.count > MAX_CALLS:
+            raise CaseError("problem.params", f"{op} would issue {call.count:,} calls; the limit is {MAX_CALLS:,}")
+        return call
+
+    @cached_property
+    def instructions(self) -> pd.DataFrame:
+        """One row per instruction issued: where its tensors start, and its fields after narrowing."""
+        return self.blocks[["srcStart", "dstStart"]].assign(op=self.call.op, **self.call.fields)
+
+    @property
+    def sides(self) -> dict[str, Side]:
+        source, target = _SIDES[self.call.op]
+        if self.call.op == "LoadData2D" and self.call.fields["ifTranspose"]:
+            target = target._replace(space="L0B")
+        if self.call.op == "Fixpipe" and not self.call.fields["nz2ndEn"]:
+            target = target._replace(alignment=32)
+        return {"src": source, "dst": target}
+
+    def source_map(self) -> Column:
+        """For each element of the destination: the source index that lands there, -1 if none, -2 for any fill."""
+        size = self.buffers["dst"].size
+        if size > MAX_MAPPED:
+            raise CaseError("problem.dstSize", f"{size:,} elements are too many to list; the limit is {MAX_MAPPED:,}")
+        target, source, is_data = self.trace
+        inside = (target >= 0) & (target < size)
+        found = np.full(size, Fill.UNTOUCHED.value)
+        found[target[inside]] = np.where(is_data, source, PADDING)[inside]
+        return found
+
+    @cached_property
+    def trace(self) -> Trace:
+        return self._trace(self.table)
+
+    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        problem, call = self.problem, self.call
+        sizes = {}
+        for side, (name, step) in enumerate((("src", call.source_step), ("dst", call.target_step))):
+            boxes = [box for move in call.moves if call.count and isinstance(box := move[side], Box)]
+            start = getattr(problem, f"{name}Offset")
+            end = max((call.over_all(box, start, step).span()[1] + 1 for box in boxes), default=start)
+            unit = 16 * elements_per_block(call.dtype.bits) if self.sides[name].space.startswith("L") else 1
+            size = getattr(problem, f"{name}Size")
+            sizes[f"{name}Size"] = min(align_up(end, unit), MAX_ELEMENTS) if size is None else size
+        return sizes | {"calls": call.count}
+
+    def declare_buffers(self) -> Iterator[Buffer]:
+        source_type = "float32" if self.call.op == "Fixpipe" else self.problem.dtype
+        yield Buffer("src", source_type, (self.tiling["srcSize"],), self.sides["src"].space, "input")
+        yield Buffer("dst", self.problem.dtype, (self.tiling["dstSize"],), self.sides["dst"].space)
+
+    def declare_constants(self) -> Mapping[str, Any]:
+        return {"srcStep": min(self.call.source_step, FAR), "dstStep": min(self.call.target_step, FAR)}
+
+    def declare_formulas(self) -> dict[str, str]:
+        return {"srcStart": "srcOffset + step * srcStep", "dstStart": "dstOffset + step * dstStep"}
+
+    def schedule(self) -> dict[str, Column]:
+        return {"core": np.zeros(self.call.count, np.int64), "step": np.arange(self.call.count)}
+
+    def declare_sites(self) -> Iterator[Site]:
+        def bounded(numbers: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(max(min(number, 2 * FAR), -2 * FAR) for number in numbers)
+
+        for number, (source, target, fill) in enumerate(self.call.moves):
+            label = f"part {number}"
+            if source:
+                shape = source.extents, bounded(source.strides)
+                yield Site("src", "read", f"srcStart + {source.offset}", *shape, label=label)
+            if target:
+                shape, payload = (target.extents, bounded(target.strides)), 0 if fill else None
+                yield Site("dst", "write", f"dstStart + {target.offset}", *shape, payload=payload, label=label)
+
+    def own_findings(self) -> Iterator[Finding]:
+        op = self.problem.op
+        yield from helper_findings(op, self._by_alias, self.call) if op in HELPERS else call_findings(self.call)
+        for name, (space, alignment) in self.sides.items():
+            starts, bits = self.table[f"{name}Start"], self.buffers[name].dtype.bits
+            for row in np.flatnonzero(starts % (8 * alignment) * bits % (8 * alignment) * (alignment > 1))[:1]:
+                address = int(starts[row])
+                message = f"{name} starts at element {address}, byte {address * bits / 8:.17g}; in {space}, "
+                message += f"{self.call.op} needs a multiple of {alignment} bytes."
+                place: dict[str, Any] = {"buffer": name, "field": f"{name}Offset", "address": address}
+                yield checks.at_block("misaligned", self.table, row, message, **place)
+        for finding in checks.exactly_once(self.buffers["dst"], self.accesses_of("dst")):
+            if finding.kind != "never-written":
+                yield finding
+
+    def review(self, finding: Finding) -> Finding:
+        return replace(finding, field=f"{finding.buffer}Size") if finding.kind == "out-of-bounds" else finding
+
+    def run_bytes(self) -> int:
+        return super().run_bytes() + 3 * sum(buffer.size * buffer.dtype.size for buffer in self.buffers.values())
+
+    def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
+        machine.upload(**inputs)
+        for row in machine.each(self.table.rows):
+            for number, move in enumerate(self.call.moves):
+                values = machine.read(f"read src (part {number})", row) if move.source else None
+                if move.target:
+                    machine.write(f"write dst (part {number})", row, self.call.written(move, values, self.call.dtype))
+        return {"dst": machine.memory("dst").tensor}
+
+    def compute_reference(self, inputs: Tensors) -> Tensors:
+        """Element by element, where the built-in formulas put them."""
+        target, source, is_data = self._trace(self.built_in_table)
+        call, values = self.call, inputs["src"]
+        result = poisoned(self.buffers["dst"].size, call.dtype)
+        inside = (target >= 0) & (target < result.size)
+        copied = inside & is_data & (source >= 0) & (source < values.size)
+        result[target[copied]] = call.written(Move(None, None), values[source[copied]], call.dtype)
+        for fill in {move.fill for move in call.moves if move.fill}:
+            result[target[inside & ~is_data & (source == fill)]] = call.written(
+                Move(None, None, fill), None, call.dtype
+            )
+        return {"dst": result}
+
+    @property
+    def _by_alias(self) -> dict[str, int]:
+        return {field.alias or field.name: self.arguments[field.name] for field in HELPERS[self.problem.op].parameters}
+
+    def _trace(self, table: Table) -> Trace:
+        writes = [access.boxes for access in self.accesses_of("dst")]
+        if (count := sum(boxes.sizes().sum() for boxes in writes)) > MAX_TRACED:
+            reason = f"this moves {count:,.0f} elements, more than any on-chip memory holds; at most {MAX_TRACED:,}"
+            raise CaseError("problem.params", f"{reason} are listed or drawn")
+        if any(access.boxes.far.any() for access in self.accesses):
+            raise CaseError("problem.params", "the addresses pass 2^58, too far to list or draw")
+
+        def addresses(box: Box, starts: Column) -> Column:
+            found = starts + box.offset
+            for extent, stride in zip(box.extents, box.strides, strict=True):
+                found = found[..., None] + np.arange(extent) * (stride if extent > 1 else 0)
+            return found.reshape(-1)
+
+        parts = [Trace(*(np.zeros(0, kind) for kind in (np.int64, np.int64, bool)))]
+        for source, target, fill in self.call.moves:
+            if target:
+                written = addresses(target, table["dstStart"])
+                origin = addresses(source, table["srcStart"]) if source else np.full_like(written, fill)
+                parts.append(Trace(written, origin, np.full(len(written), source is not None)))
+        return Trace(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,103 @@
+"""The Instructions page: a form that follows the op, the two memories, and the fields with their units."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from explorer.core.errors import CaseError, counted
+from explorer.core.plan import Plan
+from explorer.core.presets import presets
+from explorer.core.typed_text import parse_int
+from explorer.kernels.instruction.helpers import HELPERS
+from explorer.kernels.instruction.model import OPS, Problem, parameter_model
+from explorer.kernels.instruction.parameters import Parameter
+from explorer.kernels.instruction.plan import InstructionPlan
+from explorer.ui.form import Form
+from explorer.ui.page import Page
+from explorer.ui.panels.formulas import show_formulas
+from explorer.ui.widgets import bound, show_refusal, show_text
+from explorer.views.instruction import memory_figure, natural_width
+
+_LISTED_CALLS = 4
+
+
+def problem_form(form: Form, plan: Plan[Any] | None) -> None:
+    state = form.state
+    op = plan.problem.op if plan else state.value(("problem", "op"))
+
+    def change_op(new: str) -> None:
+        example = next(p.case for p in presets("instruction").values() if p.case["problem"]["op"] == new)
+        state.load(example | {key: state.draft[key] for key in state.draft.keys() & {"hardware"}})
+
+    help = "Six instructions, then the six helpers of data_movers.h. Each starts from an example."
+    st.selectbox("op", OPS, index=None, help=help, **bound("instruction-op", op if op in OPS else None, change_op))
+    if op in OPS:
+        form.section(("problem", "params"), parameter_model(op), {})
+    others = [name for name in Problem.model_fields if name not in ("op", "params")]
+    form.section(("problem",), Problem, plan.tiling if plan else {}, others)
+
+
+def _line_width(page: Page[InstructionPlan], name: str) -> int:
+    natural = natural_width(page.plan, name)
+    help = "Memory is flat. The picture starts a new line after this many elements."
+    text = page.text(f"Elements per line of {name}", f"width.{name}", help, placeholder=str(natural))
+    try:
+        width = parse_int(text) if text.strip() else natural
+        if not 1 <= width <= 2**40:
+            raise ValueError("must be from 1 to 2^40")
+    except ValueError as fault:
+        raise CaseError(f"elements per line of {name}", str(fault)) from None
+    return width
+
+
+def show_copy(page: Page[InstructionPlan]) -> None:
+    plan = page.plan
+    st.caption("Point at an element to light up its place on the other side. Drag a box to zoom.")
+    try:
+        plan.trace  # noqa: B018
+    except CaseError as refusal:
+        show_refusal(refusal, "This copy cannot be drawn.")
+    else:
+        for column, name in zip(st.columns(2), ("src", "dst"), strict=True):
+            with column:
+                picture = st.container()
+                width = _line_width(page, name)
+                with picture:
+                    page.chart(name, memory_figure(plan, name, width, page.zoom(name)))
+    _show_calls(plan)
+
+
+def _show_calls(plan: InstructionPlan) -> None:
+    call, issued = plan.call, plan.instructions
+    if plan.problem.op in HELPERS:
+        st.subheader("Arguments")
+        _show_fields(HELPERS[plan.problem.op].parameters, plan.arguments, plan.arguments)
+    st.subheader(f"{counted(call.count, 'call')} of {call.op}")
+    starts = [f"  dst[{row.dstStart}] ← src[{row.srcStart}]" for row in issued[:_LISTED_CALLS].itertuples()]
+    with st.container(key="calls"):
+        show_text("\n".join([call.text(), *starts, *["  …"] * (call.count > _LISTED_CALLS)]))
+    if call.count > 1:
+        st.download_button("Download all calls as CSV", lambda: issued.to_csv(index=False), "calls.csv", "text/csv")
+    _show_fields(call.parameters, call.given, call.fields)
+
+
+def _show_fields(parameters: list[Parameter], given: dict[str, Any], narrowed: dict[str, Any]) -> None:
+    rows = [
+        {
+            "field": name,
+            "value": str(given[name]) + (f" → {narrowed[name]}" if narrowed[name] != given[name] else ""),
+            "unit": field.unit,
+            "C type": str(field.ctype or ""),
+            "range": "{}..{}".format(*field.range) if field.range else "",
+            "meaning": field.meaning,
+        }
+        for field in parameters
+        if (name := field.name)
+    ]
+    st.dataframe(pd.DataFrame(rows), hide_index=True, height="content")
+    if any(word in field.meaning for field in parameters for word in ("Pitch", "Gap")):
+        st.caption("A pitch runs from start to start, and a gap from end to start. The API calls both a stride.")
+
+
+PANELS = {"Copy": show_copy, "Formulas": show_formulas}

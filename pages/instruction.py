@@ -1,0 +1,9 @@
+from explorer.ui.kernel_page import show_kernel_page
+from explorer.ui.panels.instruction import PANELS, problem_form
+
+show_kernel_page(
+    "instruction",
+    "One copy between two memories, element by element, from its real parameters.",
+    PANELS,
+    problem_form=problem_form,
+)
