@@ -1,0 +1,43 @@
+"""Which core computes which tile, and the loop over K inside a tile."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from explorer.core.arith import Column, ceil_div, expand
+from explorer.core.limits import require_block_count
+
+
+def deal_tiles(tiling: Mapping[str, int], cores: int) -> dict[str, Column]:
+    """Tasks snake through bands of tiles, and go to the cores in turn."""
+    axes = "nm" if tiling["swizzleDirection"] else "mn"
+    banded, walked = (tiling[f"{axis}Tiles"] for axis in axes)
+    require_block_count(banded * walked)
+    rounds, longer = divmod(banded * walked, cores)
+    core, step = expand(rounds + (np.arange(cores) < longer))
+    thickness = tiling["swizzleOffset"]
+    band, within = np.divmod(step * cores + core, thickness * walked)
+    along, across = np.divmod(within, np.minimum(thickness, banded - band * thickness))
+    index = {axes[0]: band * thickness + across, axes[1]: np.where(band % 2, walked - 1 - along, along)}
+    return {"core": core, "step": step, "mIdx": index["m"], "nIdx": index["n"]}
+
+
+def loop_counts(depth: int, tiling: Mapping[str, int]) -> dict[str, int]:
+    full_slabs, rest = divmod(depth, tiling["l1K"])
+    per_slab = ceil_div(tiling["l1K"], tiling["l0K"])
+    slices = full_slabs * per_slab + ceil_div(rest, tiling["l0K"])
+    require_block_count(slices, "tiling.l0K", "slices in each tile")
+    return {"slabsPerTile": full_slabs + bool(rest), "slicesPerSlab": per_slab, "slicesPerTile": slices}
+
+
+def unroll(tiles: Mapping[str, Column], turns: Column, tiling: Mapping[str, int]) -> dict[str, Column]:
+    """The loop indices of the slices numbered `turns` in each tile. A core's ping-pong runs on from tile to tile."""
+    indices = {name: np.repeat(column, len(turns)) for name, column in tiles.items()}
+    turn = np.tile(turns, len(tiles["step"]))
+    slab, part = np.divmod(turn, tiling["slicesPerSlab"])
+    return indices | {
+        "slab": slab,
+        "slice": part,
+        "l1Stage": (indices["step"] * tiling["slabsPerTile"] + slab) % tiling["stages"],
+        "l0Stage": (indices["step"] * tiling["slicesPerTile"] + turn) % tiling["stages"],
+    }
