@@ -56,7 +56,8 @@ def elements_per_block(bits: int) -> int:
     return 8 * BLOCK_BYTES // bits
 
 
-class Axis(NamedTuple):
+@dataclass(frozen=True)
+class Axis:
     """One direction of the matrix, cut into `count` fractals of `fractal` elements."""
 
     count: int

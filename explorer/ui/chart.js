@@ -37,6 +37,13 @@ const markElement = (plot, address) => {
   mark.style.cssText = `left:${left}px;top:${top}px;width:${width}px;height:${height}px`;
 };
 
+// The server sizes the numbers in cells for a wide page. On a narrower one they shrink, and then go.
+const fitNumbers = (plot) => {
+  const { xaxis, meta } = plot._fullLayout;
+  const size = Math.min(meta.numbers.size, Math.abs(xaxis.l2p(1) - xaxis.l2p(0)) / (0.6 * meta.numbers.digits));
+  for (const label of plot.querySelectorAll(".heatmap-label text")) label.style.fontSize = `${size < 6 ? 0 : size}px`;
+};
+
 const clearMarks = () => document.querySelectorAll(".explorer-mark").forEach((mark) => mark.remove());
 
 const markLinked = (plot, link, customdata) => {
@@ -71,7 +78,11 @@ export default function ({ data, parentElement, setTriggerValue }) {
     if (plot.drawing !== drawing) return;
     if (changed) await Plotly.react(plot, figure.data, figure.layout, CONFIG);
     if (!plot.removeAllListeners) return;
-    for (const event of ["click", "relayout", "hover", "unhover"]) plot.removeAllListeners(`plotly_${event}`);
+    for (const event of ["click", "relayout", "hover", "unhover", "afterplot"]) plot.removeAllListeners(`plotly_${event}`);
+    if (meta.numbers) {
+      fitNumbers(plot);
+      plot.on("plotly_afterplot", () => plot._fullLayout.meta?.numbers && fitNumbers(plot));
+    }
     if (meta.link) {
       plot.on("plotly_hover", ({ points }) => markLinked(plot, meta.link, points[0].customdata));
       plot.on("plotly_unhover", clearMarks);

@@ -12,13 +12,14 @@ import plotly.graph_objects as go
 
 from explorer.core.arith import Column, Mask
 from explorer.core.layouts import Layout
+from explorer.kernels.layout.diagnosis import misread_samples
 from explorer.views import canvas, layout_marks, palette
-from explorer.views.grid import MAX_LONG_SIDE, Grid, Rectangles, Window
+from explorer.views.grid import MAX_LONG_SIDE, Grid, Window
 from explorer.views.layout_sheets import MatrixSheet, MemorySheet, Sheet, cell_of
 
 Pair = tuple[go.Figure, go.Figure]
 Zooms = tuple[Window | None, Window | None]
-_MAX_EXACT_CELLS = 6400
+_MAX_EXACT_CELLS = 4608
 _BINNED_SIDE = 64
 _MAX_COLOURED_GROUPS = 256
 
@@ -52,8 +53,8 @@ def written_and_read(written: Layout, read: Layout, look: Look = _PLAIN, zoom: W
     """The matrix that was stored as `written`, and what a reader gets who takes its offsets from `read`."""
     shape, colours = (written.rows, written.columns), _with_fractals(written, read)
     grid = _grid(Window.over(*shape, zoom))
-    own = grid.first_elements(written.columns)
-    row, column = np.divmod(own, written.columns)
+    row, column = misread_samples(written, read, grid.row_edges, grid.column_edges)
+    own = row * written.columns + column
 
     def index_read(writer: Layout, reader: Layout) -> tuple[Column, Column, Column, Mask]:
         """What `reader` finds for each cell: its index or -1, its row and column, and whether it is out of bounds."""
@@ -73,6 +74,8 @@ def written_and_read(written: Layout, read: Layout, look: Look = _PLAIN, zoom: W
     _paint(got, grid, colours, [own, source, down, across], source, special, look, f"gets {hover}")
     if got.data[0].text is None:
         canvas.add_fault_marks(got, grid, source != own, "x-thin")
+        marker = {"symbol": "x-thin", "line": {"width": 1.5, "color": palette.UNKNOWN}}
+        got.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name="wrong element")
     if grid.exact:
         canvas.add_borders(got, grid, source != own, "edge of the wrong part", color=palette.MISSING, width=3)
     return meant, got
@@ -94,14 +97,18 @@ def _frame(grid: Grid, axes: tuple[str, str], title: str, look: Look, columns: i
 
 def _picture(sheet: Sheet, other: Sheet, colours: Layout, look: Look, zoom: Window | None) -> go.Figure:
     layout, line = sheet.layout, sheet.shape[1]
+    in_memory = isinstance(sheet, MemorySheet)
     grid = _grid(Window.over(*sheet.shape, zoom))
+    if not in_memory:
+        # Cut where the data ends, so that no bin hides the padding.
+        down, across = np.clip([layout.rows, layout.columns], grid.window[::2], grid.window[1::2])
+        grid = Grid(np.union1d(grid.row_edges, down), np.union1d(grid.column_edges, across), grid.exact)
     own = grid.first_elements(line)
     row, column = sheet.element_at(own)
     offsets, exists = layout.offset(row, column), own < layout.size
     is_data = exists & (row < layout.rows) & (column < layout.columns)
     # Two layouts pad differently, so padding has a twin only in another picture of the same layout.
     twin = np.where(exists if other.layout == layout else is_data, other.address_of(row, column), -1)
-    in_memory = isinstance(sheet, MemorySheet)
 
     figure = _frame(grid, sheet.axes, sheet.title, look, line)
     special = np.select([~exists, ~is_data], [layout_marks.NOTHING, layout_marks.PADDING])
@@ -113,15 +120,13 @@ def _picture(sheet: Sheet, other: Sheet, colours: Layout, look: Look, zoom: Wind
     if area > 1 and (grid.exact or (not in_memory and layout.size <= area * _MAX_COLOURED_GROUPS)):
         _add_fractal_borders(figure, sheet, grid, np.where(exists, offsets // area, -1))
     if in_memory:
-        _label_lines(figure, grid.window, line)
+        layout_marks.name_lines(figure, layout, grid.window, line)
     elif look.path == "fractals" and area > 1:
         layout_marks.add_fractal_path(figure, layout, grid.window)
     elif look.path != "none" and grid.exact:
         layout_marks.add_element_path(figure, layout, grid.window)
     if look.selected and all(at < side for at, side in zip(look.selected, layout.padded_shape, strict=True)):
-        down, across = cell_of(sheet, *look.selected)
-        cell = Rectangles(*np.array([[0], [down], [down + 1], [across], [across + 1]]))
-        canvas.add_highlight(figure, cell, "selected")
+        layout_marks.add_selection(figure, grid, *cell_of(sheet, *look.selected))
     return figure
 
 
@@ -137,22 +142,22 @@ def _paint(
 ) -> None:
     """`special` is a category of layout_marks in the cells that hold no data, and 0 elsewhere."""
     offsets = colours.offset(details[2], details[3])
-    style: dict[str, Any] = {"hovertemplate": ("" if grid.exact else "first element: ") + hover}
-    if not grid.exact and colours.size > _MAX_COLOURED_GROUPS * layout_marks.group_size(colours):
-        bar = canvas.colour_bar(f"place in {colours.name} memory, %")
-        shares = (100 * offsets // colours.size).clip(0, 100)
-        canvas.add_cells(
-            figure, grid, shares, details, colorscale=palette.SEQUENTIAL, zmin=0, zmax=100, colorbar=bar, **style
-        )
-        if special.any():
-            codes = np.where(special, special, layout_marks.NOTHING)
-            canvas.add_categories(figure, grid, codes, layout_marks.CATEGORIES)
+    hover = ("" if grid.exact else "one element of this bin: ") + hover
+    style: dict[str, Any] = {"hovertemplate": hover}
+    if special.any():
+        remarks = np.array([category.name and f"<br>{category.name}" for category in layout_marks.CATEGORIES])
+        style = {"hovertemplate": hover + "%{hovertext}", "hovertext": remarks[special].tolist()}
+    if grid.exact or colours.size <= _MAX_COLOURED_GROUPS * layout_marks.group_size(colours):
+        codes = np.where(special, special, layout_marks.colour_codes(colours, offsets))
+        canvas.add_categories(figure, grid, codes, layout_marks.CATEGORIES, details, **style)
+        layout_marks.add_colour_key(figure, colours)
+        if look.numbers != "none":
+            layout_marks.add_numbers(figure, grid, numbers, special == 0)
         return
-    if look.numbers != "none":
-        style |= layout_marks.numbers_style(grid, numbers, special == 0, look.height)
-    codes = np.where(special, special, layout_marks.colour_codes(colours, offsets))
-    canvas.add_categories(figure, grid, codes, layout_marks.CATEGORIES, details, **style)
-    layout_marks.add_colour_key(figure, colours)
+    bar = canvas.colour_bar(f"offset in {colours.name}, in elements")
+    canvas.add_cells(figure, grid, offsets, details, colorscale=palette.SEQUENTIAL, colorbar=bar, **style)
+    if special.any():
+        canvas.add_categories(figure, grid, np.where(special, special, layout_marks.NOTHING), layout_marks.CATEGORIES)
 
 
 def _add_fractal_borders(figure: go.Figure, sheet: Sheet, grid: Grid, fractals: Column) -> None:
@@ -162,10 +167,3 @@ def _add_fractal_borders(figure: go.Figure, sheet: Sheet, grid: Grid, fractals: 
         grid = Grid(np.arange(0, rows + 1, height), np.arange(0, columns + 1, width), exact=True)
         fractals = grid.first_elements(columns)
     canvas.add_borders(figure, grid, fractals, "fractal border", color=palette.INK, width=2)
-
-
-def _label_lines(figure: go.Figure, window: Window, line: int) -> None:
-    """The vertical axis counts lines; its ticks give the offsets at which they start."""
-    step = int(figure.layout.yaxis.dtick)
-    lines = list(range(window.top + -window.top % step, window.bottom, step))
-    figure.layout.yaxis.update(tickmode="array", tickvals=lines, ticktext=[str(at * line) for at in lines])

@@ -5,20 +5,22 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array, Column, Mask
+from explorer.core.arith import Array, Column, Mask, ceil_div
 from explorer.core.layouts import Layout
 from explorer.views import canvas, palette
-from explorer.views.grid import Grid, Window
+from explorer.views.grid import Grid, Rectangles, Window
 from explorer.views.layout_sheets import run_length
 
 # Eleven hues: a prime, so that neighbouring fractals differ in matrices whose sides are powers of two.
 _HUES = ("8fc1f2", "f7b977", "93d6a0", "e9a3d0", "f2df72", "b3a6f0", "7fd8d8", "f29b94", "c3dc7c", "d3b08c", "a9bccf")
 _STRIPE = 0.4
 _PLOT_WIDTH = 470
+_MARGINS = 130
 _SMALLEST_FONT = 8
 _MAX_NUMBERED = 2048
 _MAX_PATH_FRACTALS = 256
 _MAX_NAMED_FRACTALS = 48
+_SELECTED = "#e00055"
 _PATH_COLOUR = "rgba(20,20,110,0.6)"
 
 
@@ -28,7 +30,7 @@ def _lighter(hue: str) -> str:
 
 CATEGORIES = (
     *(canvas.Category("", colour) for hue in _HUES for colour in (f"#{hue}", _lighter(hue))),
-    canvas.Category("padding", "#8b8b8b"),
+    canvas.Category("padding", "#b4b4b4"),
     canvas.Category("past the buffer", palette.MISSING),
     canvas.Category("", "rgba(0,0,0,0)"),
 )
@@ -48,20 +50,44 @@ def colour_codes(layout: Layout, offsets: Column) -> Column:
 
 
 def add_colour_key(figure: go.Figure, layout: Layout) -> None:
-    group = {"ND": "row", "DN": "column"}.get(layout.name, f"{layout.name} fractal")
-    canvas.add_legend_entry(figure, canvas.Category(f"one colour a {group}", CATEGORIES[0].colour))
+    group = {"ND": "row", "DN": "column"}.get(layout.name, f"fractal of {layout.name}")
+    canvas.add_legend_entry(figure, canvas.Category(f"one colour per {group}", CATEGORIES[0].colour))
 
 
-def numbers_style(grid: Grid, numbers: Column, shown: Mask, height: int) -> dict[str, Any]:
-    """Heatmap options that write `numbers` in the cells, if they fit."""
+def add_numbers(figure: go.Figure, grid: Grid, numbers: Column, is_data: Mask) -> None:
+    """Write `numbers` in the cells of the first trace if they fit, and a dot in each cell that holds no data."""
     if not grid.exact or numbers.size > _MAX_NUMBERED:
-        return {}
-    digits = len(str(numbers[shown].max(initial=0)))
-    size = int(min(12, (height - 130) / grid.shape[0], _PLOT_WIDTH / grid.shape[1] / (0.58 * digits)))
-    if size < _SMALLEST_FONT:
-        return {}
-    texts = np.where(shown, numbers.astype(str), "").tolist()
-    return {"text": texts, "texttemplate": "%{text}", "textfont": {"size": size, "color": palette.INK}}
+        return
+    digits, plot_height = len(str(numbers[is_data].max(initial=0))), figure.layout.height - _MARGINS
+    size = int(min(12, plot_height / grid.shape[0], _PLOT_WIDTH / grid.shape[1] / (0.58 * digits)))
+    if size >= _SMALLEST_FONT:
+        texts = np.where(is_data, numbers.astype(str), "·").tolist()
+        figure.data[0].update(text=texts, texttemplate="%{text}", textfont={"size": size, "color": palette.INK})
+        figure.layout.meta |= {"numbers": {"size": size, "digits": digits}}
+
+
+def add_selection(figure: go.Figure, grid: Grid, down: int, across: int) -> None:
+    """Thinner than the pointer's mark, so that the number stays readable. Among bins it is a ring."""
+    if grid.exact:
+        cell = Rectangles(*np.array([[0], [down], [down + 1], [across], [across + 1]]))
+        canvas.add_outlines(figure, cell, "selected", line={"color": _SELECTED, "width": 2})
+    else:
+        ring = {"symbol": "circle-open-dot", "size": 14, "color": _SELECTED, "line": {"width": 2}}
+        figure.add_scatter(x=[across], y=[down], mode="markers", marker=ring, name="selected", hoverinfo="skip")
+
+
+def name_lines(figure: go.Figure, layout: Layout, window: Window, line: int) -> None:
+    """In a picture of memory: each line's first offset on the left, and the fractals' numbers on the right."""
+    step = int(figure.layout.yaxis.dtick)
+    lines = list(range(window.top + -window.top % step, window.bottom, step))
+    figure.layout.yaxis.update(tickmode="array", tickvals=lines, ticktext=[str(at * line) for at in lines])
+    lines_each = layout.fractal_shape[0] * layout.fractal_shape[1] // line
+    if lines_each > 1 and window.height <= lines_each * 24:
+        figure.layout.margin.r = 26
+        for number in range(window.top // lines_each, ceil_div(window.bottom, lines_each)):
+            middle = (max(number * lines_each, window.top) + min((number + 1) * lines_each, window.bottom) - 1) / 2
+            place = {"xref": "paper", "x": 1, "xanchor": "left", "y": middle}
+            figure.add_annotation(text=f"<b>{number}</b>", showarrow=False, **place)
 
 
 def add_fractal_path(figure: go.Figure, layout: Layout, window: Window) -> None:

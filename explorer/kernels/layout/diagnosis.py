@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.core.arith import Array, Column
 from explorer.core.dtypes import DTYPES, DType
 from explorer.core.layouts import FORMATS, Layout, elements_per_block
 from explorer.core.run import Tolerance
@@ -45,17 +45,34 @@ class Damage(NamedTuple):
     first: tuple[int, int] | None
 
 
+def _errors(written: Layout, read: Layout, axis: int, indices: Column) -> Column:
+    return read.axes[axis].offset(indices) - written.axes[axis].offset(indices)
+
+
 def damage(written: Layout, read: Layout) -> Damage:
     """The elements of `written` that `read` seeks at another offset. The cost is by the row and the column."""
-    rows, columns = np.arange(written.rows), np.arange(written.columns)
     # An offset is a row's term plus a column's, so an element is found where the two errors cancel.
-    row_errors = read.axes[0].offset(rows) - written.axes[0].offset(rows)
-    column_errors = written.axes[1].offset(columns) - read.axes[1].offset(columns)
+    row_errors = _errors(written, read, 0, np.arange(written.rows))
+    column_errors = -_errors(written, read, 1, np.arange(written.columns))
     ordered = np.sort(column_errors)
     found = np.searchsorted(ordered, row_errors, "right") - np.searchsorted(ordered, row_errors)
     wrong = written.rows * written.columns - int(found.sum())
     row = int((found < written.columns).argmax())
     return Damage(wrong, (row, int((column_errors != row_errors[row]).argmax())) if wrong else None)
+
+
+def misread_samples(written: Layout, read: Layout, row_edges: Column, column_edges: Column) -> tuple[Column, Column]:
+    """The row and column of one element in each bin of a grid: a misread one, if the bin has any."""
+
+    def first_changes(axis: int, edges: Column) -> Column:
+        # Errors repeat with the longest fractal side, up to a drift, so one period shows any change.
+        indices = np.minimum(edges[:-1, None] + np.arange(max(C0_VALUES) + 1), edges[1:, None] - 1)
+        errors = _errors(written, read, axis, indices)
+        return edges[:-1] + (errors != errors[:, :1]).argmax(axis=1)
+
+    top, left = row_edges[:-1, None], column_edges[:-1]
+    row = np.where(read.offset(top, left) == written.offset(top, left), first_changes(0, row_edges)[:, None], top)
+    return row, np.where(read.offset(row, left) == written.offset(row, left), first_changes(1, column_edges), left)
 
 
 def identify(matrix: Array, dump: Array, c0: int) -> list[Layout]:

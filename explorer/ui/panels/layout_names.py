@@ -30,12 +30,13 @@ def describe(layout: Layout, dtype: DType) -> str:
         return f"**{layout.name}** runs {_DIRECTION[form.inside_by_row]}, with no fractals and no padding: {size}."
     padding = layout.size - layout.rows * layout.columns
     alias = f" (catlass: {form.spellings[0]})" if form.spellings else ""
+    waste = f"{counted(padding, 'element')} of padding" if padding else "no padding"
     padded = f"Padded to {rows} × {columns}, it" if padding else "It"
     return (
         f"**{layout.name}**{alias} cuts the matrix into tiles of {height} × {width}, called **fractals**, and stores "
         f"them one after another **{_DIRECTION[form.fractals_by_row]}**. Inside each, elements run "
         f"**{_DIRECTION[form.inside_by_row]}**, as the stripes do. {padded} takes "
-        f"{counted(layout.size // (height * width), 'fractal')}: {size}, {counted(padding, 'element')} of padding."
+        f"{counted(layout.size // (height * width), 'fractal')}: {size}, with {waste}."
     )
 
 
