@@ -1,15 +1,31 @@
 """The pages and their addresses. A page's URL is its file's name."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+import streamlit as st
+
+from explorer.core.case import to_link
 from explorer.core.paths import ROOT
 
 SECTIONS = {
     "": {"home": "Home"},
-    "Learn": {"layout": "Layouts", "instruction": "Instructions"},
-    "Kernels": {"sparse_matmul": "Sparse 4:2 matmul", "slice": "Slice", "attention_update": "AttentionUpdate"},
+    "Learn": {"learn": "Lessons", "layout": "Layouts", "instruction": "Instructions"},
+    "Kernels": {
+        "matmul": "Matmul",
+        "sparse_matmul": "Sparse 4:2 matmul",
+        "slice": "Slice",
+        "attention_update": "AttentionUpdate",
+    },
 }
 
 
 def page_path(name: str) -> Path:
     return ROOT / "pages" / f"{name}.py"
+
+
+def case_link(case: Mapping[str, Any], label: str, **view: object) -> None:
+    """A link that opens a case on its kernel's page."""
+    parameters = {"case": to_link(case)} | {name: str(value) for name, value in view.items()}
+    st.page_link(page_path(case["kernel"]), label=label, icon=":material/arrow_forward:", query_params=parameters)

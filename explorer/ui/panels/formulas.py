@@ -12,7 +12,7 @@ from explorer.ui.state import PageState
 from explorer.ui.widgets import bound
 
 
-def _formula_field(state: PageState, name: str, built_in: str, meaning: str | None) -> None:
+def formula_field(state: PageState, name: str, built_in: str, meaning: str | None) -> None:
     def store(text: str) -> None:
         state.edit(("formulas", name), None if text.strip() in ("", built_in) else text.strip())
 
@@ -32,13 +32,13 @@ def show_formulas(page: Page[Any]) -> None:
         "They may use each other, the loop indices, and every problem and tiling field."
     )
     for name in plan.table.formulas:
-        _formula_field(page.state, name, plan.built_in_formulas.get(name, ""), plan.kernel.columns.get(name))
+        formula_field(page.state, name, plan.built_in_formulas.get(name, ""), plan.kernel.columns.get(name))
 
 
 def show_rescue_editor(state: PageState) -> None:
     """The replaced formulas alone, for when one of them keeps the case from being planned."""
     for name in list(state.draft["formulas"]):
-        _formula_field(state, name, "", None)
+        formula_field(state, name, "", None)
 
 
 def show_tiling(page: Page[Any]) -> None:

@@ -1,0 +1,125 @@
+"""The matmul's own tabs: one tile's journey through the core, and the formulas of both loops."""
+
+import streamlit as st
+
+from explorer.core.errors import quoted
+from explorer.core.typed_text import parse_int
+from explorer.kernels.matmul.journey import Journey
+from explorer.kernels.matmul.model import LOOP_FORMULAS
+from explorer.kernels.matmul.plan import MatmulPlan
+from explorer.kernels.matmul.program import Mmad
+from explorer.ui.page import Page
+from explorer.ui.panels import formulas
+from explorer.ui.panels.selection import show_picker
+from explorer.ui.widgets import bound, show_text
+from explorer.views.matmul import buffer_view
+
+_PLAYING, _JUST_DRAWN = "matmul-playing", "matmul-just-drawn"
+_SECONDS_PER_INSTRUCTION = 1.2
+# By the buffer that is written: the helper, what it does, and the formulas behind its arguments.
+_STAGES = {
+    "aL1": ("Gm2L1_Nd2Nz", "A slab of a goes from GM to L1 and becomes Nz.", ("gmOffsetA", "kActual")),
+    "bL1": ("Gm2L1_Nd2Nz", "A slab of b goes from GM to L1 and becomes Nz.", ("gmOffsetB", "kRound")),
+    "aL0": ("L12L0_Nz2Zz", "A slice of a goes from L1 to L0A in whole fractals.", ("l1OffsetA", "kPartRound")),
+    "bL0": ("L12L0_Nz2Zn", "A slice of b goes from L1 to L0B, each fractal transposed.", ("l1OffsetB", "kPartRound")),
+    "cL0": ("", "The cube multiplies the two slices into L0C.", ("mmadM", "mmadK", "initC")),
+    "c": ("L0C2Gm_Nz2Nd", "The tile goes from L0C to GM as float16, without its padding.", ("offsetC",)),
+}
+
+
+def show_journey(page: Page[MatmulPlan]) -> None:
+    if not (selection := page.selection):
+        return
+    left, right = st.columns([2, 3], vertical_alignment="bottom")
+    with left:
+        show_picker(page, selection)
+    journey = Journey(page.plan, selection.row, _linked_number(page) - 1)
+    with right:
+        _show_controls(page, journey.position + 1, len(journey.program))
+    with st.container(key="journey-call"):
+        st.text(_headline(journey))
+        show_text(_call_text(journey), language="c", height=125)
+    for names in (("a", "aL1", "aL0"), ("b", "bL1", "bL0"), ("", "c", "cL0")):
+        for column, name in zip(st.columns(3), names, strict=True):
+            with column:
+                if name:
+                    page.chart(f"journey.{name}", buffer_view(journey, name, page.zoom(f"journey.{name}")))
+                else:
+                    _show_key()
+
+
+def _show_key() -> None:
+    st.caption(
+        "Data moves left to right into L0A and L0B, down into L0C, and back to GM. The inputs are diagonal stripes "
+        "of 1 to 7; darker is larger. Each on-chip buffer is drawn as the matrix that it holds, and **the number on "
+        "a 16 × 16 fractal is its place in memory**. Poison is stale memory, simulated as NaN. The thick "
+        "frames mark what this instruction read and wrote. Hover for an element's offset and origin; drag to zoom."
+    )
+
+
+def _linked_number(page: Page[MatmulPlan]) -> int:
+    text = page.state.view.get("instruction", "1")
+    try:
+        return parse_int(text)
+    except ValueError:
+        st.text(f"The link's instruction, {quoted(text)}, is not a number; the first is shown.")
+        return 1
+
+
+def _show_controls(page: Page[MatmulPlan], number: int, count: int) -> None:
+    def go_to(target: int, play: bool = False) -> None:
+        st.session_state[_PLAYING] = play
+        page.state.show(instruction=target)
+
+    playing = st.session_state[_PLAYING] = st.session_state.get(_PLAYING, False) and number < count
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.button("Back", on_click=go_to, args=(number - 1,), disabled=number == 1)
+        st.button("Next", on_click=go_to, args=(number + 1,), disabled=number == count, type="primary")
+        start = number if number < count else 1
+        st.button("Pause" if playing else "Play", on_click=go_to, args=(start, not playing), key="matmul-play")
+        meaning = "The tile's instructions in program order. The buffers are drawn as they are just after this one."
+        st.slider("Instruction", 1, count, help=meaning, **bound("matmul-instruction", number, go_to))
+
+    @st.fragment(run_every=_SECONDS_PER_INSTRUCTION)
+    def advance() -> None:
+        # A fragment also runs with the page that declares it; only its timer may move on.
+        if not st.session_state.pop(_JUST_DRAWN, False) and st.session_state[_PLAYING]:
+            go_to(number + 1, play=True)
+            st.rerun()
+
+    if playing:
+        st.session_state[_JUST_DRAWN] = True
+        advance()
+
+
+def _headline(journey: Journey) -> str:
+    row, target = journey.current.row, journey.current.target.buffer
+    loops = {"c": (), "aL1": ("slab",), "bL1": ("slab",)}.get(target, ("slab", "slice"))
+    where = "".join(f", {name} {journey.slices[name][row]}" for name in loops)
+    return f"Instruction {journey.position + 1} of {len(journey.program)}{where}. {_STAGES[target][1]}"
+
+
+def _call_text(journey: Journey) -> str:
+    row, operation, source, target = journey.current
+    helper, _, names = _STAGES[target.buffer]
+    lines = [operation.text()]
+    if not isinstance(operation, Mmad):
+        if target.buffer == "aL0" and journey.layout("aL0").name == "Nz":
+            helper = "Nz to Nz for the 950"
+        route = f"// {helper}: {source.buffer}[{source.offset}] → {target.buffer}[{target.offset}]"
+        if operation.count != 1:
+            route += f", issued {operation.count} times; the source steps by {operation.source_step} elements"
+            route += f" and the destination by {operation.target_step}"
+        lines.append(route)
+    explained = (f"{name} = {journey.slices.explain(name, row)}" for name in names)
+    return "\n".join([*lines, *(f"// {line}" for line in explained)])
+
+
+def show_formulas(page: Page[MatmulPlan]) -> None:
+    formulas.show_formulas(page)
+    plan = page.plan
+    st.subheader("Inside a tile", anchor=False)
+    st.caption("These are worked out for each slice of K, and may also use the loop indices `slab` and `slice`.")
+    for name in LOOP_FORMULAS | plan.case.formulas:
+        if name not in plan.table.formulas:
+            formulas.formula_field(page.state, name, LOOP_FORMULAS.get(name, ""), plan.kernel.columns.get(name))

@@ -1,0 +1,147 @@
+"""The buffers of one cube core, partway through a tile."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.arith import Array, Mask
+from explorer.core.boxes import FAR, Boxes
+from explorer.core.layouts import Layout
+from explorer.kernels.matmul.journey import SAMPLE_RANGE, Journey, address_of, sample, value_of
+from explorer.kernels.matmul.program import Mmad
+from explorer.views import canvas, palette
+from explorer.views.grid import Grid, Rectangles, Window, rectangles
+
+_SIDE = 64
+_HEIGHT = 280
+_MAX_NUMBERED_FRACTALS = 32
+_STRIPES = [(0.0, "#cfe3f7"), (1.0, "#5b9bdc")]
+_SUMS = [(0.0, "#d5eedd"), (1.0, "#4fae78")]
+_CLEAR = canvas.Category("", "rgba(0,0,0,0)")
+_KINDS = (_CLEAR, canvas.Category("zero fill", "#f2d98c"), canvas.Category("poison", "#b99ac4"))
+_ON_CHIP = {
+    "aL1": ("L1, slab of a", "M", "K"),
+    "bL1": ("L1, slab of b", "K", "N"),
+    "aL0": ("L0A, slice of a", "M", "K"),
+    "bL0": ("L0B, slice of b", "K", "N"),
+    "cL0": ("L0C, sums", "M", "N"),
+}
+
+
+def buffer_view(journey: Journey, name: str, zoom: Window | None = None) -> go.Figure:
+    figure = (_on_chip if name in _ON_CHIP else _in_gm)(journey, name, zoom)
+    # Room for two lines of legend, so that the picture keeps its size from step to step.
+    figure.update_layout(margin_b=96, xaxis_automargin=False, legend={"entrywidth": 48, "font": {"size": 11}})
+    return figure
+
+
+def _mark(figure: go.Figure, journey: Journey, name: str, shapes: Rectangles) -> None:
+    canvas.add_highlight(figure, shapes, "written" if journey.current.target.buffer == name else "read")
+
+
+def _add_values(figure: go.Figure, grid: Grid, values: Array, is_sum: bool, **hover: object) -> None:
+    colours = {"colorscale": _STRIPES, "zmin": SAMPLE_RANGE[0], "zmax": SAMPLE_RANGE[1]}
+    canvas.add_cells(figure, grid, values, showscale=False, **({"colorscale": _SUMS} if is_sum else colours), **hover)  # type: ignore[arg-type]
+    if np.isfinite(values).any():
+        name, scale = ("sums", _SUMS) if is_sum else ("data", _STRIPES)
+        canvas.add_legend_entry(figure, canvas.Category(name, scale[1][1]))
+
+
+def _add_padding(figure: go.Figure, grid: Grid, zero: Mask, poison: Mask) -> None:
+    canvas.add_categories(figure, grid, np.where(poison, 2, zero).astype(np.uint8), _KINDS)
+    # A wide field of poison gets only a lattice of crosses, which leaves the fractal numbers readable.
+    down, across = (np.arange(side) % (pitch := max(side // 8, 1)) == pitch // 2 for side in poison.shape)
+    lattice = poison & down[:, None] & across
+    canvas.add_fault_marks(figure, grid, lattice if lattice.any() else poison, "x-thin")
+
+
+def _in_gm(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
+    buffer = journey.plan.buffers[name]
+    window = Window.of(buffer, zoom)
+    grid = Grid.even(window, 2 * _SIDE if max(window.height, window.width) <= 2 * _SIDE else _SIDE)
+    figure = canvas.picture(window, _axis_titles(*(axis[-2] for axis in buffer.axes)), _HEIGHT, f"GM, {name}: ND")
+    hover = ("" if grid.exact else "near ") + name + "[%{y:d}, %{x:d}] = %{z}"
+    if name == "c":
+        values, poison = _written(journey, grid)
+        _add_values(figure, grid, values, True, hovertemplate=hover)
+        _add_padding(figure, grid, np.zeros_like(poison), poison)
+        canvas.add_legend_entry(figure, canvas.Category("unwritten", palette.EMPTY))
+        figure.layout.plot_bgcolor = palette.EMPTY
+    else:
+        _add_values(figure, grid, sample(grid.row_edges[:-1, None], grid.column_edges[:-1]), False, hovertemplate=hover)
+    (access,) = journey.plan.accesses_of(name)
+    footprint = rectangles(access.boxes.take(np.array([journey.tile])), buffer.columns, window)
+    canvas.add_outlines(figure, footprint, "this tile", line={"color": palette.INK, "width": 1.5, "dash": "dot"})
+    if boxes := [Boxes.of(*box) for box in journey.touched(name) if abs(box.offset) < FAR]:
+        shapes = rectangles(Boxes.join(boxes), buffer.columns, window)
+        if len(shapes.row):
+            _mark(figure, journey, name, _merged(shapes))
+    return figure
+
+
+def _merged(shapes: Rectangles) -> Rectangles:
+    """One rectangle if the pieces fill it: an instruction's whole strips and its last one are separate moves."""
+    ends = (np.min, np.min, np.max, np.min, np.max)
+    whole = Rectangles(*(end(column, keepdims=True) for end, column in zip(ends, shapes, strict=True)))
+    areas = [((part.bottom - part.top) * (part.right - part.left)).sum() for part in (whole, shapes)]
+    return whole if areas[0] == areas[1] else shapes
+
+
+def _written(journey: Journey, grid: Grid) -> tuple[Array, Mask]:
+    output, window = journey.output, grid.window
+    rows, columns = np.divmod(output.addresses, output.buffer.columns)
+    seen = (rows >= window.top) & (rows < window.bottom) & (columns >= window.left) & (columns < window.right)
+    down = np.searchsorted(grid.row_edges, rows[seen], "right") - 1
+    across = np.searchsorted(grid.column_edges, columns[seen], "right") - 1
+    values, poison = np.full(grid.shape, np.nan), np.zeros(grid.shape, bool)
+    values[down, across] = output.values[seen]
+    np.logical_or.at(poison, (down, across), np.isnan(output.values[seen]))
+    return values, poison
+
+
+def _on_chip(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
+    """The matrix that the buffer holds, with each fractal numbered in storage order."""
+    layout, content, copies = journey.layout(name), journey.content(name), journey.plan.buffers[name].copies
+    title, down, across = _ON_CHIP[name]
+    title += f": {layout.name}" + (f", buffer {journey.filling(name).target.stage}" if copies > 1 else "")
+    window = Window.over(*content.shape, zoom)
+    grid = Grid.even(window, _SIDE)
+    figure = canvas.picture(window, _axis_titles(down, across), _HEIGHT, title)
+    rows, columns = grid.row_edges[:-1, None], grid.column_edges[:-1]
+    cells, details = content[rows, columns], [layout.offset(rows, columns)]
+    hover = ("" if grid.exact else "one of the cell: ") + "element %{customdata[0]:d} of the buffer"
+    zero = grid.reduced(content == 0, np.logical_or) & (name != "cL0")
+    if name != "cL0":
+        columns_in_gm = journey.plan.buffers[name[0]].columns
+        details += np.divmod(address_of(np.nan_to_num(cells)).astype(np.int64), columns_in_gm)
+        cells = np.where(cells == 0, np.nan, value_of(cells))
+        hover += "<br>from " + name[0] + "[%{customdata[1]:d}, %{customdata[2]:d}]"
+    _add_values(figure, grid, cells, name == "cL0", details=details, hovertemplate=hover + "<br>value %{z}")
+    _add_padding(figure, grid, zero, grid.reduced(np.isnan(content), np.logical_or))
+    _add_fractals(figure, layout, window)
+    _, operation, source, target = journey.current
+    if name in (source.buffer, target.buffer) or (name == "bL0" and isinstance(operation, Mmad)):
+        _mark(figure, journey, name, _covering(journey.touched_cells(name)).clipped(window))
+    return figure
+
+
+def _axis_titles(down: str, across: str) -> tuple[str, str]:
+    return f"row ({down})", f"column ({across}), in elements"
+
+
+def _covering(mask: Mask) -> Rectangles:
+    """The runs of each row, with rows that are alike joined."""
+    tops = np.flatnonzero(np.append(True, (mask[1:] != mask[:-1]).any(axis=1)))
+    bottoms = np.append(tops[1:], len(mask))
+    steps = np.diff(mask[tops].astype(np.int8), axis=1, prepend=0, append=0)
+    (band, left), (_, right) = np.nonzero(steps == 1), np.nonzero(steps == -1)
+    return Rectangles(band, tops[band], bottoms[band], left, right)
+
+
+def _add_fractals(figure: go.Figure, layout: Layout, window: Window) -> None:
+    tops, lefts = (np.arange(start // 16 * 16, stop, 16) for start, stop in (window[:2], window[2:]))
+    grid = Grid(np.append(tops, tops[-1] + 16), np.append(lefts, lefts[-1] + 16), True)
+    numbers = layout.offset(tops[:, None], lefts) // 256
+    canvas.add_borders(figure, grid, numbers, color="rgba(17,17,17,0.55)", width=1)
+    if numbers.size <= _MAX_NUMBERED_FRACTALS:
+        x, y = np.meshgrid(lefts + 7.5, tops + 3.5 + 4 * (len(tops) > 4))
+        canvas.add_labels(figure, x.ravel(), y.ravel(), [f"<b>{number}</b>" for number in numbers.flat], palette.INK)
