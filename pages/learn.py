@@ -1,0 +1,3 @@
+from explorer.ui.learn import show_learn
+
+show_learn()
