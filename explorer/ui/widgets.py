@@ -1,17 +1,32 @@
 """Small widgets whose value lives in the page's state rather than in Streamlit's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
 
-from explorer.core.errors import CaseError
+from explorer.core.errors import CaseError, unknown
 
 
 def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """Arguments that make any widget show `value` and report changes, so a link or preset can always set it."""
     st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def address_choice(label: str, parameter: str, titles: Mapping[str, str]) -> str:
+    """A list to choose from, kept in the address. A link to something that is not in it stops the page."""
+    chosen = st.query_params.get(parameter, next(iter(titles)))
+
+    def choose(name: str) -> None:
+        st.query_params[parameter] = name
+
+    binding = bound(f"choice-{parameter}", chosen if chosen in titles else None, choose)
+    st.radio(label, titles, index=None, format_func=titles.__getitem__, **binding)
+    if chosen not in titles:
+        show_refusal(CaseError("link", unknown(parameter, chosen, titles)), "This link cannot be opened.")
+        st.stop()
+    return chosen
 
 
 def show_refusal(refusal: CaseError, heading: str = "This input was refused.") -> None:

@@ -166,4 +166,4 @@ def _add_fractal_borders(figure: go.Figure, sheet: Sheet, grid: Grid, fractals: 
         (height, width), (rows, columns) = sheet.layout.fractal_shape, sheet.shape
         grid = Grid(np.arange(0, rows + 1, height), np.arange(0, columns + 1, width), exact=True)
         fractals = grid.first_elements(columns)
-    canvas.add_borders(figure, grid, fractals, "fractal border", color=palette.INK, width=2)
+    canvas.add_borders(figure, grid, fractals, "fractal border", color="#555555", width=2)

@@ -21,7 +21,7 @@ _MAX_NUMBERED = 2048
 _MAX_PATH_FRACTALS = 256
 _MAX_NAMED_FRACTALS = 48
 _SELECTED = "#e00055"
-_PATH_COLOUR = "rgba(20,20,110,0.6)"
+_PATH_COLOUR = "rgba(60,80,235,0.7)"
 
 
 def _lighter(hue: str) -> str:

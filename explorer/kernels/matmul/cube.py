@@ -15,6 +15,7 @@ from explorer.core.layouts import Layout
 from explorer.core.memory import Memory
 from explorer.kernels.instruction.call import Call
 from explorer.kernels.instruction.parameters import ARCH_950
+from explorer.kernels.matmul.on_chip import OnChipMemory, copy_lines
 from explorer.kernels.matmul.program import Instruction, Mmad
 
 MAX_INSTRUCTION_ELEMENTS = 2**24
@@ -57,7 +58,7 @@ class Cube:
         for name, buffer in buffers.items():
             if buffer.space != "GM":
                 held = replace(buffer, dtype_name=held_as)
-                self.memories |= {(name, stage): Memory(held) for stage in range(buffer.copies)}
+                self.memories |= {(name, stage): OnChipMemory(held) for stage in range(buffer.copies)}
         self.left_format = left_format(arch)
         self.value_of = value_of
         self._last_load: dict[tuple[str, int], Call] = {}
@@ -120,7 +121,7 @@ class Cube:
         for operand, waiting in zip(operands, (self._left, self._right), strict=True):
             place = waiting[:, self._depth : self._depth + depth]
             if place.size == operand.size:
-                place.reshape(operand.shape)[...] = operand
+                copy_lines(place.reshape(operand.shape), operand)
             else:
                 place[...] = operand.reshape(operand.shape[0] * operand.shape[1], -1)[: len(place), :depth]
         self._depth += depth

@@ -25,6 +25,7 @@ def show_files(page: Page[LayoutPlan]) -> None:
         f"Give a matrix to pack it as {layout.name}, or a dump to unpack it. Give both to find which layout the dump "
         "is really in. From Python: `explorer.plan(case).pack(matrix)` and `.unpack(stored)`."
     )
+    verdict = st.container()
     left, right = st.columns(2)
     with left:
         matrix = _upload(f"Row-major matrix, {layout.rows} × {layout.columns} {plan.dtype.name}", "matrix")
@@ -40,7 +41,8 @@ def show_files(page: Page[LayoutPlan]) -> None:
         with left:
             _offer(page, packed, f"packed-{layout.name}", "Packed", notes)
         if dump is not None:
-            _show_identity(plan, layout.unpack(packed), dump)
+            with verdict:
+                _show_identity(plan, layout.unpack(packed), dump)
     if dump is not None:
         notes = []
         unpacked = plan.unpack(dump, notes)
