@@ -103,7 +103,7 @@ def _on_chip(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
     layout, content, copies = journey.layout(name), journey.content(name), journey.plan.buffers[name].copies
     title, down, across = _ON_CHIP[name]
     title += f": {layout.name}" + (f", buffer {journey.filling(name).target.stage}" if copies > 1 else "")
-    window = Window.over(*content.shape, zoom)
+    window = Window.over(content.shape[0], content.shape[1], zoom)
     grid = Grid.even(window, _SIDE)
     figure = canvas.picture(window, _axis_titles(down, across), _HEIGHT, title)
     rows, columns = grid.row_edges[:-1, None], grid.column_edges[:-1]
