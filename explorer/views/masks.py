@@ -1,0 +1,146 @@
+"""Pictures of a mask: score by score, and tile by tile. A cell's `customdata` is the row and key of a score in it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.arith import Array, Column, Mask
+from explorer.kernels.flash_attention.masks import KeepRule
+from explorer.views import palette
+from explorer.views.canvas import (
+    MAX_LINES,
+    Category,
+    add_categories,
+    add_fault_marks,
+    add_highlight,
+    add_labels,
+    add_outlines,
+    add_paths,
+    picture,
+)
+from explorer.views.grid import MAX_CELLS, Grid, Rectangles, Window
+from explorer.views.masks_tiles import Sweep, TileMap, joined
+
+HEIGHT = 520
+_AXES = "query row i", "key j"
+_KEPT, _MIXED = "#3f86d9", "#a9c9ee"
+SCORE_CATEGORIES = (
+    Category("masked out (1)", palette.EMPTY),
+    Category("cell with some of each", _MIXED),
+    Category("kept (0)", _KEPT),
+)
+# Where a cell holds several classes, the later one shows.
+_TILE_CATEGORIES = (
+    Category("skipped", palette.EMPTY),
+    Category("full", _KEPT),
+    Category("partial (/)", _MIXED),
+    Category("visited, keeps nothing (○)", palette.WRITE),
+    Category("kept, but skipped (×)", "#ee5566"),
+)
+_TILE_WORDS = "skipped", "full", "partial", "idle", "lost"
+_LABELLED_SIDE = 32
+
+
+def score_picture(
+    grid: Grid,
+    codes: Array,
+    categories: Sequence[Category],
+    words: Sequence[str],
+    title: str,
+    *,
+    scores: tuple[Column, Column] | None = None,
+    axes: tuple[str, str] = _AXES,
+) -> go.Figure:
+    """`words` name the codes under the pointer. `scores` are what a click selects, by default the cells' corners."""
+    figure = picture(grid.window, axes, HEIGHT, title, pick="score")
+    rows, keys = scores or np.broadcast_arrays(grid.row_edges[:-1, None], grid.column_edges[:-1])
+    place = ("" if grid.exact else "near ") + "row %{customdata[0]:d}, column %{customdata[1]:d}"
+    hover = {"text": np.array(words)[codes].tolist(), "hovertemplate": place + "<br>%{text}"}
+    add_categories(figure, grid, codes, categories, (rows, keys), **hover)
+    return figure
+
+
+def tensor_classes(kept: Mask, grid: Grid) -> Array:
+    """`KeepRule.classes` for a mask that is given score by score."""
+    return grid.reduced(kept, np.logical_or).astype(np.uint8) + grid.reduced(kept, np.logical_and)
+
+
+def element_map(
+    mask: KeepRule | Mask, zoom: Window | None = None, title: str = "Scores", sweep: Sweep | None = None
+) -> go.Figure:
+    """`mask` is a rule, or True where a score is kept. With a `sweep`, the visited tiles are outlined."""
+    rows, keys = (int(mask.rows), int(mask.keys)) if isinstance(mask, KeepRule) else mask.shape
+    grid = Grid.even(Window.over(rows, keys, zoom))
+    codes = (
+        mask.classes(grid.row_edges, grid.column_edges) if isinstance(mask, KeepRule) else tensor_classes(mask, grid)
+    )
+    figure = score_picture(grid, codes, SCORE_CATEGORIES, ("masked", "mixed", "kept"), title)
+    add_mask_values(figure, grid, codes)
+    if sweep:
+        _add_tile_borders(figure, sweep, grid.window, "visited tiles")
+    return figure
+
+
+def add_mask_values(figure: go.Figure, grid: Grid, classes: Array) -> None:
+    """The mask tensor's 0 or 1 in each cell, if they are few and single."""
+    if grid.exact and max(grid.shape) <= _LABELLED_SIDE:
+        rows, columns = np.meshgrid(grid.row_edges[:-1], grid.column_edges[:-1], indexing="ij")
+        kept = classes.ravel() > 0
+        inks = np.where(kept, "#ffffff", "#888888").tolist()
+        add_labels(figure, columns.ravel(), rows.ravel(), np.where(kept, "0", "1").tolist(), inks)
+
+
+def tile_map(tiles: TileMap, zoom: Window | None = None, title: str = "Tiles") -> go.Figure:
+    sweep = tiles.sweep
+    window = Window.over(sweep.rows, sweep.keys, zoom)
+    grid = _tile_grid(tiles, window)
+    codes, scores = np.zeros(grid.shape, np.uint8), grid.first_elements(window.right)
+    for code, runs in enumerate((tiles.full, tiles.partial, tiles.idle, tiles.lost), 1):
+        touched, inside = grid.first_touched(runs.clipped(window), window.right)
+        codes[touched], scores[touched] = code, inside[touched]
+    figure = score_picture(grid, codes, _TILE_CATEGORIES, _TILE_WORDS, title, scores=np.divmod(scores, window.right))
+    _add_tile_borders(figure, sweep, window)
+    for code, symbol in ((2, "line-ne"), (3, "circle-open"), (4, "x-thin")):
+        _add_class_marks(figure, grid, codes == code, symbol)
+    return figure
+
+
+def add_selection(figure: go.Figure, window: Window, row: int, key: int, tile: Window | None = None) -> None:
+    """Marks a score, its row and its tile in a picture of `window`."""
+    if tile:
+        add_highlight(figure, one_rectangle(tile).clipped(window), "selected tile")
+    line = {"color": "#ff0066", "width": 1}
+    add_outlines(figure, one_rectangle(Window(row, row + 1, window.left, window.right)).clipped(window), line=line)
+    marker = {"symbol": "diamond", "size": 9, "color": "#ff0066", "line": {"width": 1, "color": "#ffffff"}}
+    figure.add_scatter(x=[key], y=[row], mode="markers", marker=marker, name="selected score", hoverinfo="skip")
+
+
+def one_rectangle(window: Window) -> Rectangles:
+    return Rectangles(*np.array([0, *window])[:, None])
+
+
+def _tile_grid(tiles: TileMap, window: Window) -> Grid:
+    strips = tiles.sweep.meeting(window)
+    if tiles.sweep.count(strips) > MAX_CELLS:
+        return Grid.even(window)
+    return Grid.fitted(joined(tiles.sweep.tiles(strips), tiles.lost).clipped(window), window)
+
+
+def _add_class_marks(figure: go.Figure, grid: Grid, cells: Mask, symbol: str) -> None:
+    add_fault_marks(figure, grid, cells, symbol)
+    if cells.any():
+        figure.data[-1].marker.color = palette.INK
+
+
+def _add_tile_borders(figure: go.Figure, sweep: Sweep, window: Window, name: str = "") -> None:
+    """Each strip's outline and the cuts in it, unless they would fill the picture."""
+    strips = sweep.meeting(window)
+    if sweep.count(strips) + 3 * len(strips.row) > MAX_LINES:
+        return
+    tiles = sweep.tiles(strips)
+    cuts = np.append(tiles.left, strips.right)
+    xs = [np.concatenate([cuts, side, side]) for side in (strips.left, strips.right)]
+    ends = (tiles.top, strips.top), (tiles.bottom, strips.bottom)
+    ys = [np.concatenate([*end, strips.top, strips.bottom]) for end in ends]
+    add_paths(figure, xs, ys, name, line={"color": "#555e6b", "width": 1})
