@@ -79,7 +79,8 @@ def check(case: CaseFile, as_json: AsJson = False) -> None:
 def blocks(case: CaseFile) -> None:
     """Print one CSV row per block. Findings go to standard error."""
     planned = plan(case)
-    planned.blocks.to_csv(sys.stdout, index=False, lineterminator="\n")
+    for number, table in enumerate(planned.block_tables()):
+        table.frame().to_csv(sys.stdout, index=False, header=not number, lineterminator="\n")
     for finding in planned.check():
         print(finding, file=sys.stderr)
     raise typer.Exit(int(_has_error(planned.check())))

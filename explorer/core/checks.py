@@ -122,15 +122,20 @@ def misaligned(access: Access) -> Iterator[Finding]:
         yield _about_access("misaligned", access, row, faulty, problem, address)
 
 
-def exactly_once(buffer: Buffer, accesses: Sequence[Access]) -> Iterator[Finding]:
-    """Accumulating counts as writing an element, but never as writing it again."""
-    writes = [access for access in accesses if access.site.mode == "write"]
-    changes = [access for access in accesses if access.site.mode != "read"]
-    written = cover(Boxes.join([access.boxes for access in writes]), 0, buffer.size)
-    changed = written
-    if len(changes) > len(writes):
-        changed = cover(Boxes.join([access.boxes for access in changes]), 0, buffer.size)
+def write_counts(accesses: Sequence[Access], prefilled: Boxes, start: int, stop: int) -> tuple[Coverage, Coverage]:
+    """The writes, and the writes together with the sums, over [start, stop).
 
+    Accumulating counts as writing an element, but never as writing it again.
+    """
+    writes = [access.boxes for access in accesses if access.site.mode == "write"] + [prefilled] * bool(len(prefilled))
+    sums = [access.boxes for access in accesses if access.site.mode == "accumulate"]
+    written = cover(Boxes.join(writes), start, stop)
+    return written, cover(Boxes.join(writes + sums), start, stop) if sums else written
+
+
+def exactly_once(buffer: Buffer, accesses: Sequence[Access], prefilled: Boxes) -> Iterator[Finding]:
+    writes = [access for access in accesses if access.site.mode == "write"]
+    written, changed = write_counts(accesses, prefilled, 0, buffer.size)
     if (written.excess > 0).any():
         yield _written_twice(buffer, writes, written)
     if (changed.excess < 0).any():

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from explorer.core.dtypes import dtype_name
 from explorer.core.errors import CaseError, quoted, unknown
-from explorer.core.typed_text import parse_bool, parse_choice, parse_int, parse_int_list
+from explorer.core.typed_text import parse_bool, parse_choice, parse_int, parse_int_list, parse_int_rows, parse_real
 
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
@@ -37,6 +37,8 @@ Int = Annotated[int, whole(-INT64_MAX - 1, INT64_MAX)]
 Count = Annotated[int, whole(0, 2**32 - 1)]
 Positive = Annotated[int, whole(1, 2**32 - 1)]
 IntList = Annotated[list[Int], BeforeValidator(parse_int_list)]
+IntRows = Annotated[list[list[Int]], BeforeValidator(parse_int_rows)]
+Real = Annotated[float, BeforeValidator(parse_real)]
 Flag = Annotated[bool, BeforeValidator(parse_bool)]
 DTypeName = Annotated[str, BeforeValidator(dtype_name)]
 

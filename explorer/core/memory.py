@@ -92,6 +92,7 @@ class Machine:
         self.accesses = {access.site.name: access for access in accesses}
         self.memories: dict[str, Memory] = {}
         self.progress = progress
+        self.notes: list[str] = []
 
     def upload(self, **contents: Array) -> None:
         """Put input tensors into GM, in their storage order."""

@@ -11,8 +11,8 @@ import pandas as pd
 
 from explorer.core import checks
 from explorer.core.access import Access, Site
-from explorer.core.arith import Array, Column
-from explorer.core.boxes import FAR, TooManyBoxesError
+from explorer.core.arith import Array, Column, Mask
+from explorer.core.boxes import FAR, Boxes, TooManyBoxesError
 from explorer.core.buffers import Buffer, allocate
 from explorer.core.case import Case
 from explorer.core.chips import HardwareFields, resolve_hardware
@@ -58,6 +58,8 @@ class Plan(ABC, Generic[ProblemT]):
 
     kernel: ClassVar[Kernel]
     problem: ProblemT
+    # Formulas that set how often a loop runs. Like offsets, they decide what is touched.
+    loop_bounds: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, case: Case) -> None:
         kernel = self.kernel
@@ -101,6 +103,10 @@ class Plan(ABC, Generic[ProblemT]):
     def review(self, finding: Finding) -> Finding:
         """A chance to reword a shared check's finding, or to lower its severity."""
         return finding
+
+    def prefilled(self, buffer: str) -> Boxes:
+        """The part of an output that is filled beforehand, and that no block has to write."""
+        return Boxes.join([])
 
     def input_tensors(self) -> dict[str, Tensor]:
         inputs = (buffer for buffer in self.buffers.values() if buffer.role == "input")
@@ -158,13 +164,13 @@ class Plan(ABC, Generic[ProblemT]):
             reason = f"this run needs about {needed / 2**20:,.0f} MiB and the limit is {memory_limit / 2**20:,.0f} MiB"
             raise CaseError("memory_limit", f"{reason}; raise the limit or use a smaller shape")
         notes: list[str] = []
-        arrays = self._complete_inputs(inputs or {}, seed, notes)
+        arrays = self.complete_inputs(inputs or {}, seed, notes)
         machine = Machine(self.buffers, self.accesses, progress)
         with np.errstate(all="ignore"):
             outputs = self.execute(arrays, machine)
         strays = {name: memory.strays for name, memory in machine.memories.items() if memory.strays}
         tolerances = {name: self.tolerance(name) for name in outputs}
-        return Run(arrays, outputs, strays, notes, tolerances, self.compute_reference)
+        return Run(arrays, outputs, strays, notes + machine.notes, tolerances, self.compute_reference)
 
     # Shared machinery.
 
@@ -230,6 +236,16 @@ class Plan(ABC, Generic[ProblemT]):
             raise CaseError("index", f"the accesses to {buffer} overlap themselves too much to search") from None
         return np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
 
+    def block_tables(self) -> Iterator[Table]:
+        """All of `blocks`, in stretches. A kernel that keeps a loop folded has more than one."""
+        return iter([self.table])
+
+    def blocks_at(self, cores: Column, steps: Column) -> tuple[Mask, Table]:
+        """Which of the (core, step) pairs exist, and a table of those that do."""
+        known = pd.MultiIndex.from_arrays([self.table["core"], self.table["step"]])
+        rows = known.get_indexer(pd.MultiIndex.from_arrays([cores, steps]))
+        return rows >= 0, self.table.subset(rows[rows >= 0])
+
     def row_of(self, core: int, step: int) -> int:
         rows = np.flatnonzero((self.table["core"] == core) & (self.table["step"] == step))
         if not rows.size:
@@ -242,28 +258,42 @@ class Plan(ABC, Generic[ProblemT]):
         table = self.table.subset(np.array([self.row_of(core, step)]))
         return table, self.bind(self.declare_sites(), table)
 
+    def built_in(self, table: Table) -> Table:
+        """The same blocks under the built-in formulas."""
+        return Table(self.constants, table.indices, self.built_in_formulas) if self.replaced else table
+
     @cached_property
     def built_in_table(self) -> Table:
-        return Table(self.constants, self.table.indices, self.built_in_formulas) if self.replaced else self.table
+        return self.built_in(self.table)
 
     @cached_property
     def _findings(self) -> list[Finding]:
         found = [*self.own_findings(), *map(self.review, self._shared_findings())]
-        return sorted(found, key=lambda finding: finding.severity != "error")
+        return sorted(found, key=lambda finding: (finding.severity != "error", finding.kind == "differs"))
 
     def _shared_findings(self) -> Iterator[Finding]:
-        yield from checks.overflows(self.table)
         yield from checks.allocations(self.buffers, self.hardware)
-        for access in self.accesses:
+        yield from self.block_findings()
+        for buffer in self.outputs:
+            yield from checks.exactly_once(buffer, self.accesses_of(buffer.name), self.prefilled(buffer.name))
+
+    def block_findings(self) -> Iterable[Finding]:
+        return self.table_findings(self.table, self.accesses)
+
+    def table_findings(self, table: Table, accesses: list[Access]) -> Iterator[Finding]:
+        """The faults that a block has by itself."""
+        yield from checks.overflows(table)
+        for access in accesses:
             yield from checks.negative_lengths(access)
             yield from checks.out_of_bounds(access)
             yield from checks.misaligned(access)
-        for buffer in self.outputs:
-            yield from checks.exactly_once(buffer, self.accesses_of(buffer.name))
-        steering = self.table.upstream({name for access in self.accesses for name in access.site.uses()})
-        yield from checks.differences(self.table, self.built_in_table, self.replaced, steering)
+        if self.replaced:
+            steering = table.upstream(
+                {*self.loop_bounds, *(name for access in accesses for name in access.site.uses())}
+            )
+            yield from checks.differences(table, self.built_in(table), self.replaced, steering)
 
-    def _complete_inputs(self, given: Mapping[str, Any], seed: int, notes: list[str]) -> Tensors:
+    def complete_inputs(self, given: Mapping[str, Any], seed: int, notes: list[str]) -> Tensors:
         tensors = self.input_tensors()
         for name in given:
             if name not in tensors:

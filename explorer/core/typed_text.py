@@ -1,8 +1,9 @@
 """Numbers, lists and choices as people type them or paste them from a log."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 import numpy as np
 
@@ -36,6 +37,31 @@ def parse_int(value: object) -> int:
             sign, hexadecimal, decimal = match.groups()
             return int(sign + hexadecimal, 16) if hexadecimal else int(sign + decimal)
     raise ValueError(f"{quoted(value)} is not a whole number (write it like 4096 or 0x1000)")
+
+
+def parse_real(value: object) -> float:
+    """0.125, '1.25e-1', '0.125f' or '0,125'."""
+    try:
+        number = float(plain(str(value)).strip().lower().removesuffix("f").replace("0,", "0.", 1))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number) or re.search(r"[1-9]0*,", plain(str(value))):
+        raise ValueError(f"{quoted(value)} is not a finite number (write it like 0.125)")
+    return number
+
+
+def parse_int_rows(value: object) -> list[list[int]]:
+    """[[1, 2], [3, 4]], or text with a row per line, per pair of brackets or between semicolons."""
+    if isinstance(value, str):
+        rows: list[object] = [row for row in re.split(r"[\]});\n][\s,]*", plain(value)) if row.strip("[{( \t\r")]
+    elif isinstance(value, list | tuple | np.ndarray) and all(isinstance(row, str | Sized) for row in value):
+        rows = list(value)
+    else:
+        rows = [value]
+    table = [parse_int_list(row) for row in rows[: MAX_LIST_LENGTH + 1]]
+    if sum(map(len, table)) > MAX_LIST_LENGTH:
+        raise ValueError(f"has more than {MAX_LIST_LENGTH:,} entries, which is the limit")
+    return table
 
 
 def parse_int_list(value: object) -> list[int]:

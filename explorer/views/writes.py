@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from explorer.core.arith import Column
 from explorer.core.boxes import Boxes
-from explorer.core.coverage import cover
+from explorer.core.checks import write_counts
 from explorer.core.plan import Plan
 from explorer.views import canvas, palette
 from explorer.views.assignment import block_cells
@@ -18,8 +18,9 @@ _CATEGORIES = (
     canvas.Category("not counted: zoom in", palette.UNKNOWN),
     canvas.Category("written more than once", palette.REPEATED),
     canvas.Category("never written", palette.MISSING),
+    canvas.Category("filled beforehand", palette.PADDING),
 )
-_UNCOUNTED, _REPEATED, _MISSED = 1, 2, 3
+_UNCOUNTED, _REPEATED, _MISSED, _PREFILLED = 1, 2, 3, 4
 
 
 def write_map(plan: Plan[Any], buffer: str | None = None, zoom: Window | None = None, height: int = 470) -> go.Figure:
@@ -29,10 +30,8 @@ def write_map(plan: Plan[Any], buffer: str | None = None, zoom: Window | None = 
     window, columns = Window.of(target, zoom), target.columns
     grid = Grid.even(window)
     span = window.top * columns + window.left, (window.bottom - 1) * columns + window.right
-    accesses = plan.accesses_of(target.name)
-    written = changed = cover(Boxes.join([access.boxes for access in accesses if access.site.mode == "write"]), *span)
-    if any(access.site.mode == "accumulate" for access in accesses):
-        changed = cover(Boxes.join([access.boxes for access in accesses if access.site.mode != "read"]), *span)
+    prefilled = plan.prefilled(target.name)
+    written, changed = write_counts(plan.accesses_of(target.name), prefilled, *span)
 
     codes, counts = np.zeros(grid.shape, np.uint8), np.ones(grid.shape, np.float32)
     addresses = grid.first_elements(columns)
@@ -43,6 +42,7 @@ def write_map(plan: Plan[Any], buffer: str | None = None, zoom: Window | None = 
         codes[touched], addresses[touched] = code, first[touched]
         counts[touched] = times[np.searchsorted(starts, first[touched], "right") - 1]
 
+    codes[grid.touched(rectangles(prefilled, columns, window))] = _PREFILLED
     mark(_UNCOUNTED, np.array([min(written.limit, changed.limit)]), np.array([span[1]]), np.array([np.nan]))
     for code, coverage, faulty in ((_REPEATED, written, written.excess > 0), (_MISSED, changed, changed.excess < 0)):
         mark(code, coverage.starts[faulty], coverage.ends[faulty], coverage.excess[faulty] + 1)

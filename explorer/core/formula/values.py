@@ -33,7 +33,7 @@ class Value:
 
 
 def column_of(numbers: list[int]) -> Array:
-    fits = all(INT64.holds(number, number) for number in numbers)
+    fits = INT64.holds(min(numbers, default=0), max(numbers, default=0))
     return np.array(numbers, dtype=np.int64 if fits else object)
 
 

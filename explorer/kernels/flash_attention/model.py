@@ -1,0 +1,184 @@
+"""The fields of a flash_attention case."""
+
+from typing import Annotated, Any
+
+from explorer.core.fields import (
+    INT32_MAX,
+    Count,
+    DTypeName,
+    Flag,
+    Int,
+    IntList,
+    IntRows,
+    Positive,
+    Real,
+    Section,
+    entry,
+    one_of,
+    whole,
+)
+from explorer.core.limits import MAX_CORES
+
+MAX_LENGTH = 2**26
+MAX_BATCHES = 2**16
+LAYOUT_TYPES = {"BNSD": 3, "BSH": 1, "BSND": 1, "SBH": 2, "TND": 4}
+INPUT_TYPES = ("float16", "bfloat16", "float32", "float8_e4m3fn", "float8_e5m2", "hifloat8")
+MODE_NAMES = (
+    "defaultMask",
+    "allMask",
+    "leftUpCausal",
+    "rightDownCausal",
+    "band",
+    "prefix",
+    "compressed prefix",
+    "right-down causal with one band",
+    "left-up causal with one band",
+)
+
+Length = Annotated[int, whole(1, MAX_LENGTH)]
+Size = Annotated[int, whole(1, 2**24)]
+TileSide = Annotated[int, whole(1, 2**16)]
+Bit = Annotated[int, whole(0, 1)]
+Token = Annotated[int, whole(-(2**40), 2**40)]
+_MASK, _LENGTHS, _WIDTHS = "More mask options", "Variable lengths", "Widths and scale"
+_CACHE, _EXTRAS = "KV cache and padding (inference)", "Sink, pse, dropout, quantisation"
+_SPLIT, _SPARSE, _STRIDES = "Core split", "Stored mask fields", "Strides and flags"
+
+
+def _codes(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(count)))
+
+
+class Problem(Section):
+    path: Annotated[str, one_of("train", "infer")] = entry(
+        "train is FlashAttentionScore; infer is FusedInferAttentionScore.", "train", options=("train", "infer")
+    )
+    layout: Annotated[str, one_of(*LAYOUT_TYPES)] = entry(
+        "Axis order of Q, K, V and the output. TND packs batches of any length.", "BNSD", options=tuple(LAYOUT_TYPES)
+    )
+    bSize: Annotated[int, whole(1, MAX_BATCHES)] | None = entry("B: number of batches; 1 if blank. Not for TND.", None)
+    dtype: DTypeName = entry("Element type of Q, K and V. 8-bit types are descaled.", "float16", options=INPUT_TYPES)
+    s1Size: Length | None = entry("S1: query rows of a batch. Not for TND.", None)
+    s2Size: Length | None = entry("S2: key rows of a batch. Not for TND.", None)
+    n2Size: Size = entry("N2: number of key and value heads.", 1)
+    gSize: Size = entry("G: query heads per key head. Above 1 is GQA.", 1)
+    dSize: Size = entry("D: width of a row of Q and K, in elements.")
+    sparseMode: Annotated[int, whole(0, 255)] = entry(
+        "Which scores are kept: " + ", ".join(f"{code} {name}" for code, name in enumerate(MODE_NAMES)) + ".",
+        0,
+        options=_codes(len(MODE_NAMES)),
+    )
+    preTokens: Int = entry("How many keys before the diagonal a row sees, in modes 0, 4, 7 and 8.", INT32_MAX)
+    nextTokens: Int = entry("How many keys after the diagonal a row sees, in modes 0, 4, 7 and 8.", INT32_MAX)
+
+    hasAttenMask: Flag | None = entry(
+        "Whether a mask tensor is passed. Without one nothing is masked, whatever the mode. Blank means yes if a mode "
+        "other than 0 or a token count is set.",
+        None,
+        group=_MASK,
+        options=("True", "False"),
+    )
+    attenMaskShapeType: Annotated[int, whole(0, 2)] = entry(
+        "Shape of a full mask: 0 is [B, N1, S1, S2], 1 is [B, 1, S1, S2], 2 is [S1, S2].",
+        2,
+        group=_MASK,
+        options=_codes(3),
+    )
+    innerPrecise: Annotated[int, whole(0, 3)] = entry(
+        "2 makes rows that a mask tensor empties come out as 0 (implMode 2, isRowInvalid).", 0, group=_MASK
+    )
+    prefix: IntList | None = entry("Modes 5 and 6: keys that every row sees, one count per batch.", None, group=_MASK)
+
+    actualSeqQlen: IntList | None = entry(
+        "Query rows. TND: running totals without a leading 0. Other inference: one length per batch.",
+        None,
+        group=_LENGTHS,
+    )
+    actualSeqKvlen: IntList | None = entry(
+        "Key rows, like actualSeqQlen. With paged KV, always one length per batch.", None, group=_LENGTHS
+    )
+
+    dSizeV: Size | None = entry("Dv: width of V and of the output, in elements; D if blank.", None, group=_WIDTHS)
+    dSizeRope: Annotated[int, whole(0, 2**24)] = entry("Dr: width of the rope tensors, in elements.", 0, group=_WIDTHS)
+    scaleValue: Real | None = entry("Factor of the scores; 1/√(D + Dr) if blank.", None, group=_WIDTHS)
+    softmaxOutLayout: Annotated[str, one_of("default", "same_as_input")] = entry(
+        "Training in TND: same_as_input stores softmax max and sum row by row, not head by head.",
+        "default",
+        group=_WIDTHS,
+        options=("default", "same_as_input"),
+    )
+
+    blockTable: IntRows | None = entry(
+        "Paged KV: the pages of each batch, in order. Separate batches by semicolons.", None, group=_CACHE
+    )
+    blockSize: Size | None = entry("Paged KV: key rows in a page.", None, group=_CACHE)
+    paLayoutType: Annotated[int, whole(0, 2)] = entry(
+        "A page is 0: [N2, blockSize, D]; 1: [blockSize, N2·D]; 2: Nz.", 1, group=_CACHE, options=_codes(3)
+    )
+    paBlockNumSum: Positive | None = entry("Pages in the cache; enough for the table if blank.", None, group=_CACHE)
+    kvPrefixSize: Annotated[int, whole(0, MAX_LENGTH)] = entry(
+        "Key rows of a prefix that all batches share.", 0, group=_CACHE
+    )
+    queryPaddingSize: Token | None = entry(
+        "Left padding: unused query rows on the right. The data ends just before them.", None, group=_CACHE
+    )
+    kvPaddingSize: Token | None = entry("Left padding: unused key rows on the right.", None, group=_CACHE)
+    kvListSeqLens: IntList | None = entry("Tensor-list KV: rows in each batch's own K and V.", None, group=_CACHE)
+
+    hasSink: Flag = entry("One logit per head joins the softmax denominator.", False, group=_EXTRAS)
+    keepProb: Real = entry("Training: the share of weights that dropout keeps.", 1.0, group=_EXTRAS)
+    pseType: Annotated[int, whole(0, 3)] | None = entry(
+        "Position bias; none if blank. 0 adds a tensor after scaling and 1 before. 2 adds −slope·|distance|, and 3 "
+        "−slope·√|distance|.",
+        None,
+        group=_EXTRAS,
+    )
+    psePerBatch: Flag = entry("Each batch has its own pse tensor or slopes.", False, group=_EXTRAS)
+    pseOneRow: Flag = entry("Training: the pse tensor has one row, used for every query.", False, group=_EXTRAS)
+    qStartIdx: Token = entry("pse types 2 and 3: position of query row 0.", 0, group=_EXTRAS)
+    kvStartIdx: Token = entry("pse types 2 and 3: position of key row 0.", 0, group=_EXTRAS)
+    postQuant: Annotated[str, one_of("none", "perTensor", "perChannel")] = entry(
+        "Inference: round output · scale + offset to int8.",
+        "none",
+        group=_EXTRAS,
+        options=("none", "perTensor", "perChannel"),
+    )
+    isPostQuantBF16: Flag = entry("The post-quant scale and offset are bfloat16.", False, group=_EXTRAS)
+
+
+def _override(meaning: str, group: str = "") -> Any:
+    return entry(meaning, None, group=group)
+
+
+class Tiling(Section):
+    s1BaseSize: TileSide | None = _override("Query rows of a task, and of its tiles.")
+    s2BaseSize: TileSide | None = _override("Key rows of a tile.")
+
+    coreNum: Annotated[int, whole(1, MAX_CORES)] | None = _override("Cube cores that share the tasks.", _SPLIT)
+    splitCoreMode: Count | None = _override("0 gives each core one run of tasks; 1 deals them like cards.", _SPLIT)
+    isGqa: Bit | None = _override("Inference: 1 stacks the G heads of a key head into one run of rows.", _SPLIT)
+    splitKVNum: Annotated[int, whole(0, MAX_CORES)] | None = _override(
+        "Inference: parts that FlashDecode cuts the keys into; 0 or 1 is no FlashDecode.", _SPLIT
+    )
+    splitFactorSize: Positive | None = _override("Training: tasks per core in the even split.", _SPLIT)
+    firstFullLoadS1OuterIdx: Token | None = _override(
+        "Training: the last s1oIdx that is dealt there and back; −1 for none.", _SPLIT
+    )
+    sparseStartIdx: IntList | None = _override("Each core's first task; in inference, within its first head.", _SPLIT)
+    bnStartIdx: IntList | None = _override("Inference: each core's first head, counted over all batches.", _SPLIT)
+
+    sparseType: Count | None = _override("Training: the code of the rule for a task's key range.", _SPARSE)
+    compressMode: Count | None = _override("The code of the rule for mask windows; 0 reads a full mask.", _SPARSE)
+    implMode: Count | None = _override("Training: 2 makes fully masked rows come out as 0.", _SPARSE)
+    bandIndex: Count | None = _override("Training, modes 7 and 8: the batch that is a band.", _SPARSE)
+    preTokens: Token | None = _override("preTokens as the host stores it, in keys.", _SPARSE)
+    nextTokens: Token | None = _override("nextTokens as the host stores it, in keys.", _SPARSE)
+    s1SparseValidSize: Token | None = _override("Training: keys that a band task visits before its rows.", _SPARSE)
+    s2SparseValidSize: Token | None = _override("Training: keys that a band task visits after its rows.", _SPARSE)
+
+    mm1Ka: Token | None = _override("Row pitch of Q, in elements.", _STRIDES)
+    mm1Kb: Token | None = _override("Row pitch of K, in elements. Paged KV does not use it.", _STRIDES)
+    mm2Kb: Token | None = _override("Row pitch of V, in elements. Paged KV does not use it.", _STRIDES)
+    attentionOutStride: Token | None = _override("Gap between output rows, in bytes.", _STRIDES)
+    useDn: Bit | None = _override("1 computes the scores transposed, which moves the sub-cores' border.", _STRIDES)
+    optionalDn: Bit | None = _override("Training: 1 also reads a causal mask transposed.", _STRIDES)

@@ -1,0 +1,112 @@
+"""Q, K and V with their rope tensors: contiguous, in a tensor list, in pages, or behind a shared prefix."""
+
+from typing import NamedTuple
+
+from explorer.core.access import Site
+from explorer.core.arith import ceil_div
+from explorer.core.errors import CaseError
+from explorer.kernels.flash_attention.addressing import Side, paged_cache, position, tensor, within_page
+from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
+
+MAX_PAGES_PER_TILE = 128
+
+
+class Operand(NamedTuple):
+    """`width`, `offset` and `pitch` are names in formulas."""
+
+    name: str
+    elements: int
+    width: str
+    offset: str
+    pitch: str
+
+
+def query_rows(plan: Blueprint) -> int:
+    return int(plan.shape.queries.sum()) if plan.shape.packed else plan.shape.s1
+
+
+def add_operands(plan: Blueprint) -> None:
+    shape = plan.shape
+    queries = [Operand("query", shape.depth, "dSize", "queryOffset", "mm1Ka")]
+    keys = [
+        Operand("key", shape.depth, "dSize", "keyOffset", "mm1Kb"),
+        Operand("value", shape.value_depth, "dSizeV", "valueOffset", "mm2Kb"),
+    ]
+    if shape.rope_depth:
+        queries.append(Operand("queryRope", shape.rope_depth, "dSizeRope", "qRopeOffset", "mm1RopeKa"))
+        keys.append(Operand("keyRope", shape.rope_depth, "dSizeRope", "kRopeOffset", "mm1RopeKb"))
+    for operand in queries:
+        _query(plan, operand)
+    for operand in keys:
+        _key(plan, operand)
+
+
+def _query(plan: Blueprint, operand: Operand) -> None:
+    shape, (name, elements, width, offset, pitch) = plan.shape, operand
+    sizes = shape.batches, shape.heads, query_rows(plan), elements
+    plan.buffers.append(tensor(name, shape.dtype.name, plan.layout, sizes))
+    plan.define(**{offset: position(plan.layout, plan.query_side(), width)})
+    pitches = Pitches(f"s1Size * {width}", pitch)
+    if plan.merged and plan.layout != "BNSD":
+        pitches = Pitches(pitch, f"n1Size * {width}")
+    plan.moves[name] = plan.row_sites(name, "read", offset, width, pitches)
+
+
+def _key(plan: Blueprint, operand: Operand) -> None:
+    shape, (name, elements, width, offset, pitch) = plan.shape, operand
+    row = plan.padded_key("keyRow" if shape.shared_keys else "s2Offset")
+    own = "!inPrefix" if shape.shared_keys else "1"
+    side = Side("n2Size", "s2Size", "n2oIdx", row, "s2SizeAcc")
+
+    def contiguous(buffer: str, batches: int, rows: int, when: str) -> Site:
+        plan.buffers.append(tensor(buffer, shape.dtype.name, plan.layout, (batches, shape.key_heads, rows, elements)))
+        return Site(buffer, "read", offset, ("s2RealSize", width), (pitch, 1), when)
+
+    if shape.paged:
+        formula, sites = _paged(plan, operand, row, own)
+    elif lengths := shape.problem.kvListSeqLens:
+        plan.define(s2InCurrentBatch="kvListSeqLens[boIdx]")
+        formula = position(plan.layout, side._replace(length="s2InCurrentBatch", batch=""), width)
+        sites = [contiguous(f"{name}{n}", 1, rows, f"boIdx == {n} && {own}") for n, rows in enumerate(lengths)]
+    else:
+        formula = position(plan.layout, side, width)
+        sites = [contiguous(name, shape.batches, int(shape.keys.sum()) if shape.packed else shape.s2, own)]
+    if shape.shared_keys:
+        shared = position(plan.layout, Side("n2Size", "kvPrefixSize", "n2oIdx", "keyRow", "", batch=""), width)
+        formula = f"inPrefix ? {shared} : {formula}"
+        sites.append(contiguous(f"{name}SharedPrefix", 1, shape.shared_keys, "inPrefix"))
+    plan.define(**{offset: formula})
+    plan.moves[name] = sites
+
+
+def _paged(plan: Blueprint, operand: Operand, row: str, own: str) -> tuple[str, list[Site]]:
+    """A tile is fetched in pieces that end at page borders. The named offset is the first piece's."""
+    shape, (name, elements, width, offset, _) = plan.shape, operand
+    page_rows, tile_rows = shape.problem.blockSize or 1, plan.tiling["s2BaseSize"]
+    plan.buffers.append(paged_cache(name, shape, elements))
+    plan.constants |= {"blockTable": shape.page_table.ravel().tolist(), "blockTableDim2": shape.page_table.shape[1]}
+    plan.define(
+        blockTableIdx=f"boIdx * blockTableDim2 + ({row}) / blockSize",
+        rowInPage=f"({row}) % blockSize",
+        firstPieceRows="Min(s2RealSize, blockSize - rowInPage)",
+    )
+    starts_on_a_border = not (tile_rows % page_rows or plan.splits_keys or shape.key_padding.any())
+    count = ceil_div(tile_rows + (0 if starts_on_a_border else page_rows - 1), page_rows)
+    if count > MAX_PAGES_PER_TILE + 1:
+        reason = f"a tile of {tile_rows} keys would span {count} pages; the limit is {MAX_PAGES_PER_TILE}"
+        raise CaseError("problem.blockSize", reason)
+    line = 32 // shape.dtype.size
+    extents, strides = (
+        ((width,), (width, 1)),
+        ((width,), (f"n2Size * {width}", 1)),
+        ((f"{width} / {line}", line), (line, f"blockSize * {line}", 1)),
+    )[shape.problem.paLayoutType]
+    page = f"blockSize * n2Size * {width}"
+    sites = [Site(name, "read", offset, ("firstPieceRows", *extents), strides, own)]
+    for piece in range(1, count):
+        remaining = f"s2RealSize - firstPieceRows - {piece - 1} * blockSize"
+        when = f"{own} && {remaining} > 0"
+        start = f"{when} ? blockTable[blockTableIdx + {piece}] * {page} + {within_page(shape, '0', width)} : 0"
+        rows = f"Min({remaining}, blockSize)"
+        sites.append(Site(name, "read", start, (rows, *extents), strides, when, label=f"piece {piece + 1}"))
+    return f"blockTable[blockTableIdx] * {page} + {within_page(shape, 'rowInPage', width)}", sites

@@ -1,0 +1,102 @@
+"""What only attention must satisfy: a legal tiling, and no kept score in a skipped tile."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.core.arith import Column
+from explorer.core.errors import counted
+from explorer.core.findings import Finding, illegal
+from explorer.core.table import Table
+from explorer.kernels.flash_attention.blueprint import Blueprint
+from explorer.kernels.flash_attention.stored_mask import prefix_fault
+from explorer.kernels.flash_attention.tiler import INFERENCE_FIELDS, TRAINING_FIELDS
+
+TEMPLATES = {"s1BaseSize": (16, 64, 128, 256, 512), "s2BaseSize": (16, 32, 64, 128, 256, 512, 1024)}
+_ARRAY_CORES = 48
+
+
+def tiling_rules(plan: Blueprint, given: Iterable[str], cores: int) -> Iterator[Finding]:
+    shape, tiling = plan.shape, plan.tiling
+    foreign = set(given) & set(INFERENCE_FIELDS if shape.training else TRAINING_FIELDS)
+    for name, reason in (shape.ignored | dict.fromkeys(sorted(foreign), "the other path's host sets it")).items():
+        yield illegal(name, f"{name} is ignored: {reason}.", "warning")
+    for name, sizes in TEMPLATES.items():
+        if tiling[name] not in sizes:
+            listed = ", ".join(map(str, sizes))
+            yield illegal(name, f"{name} is {tiling[name]}; the kernel has templates for {listed}.", "warning")
+    if tiling["coreNum"] > cores:
+        field = "splitKVNum" if plan.splits_keys else "coreNum"
+        yield illegal(field, f"The plan uses {tiling['coreNum']} cube cores, and the chip has {cores}.")
+    starts = tiling.get("sparseStartIdx")
+    if starts and len(starts) != tiling["coreNum"] and not tiling["splitCoreMode"] % 2:
+        yield illegal(
+            "sparseStartIdx", f"sparseStartIdx has {len(starts)} entries, and coreNum is {tiling['coreNum']}."
+        )
+    if starts and len(starts) > _ARRAY_CORES and shape.training:
+        message = f"sparseStartIdx holds {_ARRAY_CORES} cores, and the plan has {len(starts)}."
+        yield Finding("field-range", message, "warning", field="sparseStartIdx")
+    if tiling.get("splitKVNum", 0) > 1 and not plan.splits_keys:
+        yield illegal("splitKVNum", "FlashDecode needs S1 = 1, isGqa = 1 and no shared prefix; the keys are not split.")
+    if shape.has_mask and shape.mode == 5 and (fault := prefix_fault(shape)[1]):
+        yield illegal("prefix", f"prefix {fault}. The host then falls back, in silence, to every tile.", "warning")
+    if shape.listed and plan.layout == "BNSD" and shape.depth != shape.value_depth:
+        message = "With a BNSD tensor list and D ≠ Dv, the vendor's kernel steps over V's heads by S2·Dv, which looks "
+        yield illegal("kvListSeqLens", message + "like a defect. This plan uses each tensor's own length.", "warning")
+
+
+def row_runs(plan: Blueprint, tasks: Table) -> Iterator[tuple[Column, Column, Column]]:
+    """(top, bottom, heads): the query rows of each task, as runs that some number of heads share."""
+    top, count = tasks["s1Offset"], tasks["s1RealSize"]
+    if not plan.merged:
+        yield top, top + count, np.ones_like(top)
+        return
+    first, group, rows = tasks["mergedRow"], plan.shape.group, plan.shape.queries[tasks["boIdx"]]
+    # The merged rows below `stop`, less those below `first`.
+    for stop, sign in ((first + count, 1), (first, -1)):
+        if plan.layout == "BNSD":
+            yield 0 * top, rows, sign * (stop // rows)
+            yield 0 * top, stop % rows, sign + 0 * top
+        else:
+            yield 0 * top, stop // group, sign * group + 0 * top
+            yield stop // group, stop // group + 1, sign * (stop % group)
+
+
+def kept_scores(plan: Blueprint, tasks: Table, first_key: Column | int, stop_key: Column | int) -> Column:
+    """How many scores each row of the table keeps between two keys."""
+    rules = plan.shape.rules.take(tasks["boIdx"])
+    counts = (heads * rules.kept(top, bottom, first_key, stop_key) for top, bottom, heads in row_runs(plan, tasks))
+    return sum(counts, np.zeros(tasks.rows, np.int64))
+
+
+def skipped_scores(plan: Blueprint, tasks: Table, missed: Column, last_steps: Column) -> Iterator[Finding]:
+    """`missed` counts, for each task, its kept scores that no tile covers. A task without tiles has last step −1."""
+    for row in np.flatnonzero(missed > 0)[:1]:
+        at = {name: tasks.values[name].at(row) for name in tasks.names}
+        rule = plan.shape.rules.take(at["boIdx"])
+        start = int(rule.interval(at["s1Offset"])[0])
+        count = sum(missed[missed > 0].tolist())
+        message = (
+            f"{counted(count, 'kept score')} in {counted(int((missed > 0).sum()), 'task')} would never be computed. "
+            f"The first such task (batch {at['boIdx']}, head {at['headIdx']}, from row {at['s1Offset']}) visits keys "
+            f"{at['s2StartIdx']}..{at['s2EndIdx'] - 1} and misses {int(missed[row]):,}."
+        )
+        field = "s2StartIdx" if start < at["s2StartIdx"] else "s2EndIdx"
+        place = {"core": at["core"], "step": int(last_steps[row])} if last_steps[row] >= 0 else {}
+        yield Finding("illegal-tiling", message, field=field, count=count, **place)  # type: ignore[arg-type]
+
+
+def merged_findings(parts: Iterable[Iterable[Finding]], tiles: int) -> list[Finding]:
+    """One finding per cause, from those of several stretches of the tiles. The lowest address speaks for all."""
+    by_cause: dict[object, list[Finding]] = {}
+    number = 0
+    for number, findings in enumerate(parts, 1):  # noqa: B007
+        for finding in findings:
+            by_cause.setdefault((finding.kind, finding.buffer, finding.field), []).append(finding)
+    merged = []
+    for same in by_cause.values():
+        first, count = min(same, key=lambda finding: finding.address or 0), sum(finding.count for finding in same)
+        note = f" That counts one stretch of the plan; in all it is {count:,} of {tiles:,} tiles." * (number > 1)
+        merged.append(replace(first, count=count, message=first.message + note))
+    return merged

@@ -1,0 +1,76 @@
+"""Which core runs which task, in which order."""
+
+import numpy as np
+
+from explorer.core.arith import Column, ceil_div, expand
+from explorer.core.errors import CaseError
+from explorer.kernels.flash_attention.shape import Shape
+from explorer.kernels.flash_attention.splits import Tasks, Tiling, kernel_tasks, require_task_count
+from explorer.kernels.flash_attention.tiler import is_merged, splits_keys
+
+_BLOCK_BITS = 32
+
+
+def assign_tasks(shape: Shape, tiling: Tiling) -> dict[str, Column]:
+    """The loop indices of every task, core by core. multiCoreInnerIdx is its number in the kernel's order."""
+    tasks = kernel_tasks(shape, tiling)
+    number, part = np.arange(len(tasks.batch)), {}
+    if splits_keys(shape, tiling):
+        parts = tiling["splitKVNum"]
+        require_task_count(len(number) * parts)
+        number = np.repeat(number, parts)
+        core = tasks.running_head[number] * parts + np.arange(len(number)) % parts
+        order = np.argsort(core, kind="stable")
+        core, number = core[order], number[order]
+        part = {"flashDecodeS2Idx": core % parts}
+    elif tiling["splitCoreMode"] % 2:
+        core, number = _dealt(shape, tiling, tasks)
+    else:
+        core, number = _runs(shape, tiling, tasks)
+    head, block = tasks.head[number], tasks.block[number]
+    if is_merged(shape, tiling):
+        within = {"n2oIdx": head, "gS1Idx": block}
+    else:
+        within = {"n2oIdx": head // shape.group, "goIdx": head % shape.group, "s1oIdx": block}
+    return {"core": core, "boIdx": tasks.batch[number], **within, **part, "multiCoreInnerIdx": number}
+
+
+def _dealt(shape: Shape, tiling: Tiling, tasks: Tasks) -> tuple[Column, Column]:
+    cores, number = tiling["coreNum"], np.arange(len(tasks.batch))
+    if shape.packed or not shape.training:
+        turn = number % (2 * cores)
+        core = np.minimum(turn, 2 * cores - 1 - turn)
+    else:
+        # The rear heads' short tasks are dealt backwards, which evens out a causal mask's growing loads.
+        short = tasks.block <= tiling["firstFullLoadS1OuterIdx"]
+        in_front = tasks.running_head < ceil_div(shape.batches * shape.heads, 2)
+        front, rear, rest = number[short & in_front], number[short & ~in_front], number[~short]
+        number = np.concatenate([front, rear, rest])
+        core = np.concatenate([np.arange(len(front)), len(front) - 1 - np.arange(len(rear)), np.arange(len(rest))])
+        core %= cores
+    order = np.argsort(core, kind="stable")
+    return core[order], number[order]
+
+
+def _runs(shape: Shape, tiling: Tiling, tasks: Tasks) -> tuple[Column, Column]:
+    cores, count = tiling["coreNum"], len(tasks.batch)
+    starts = np.array(tiling["sparseStartIdx"], np.int64)
+    for name in ("sparseStartIdx", "bnStartIdx"):
+        if any(not 0 <= start < 2**31 for start in tiling.get(name, ())):
+            raise CaseError(f"tiling.{name}", "entries must lie between 0 and 2^31 − 1")
+    if not shape.training:
+        heads = np.array(tiling["bnStartIdx"], np.int64)
+        if len(heads) != len(starts):
+            raise CaseError("tiling.bnStartIdx", f"has {len(heads)} entries, and sparseStartIdx {len(starts)}")
+        starts = np.searchsorted((tasks.running_head << _BLOCK_BITS) + tasks.block, (heads << _BLOCK_BITS) + starts)
+    edges = np.append(np.minimum(starts[:cores], count), count)
+    lengths = np.maximum(np.diff(edges), 0)
+    require_task_count(int(lengths.sum()))
+    core, within = expand(lengths)
+    return core, edges[core] + within
+
+
+def count_on_each_core(core: Column, amounts: Column) -> Column:
+    """For each task, the sum of `amounts` over the earlier tasks of its core."""
+    before = np.cumsum(amounts) - amounts
+    return before - before[np.searchsorted(core, core)]

@@ -1,0 +1,131 @@
+"""The host's choices before the core split: templates, block sizes, merging, FlashDecode and strides."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arith import align_up, ceil_div
+from explorer.core.dtypes import DTYPES
+from explorer.kernels.flash_attention.addressing import row_pitch
+from explorer.kernels.flash_attention.model import LAYOUT_TYPES
+from explorer.kernels.flash_attention.shape import Shape
+from explorer.kernels.flash_attention.stored_mask import COMPRESS_MODES, ZERO_EMPTY_ROWS, Fields, stored_mask_fields
+
+TRAINING_FIELDS = (
+    *("sparseType", "bandIndex", "preTokens", "nextTokens", "s1SparseValidSize", "s2SparseValidSize"),
+    *("optionalDn", "splitFactorSize", "firstFullLoadS1OuterIdx"),
+)
+INFERENCE_FIELDS = ("isGqa", "splitKVNum", "bnStartIdx")
+
+
+def choose_blocks(shape: Shape, given: Mapping[str, Any], cores: int) -> Fields:
+    """Each field is the given one, or follows from those before it."""
+    tiling: Fields = {}
+
+    def settle(**choices: object) -> None:
+        tiling.update({name: given.get(name, int(choice)) for name, choice in choices.items()})  # type: ignore[call-overload]
+
+    width = align_up(shape.depth + shape.rope_depth, 64)
+    template = 576 if shape.mla else width if width <= 256 else 768
+    narrow_value = template == 192 and (shape.rope_depth or align_up(shape.value_depth, 64) == 128)
+    settle(dTemplateType=template, dVTemplateType=512 if shape.mla else 128 if narrow_value else template)
+    if shape.training:
+        settle(**stored_mask_fields(shape))
+        rows, keys = _training_block(shape, tiling, cores)
+        settle(s1BaseSize=rows, s2BaseSize=keys)
+        settle(optionalDn=_reads_mask_transposed(shape, tiling))
+    else:
+        settle(compressMode=COMPRESS_MODES.get(shape.mode, 0))
+        settle(implMode=ZERO_EMPTY_ROWS * (shape.problem.innerPrecise == 2), isGqa=_merges(shape))
+        rows, keys = _inference_block(shape, bool(tiling["isGqa"]))
+        settle(s1BaseSize=rows, s2BaseSize=keys)
+        settle(splitKVNum=0 if "isGqa" in given else _decode_parts(shape, tiling["s1BaseSize"], cores))
+        settle(
+            isPfaGS1Merge=tiling["isGqa"] and shape.s1 > 1, headNumRatio=1 if is_merged(shape, tiling) else shape.group
+        )
+        if splits_keys(shape, tiling):
+            settle(sInnerLoopSize=ceil_div(shape.s2, tiling["splitKVNum"]))
+    transposable = shape.dtype.bits == 16 and tiling["s1BaseSize"] == 128 and template <= 256
+    unadorned = shape.plain and not shape.rope_depth and not shape.shared_keys
+    settle(useDn=tiling.get("optionalDn") or (transposable and unadorned))
+    settle(layoutType=LAYOUT_TYPES[shape.problem.layout], **_strides(shape, is_merged(shape, tiling)))
+    return dict(sorted(tiling.items(), key=lambda field: "BaseSize" not in field[0]))
+
+
+def is_merged(shape: Shape, tiling: Mapping[str, Any]) -> bool:
+    return shape.mla or bool(tiling.get("isGqa"))
+
+
+def splits_keys(shape: Shape, tiling: Mapping[str, Any]) -> bool:
+    """FlashDecode."""
+    return tiling.get("splitKVNum", 0) > 1 and shape.s1 == 1 and is_merged(shape, tiling) and not shape.shared_keys
+
+
+def _training_block(shape: Shape, tiling: Fields, cores: int) -> tuple[int, int]:
+    rows, keys, half = 128, 128, shape.dtype.bits == 16
+    if shape.dtype.name == "hifloat8":
+        keys = 512
+    elif shape.dtype.bits == 32 and shape.depth > 256:
+        rows = 64
+    elif half and shape.plain and not shape.packed and shape.depth == shape.value_depth == 64:
+        keys = 128 if shape.s1 % 128 or shape.s2 % 256 else 256
+    leaves_cores_idle = shape.batches * shape.heads * ceil_div(shape.s1, rows) < cores
+    zeroes_rows = shape.has_mask and tiling["implMode"] == ZERO_EMPTY_ROWS
+    if leaves_cores_idle and half and not shape.rope_depth and tiling["dTemplateType"] <= 256 and not zeroes_rows:
+        return 64, 256 if shape.plain and shape.s2 > 1024 else keys
+    return rows, keys
+
+
+def _reads_mask_transposed(shape: Shape, tiling: Fields) -> bool:
+    causal = shape.has_mask and shape.mode in (2, 3)
+    extras = shape.dropout or shape.rope_depth or shape.problem.pseType is not None
+    fits = shape.dtype.bits == 16 and tiling["s1BaseSize"] == 128
+    shorter_mean = min(shape.queries.sum(), shape.keys.sum()) // shape.batches
+    square = tiling["dTemplateType"] == tiling["dVTemplateType"] <= 256
+    return bool(causal and not extras and fits and square and shorter_mean >= 1536)
+
+
+def _merges(shape: Shape) -> bool:
+    extras = shape.left_padded or shape.listed or shape.rope_depth or shape.post_quant
+    short = shape.group * shape.s1 < 64 and (shape.stated_queries == shape.s1).all()
+    return not shape.mla and (shape.s1 == 1 or bool(short and not extras and shape.problem.pseType is None))
+
+
+def _inference_block(shape: Shape, merged: bool) -> tuple[int, int]:
+    if shape.mla:
+        return 64, 128
+    window = np.min(shape.rules.before + shape.rules.after)
+    short = shape.s1 <= 64 and shape.s2 > 128 and shape.value_depth <= 128 and not shape.rope_depth
+    if short and shape.mode != 2 and window > 128:
+        return 64, 256
+    if merged and shape.problem.layout != "BNSD" and shape.group * shape.s1 <= 64:
+        return 64, 256
+    round_lengths = not (shape.stated_queries % 32).any() and (shape.stated_keys > 128).all()
+    return 128, 256 if shape.plain and shape.depth == shape.value_depth == 64 and round_lengths else 128
+
+
+def _decode_parts(shape: Shape, task_rows: int, cores: int) -> int:
+    busy_cores = shape.batches * shape.key_heads * ceil_div(2 * shape.group, task_rows)
+    long_enough = shape.stated_keys.max() >= (2048 if shape.group > 1 else 256)
+    if shape.s1 > 1 or shape.rope_depth or shape.shared_keys or not long_enough or 5 * busy_cores >= 2 * cores:
+        return 0
+    return min(cores // busy_cores, shape.s2 // 256)
+
+
+def _strides(shape: Shape, merged: bool) -> Fields:
+    heads, key_heads = shape.heads, shape.key_heads
+    heads_in_a_run = 1
+    if merged and shape.problem.layout != "BNSD":
+        heads_in_a_run = heads if shape.s1 == 1 else shape.group
+    gap = row_pitch(shape, heads, shape.value_depth) - heads_in_a_run * shape.value_depth
+    strides = {
+        "mm1Ka": shape.depth if merged else row_pitch(shape, heads, shape.depth),
+        "mm1Kb": row_pitch(shape, key_heads, shape.depth),
+        "mm2Kb": row_pitch(shape, key_heads, shape.value_depth),
+        "attentionOutStride": gap * DTYPES[shape.output_dtype].size,
+    }
+    if shape.rope_depth:
+        strides["mm1RopeKa"] = shape.rope_depth if merged else row_pitch(shape, heads, shape.rope_depth)
+        strides["mm1RopeKb"] = row_pitch(shape, key_heads, shape.rope_depth)
+    return strides
