@@ -29,7 +29,7 @@ def show_sidebar(
 ) -> None:
     form = Form(state, refusal)
     with st.sidebar:
-        _preset_menu(state)
+        preset_menu(state)
         st.subheader("Problem")
         if problem_form:
             problem_form(form, plan)
@@ -49,7 +49,7 @@ def show_sidebar(
         _case_file(state, plan)
 
 
-def _preset_menu(state: PageState) -> None:
+def preset_menu(state: PageState) -> None:
     by_title = {preset.title: preset for preset in presets(state.kernel).values()}
     current = next((title for title, preset in by_title.items() if preset.case == state.draft), None)
 

@@ -14,7 +14,10 @@ from explorer.core.presets import presets
 
 @dataclass
 class PageState:
-    """`draft` is the case as typed, valid or not. `view` holds the tab, selection and zoom, as link parameters."""
+    """`draft` is the case as typed, valid or not. `view` holds the tab, selection and zoom, as link parameters.
+
+    `kernel` names the page and its presets. The page opens cases of the kernel that those presets have.
+    """
 
     kernel: str
     draft: dict[str, Any]
@@ -78,7 +81,7 @@ class PageState:
         link, preset, known = parameters.pop("case", None), parameters.pop("preset", None), presets(self.kernel)
         if link is not None:
             case = from_link(link)
-            if case.kernel != self.kernel:
+            if case.kernel != next(iter(known.values())).case["kernel"]:
                 raise CaseError("link", f"its case is for the kernel {quoted(case.kernel)}, not for this page")
             return case.as_dict()
         if preset is None:

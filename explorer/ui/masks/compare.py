@@ -1,0 +1,57 @@
+"""The case's mask beside another setting of the same size, and the scores in which they differ."""
+
+import streamlit as st
+
+from explorer.core.errors import CaseError, counted
+from explorer.kernels.flash_attention.model import Problem
+from explorer.kernels.flash_attention.shape import Shape
+from explorer.ui.form import as_text
+from explorer.ui.masks.scene import Scene
+from explorer.ui.plans import cached_plan
+from explorer.ui.widgets import show_refusal
+from explorer.views.masks import element_map
+from explorer.views.masks_difference import difference_map, differing_rows, exclusive
+from explorer.views.masks_words import keys_seen, listed, row_sentence, rule_sentence
+
+_FIELDS = "sparseMode", "preTokens", "nextTokens", "prefix"
+
+
+def show_two_settings(scene: Scene) -> None:
+    st.caption("A is the case on the left. B has its lengths, and the values below; grey ones apply until you type.")
+    shape = _other_shape(scene)
+    one, other, row = scene.rule, shape.rules.take(scene.batch), scene.score[0]
+    only_one, only_other = map(int, exclusive(one, other, 0, one.rows, 0, one.keys))
+    with st.container(key="difference"):
+        if rows := differing_rows(one, other):
+            counts = f"only A keeps {counted(only_one, 'score')}, and only B keeps {only_other:,}"
+            st.markdown(f"**They differ in {listed('row', rows)}:** {counts}.")
+        else:
+            st.markdown("**A and B keep the same scores** at these lengths.")
+        for name, rule in (("A", one), ("B", other)):
+            st.text(f"{name}: {rule_sentence(rule)} {row_sentence(row, keys_seen(rule, row))}")
+    figures = {
+        "a": element_map(one, scene.window, f"A: mode {scene.shape.mode}"),
+        "b": element_map(other, scene.window, f"B: mode {shape.mode}"),
+        "difference": difference_map(one, other, scene.window),
+    }
+    for column, (name, figure) in zip(st.columns(3), figures.items(), strict=True):
+        with column:
+            scene.show_scores(name, figure.update_layout(height=460, margin_b=130))
+
+
+def _other_shape(scene: Scene) -> Shape:
+    """B starts as plain causal, the setting that is most often taken for another."""
+    own = scene.shape.problem
+    problem = scene.state.draft["problem"] | {"sparseMode": 2 if own.sparseMode == 3 else 3, "hasAttenMask": None}
+    for column, name in zip(st.columns(len(_FIELDS)), _FIELDS, strict=True):
+        with column:
+            meaning = Problem.model_fields[name].description or ""
+            blank = as_text(problem.get(name, getattr(own, name)))
+            if typed := scene.text(f"{name} of B", f"b.{name}", meaning, placeholder=blank).strip():
+                problem[name] = typed
+    shape = Shape(Problem.parse(problem, "B"))
+    try:
+        cached_plan(scene.state.draft | {"problem": problem, "tiling": {}, "formulas": {}})
+    except CaseError as refusal:
+        show_refusal(refusal, "Setting B is refused. Its keep rule is drawn anyway.")
+    return shape

@@ -1,0 +1,128 @@
+"""The frame of the Masks page: the mask's fields on the left, the rule in words, then one tab at a time."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+import streamlit as st
+
+from explorer.core.case import Case
+from explorer.core.errors import CaseError, counted
+from explorer.kernels.flash_attention.model import MODE_NAMES, Problem, Tiling
+from explorer.kernels.flash_attention.plan import FlashAttentionPlan
+from explorer.kernels.flash_attention.shape import Shape
+from explorer.ui.form import Form, as_text
+from explorer.ui.masks import compare, own, tiles, window
+from explorer.ui.masks.scene import Scene
+from explorer.ui.navigation import case_link
+from explorer.ui.plans import cached_plan
+from explorer.ui.sidebar import preset_menu
+from explorer.ui.state import PageState, state_of
+from explorer.ui.widgets import bound, show_refusal
+from explorer.views.masks_words import rule_sentence
+
+_PROBLEM_FIELDS = (
+    *("s1Size", "s2Size", "sparseMode", "bSize", "preTokens", "nextTokens", "path", "layout", "n2Size", "gSize"),
+    *("prefix", "hasAttenMask", "attenMaskShapeType", "actualSeqQlen", "actualSeqKvlen"),
+)
+_TILING_FIELDS = "s1BaseSize", "s2BaseSize", "preTokens", "nextTokens", "s1SparseValidSize", "s2SparseValidSize"
+_TABS = {
+    "Mask and tiles": tiles.show_mask_and_tiles,
+    "Two settings": compare.show_two_settings,
+    "Mask window": window.show_mask_window,
+    "Your mask": own.show_own_mask,
+}
+
+
+def show_masks_page() -> None:
+    state = state_of("masks")
+    state.follow_address()
+    st.title("Attention masks", anchor=False)
+    if state.link_error:
+        show_refusal(state.link_error, "This link cannot be opened, so no case is shown.")
+        st.button("Start from a preset", on_click=state.show)
+        return
+    scene, refusal = _scene_of(state)
+    plan = scene.plan if scene else None
+    case = plan.clean_case if plan else state.draft
+    _show_sidebar(state, plan, refusal, case)
+    kernel = FlashAttentionPlan.kernel
+    chip = f" on Ascend {plan.hardware.chip}" if plan else ""
+    st.caption(
+        f"Which keys each query row sees, and which tiles FlashAttention visits. Models {kernel.upstream}{chip}."
+    )
+    if refusal:
+        drawn = "This setting is refused. Its keep rule is drawn anyway, with the fewest tiles that cover it."
+        show_refusal(refusal, drawn if scene else "This case cannot be drawn. Your entries are kept.")
+    if scene:
+        try:
+            _show_rule(scene)
+            scene.show_choosers()
+            _show_tabs(scene)
+        except CaseError as fault:
+            show_refusal(fault)
+    state.publish(case)
+
+
+def _scene_of(state: PageState) -> tuple[Scene | None, CaseError | None]:
+    try:
+        case = Case.parse(state.draft, "")
+        shape, tiling = Shape(Problem.parse(case.problem, "problem")), Tiling.parse(case.tiling, "tiling")
+    except CaseError as refusal:
+        return None, refusal
+    try:
+        return Scene(
+            state=state, shape=shape, tiling=tiling, plan=cast(FlashAttentionPlan, cached_plan(state.draft))
+        ), None
+    except CaseError as refusal:
+        return Scene(state=state, shape=shape, tiling=tiling, plan=None), refusal
+
+
+def _show_sidebar(
+    state: PageState, plan: FlashAttentionPlan | None, refusal: CaseError | None, case: Mapping[str, Any]
+) -> None:
+    form = Form(state, refusal)
+    with st.sidebar:
+        preset_menu(state)
+        st.subheader("Mask")
+        form.section(("problem",), Problem, {}, _PROBLEM_FIELDS)
+        st.subheader("Tiles")
+        st.caption("Grey is the host tiler's choice. Type to override it.")
+        form.section(("tiling",), Tiling, plan.tiling if plan else {}, _TILING_FIELDS)
+        st.subheader("The whole case")
+        shown = {"problem": _PROBLEM_FIELDS, "tiling": _TILING_FIELDS, "hardware": (), "formulas": ()}
+        others = [
+            f"{name} = {as_text(value)[:40]}"
+            for section, names in shown.items()
+            for name, value in case.get(section, {}).items()
+            if name not in names
+        ]
+        if others:
+            st.text(f"Also set: {'; '.join(others)}")
+        case_link(case, "Open it on the FlashAttention page")
+
+
+def _show_rule(scene: Scene) -> None:
+    shape, rule = scene.shape, scene.rule
+    notes = [f"{name} is ignored: {reason}." for name, reason in shape.ignored.items()]
+    if not shape.has_mask:
+        notes.append("No mask tensor is passed, so nothing is masked.")
+    elif shape.mode == 1:
+        notes.append("In mode 1 the tensor alone decides: give it under Your mask.")
+    if scene.plan and (errors := sum(finding.severity == "error" for finding in scene.plan.check())):
+        notes.append(f"The plan has {counted(errors, 'error')}: see the FlashAttention page.")
+    size = f"{counted(int(rule.rows), 'row')} × {counted(int(rule.keys), 'key')}"
+    with st.container(key="rule"):
+        st.markdown(f"**{rule_sentence(rule)}** Mode {shape.mode}, {MODE_NAMES[shape.mode]}; {size}.")
+        if notes:
+            st.text(" ".join(notes))
+
+
+def _show_tabs(scene: Scene) -> None:
+    if not (scene.rule.rows and scene.rule.keys):
+        st.info(f"Batch {scene.batch} has no scores. Choose another batch.")
+        return
+    titles, state = list(_TABS), scene.state
+    current = state.view["view"] if state.view.get("view") in titles else titles[0]
+    tabs = st.tabs(titles, **bound("masks-tabs", current, lambda title: state.show(view=title)))
+    with tabs[titles.index(current)]:
+        _TABS[current](scene)

@@ -1,0 +1,56 @@
+"""The user's own mask tensor against the tiles that the case visits."""
+
+import io
+
+import streamlit as st
+
+from explorer.core.arith import Mask
+from explorer.core.arrays import load_npy
+from explorer.core.errors import counted
+from explorer.ui.masks.scene import Scene
+from explorer.ui.masks.tiles import show_maps
+from explorer.views.masks_tensor import FIELD, kept_in, mask_planes
+from explorer.views.masks_tiles import map_of_tensor
+
+_HELP = (
+    "Saved with numpy.save, shaped [S1, S2], [B, 1, S1, S2] or [B, N1, S1, S2]. True or 1 is masked out; an additive "
+    "mask of 0 and −inf works too. The file is not part of the link."
+)
+
+
+def show_own_mask(scene: Scene) -> None:
+    st.caption(
+        "In modes 0, 1 and 5 the tokens only choose which tiles run, and inside a tile your tensor decides. A score "
+        "that it keeps outside those tiles is silently lost."
+    )
+    if not (file := st.file_uploader("Mask tensor (.npy)", key="masks-file", help=_HELP)):
+        return
+    planes, shape = mask_planes(load_npy(io.BytesIO(file.getvalue()), FIELD)), scene.shape
+    rows, keys = planes.shape[2:]
+    if not shape.packed and (rows, keys) != (shape.s1, shape.s2 + shape.shared_keys):
+        lengths = scene.state.draft["problem"] | {"s1Size": rows, "s2Size": keys - shape.shared_keys}
+        label = f"Set the lengths to the file's, {rows} × {keys}"
+        st.button(label, on_click=scene.state.edit, args=(("problem",), lengths))
+    meaning = scene.choice(
+        "In this file True or 1 means",
+        "ones",
+        ("masked out", "kept"),
+        "The operator takes 1 as masked out. In PyTorch's scaled_dot_product_attention True keeps.",
+        buttons=True,
+    )
+    kept = kept_in(planes, shape, scene.batch, scene.head, ones_keep=meaning == "kept")
+    with st.container(key="own-mask"):
+        st.text(_against_rule(scene, kept))
+    show_maps(scene, kept, map_of_tensor(kept, scene.sweep), "own-")
+
+
+def _against_rule(scene: Scene, kept: Mask) -> str:
+    shape, masked = scene.shape, scene.rule.dense()
+    extra, missing = int((kept & masked).sum()), int((~(kept | masked)).sum())
+    if not (extra or missing):
+        verdict = "The file equals the rule above."
+    elif extra + missing == kept.size:
+        verdict = "The file is the exact opposite of the rule above: does 1 mean kept in it?"
+    else:
+        verdict = f"Against the rule above, the file keeps {counted(extra, 'more score')} and masks {missing:,} more."
+    return verdict if shape.full_mask else f"{verdict} This case reads no full mask; only modes 0, 1 and 5 can."

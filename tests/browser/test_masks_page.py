@@ -1,0 +1,41 @@
+import numpy as np
+
+from explorer.core.arrays import npy_bytes
+
+
+def test_a_click_names_the_keys_and_two_settings_stay_in_the_link(visitor):
+    visitor.open("masks?preset=eight")
+    visitor.click("scores", 5, 3)
+    assert "Row 5 sees keys 2..5 (4 keys)." in visitor.text("selected")
+
+    visitor.tab("Two settings")
+    assert "They differ in rows 4..7 (4 rows)" in visitor.text("difference")
+    visitor.type("sparseMode of B", "4")
+    visitor.type("nextTokens of B", "1")
+    visitor.open(visitor.page.url)
+    assert "only A keeps 0 scores, and only B keeps 7" in visitor.text("difference")
+    assert "Row 5 sees keys 2..6 (5 keys)." in visitor.text("difference")
+
+
+def test_a_clicked_tile_shows_both_of_its_windows(visitor):
+    visitor.open("masks?preset=window&view=Mask+window")
+    visitor.click("tiles", 420, 200)
+    reads = visitor.text("reads")
+    assert "rows 384..511 and keys 128..255" in reads
+    # The diagonal lies 256 keys to the right, which is capped at a tile's 128; the band's lower edge lies 55.
+    assert f"from {128 * 2048} " in reads
+    assert f"from {55 * 2048} " in reads
+    assert "attenMaskOffsetPre = " in visitor.text("mask-formulas")
+
+
+def test_an_uploaded_mask_shows_the_score_that_the_tokens_skip(visitor):
+    rows, keys = np.indices((1000, 1000))
+    masked = (keys > rows) | (keys < rows - 200)
+    masked[900, 7], masked[33] = False, True
+    visitor.open("masks?preset=window&view=Your+mask")
+    upload = {"name": "mask.npy", "mimeType": "application/octet-stream", "buffer": npy_bytes(masked)}
+    visitor.page.locator("input[type=file]").set_input_files(upload)
+    assert "skips 1 score that the mask keeps" in visitor.text("lost")
+    assert "no key to see: row 33." in visitor.text("selected")
+    visitor.press("Show it")
+    assert "Row 900 sees keys 7, 700..900 (202 keys)." in visitor.text("selected")
