@@ -11,7 +11,7 @@ from explorer.core.paths import ROOT
 
 SECTIONS = {
     "": {"home": "Home"},
-    "Learn": {"learn": "Lessons", "layout": "Layouts", "instruction": "Instructions"},
+    "Learn": {"learn": "Lessons", "layout": "Layouts", "instruction": "Instructions", "masks": "Masks"},
     "Kernels": {
         "matmul": "Matmul",
         "sparse_matmul": "Sparse 4:2 matmul",

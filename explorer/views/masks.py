@@ -1,6 +1,7 @@
 """Pictures of a mask: score by score, and tile by tile. A cell's `customdata` is the row and key of a score in it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import plotly.graph_objects as go
@@ -24,7 +25,7 @@ from explorer.views.masks_tiles import Sweep, TileMap, joined
 
 HEIGHT = 520
 _AXES = "query row i", "key j"
-_KEPT, _MIXED = "#3f86d9", "#a9c9ee"
+_KEPT, _MIXED, _LOST = "#3f86d9", "#a9c9ee", "#ee5566"
 SCORE_CATEGORIES = (
     Category("masked out (1)", palette.EMPTY),
     Category("cell with some of each", _MIXED),
@@ -36,7 +37,7 @@ _TILE_CATEGORIES = (
     Category("full", _KEPT),
     Category("partial (/)", _MIXED),
     Category("visited, keeps nothing (○)", palette.WRITE),
-    Category("kept, but skipped (×)", "#ee5566"),
+    Category("kept, but skipped (×)", _LOST),
 )
 _TILE_WORDS = "skipped", "full", "partial", "idle", "lost"
 _LABELLED_SIDE = 32
@@ -99,10 +100,16 @@ def tile_map(tiles: TileMap, zoom: Window | None = None, title: str = "Tiles") -
     for code, runs in enumerate((tiles.full, tiles.partial, tiles.idle, tiles.lost), 1):
         touched, inside = grid.first_touched(runs.clipped(window), window.right)
         codes[touched], scores[touched] = code, inside[touched]
-    figure = score_picture(grid, codes, _TILE_CATEGORIES, _TILE_WORDS, title, scores=np.divmod(scores, window.right))
+    rows, keys = np.divmod(scores, window.right)
+    if grid.exact:  # A cell is then all of one class, and its middle is the clearest place for the selection.
+        rows, keys = rows + np.diff(grid.row_edges)[:, None] // 2, keys + np.diff(grid.column_edges) // 2
+    figure = score_picture(grid, codes, _TILE_CATEGORIES, _TILE_WORDS, title, scores=(rows, keys))
     _add_tile_borders(figure, sweep, window)
-    for code, symbol in ((2, "line-ne"), (3, "circle-open"), (4, "x-thin")):
-        _add_class_marks(figure, grid, codes == code, symbol)
+    for code, runs, symbol in ((2, tiles.partial, "line-ne"), (3, tiles.idle, "circle-open")):
+        _add_tile_marks(figure, grid, codes == code, replace(sweep, strips=runs), symbol)
+    # The outline keeps a single lost score in sight.
+    add_outlines(figure, tiles.lost.clipped(window), line={"color": _LOST, "width": 5})
+    add_fault_marks(figure, grid, codes == 4, "x-thin")
     return figure
 
 
@@ -127,10 +134,17 @@ def _tile_grid(tiles: TileMap, window: Window) -> Grid:
     return Grid.fitted(joined(tiles.sweep.tiles(strips), tiles.lost).clipped(window), window)
 
 
-def _add_class_marks(figure: go.Figure, grid: Grid, cells: Mask, symbol: str) -> None:
-    add_fault_marks(figure, grid, cells, symbol)
-    if cells.any():
-        figure.data[-1].marker.color = palette.INK
+def _add_tile_marks(figure: go.Figure, grid: Grid, cells: Mask, of_class: Sweep, symbol: str) -> None:
+    """A symbol in each tile of one class or, where tiles are too small for it, in a spread of the class's cells."""
+    window = grid.window
+    if max(window.height / of_class.tile_rows, window.width / of_class.tile_keys) > _LABELLED_SIDE:
+        add_fault_marks(figure, grid, cells, symbol)
+    else:
+        _, top, bottom, left, right = of_class.tiles(of_class.meeting(window)).clipped(window)
+        centres = {"x": (left + right - 1) / 2, "y": (top + bottom - 1) / 2}
+        marker = {"symbol": symbol, "size": 8, "line": {"width": 1.5, "color": palette.INK}}
+        figure.add_scatter(**centres, mode="markers", marker=marker, hoverinfo="skip", showlegend=False)
+    figure.update_traces(marker_color=palette.INK, selector={"marker_symbol": symbol})
 
 
 def _add_tile_borders(figure: go.Figure, sweep: Sweep, window: Window, name: str = "") -> None:
@@ -143,4 +157,4 @@ def _add_tile_borders(figure: go.Figure, sweep: Sweep, window: Window, name: str
     xs = [np.concatenate([cuts, side, side]) for side in (strips.left, strips.right)]
     ends = (tiles.top, strips.top), (tiles.bottom, strips.bottom)
     ys = [np.concatenate([*end, strips.top, strips.bottom]) for end in ends]
-    add_paths(figure, xs, ys, name, line={"color": "#555e6b", "width": 1})
+    add_paths(figure, xs, ys, name, line={"color": "#6f7987", "width": 1})

@@ -78,7 +78,8 @@ def window_picture(read: MaskRead, with_prefix_part: bool, zoom: Window | None =
         return None
     steps = np.ix_(*(np.arange(extent) * stride for extent, stride in zip(*read.box[1:], strict=True)))
     values = stored[read.box.offset + sum(steps)].reshape(-1, read.box.extents[-1])
-    return _tensor_picture(~values, Window.over(*values.shape, zoom), f"Values of the {read.title}", "in the tile")
+    window = Window.over(len(values), values.shape[1], zoom)
+    return _tensor_picture(~values, window, f"Values of the {read.title}", "in the tile")
 
 
 def _tensor_picture(zeros: Mask, window: Window, title: str, of_what: str) -> go.Figure:

@@ -22,15 +22,15 @@ def test_a_clicked_tile_shows_both_of_its_windows(visitor):
     visitor.click("tiles", 420, 200)
     reads = visitor.text("reads")
     assert "rows 384..511 and keys 128..255" in reads
-    # The diagonal lies 256 keys to the right, which is capped at a tile's 128; the band's lower edge lies 55.
+    # The diagonal lies 256 keys to the right, which is capped at a tile's 128; the lower edge, 45 to the left.
     assert f"from {128 * 2048} " in reads
-    assert f"from {55 * 2048} " in reads
+    assert "from 45 " in reads
     assert "attenMaskOffsetPre = " in visitor.text("mask-formulas")
 
 
 def test_an_uploaded_mask_shows_the_score_that_the_tokens_skip(visitor):
     rows, keys = np.indices((1000, 1000))
-    masked = (keys > rows) | (keys < rows - 200)
+    masked = (keys > rows) | (keys < rows - 300)
     masked[900, 7], masked[33] = False, True
     visitor.open("masks?preset=window&view=Your+mask")
     upload = {"name": "mask.npy", "mimeType": "application/octet-stream", "buffer": npy_bytes(masked)}
@@ -38,4 +38,4 @@ def test_an_uploaded_mask_shows_the_score_that_the_tokens_skip(visitor):
     assert "skips 1 score that the mask keeps" in visitor.text("lost")
     assert "no key to see: row 33." in visitor.text("selected")
     visitor.press("Show it")
-    assert "Row 900 sees keys 7, 700..900 (202 keys)." in visitor.text("selected")
+    assert "Row 900 sees keys 7, 600..900 (302 keys)." in visitor.text("selected")

@@ -37,8 +37,8 @@ class KeepRule:
 
     def dense(self, rows: Column | None = None, keys: Column | None = None) -> Mask:
         """True where a score is masked out, for the given rows and keys or for all."""
-        first, stop = self.interval((np.arange(self.rows) if rows is None else rows)[:, None])
-        keys = np.arange(self.keys) if keys is None else keys
+        first, stop = self.interval((np.arange(int(self.rows)) if rows is None else rows)[:, None])
+        keys = np.arange(int(self.keys)) if keys is None else keys
         return (keys < first) | (keys >= stop)
 
     def kept(self, top: Numbers, bottom: Numbers, left: Numbers, right: Numbers) -> Column:
@@ -70,7 +70,8 @@ class KeepRule:
         last_stop = np.where((top < stop_row) & (last >= first_row) & (first_row < stop_row), last_stop, 0)
         # Keys fit 32 bits, and the comparisons over the whole grid run faster in them.
         ends = key_edges[:-1], key_edges[1:], top_first, top_stop, last_first, last_stop
-        left, right, top_first, top_stop, last_first, last_stop = (end.astype(np.int32) for end in ends)
+        narrow: list[Array] = [end.astype(np.int32) for end in ends]
+        left, right, top_first, top_stop, last_first, last_stop = narrow
         some = (left < last_stop) & (right > top_first)
         return some.view(np.uint8) + ((left >= last_first) & (right <= top_stop))
 

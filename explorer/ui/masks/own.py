@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 import streamlit as st
 
 from explorer.core.arith import Mask
@@ -45,8 +46,8 @@ def show_own_mask(scene: Scene) -> None:
 
 
 def _against_rule(scene: Scene, kept: Mask) -> str:
-    shape, masked = scene.shape, scene.rule.dense()
-    extra, missing = int((kept & masked).sum()), int((~(kept | masked)).sum())
+    shape, extra = scene.shape, int(np.count_nonzero(kept & scene.rule.dense()))
+    missing = scene.tiles.kept_scores - int(np.count_nonzero(kept)) + extra
     if not (extra or missing):
         verdict = "The file equals the rule above."
     elif extra + missing == kept.size:

@@ -33,7 +33,7 @@ def show_maps(scene: Scene, mask: KeepRule | Mask, tiles: TileMap, name: str) ->
     """`mask` is a rule, or True where a score is kept. `name` tells this pair of charts from another."""
     row = scene.score[0]
     seen = keys_seen(mask, row) if isinstance(mask, KeepRule) else spans_of(mask[row])
-    blind = blind_rows(mask) if isinstance(mask, KeepRule) else spans_of(~mask.any(axis=1))
+    blind = blind_rows(mask) if isinstance(mask, KeepRule) else spans_of(np.asarray(~mask.any(axis=1)))
     _show_work(scene, tiles)
     with st.container(key="selected"):
         st.text(f"{row_sentence(row, seen)} {_tile_sentence(scene, mask)}\n{blind_sentence(blind)}")

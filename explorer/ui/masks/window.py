@@ -51,6 +51,11 @@ def _sentence(read: MaskRead) -> str:
 
 
 def _show_values(scene: Scene, reads: list[MaskRead]) -> None:
+    if scene.plan and scene.plan.tiling.get("optionalDn"):
+        st.caption("With optionalDn the window is read transposed: a row of the mask is a key, and **1 keeps**.")
+    elif any("attenMaskOffsetPre" in str(read.access.site.offset) for read in reads):
+        joint = "1 in both windows" if scene.shape.mode == 6 else "1 in the first window, or 0 in the second"
+        st.caption(f"A score is masked out where it is {joint}.")
     for position, (column, read) in enumerate(zip(st.columns(max(len(reads), 2)), reads, strict=False)):
         name = f"window-{position}"
         with column:
