@@ -47,6 +47,8 @@ def test_plan(name, case, expect):
     assert {key: plan.tiling[key] for key in expected_tiling} == expected_tiling
     for table in expect.keys() & {"blocks", "chunks"}:
         assert getattr(plan, table)[expect[table]["columns"]].to_numpy().tolist() == expect[table]["rows"]
+    if "mask" in expect:
+        assert plan.mask().tolist() == [[bit == "1" for bit in row] for row in expect["mask"]]
     if "dst" in expect:
         assert plan.source_map().tolist() == expect["dst"]
     if "blocksSha256" in expect:

@@ -1,4 +1,4 @@
-"""Ways to cut a list of task weights into one run per core. Each gives the runs' starts; idle cores start at the end."""
+"""Ways to cut a list of task weights into one run per core. Each gives the runs' starts; an idle core's is the end."""
 
 import numpy as np
 

@@ -17,7 +17,12 @@ from explorer.kernels.flash_attention.outputs import REPEATS
 from explorer.kernels.flash_attention.stored_mask import ZERO_EMPTY_ROWS
 
 FLOAT_MAX = np.finfo(np.float32).max
-EMPTY_ROW = {"attentionOut": 0, "softmaxMax": -FLOAT_MAX, "softmaxSum": FLOAT_MAX, "softmaxLse": np.inf}
+EMPTY_ROW: dict[str, float | np.floating] = {
+    "attentionOut": 0,
+    "softmaxMax": -FLOAT_MAX,
+    "softmaxSum": FLOAT_MAX,
+    "softmaxLse": np.inf,
+}
 _SCALARS = "boIdx s1Offset s2Offset s1RealSize s2RealSize s2LoopCount s2LoopLimit mergedRow"
 
 

@@ -61,13 +61,13 @@ def _position_bias(plan: Blueprint) -> None:
 
 def _dropout(plan: Blueprint) -> None:
     shape = plan.shape
-    sizes = shape.queries * align_up(shape.keys, 16)
+    sizes, pitch = shape.queries * align_up(shape.keys, 16), "AlignUp(actualS2Size, 16)"
     plan.define(
         b1SSOffsetAlign=plan.per_batch("alignedScoreStarts", np.cumsum(sizes) - sizes),
-        dropOffset="n1Size * b1SSOffsetAlign + (headIdx * actualS1Size + s1Offset) * AlignUp(actualS2Size, 16) + s2Offset",
+        dropOffset=f"n1Size * b1SSOffsetAlign + (headIdx * actualS1Size + s1Offset) * {pitch} + s2Offset",
     )
     buffer = Buffer("keepMask", "bool", (shape.heads * sum(sizes.tolist()),))
-    _by_row(plan, buffer, "dropOffset", "s2RealSize", Pitches("0", "AlignUp(actualS2Size, 16)"))
+    _by_row(plan, buffer, "dropOffset", "s2RealSize", Pitches("0", pitch))
 
 
 def _descale(plan: Blueprint) -> None:

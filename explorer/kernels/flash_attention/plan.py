@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.access import Access, Site
-from explorer.core.arith import Array, Column, Mask, ceil_div
+from explorer.core.arith import Array, Column, Mask
 from explorer.core.boxes import FAR, Boxes
 from explorer.core.buffers import Buffer
 from explorer.core.errors import CaseError, quoted
@@ -20,7 +20,7 @@ from explorer.core.plan import Kernel, Plan
 from explorer.core.run import Tensors, Tolerance
 from explorer.core.table import Table
 from explorer.core.tensors import Tensor
-from explorer.kernels.flash_attention import rules, running, shared_params, splits, tiler
+from explorer.kernels.flash_attention import rules, running, shared_params, splits, tiler, walking
 from explorer.kernels.flash_attention.addressing import page_count
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.extras import add_extras
@@ -35,9 +35,7 @@ from explorer.kernels.flash_attention.outputs import add_outputs, finishing_tile
 from explorer.kernels.flash_attention.schedule import assign_tasks
 from explorer.kernels.flash_attention.shape import Shape
 
-MAX_WALKED_TILES = 20_000_000
 MAX_MASK_ELEMENTS = 2**30
-_TASK_BOUNDS = ("s1Offset", "s1RealSize", "headIdx", "s2StartIdx", "s2EndIdx")
 
 
 class FlashAttentionPlan(Plan[Problem]):
@@ -179,66 +177,16 @@ class FlashAttentionPlan(Plan[Problem]):
             ours, within = ours & (table["goIdx"] == member), row - table["s1Offset"]
         for tiles in self.loops.batches(np.flatnonzero(ours & (within >= 0) & (within < table["s1RealSize"]))):
             for tile in np.flatnonzero((tiles["s2Offset"] <= key) & (key < tiles["s2Offset"] + tiles["s2RealSize"])):
-                return tiles.block_at(tile)
+                return tiles.block_at(int(tile))
         return None
 
     def locate(self, buffer: str, index: int) -> pd.DataFrame:
-        self.rows_touching(buffer, index)
-        sites = [access.site for access in self.accesses_of(buffer)]
-        tasks = self.table.positions
-        if self._edges_bound_all and buffer != "attenMask":
-            tasks = self._tasks_that_may_touch(sites, index)
-        if self.loops.counts[tasks].sum() > MAX_WALKED_TILES:
-            raise CaseError("index", f"the search would walk more than {MAX_WALKED_TILES:,} tiles, which is the limit")
-        frames = [self.table.frame(slice(0))]
-        for tiles in self.loops.batches(tasks):
-            found = [access.boxes.rows_holding(int(index)) for access in self.bind(sites, tiles)]
-            rows = np.unique(np.concatenate([tasks[:0], *found]))
-            frames.append(tiles.frame(rows).set_index(self.loops.numbers(tiles)[rows]))
-            if sum(map(len, frames)) > MAX_BLOCKS // 4:
-                raise CaseError("index", f"more than {MAX_BLOCKS // 4:,} tiles touch this element, which is the limit")
-        return pd.concat(frames)
-
-    def _tasks_that_may_touch(self, sites: list[Site], index: int) -> Column:
-        starts_below, ends_above = np.zeros((2, self.table.rows), bool)
-        for tiles in self._edge_tiles():
-            for access in self.bind(sites, tiles):
-                low, high = access.boxes.span()
-                starts_below |= access.boxes.live & (low <= index)
-                ends_above |= access.boxes.live & (high >= index)
-        return np.flatnonzero(starts_below & ends_above)
+        return walking.locate(self, buffer, index)
 
     # Checks.
 
-    @property
-    def _edges_bound_all(self) -> bool:
-        """The built-in offsets move one way along the key loop, unless pages or huge mask windows are involved."""
-        small_windows = self.tiling["s1BaseSize"] + self.tiling["s2BaseSize"] <= 1024
-        return small_windows and not self.case.formulas and not self.shape.paged
-
-    def _edge_tiles(self) -> Iterator[Table]:
-        """Each task's first tile, its last two, and those on either side of the shared prefix's end."""
-        last = self.loops.counts - 1
-        loop_counts = [0 * last, last - 1]
-        if self.shape.shared_keys:
-            own = ceil_div(self.shape.shared_keys - self.table["s2StartIdx"], self.tiling["s2BaseSize"])
-            loop_counts += [own - 1, own]
-        yield self.table
-        yield from (self.tiles(self.table.positions, np.clip(count, 0, last)) for count in loop_counts)
-
     def block_findings(self) -> list[Finding]:
-        """Every tile is looked at only where the edges of the key loops cannot answer for it, or show a fault."""
-        at_edges = (self.table_findings(tiles, self.bind(self.declare_sites(), tiles)) for tiles in self._edge_tiles())
-        if self.block_count > MAX_WALKED_TILES:
-            found = list({(one.kind, one.buffer, one.field): one for part in at_edges for one in part}.values())
-            message = (
-                f"Above {MAX_WALKED_TILES:,} tiles, only the ends of each task's key loop are checked and counted."
-            )
-            return found + [Finding("not-checked", message, "warning")] * bool(found or not self._edges_bound_all)
-        if self._edges_bound_all and not any(any(part) for part in at_edges):
-            return []
-        parts = (self.table_findings(tiles, self.bind(self.declare_sites(), tiles)) for tiles in self.loops.batches())
-        return rules.merged_findings(parts, self.block_count)
+        return walking.tile_findings(self)
 
     def prefilled(self, buffer: str) -> Boxes:
         """Rows that the operator gives no tile: those without a task, and those whose task has no keys."""
@@ -256,33 +204,12 @@ class FlashAttentionPlan(Plan[Problem]):
     def own_findings(self) -> Iterator[Finding]:
         yield from rules.tiling_rules(self.blueprint, self.overrides, self.hardware.cubeCores)
         yield from shared_params.misfits(self.shape, self.shared_values)
-        yield from self._skipped_scores()
+        yield from walking.skipped_scores(self)
 
     @property
     def shared_values(self) -> dict[str, int | float]:
         """The members of CVSharedParams, before narrowing."""
         return shared_params.member_values(self.shape, self.tiling, self.constants)
-
-    def _skipped_scores(self) -> Iterator[Finding]:
-        loops, blueprint = self.loops, self.blueprint
-        formulas, used = needed_formulas(loops.formulas, [*_TASK_BOUNDS, "mergedRow"])
-        if used & {"step", "s2LoopCount", "tasksBefore"}:
-            formulas, _ = needed_formulas(self.built_in_formulas, [*_TASK_BOUNDS, "mergedRow"])
-        tasks = Table(self.constants, loops.all_tasks, formulas)
-        # FlashDecode runs one task in several parts, so what is covered adds up by task number.
-        covered = np.zeros(self.tiling["totalSize"], np.int64)
-        if self.case.formulas and self.block_count <= MAX_WALKED_TILES:
-            for tiles in loops.batches():
-                kept = rules.kept_scores(blueprint, tiles, tiles["s2Offset"], tiles.evaluate("s2Offset + s2RealSize"))
-                np.add.at(covered, tiles["multiCoreInnerIdx"], kept)
-        else:
-            np.add.at(covered, self.table["multiCoreInnerIdx"], rules.kept_scores(blueprint, self.table, *self.visited))
-        number = tasks["multiCoreInnerIdx"]
-        missed = rules.kept_scores(blueprint, tasks, 0, 2**40) - covered[number]
-        missed[loops.all_tasks.get("flashDecodeS2Idx", 0 * number) > 0] = 0
-        last_steps = np.full(tasks.rows, -1)
-        last_steps[loops.tile_counts > 0] = self.table["step"]
-        return rules.skipped_scores(blueprint, tasks, missed, last_steps)
 
     def review(self, finding: Finding) -> Finding:
         return replace(finding, message=finding.message.replace(" blocks", " tiles").replace("No block", "No tile"))

@@ -73,7 +73,7 @@ def execute(
             machine.memory(name).write(box, np.array(EMPTY_ROW[name], machine.buffers[name].dtype.numpy))
     executor, progress = Executor(plan, inputs, machine), machine.each(tiles)
     for table, accesses in stretches:
-        executor.run(table, accesses, (number % TILES_AT_ONCE for number in itertools.islice(progress, table.rows)))
+        executor.run(table, accesses, (row for row, _ in zip(range(table.rows), progress, strict=False)))
     if plan.shape.full_mask and (unseen := _kept_by_tensor(plan.shape, inputs) - executor.kept) > 0:
         machine.notes.append(
             f"attenMask keeps {unseen:,} scores that lie in skipped tiles. Widen the tokens, or use mode 1."

@@ -168,7 +168,7 @@ class InstructionPlan(Plan[Problem]):
                 message += f"{self.call.op} needs a multiple of {alignment} bytes."
                 place: dict[str, Any] = {"buffer": name, "field": f"{name}Offset", "address": address}
                 yield checks.at_block("misaligned", self.table, row, message, **place)
-        for finding in checks.exactly_once(self.buffers["dst"], self.accesses_of("dst")):
+        for finding in checks.exactly_once(self.buffers["dst"], self.accesses_of("dst"), self.prefilled("dst")):
             if finding.kind != "never-written":
                 yield finding
 
