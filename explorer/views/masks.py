@@ -107,9 +107,10 @@ def tile_map(tiles: TileMap, zoom: Window | None = None, title: str = "Tiles") -
     _add_tile_borders(figure, sweep, window)
     for code, runs, symbol in ((2, tiles.partial, "line-ne"), (3, tiles.idle, "circle-open")):
         _add_tile_marks(figure, grid, codes == code, replace(sweep, strips=runs), symbol)
-    # The outline keeps a single lost score in sight.
-    add_outlines(figure, tiles.lost.clipped(window), line={"color": _LOST, "width": 5})
-    add_fault_marks(figure, grid, codes == 4, "x-thin")
+    # The outline and the coloured marks keep a single lost score in sight.
+    add_outlines(figure, tiles.lost.clipped(window), line={"color": _LOST, "width": 3})
+    add_fault_marks(figure, grid, codes == 4, "x")
+    figure.update_traces(marker={"color": _LOST, "size": 13}, selector={"marker_symbol": "x"})
     return figure
 
 

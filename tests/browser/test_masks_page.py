@@ -34,8 +34,9 @@ def test_an_uploaded_mask_shows_the_score_that_the_tokens_skip(visitor):
     masked[900, 7], masked[33] = False, True
     visitor.open("masks?preset=window&view=Your+mask")
     upload = {"name": "mask.npy", "mimeType": "application/octet-stream", "buffer": npy_bytes(masked)}
-    visitor.page.locator("input[type=file]").set_input_files(upload)
+    with visitor.rerun():
+        visitor.page.locator("input[type=file]").set_input_files(upload)
     assert "skips 1 score that the mask keeps" in visitor.text("lost")
     assert "no key to see: row 33." in visitor.text("selected")
     visitor.press("Show it")
-    assert "Row 900 sees keys 7, 600..900 (302 keys)." in visitor.text("selected")
+    visitor.page.get_by_text("Row 900 sees keys 7, 600..900 (302 keys).").wait_for()
