@@ -40,7 +40,7 @@ def test_findings_agree_with_counting(layout):
         expected["out-of-bounds"] = min(map(min, filter(None, outside))), sum(map(bool, outside))
 
     access = access_to(size, boxes)
-    findings = [*checks.out_of_bounds(access), *checks.exactly_once(access.buffer, [access])]
+    findings = [*checks.out_of_bounds(access), *checks.exactly_once(access.buffer, [access], Boxes.join([]))]
     assert {finding.kind: (finding.address, finding.count) for finding in findings} == expected
     for finding in findings:
         assert finding.kind == "never-written" or finding.address in addresses(boxes[finding.core])
@@ -90,12 +90,14 @@ def test_addresses_past_int64_are_out_of_bounds():
 def test_writes_too_irregular_to_count_are_not_passed():
     pitches = np.arange(2, 2002)
     access = access_to(10**12, list(Boxes.of(pitches, [10**6, 1], [pitches, 1])))
-    assert [finding.kind for finding in checks.exactly_once(access.buffer, [access])] == ["not-checked"]
+    assert [finding.kind for finding in checks.exactly_once(access.buffer, [access], Boxes.join([]))] == ["not-checked"]
 
 
 def test_accumulating_is_no_second_write():
     first, more = access_to(8, [Box(0, (6,), (1,))]), access_to(8, [Box(0, (7,), (1,))], "accumulate")
-    assert [(f.kind, f.address) for f in checks.exactly_once(first.buffer, [first, more])] == [("never-written", 7)]
+    assert [(f.kind, f.address) for f in checks.exactly_once(first.buffer, [first, more], Boxes.join([]))] == [
+        ("never-written", 7)
+    ]
 
 
 def test_misalignment_counts_bytes():

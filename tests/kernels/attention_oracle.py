@@ -133,7 +133,7 @@ def quantised(inputs, row, head):
 
 @st.composite
 def cases(draw, path):
-    """Hypothesis picks a seed only: its own choices cluster at the simplest values, and most features would stay off."""
+    """Hypothesis picks one number only: its own choices cluster at simple values, with most features off."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
 
     def pick(*options):

@@ -194,7 +194,8 @@ def test_the_shared_struct_is_laid_out_as_a_c_compiler_does(name, size, tmp_path
     (tmp_path / "s.c").write_text(
         "#include <stdint.h>\n#include <stdio.h>\n#include <string.h>\n#include <stdbool.h>\n"
         f"struct S {{ {fields} }};"
-        'void show(void *p) { unsigned char *b = p; int i = 0; while (!(b[i / 8] >> i % 8 & 1)) i++; printf("%d ", i); }'
+        "void show(void *p) { unsigned char *b = p; int i = 0;"
+        'while (!(b[i / 8] >> i % 8 & 1)) i++; printf("%d ", i); }'
         f'int main() {{ {probes} printf("%zu", sizeof(struct S)); }}'
     )
     subprocess.run(["cc", "s.c", "-o", "s"], cwd=tmp_path, check=True)
