@@ -1,6 +1,6 @@
 """The frame of every kernel page: entries on the left, then the verdict, then one tab at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
@@ -39,9 +39,25 @@ def show_kernel_page(
     groups: Mapping[str, str] | None = None,
     problem_form: ProblemForm | None = None,
 ) -> None:
+    def show(page: Page[Any]) -> None:
+        show_verdict(page, with_figures="Cores" in panels)
+        _show_tabs(page, panels)
+
+    st.title(plan_type(name).kernel.title, anchor=False)
+    show_case(name, summary, show, groups, problem_form)
+
+
+def show_case(
+    name: str,
+    summary: str,
+    body: Callable[[Page[Any]], None],
+    groups: Mapping[str, str] | None = None,
+    problem_form: ProblemForm | None = None,
+) -> None:
+    """The visitor's case of one kernel: its entries on the left, and `body` if it can be planned."""
     kernel, state = plan_type(name).kernel, state_of(name)
+    st.session_state["last-kernel"] = name
     state.follow_address()
-    st.title(kernel.title, anchor=False)
     if state.link_error:
         show_refusal(state.link_error, "This link cannot be opened, so no case is shown.")
         st.button("Start from a preset", on_click=state.show)
@@ -57,9 +73,7 @@ def show_kernel_page(
     chip = f" on Ascend {plan.hardware.chip}" if plan and kernel.hardware_fields else ""
     st.caption(f"{summary} Models {kernel.upstream}{chip}.")
     if plan:
-        page = Page(plan, state, groups or {})
-        show_verdict(page, with_figures="Cores" in panels)
-        _show_tabs(page, panels)
+        body(Page(plan, state, groups or {}))
     elif refusal:
         show_refusal(refusal, "This case cannot be planned. Your entries are kept.")
         if state.draft.get("formulas"):

@@ -1,61 +1,18 @@
-"""The `tiling-explorer` command. Exit status: 0 clean, 1 an error finding or a mismatch, 2 input refused."""
+"""The commands that work on one case: check, blocks and run."""
 
-import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from explorer.cli.common import AsJson, CaseFile, app, finish, has_error, write_file
 from explorer.core.arrays import load_npy, npy_bytes
-from explorer.core.errors import CaseError, counted, quoted
+from explorer.core.errors import counted
 from explorer.core.figures import figures_of
-from explorer.core.findings import Finding
 from explorer.core.limits import DEFAULT_RUN_BYTES
-from explorer.core.paths import ROOT
 from explorer.kernels import plan
-
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-CaseFile = Annotated[Path, typer.Argument(metavar="CASE", help="A case as a JSON file.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-_LOOPBACK = "127.0.0.1"
-
-
-@app.callback(invoke_without_command=True)
-def serve(
-    context: typer.Context,
-    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
-    host: Annotated[
-        str, typer.Option(help="The address to listen on. Anyone who reaches it can use the app.")
-    ] = _LOOPBACK,
-) -> None:
-    """See, run and debug the tiling of Ascend NPU kernels. Without a command, serve the app."""
-    if context.invoked_subcommand:
-        return
-    from streamlit.web import cli as streamlit
-
-    options = [f"--server.port={port}", f"--server.address={host}"]
-    if host not in (_LOOPBACK, "localhost"):
-        options.append("--server.allowedHosts=*")
-    streamlit.main(["run", str(ROOT / "app.py"), *options], prog_name="tiling-explorer")
-
-
-def _has_error(findings: list[Finding]) -> bool:
-    return any(finding.severity == "error" for finding in findings)
-
-
-def _finish(ok: bool, as_json: bool, result: dict[str, Any], lines: list[object]) -> None:
-    print(json.dumps({"ok": ok, **result}, indent=2) if as_json else "\n".join(map(str, lines)))
-    raise typer.Exit(0 if ok else 1)
-
-
-def _write(path: Path, data: bytes, option: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-    except OSError as fault:
-        raise CaseError(option, f"cannot write {quoted(path, 200)}: {fault.strerror}") from None
 
 
 @app.command()
@@ -72,7 +29,7 @@ def check(case: CaseFile, as_json: AsJson = False) -> None:
     ]
     result = {"tiling": planned.tiling, "findings": [asdict(finding) for finding in findings]}
     heading = f"{planned.kernel.name} on {planned.hardware.chip}: {', '.join(verdict)}"
-    _finish(not _has_error(findings), as_json, result, [heading, *findings])
+    finish(not has_error(findings), as_json, result, [heading, *findings])
 
 
 @app.command()
@@ -83,7 +40,7 @@ def blocks(case: CaseFile) -> None:
         table.frame().to_csv(sys.stdout, index=False, header=not number, lineterminator="\n")
     for finding in planned.check():
         print(finding, file=sys.stderr)
-    raise typer.Exit(int(_has_error(planned.check())))
+    raise typer.Exit(int(has_error(planned.check())))
 
 
 @app.command()
@@ -107,7 +64,7 @@ def run(
         arrays[name.strip()] = load_npy(path, f"inputs.{name}")
     result = planned.run(arrays, seed=seed, memory_limit=memory_limit << 20)
     for name, tensor in result.outputs.items() if output else ():
-        _write(Path(output or "", f"{name}.npy"), npy_bytes(tensor), "--output")
+        write_file(Path(output or "", f"{name}.npy"), npy_bytes(tensor), "--output")
     findings = planned.check()
     details = {
         "mismatches": {name: int(mask.sum()) for name, mask in result.mismatches.items()},
@@ -115,14 +72,4 @@ def run(
         "notes": result.notes,
         "findings": [asdict(finding) for finding in findings],
     }
-    _finish(result.ok and not _has_error(findings), as_json, details, [*result.notes, *result.summary(), *findings])
-
-
-def main() -> None:
-    try:
-        app()
-    except CaseError as refusal:
-        print(f"refused: {refusal}", file=sys.stderr)
-        if "--json" in sys.argv:
-            print(json.dumps({"ok": False, "error": {"field": refusal.field, "message": refusal.reason}}, indent=2))
-        sys.exit(2)
+    finish(result.ok and not has_error(findings), as_json, details, [*result.notes, *result.summary(), *findings])

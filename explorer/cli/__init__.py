@@ -1,0 +1,23 @@
+"""The `tiling-explorer` command. Exit status: 0 clean, 1 an error finding or a mismatch, 2 input refused."""
+
+import importlib
+import json
+import pkgutil
+import sys
+
+from explorer.cli.common import app
+from explorer.core.errors import CaseError
+
+# Each module adds its commands to `app`.
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")
+
+
+def main() -> None:
+    try:
+        app()
+    except CaseError as refusal:
+        print(f"refused: {refusal}", file=sys.stderr)
+        if "--json" in sys.argv:
+            print(json.dumps({"ok": False, "error": {"field": refusal.field, "message": refusal.reason}}, indent=2))
+        sys.exit(2)

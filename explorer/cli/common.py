@@ -1,0 +1,31 @@
+"""What the commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from explorer.core.errors import CaseError, quoted
+from explorer.core.findings import Finding
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+CaseFile = Annotated[Path, typer.Argument(metavar="CASE", help="A case as a JSON file.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def has_error(findings: list[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
+
+
+def finish(ok: bool, as_json: bool, result: dict[str, Any], lines: list[object]) -> None:
+    print(json.dumps({"ok": ok, **result}, indent=2) if as_json else "\n".join(map(str, lines)))
+    raise typer.Exit(0 if ok else 1)
+
+
+def write_file(path: Path, data: bytes, option: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    except OSError as fault:
+        raise CaseError(option, f"cannot write {quoted(path, 200)}: {fault.strerror}") from None

@@ -1,0 +1,29 @@
+"""Without a command: serve the app."""
+
+from typing import Annotated
+
+import typer
+
+from explorer.cli.common import app
+from explorer.core.paths import ROOT
+
+_LOOPBACK = "127.0.0.1"
+
+
+@app.callback(invoke_without_command=True)
+def serve(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Anyone who reaches it can use the app.")
+    ] = _LOOPBACK,
+) -> None:
+    """See, run and debug the tiling of Ascend NPU kernels. Without a command, serve the app."""
+    if context.invoked_subcommand:
+        return
+    from streamlit.web import cli as streamlit
+
+    options = [f"--server.port={port}", f"--server.address={host}"]
+    if host not in (_LOOPBACK, "localhost"):
+        options.append("--server.allowedHosts=*")
+    streamlit.main(["run", str(ROOT / "app.py"), *options], prog_name="tiling-explorer")

@@ -1,0 +1,61 @@
+"""The frame of a page that does one job for the case of any kernel. It shares that case with the kernel's own page."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from explorer.core.case import from_link
+from explorer.core.errors import CaseError, unknown
+from explorer.kernels import NAMES, plan_type
+from explorer.ui.kernel_page import show_case
+from explorer.ui.navigation import case_link
+from explorer.ui.page import Page
+from explorer.ui.problem_forms import PROBLEM_FORMS
+from explorer.ui.state import state_of
+from explorer.ui.widgets import bound, show_refusal
+
+TILED_KERNELS = [name for name in NAMES if plan_type(name).kernel.hardware_fields and name != "instruction"]
+
+
+def show_tool_page(
+    title: str, summary: str, panel: Callable[[Page[Any]], None], kernels: Sequence[str] = TILED_KERNELS
+) -> None:
+    def choose(name: str) -> None:
+        st.session_state["chosen-kernel"] = name
+        state_of(name).show()
+
+    def show(page: Page[Any]) -> None:
+        try:
+            panel(page)
+        except CaseError as refusal:
+            show_refusal(refusal)
+        view = {name: page.state.view[name] for name in ("core", "step") if name in page.state.view}
+        case_link(page.plan.clean_case, f"Open this case on the {page.plan.kernel.title} page", **view)
+
+    st.title(title, anchor=False)
+    name = _current_kernel(kernels)
+    st.sidebar.selectbox(
+        "Kernel",
+        kernels,
+        format_func=lambda name: plan_type(name).kernel.title,
+        help="Each kernel keeps its own case, the same here as on its page.",
+        **bound("tool-kernel", name, choose),
+    )
+    show_case(name, summary, show, problem_form=PROBLEM_FORMS.get(name))
+
+
+def _current_kernel(kernels: Sequence[str]) -> str:
+    """The one just chosen, else the address's, else the one last looked at."""
+    if chosen := st.session_state.pop("chosen-kernel", None):
+        return chosen
+    last = st.session_state.get("last-kernel")
+    name = st.query_params.get("kernel", last if last in kernels else "sparse_matmul")
+    try:
+        name = from_link(st.query_params["case"]).kernel if "case" in st.query_params else name
+    except CaseError:
+        return name if name in kernels else kernels[0]  # the page's state reports the damaged link
+    if name not in kernels:
+        show_refusal(CaseError("link", unknown("kernel", name, kernels)), "This link cannot be opened here.")
+        st.stop()
+    return name
