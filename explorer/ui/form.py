@@ -1,6 +1,6 @@
 """A form for any section of a case, built from its field declarations."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from itertools import groupby
 from typing import Any
 
@@ -25,24 +25,38 @@ def as_text(value: object) -> str:
     """A field's value as it is typed."""
     if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
         return ", ".join(map(str, value)) or "[]"
+    if isinstance(value, list) and all(isinstance(row, list) and row and "[" not in str(row)[1:] for row in value):
+        return "; ".join(map(as_text, value))
     if isinstance(value, list | dict):
         return case_json(value)  # type: ignore[arg-type]
     return "" if value is None else str(value)
 
 
 class Form:
-    """`derived` gives what a blank field resolves to; it shows greyed in the field."""
+    """`derived` gives what a blank field resolves to; it shows greyed in the field.
+
+    Fields in `unread` are left out unless they are set. `option_names` spells out the codes of a menu.
+    """
 
     def __init__(self, state: PageState, refusal: CaseError | None) -> None:
         self.state = state
         self.refusal = refusal
+        self.unread: set[Path] = set()
+        self.option_names: dict[Path, Mapping[str, str]] = {}
 
     def section(
-        self, path: Path, model: type[Section], derived: Mapping[str, Any], only: Iterable[str] | None = None
+        self,
+        path: Path,
+        model: type[Section],
+        derived: Mapping[str, Any],
+        only: Iterable[str] | None = None,
+        unfolded: Container[str] = (),
     ) -> None:
         fields = {name: model.model_fields[name] for name in (model.model_fields if only is None else only)}
-        for group in dict.fromkeys(["", *(_hint(info).group for info in fields.values())]):
-            members = {(*path, name): info for name, info in fields.items() if _hint(info).group == group}
+        fields = {name: info for name, info in fields.items() if self._is_shown((*path, name))}
+        groups = {name: "" if name in unfolded else _hint(info).group for name, info in fields.items()}
+        for group in dict.fromkeys(["", *groups.values()]):
+            members = {(*path, name): info for name, info in fields.items() if groups[name] == group}
             if not group:
                 self._fields(members, derived)
                 continue
@@ -55,6 +69,8 @@ class Form:
 
     def _fields(self, members: Mapping[Path, FieldInfo], derived: Mapping[str, Any]) -> None:
         def is_wide(path: Path) -> bool:
+            if path in self.option_names:
+                return True
             return "list" in str(members[path].annotation) or len(path[-1]) > 15 or path[-1] == "chip"
 
         for wide, run in groupby(members, is_wide):
@@ -76,6 +92,8 @@ class Form:
         if options and (default is not None or value is not None):
             shown = as_text(default if value is None else value)
             choices = options if shown in options else (*options, shown)
+            if names := self.option_names.get(path):
+                common["format_func"] = lambda code: f"{code} {names.get(code, '')}".strip()
             st.selectbox(options=choices, **common, **self._bound(path, shown))
         elif options:
             st.selectbox(options=options, index=None, placeholder="auto", **common, **self._bound(path, None))
@@ -96,6 +114,9 @@ class Form:
 
     def _key(self, *path: str) -> str:
         return "-".join([self.state.kernel, *path])
+
+    def _is_shown(self, path: Path) -> bool:
+        return path not in self.unread or self.state.value(path) is not None or self._is_refused(path)
 
     def _is_refused(self, path: Path) -> bool:
         return self.refusal is not None and self.refusal.field == ".".join(path)

@@ -16,6 +16,7 @@ SECTIONS = {
         "matmul": "Matmul",
         "sparse_matmul": "Sparse 4:2 matmul",
         "slice": "Slice",
+        "flash_attention": "FlashAttention",
         "attention_update": "AttentionUpdate",
     },
 }

@@ -17,6 +17,7 @@ from explorer.ui.widgets import bound
 from explorer.views.grid import Window
 
 PlanT = TypeVar("PlanT", bound=Plan[Any])
+_NOUNS = {"flash_attention": "tile"}
 
 
 class Selection(NamedTuple):
@@ -36,17 +37,24 @@ class Page(Generic[PlanT]):
     state: PageState
     groups: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def noun(self) -> str:
+        """What the kernel calls a row of `blocks`."""
+        return _NOUNS.get(self.plan.kernel.name, "block")
+
     @cached_property
     def selection(self) -> Selection | None:
         """The selected block, the first by default. None only in a plan without blocks."""
         if not self.plan.table.rows:
             return None
         first, view = self.plan.table.block_at(0), self.state.view
+        if self.plan.block_count > self.plan.table.rows:
+            first = first[0], 0  # a row of a folded table stands at the end of its loop
         try:
             core, step = parse_int(view.get("core", first[0])), parse_int(view.get("step", first[1]))
             return Selection(core, step, self.plan.row_of(core, step))
         except ValueError as fault:
-            return Selection(*first, 0, f"{getattr(fault, 'reason', fault)}; the first block is shown")
+            return Selection(*first, 0, f"{getattr(fault, 'reason', fault)}; the first {self.noun} is shown")
 
     def select(self, core: int, step: int) -> None:
         self.state.show(core=core, step=step)

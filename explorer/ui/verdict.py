@@ -22,7 +22,7 @@ def show_verdict(page: Page[Any], with_figures: bool = True) -> None:
     explanation = None
     if with_figures:
         figures = figures_of(plan)
-        parts += [f"**{figures.cores_used}** of {figures.cores_available} cores", counted(plan.block_count, "block")]
+        parts += [f"**{figures.cores_used}** of {figures.cores_available} cores", counted(plan.block_count, page.noun)]
         parts += [f"balance **{figures.balance:.0%}**"]
         parts += [f"{space} **{fill:.0%}**" for space, fill in figures.fill.items()]
         explanation = (

@@ -12,6 +12,7 @@ from explorer.core.arith import Array, Column
 from explorer.core.boxes import Boxes, TooManyBoxesError
 from explorer.core.buffers import Buffer
 from explorer.core.plan import Plan
+from explorer.core.table import Table
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
 
@@ -80,7 +81,22 @@ def block_map(
 def paint_blocks(
     figure: go.Figure, plan: Plan[Any], cells: BlockCells, colour: str, selected: int | None, groups: Mapping[str, str]
 ) -> None:
-    table, grid, shapes, rows = plan.table, cells.grid, cells.shapes, cells.rows
+    paint_table(figure, plan.table, cells, colour, plan.kernel.tail, groups)
+    if selected is not None:
+        canvas.add_highlight(figure, cells.shapes.take(cells.shapes.row == selected))
+
+
+def paint_table(
+    figure: go.Figure,
+    table: Table,
+    cells: BlockCells,
+    colour: str,
+    tail: str,
+    groups: Mapping[str, str] | None = None,
+    noun: str = "block",
+) -> None:
+    """`cells` refers to the rows of `table`. Rows where the formula `tail` is not 0 are hatched."""
+    grid, shapes, rows = cells.grid, cells.shapes, cells.rows
     values = table.exact(colour)
     hover = "core %{customdata[0]:d}, step %{customdata[1]:d}"
     if colour == "core":
@@ -100,20 +116,18 @@ def paint_blocks(
     details = [table["core"][rows], table["step"][rows]]
     canvas.add_cells(figure, grid, np.where(rows < 0, np.nan, shown), details, hovertemplate=hover, **style)
 
-    tails = shapes.take(table.evaluate(plan.kernel.tail)[shapes.row] != 0)
+    tails = shapes.take(table.evaluate(tail)[shapes.row] != 0)
     hatch = {"shape": "/", "size": 7, "solidity": 0.18, "fgcolor": "rgba(0,0,0,0.55)", "bgcolor": "rgba(0,0,0,0)"}
     pattern = {"fill": "toself", "fillpattern": hatch, "fillcolor": "rgba(160,160,160,0.01)", "line": {"width": 0}}
     canvas.add_outlines(figure, _merged(tails, grid), "tail", **pattern)
     cells.add_borders(figure)
-    for name, formula in groups.items() if grid.exact else ():
+    for name, formula in groups.items() if groups and grid.exact else ():
         regions = np.where(rows < 0, -1, table.evaluate(formula)[rows])
         canvas.add_borders(figure, grid, regions, color="#ffffff", width=5)
         canvas.add_borders(figure, grid, regions, name, color=palette.INK, width=2.5)
     _label_blocks(figure, cells, values, colour)
-    if selected is not None:
-        canvas.add_highlight(figure, shapes.take(shapes.row == selected))
     if not grid.exact:
-        figure.update_layout(title_text="Sampled: drag a box to see every block", margin_t=34)
+        figure.update_layout(title_text=f"Sampled: drag a box to see every {noun}", margin_t=34)
 
 
 def _merged(shapes: Rectangles, grid: Grid) -> Rectangles:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from explorer.core.arith import Column
+from explorer.core.arith import Column, Mask
 from explorer.core.errors import counted
+from explorer.core.table import Table
 from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_block
 from explorer.views.assignment import block_map
@@ -45,11 +46,13 @@ def show_resources(page: Page[Any]) -> None:
         page.chart("fill", buffer_fill(page.plan))
 
 
-def offset_column(page: Page[Any]) -> str:
+def offset_column(page: Page[Any], default: str = "") -> str:
     table = page.plan.table
     offsets = [str(access.site.offset) for access in page.plan.accesses if access.site.offset in table.formulas]
     columns = list(dict.fromkeys([*page.plan.replaced, *offsets, *table.formulas, *table.indices]))
-    return page.choice("Column", "column", columns, "Any column of the table below.")
+    return page.choice(
+        "Column", "column", columns, "Any column of the table below.", default="" if page.plan.replaced else default
+    )
 
 
 def show_offsets(page: Page[Any]) -> None:
@@ -65,19 +68,19 @@ def show_offsets(page: Page[Any]) -> None:
     show_table(page)
 
 
-def show_table(page: Page[Any]) -> None:
-    table = page.plan.table
+def show_table(page: Page[Any], table: Table | None = None) -> None:
+    table = table or page.plan.table
     help = "A C condition on any column or tiling field. Rows where it is 0 are hidden."
     condition = page.text("Filter the table", "filter", help, placeholder="core == 3 && step < 2")
     rows = np.flatnonzero(table.evaluate(condition, "filter")) if condition.strip() else table.positions
-    selected = page.selection.row if page.selection else -1
+    selected = next(iter(np.flatnonzero(_is_selected(page, table))), -1)
     # Start at the selected row, so that it is in view without scrolling.
     position = int(np.searchsorted(rows, selected))
     start = 0 if position < 8 or selected not in rows[position : position + 1] else position - 4
     shown = rows[start : start + _TABLE_ROWS]
-    show_rows(page, table.frame(shown), "blocks", highlighted=selected)
+    show_rows(page, table.frame(shown), "blocks")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button("Download as CSV", lambda: _csv(page, rows), "blocks.csv", "text/csv", on_click="ignore")
+        st.download_button("Download as CSV", lambda: _csv(table, rows), "blocks.csv", "text/csv", on_click="ignore")
         part = f" Rows {start:,} to {start + len(shown) - 1:,}, round the selected one, are listed." * (
             len(shown) < len(rows)
         )
@@ -86,11 +89,16 @@ def show_table(page: Page[Any]) -> None:
         )
 
 
-def _csv(page: Page[Any], rows: Column) -> str:
-    return page.plan.table.frame(rows).to_csv(index=False, lineterminator="\n")
+def _is_selected(page: Page[Any], rows: Table | pd.DataFrame) -> Mask:
+    core, step = page.selection[:2] if page.selection else (-1, -1)
+    return np.asarray((rows["core"] == core) & (rows["step"] == step))
 
 
-def show_rows(page: Page[Any], frame: pd.DataFrame, name: str, highlighted: int = -1) -> None:
+def _csv(table: Table, rows: Column) -> str:
+    return table.frame(rows).to_csv(index=False, lineterminator="\n")
+
+
+def show_rows(page: Page[Any], frame: pd.DataFrame, name: str) -> None:
     """Rows of blocks. Clicking a cell selects its block."""
     key = f"{page.state.kernel}-table-{name}"
 
@@ -99,11 +107,11 @@ def show_rows(page: Page[Any], frame: pd.DataFrame, name: str, highlighted: int 
             page.select(*frame[["core", "step"]].iloc[position])
 
     marked = frame.copy()
-    marked.insert(0, " ", np.where(frame.index == highlighted, "▶", ""))
+    marked.insert(0, " ", np.where(_is_selected(page, frame), "▶", ""))
     meanings = page.plan.kernel.columns
     config: dict[str, Any] = {
         column: st.column_config.NumberColumn(help=meanings.get(column), pinned=column in ("core", "step"))
         for column in frame.columns
     }
-    config[" "] = st.column_config.TextColumn(pinned=True, width=30, help="Marks the selected block.")
+    config[" "] = st.column_config.TextColumn(pinned=True, width=30, help=f"Marks the selected {page.noun}.")
     st.dataframe(marked, key=key, hide_index=True, column_config=config, on_select=select, selection_mode="single-cell")

@@ -20,12 +20,14 @@ _ELEMENT, _BYTE = "element", "byte"
 
 def show_footprints(page: Page[Any]) -> None:
     if not page.selection:
-        st.info("This plan has no blocks.")
+        st.info(f"This plan has no {page.noun}s.")
         return
     picker, hint = st.columns([3, 5], vertical_alignment="bottom")
     with picker:
         show_picker(page, page.selection)
-    hint.caption("What this block touches in each buffer, in storage order. Click a cell to look it up; drag to zoom.")
+    hint.caption(
+        f"What this {page.noun} touches in each buffer, in storage order. Click a cell to look it up; drag to zoom."
+    )
     show_lookup(page)
     by_buffer: dict[str, list[Access]] = {}
     for access in page.plan.block(*page.selection[:2])[1]:
@@ -35,10 +37,10 @@ def show_footprints(page: Page[Any]) -> None:
     for start in range(0, len(ordered), 2):
         for column, accesses in zip(st.columns(2), ordered[start : start + 2], strict=False):
             with column, st.container(border=True):
-                _show_footprint(page, accesses)
+                show_footprint(page, accesses)
 
 
-def _show_footprint(page: Page[Any], accesses: list[Access]) -> None:
+def show_footprint(page: Page[Any], accesses: list[Access]) -> None:
     buffer = accesses[0].buffer
     lines = [f"{buffer.name}: {buffer.dtype_name} {list(buffer.shape)} in {buffer.space}"]
     for access in accesses:
@@ -131,7 +133,7 @@ def show_lookup(page: Page[Any]) -> None:
     with st.container(key="lookup"):
         blocks = "; ".join(f"core {core}, step {step}" for core, step in found[["core", "step"]].to_numpy()[:4])
         st.text(
-            f"{place} is touched by {counted(len(found), 'block')}" + (f": {blocks}" if 0 < len(found) <= 4 else ".")
+            f"{place} is touched by {counted(len(found), page.noun)}" + (f": {blocks}" if 0 < len(found) <= 4 else ".")
         )
     if len(found):
-        show_rows(page, found[:1000], "found", page.selection.row if page.selection else -1)
+        show_rows(page, found[:1000], "found")

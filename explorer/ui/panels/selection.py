@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from explorer.core.access import Access
@@ -16,7 +15,7 @@ def show_picker(page: Page[Any], selection: Selection) -> None:
 
     def change_core(core: int) -> None:
         steps = table["step"][table["core"] == core]
-        page.select(core, int(steps[np.abs(steps - selection.step).argmin()]) if steps.size else 0)
+        page.select(core, min(selection.step, int(steps.max(initial=0))))
 
     left, right = st.columns(2)
     left.number_input(
@@ -28,7 +27,7 @@ def show_picker(page: Page[Any], selection: Selection) -> None:
     right.number_input(
         "Selected step",
         min_value=0,
-        help="Counts that core's blocks, from 0.",
+        help=f"Counts that core's {page.noun}s, from 0.",
         **bound(f"{kernel}-step", selection.step, lambda step: page.select(selection.core, step)),
     )
     if selection.remark:

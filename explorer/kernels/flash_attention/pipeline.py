@@ -1,0 +1,39 @@
+"""The software pipeline of one core: in beat x, stage k works on tile x − k."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.core.arith import Column
+from explorer.core.table import Table
+from explorer.kernels.flash_attention.plan import FlashAttentionPlan
+
+STAGES = {
+    "Bmm1": "cube: Q·Kᵀ",
+    "Vec1": "vector: softmax",
+    "Bmm2": "cube: P·V",
+    "Vec2": "vector: accumulate",
+}
+RUN_INFO_SLOTS = 4
+
+
+class Beats(NamedTuple):
+    """`rows[stage, i]` is the row of `tiles` that a stage works on in beat `numbers[i]`, or -1 if it is idle."""
+
+    numbers: Column
+    rows: Column
+    tiles: Table
+    total: int
+
+
+def beats_round(plan: FlashAttentionPlan, core: int, step: int, count: int = 10) -> Beats:
+    """At most `count` of the core's beats, among them the four of tile `step`."""
+    drain = len(STAGES) - 1
+    tile_count = int(plan.loops.counts[plan.table["core"] == core].sum())
+    total = tile_count + drain
+    first = max(min(step - (count - len(STAGES)) // 2, total - count), 0)
+    numbers = np.arange(first, min(first + count, total))
+    steps = np.arange(max(first - drain, 0), min(numbers[-1] + 1, tile_count))
+    at_work = numbers - np.arange(len(STAGES))[:, None]
+    rows = np.where((at_work >= 0) & (at_work < tile_count), at_work - steps[0], -1)
+    return Beats(numbers, rows, plan.blocks_at(np.full_like(steps, core), steps)[1], total)

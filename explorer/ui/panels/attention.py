@@ -1,0 +1,145 @@
+"""FlashAttention's Cores, Offsets and Footprints tabs. They expand only the tiles that they show."""
+
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+import numpy as np
+import streamlit as st
+
+from explorer.core.arith import Column, ceil_div
+from explorer.core.case import to_link
+from explorer.core.figures import figures_of
+from explorer.core.table import Table
+from explorer.kernels.flash_attention.plan import FlashAttentionPlan
+from explorer.ui.page import Page, Selection
+from explorer.ui.panels import blocks, footprints
+from explorer.ui.panels.selection import show_block
+from explorer.ui.widgets import bound
+from explorer.views.attention import Sheets, first_rows, head_count, heads_of, score_map
+from explorer.views.attention_split import even_loads, split_loads, task_map
+from explorer.views.resources import buffer_fill
+
+AttentionPage = Page[FlashAttentionPlan]
+
+_CLICK_HINT = "Click a tile to select it; drag a box to zoom."
+_ONE, _SEVERAL = "one", "several"
+_LISTED_TILES = 20_000
+_FEW_TILES_ACROSS = 12
+
+
+def selected_tile(page: AttentionPage) -> Selection | None:
+    if not page.selection:
+        st.info("This plan has no tiles: no query row sees a key.")
+    return page.selection
+
+
+def show_cores(page: AttentionPage) -> None:
+    if not (selection := selected_tile(page)):
+        return
+    plan = page.plan
+    picture, numbers = st.columns([5, 3])
+    with picture:
+        menu, *choosers = st.columns([3, 2, 2, 3], vertical_alignment="bottom")
+        with menu:
+            help = "Colour and number each tile by the core that computes it, or by its place in that core's order."
+            colour = page.choice("Colour by", "colour", ("core", "step"), help, buttons=True)
+        small = ceil_div(plan.shape.s2 + plan.shape.shared_keys, plan.tiling["s2BaseSize"]) <= _FEW_TILES_ACROSS
+        _show_scores(page, selection, "cores", colour, choosers, _SEVERAL if small else _ONE)
+        st.caption(f"The scores Q·Kᵀ, cut into tiles. A row of tiles is a task, which one core runs. {_CLICK_HINT}")
+    with numbers:
+        show_block(page)
+        batch, head = plan.table["boIdx"][selection.row], plan.table["headIdx"][selection.row]
+        link = urlencode({"case": to_link(plan.clean_case), "batch": batch, "head": head})
+        st.link_button("See this case's mask", f"masks?{link}", icon=":material/open_in_new:", type="tertiary")
+    _show_split(page, selection)
+
+
+def _show_split(page: AttentionPage, selection: Selection) -> None:
+    plan = page.plan
+    left, right = st.columns(2)
+    with left:
+        page.chart("tasks", task_map(plan, page.zoom("tasks"), selection.row))
+        st.caption("Every task of every head. Click one to select its first tile.")
+    with right:
+        page.chart("load", split_loads(plan))
+        st.caption(
+            f"The busiest core computes **{figures_of(plan).work.max():,.0f}** scores. If each core took an equal run "
+            f"of whole tasks (the even split), it would be **{even_loads(plan).max():,.0f}**."
+        )
+    page.chart("fill", buffer_fill(plan, 200))
+    st.caption("Only the pipeline's rotating buffers are counted, so the device uses more.")
+
+
+def show_offsets(page: AttentionPage) -> None:
+    if not (selection := selected_tile(page)):
+        return
+    picture, numbers = st.columns([5, 3])
+    with picture:
+        menu, *choosers = st.columns([3, 2, 2, 3], vertical_alignment="bottom")
+        with menu:
+            column = blocks.offset_column(page, default="keyOffset")
+        _show_scores(page, selection, "offsets", column, choosers, _ONE)
+        st.caption(f"{page.plan.kernel.columns.get(column, '')} {_CLICK_HINT}")
+    with numbers:
+        show_block(page, first=column)
+    blocks.show_table(page, _listed_tiles(page.plan, selection))
+
+
+def _listed_tiles(plan: FlashAttentionPlan, selection: Selection) -> Table:
+    if plan.block_count <= _LISTED_TILES:
+        return plan.tiles(plan.table.positions)
+    steps = np.arange(_LISTED_TILES) + max(selection.step - _LISTED_TILES // 2, 0)
+    tiles = plan.blocks_at(np.full_like(steps, selection.core), steps)[1]
+    st.caption(
+        f"Of {plan.block_count:,} tiles, the table, its filter and its download cover core {selection.core}, steps "
+        f"{steps[0]:,} to {tiles['step'][-1]:,}. `tiling-explorer blocks` writes them all."
+    )
+    return tiles
+
+
+def _show_scores(
+    page: AttentionPage, selection: Selection, name: str, colour: str, choosers: list[Any], default: str
+) -> None:
+    plan, table = page.plan, page.plan.table
+    batches, heads = table["boIdx"], heads_of(plan, table)
+    for column, label, along, other, count in (
+        (choosers[0], "Batch", batches, heads, plan.shape.batches),
+        (choosers[1], "Key head" if plan.merged else "Head", heads, batches, head_count(plan)),
+    ):
+        move = partial(_move_selection, page, selection, along, other)
+        binding = bound(f"{page.state.kernel}-sheet-{label}", int(along[selection.row]), move)
+        help = f"0 to {count - 1}. Selects the same tile there; one without tiles is passed over."
+        column.number_input(label, 0, max(count - 1, 1), help=help, disabled=count == 1, **binding)
+    with choosers[2]:
+        help = "The selected tile's head alone, or up to four heads across and four batches down."
+        several = page.choice("Heads shown", f"heads.{name}", (_ONE, _SEVERAL), help, default=default, buttons=True)
+    zoom = f"scores.{several}"
+    sheets = Sheets.round_task(plan, selection.row, several == _SEVERAL)
+    page.chart(name, score_map(sheets, colour, page.zoom(zoom), plan.block(*selection[:2])[0]), zoom=zoom)
+
+
+def _move_selection(page: AttentionPage, selection: Selection, along: Column, other: Column, wanted: int) -> None:
+    """Select the tile nearest to the selected one, in another batch or head."""
+    plan, here = page.plan, selection.row
+    onward = (along - wanted) * np.sign(wanted - along[here])
+    tasks = np.flatnonzero((other == other[here]) & (onward >= 0))
+    if tasks.size:
+        rows, keys, first_steps = first_rows(plan, plan.table), plan.visited[0], plan.loops.first_steps
+        task = tasks[np.lexsort([np.abs(keys[tasks] - keys[here]), np.abs(rows[tasks] - rows[here]), onward[tasks]])[0]]
+        loop_count = min(selection.step - first_steps[here], plan.loops.counts[task] - 1)
+        page.select(int(plan.table["core"][task]), int(first_steps[task] + loop_count))
+
+
+def show_footprints(page: AttentionPage) -> None:
+    """A task writes only on its last tile, so the others show where that one does."""
+    footprints.show_footprints(page)
+    if not page.selection:
+        return
+    core, last_step = page.plan.table.block_at(page.selection.row)
+    accesses = page.plan.block(core, last_step)[1]
+    writes = [access for access in accesses if access.buffer.name == "attentionOut" and access.boxes.live.any()]
+    if writes and last_step != page.selection.step:
+        with st.container(border=True):
+            st.caption(f"This tile writes nothing. The last tile of its task, step {last_step}, writes these rows.")
+            footprints.show_footprint(page, writes)

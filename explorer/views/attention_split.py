@@ -1,0 +1,63 @@
+"""How FlashAttention's tasks are shared out: who takes which, and the load that results."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.arith import Array, ceil_div
+from explorer.core.figures import figures_of
+from explorer.core.table import Table
+from explorer.kernels.flash_attention.plan import FlashAttentionPlan
+from explorer.views import canvas, palette
+from explorer.views.assignment import BlockCells, paint_table
+from explorer.views.attention import head_count, heads_of
+from explorer.views.grid import Rectangles, Window
+
+
+def task_map(plan: FlashAttentionPlan, zoom: Window | None = None, selected: int | None = None) -> go.Figure:
+    """A cell per task, over all batches and heads. A click selects the task's first tile."""
+    table, heads = plan.table, head_count(plan)
+    label = "gS1Idx" if plan.merged else "s1oIdx"
+    down, across = table[label], table["boIdx"] * heads + heads_of(plan, table)
+    if plan.blueprint.splits_keys:
+        label = f"{label} · splitKVNum + part" if down.any() else "part of the keys"
+        down = down * plan.tiling["splitKVNum"] + table["flashDecodeS2Idx"]
+    window = Window.over(int(down.max()) + 1, plan.shape.batches * heads, zoom)
+    shapes = Rectangles(table.positions, down, down + 1, across, across + 1).clipped(window)
+    title = "Which core takes which task"
+    axis = f"batch · {heads} + {'key head' if plan.merged else 'head'}"
+    figure = canvas.picture(window, (label, axis), 330, title, pick="block")
+    if len(shapes.row):
+        starts = Table({}, {"core": table["core"], "step": plan.loops.first_steps}, {})
+        paint_table(figure, starts, BlockCells.of(shapes, window), "core", "0", noun="task")
+    if figure.layout.title.text != title:
+        figure.layout.title.text = f"{title} (sampled: drag a box to zoom)"
+    if selected is not None:
+        canvas.add_highlight(figure, shapes.take(shapes.row == selected), "selected tile's task")
+    return figure
+
+
+def even_loads(plan: FlashAttentionPlan) -> Array:
+    """Each core's load if all took equal runs of whole tasks, in the kernel's order."""
+    run = max(ceil_div(plan.tiling["totalSize"], plan.available_cores), 1)
+    work = np.maximum(plan.table.evaluate(plan.kernel.work), 0)
+    return np.bincount(plan.table["multiCoreInnerIdx"] // run, work, plan.available_cores)
+
+
+def split_loads(plan: FlashAttentionPlan) -> go.Figure:
+    ours, even = figures_of(plan).work, even_loads(plan)
+    figure = canvas.blank("cube core", "scores computed", 330, "Load per core", pick="block")
+    cores = np.arange(len(ours))
+    for name, loads, marker, picks in (
+        ("this plan", ours, {"color": palette.READ}, np.column_stack([cores, 0 * cores])),
+        ("even split", even, {"color": palette.WRITE, "pattern": {"shape": "/", "size": 5}}, None),
+    ):
+        hover = f"{name}, core %{{x}}: %{{y:,d}} scores<extra></extra>"
+        figure.add_bar(
+            x=np.arange(len(loads)), y=loads, name=name, marker=marker, customdata=picks, hovertemplate=hover
+        )
+    line = {"color": palette.UNKNOWN, "dash": "dash"}
+    ends = [-0.5, len(ours) - 0.5]
+    figure.add_scatter(x=ends, y=[ours.mean()] * 2, mode="lines", line=line, name="mean", hoverinfo="skip")
+    figure.layout.xaxis.update(dtick=1 << len(ours) // 16, fixedrange=True)
+    figure.layout.yaxis.update(tickformat="~s", fixedrange=True)
+    return figure

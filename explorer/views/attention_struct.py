@@ -1,0 +1,66 @@
+"""A CVSharedParams struct as a byte map, eight bytes to a row."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.kernels.flash_attention.shared_params import CACHE_LINE_BYTES, Member, Struct
+from explorer.views import canvas, palette
+from explorer.views.grid import Grid, Window
+
+_ROW_BITS = 64
+_LETTERS_PER_BIT = 2
+_PADDING, _WHOLE, _BIT_FIELD, _MISFIT = range(4)
+_CATEGORIES = (
+    canvas.Category("padding", palette.PADDING),
+    canvas.Category("member", "#9ecae9"),
+    canvas.Category("bit-field", "#a5d6a7"),
+    canvas.Category("value does not fit (!)", "#f4978e"),
+)
+
+Values = Mapping[str, int | float]
+
+
+def is_bit_field(member: Member) -> bool:
+    return member.ctype != "bool" and member.bits < 32
+
+
+def value_text(member: Member, values: Values) -> str:
+    value = values.get(member.name)
+    if isinstance(value, int) and member.narrowed(value) != value:
+        return f"{value}, read as {member.narrowed(value)} (!)"
+    return "" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)
+
+
+def byte_map(struct: Struct, values: Values) -> go.Figure:
+    window = Window(0, struct.size * 8 // _ROW_BITS, 0, _ROW_BITS)
+    figure = canvas.picture(window, ("byte offset", "bit within the row"), 110 + 23 * window.height, zoom=False)
+    owners, codes = np.zeros(struct.size * 8, int), np.full(struct.size * 8, _PADDING)
+    hovers, labels = ["padding"], []
+    for number, member in enumerate(struct.members, 1):
+        value, bits = value_text(member, values), slice(member.first_bit, member.first_bit + member.bits)
+        owners[bits] = number
+        codes[bits] = _MISFIT if "!" in value else _BIT_FIELD if is_bit_field(member) else _WHOLE
+        stated = f"{member.name} = {value}" if value else member.name
+        hovers.append(f"{member.ctype} {stated}<br>bits {bits.start} to {bits.stop - 1}")
+        fitting = (text for text in (stated, value, member.name) if len(text) <= member.bits * _LETTERS_PER_BIT)
+        row, column = divmod(member.first_bit, _ROW_BITS)
+        labels.append((column + (member.bits - 1) / 2, row, next(fitting, "!" * ("!" in value))))
+    for start, stop in np.flatnonzero(np.diff(owners == 0, prepend=False, append=False)).reshape(-1, 2).tolist():
+        labels.append((start % _ROW_BITS + (stop - start - 1) / 2, start // _ROW_BITS, "<i>padding</i>"))
+    grid = Grid.even(window)
+    owners, codes = owners.reshape(grid.shape), codes.reshape(grid.shape)
+    text = np.array(hovers)[owners].tolist()
+    canvas.add_categories(figure, grid, codes, _CATEGORIES, text=text, hovertemplate="%{text}")
+    canvas.add_borders(figure, grid, owners, color="rgba(0,0,0,0.45)", width=1)
+    across, down, texts = zip(*labels, strict=True)
+    canvas.add_labels(figure, np.array(across), np.array(down), texts, palette.INK)
+    line = np.array([CACHE_LINE_BYTES * 8 // _ROW_BITS])
+    style = {"color": palette.MISSING, "width": 4}
+    name = f"end of the {CACHE_LINE_BYTES}-byte cache line"
+    canvas.add_paths(figure, [0 * line, 0 * line + _ROW_BITS], [line, line], name, line=style)
+    rows = np.arange(window.height)
+    figure.layout.yaxis.update(tickmode="array", tickvals=rows, ticktext=list(map(str, rows * 8)), fixedrange=True)
+    figure.layout.xaxis.update(fixedrange=True)
+    return figure
