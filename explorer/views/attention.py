@@ -15,7 +15,7 @@ from explorer.views.grid import MAX_CELLS, Grid, Rectangles, Window
 
 _TAIL = "s1RealSize != s1BaseSize || s2RealSize != s2BaseSize"
 _SAMPLED_SIDE = 96
-_MOST_SHEETS = 4
+MOST_SHEETS = 4
 
 
 def head_count(plan: FlashAttentionPlan) -> int:
@@ -40,7 +40,7 @@ class Sheets:
     @classmethod
     def round_task(cls, plan: FlashAttentionPlan, task: int, several: bool) -> "Sheets":
         def group(index: int, count: int) -> range:
-            size = _MOST_SHEETS if several else 1
+            size = MOST_SHEETS if several else 1
             return range(index - index % size, min(index - index % size + size, count))
 
         batch, head = int(plan.table["boIdx"][task]), int(heads_of(plan, plan.table)[task])
@@ -162,7 +162,7 @@ def _add_mask_edges(figure: go.Figure, sheets: Sheets) -> None:
         start_x, end_x, start_y, end_y = np.array(lines).T
         xs, ys = [start_x, end_x], [start_y, end_y]
         canvas.add_paths(figure, xs, ys, line={"color": "rgba(255,255,255,0.7)", "width": 3})
-        canvas.add_paths(figure, xs, ys, "edge of the mask", line={"color": palette.INK, "width": 1, "dash": "dot"})
+        canvas.add_paths(figure, xs, ys, "edge of the mask", line={"color": "#777777", "width": 1.5, "dash": "dot"})
 
 
 def _name_sheets(figure: go.Figure, sheets: Sheets, window: Window) -> None:
@@ -175,14 +175,14 @@ def _name_sheets(figure: go.Figure, sheets: Sheets, window: Window) -> None:
     ):
         step = 1 << (ceil_div(high - low, most) - 1).bit_length()
         ticks = [
-            (int(start) + number, str(number))
-            for start, length in zip(starts, lengths, strict=True)
+            (start + number, str(number))
+            for start, length in zip(starts.tolist(), lengths.tolist(), strict=True)
             for number in range(max(low - start, 0) // step * step, min(high - start, max(length - step // 2, 1)), step)
         ]
         axis.update(tickmode="array", tickvals=[at for at, _ in ticks], ticktext=[text for _, text in ticks])
         axis.update(showline=False, mirror=False)
     kind = "key head" if sheets.plan.merged else "head"
-    for head, left, right in zip(sheets.heads, lefts, lefts + widths, strict=True):
+    for head, left, right in zip(sheets.heads, lefts.tolist(), (lefts + widths).tolist(), strict=True):
         if (left := max(left, window.left)) < (right := min(right, window.right)):
             place = {"x": (left + right - 1) / 2, "y": 1, "yref": "paper", "yanchor": "bottom"}
             figure.add_annotation(text=f"{kind} {head}", showarrow=False, **place)

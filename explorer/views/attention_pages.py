@@ -46,7 +46,7 @@ def pieces_of(plan: FlashAttentionPlan, tile: Table) -> Pieces:
 def page_table(plan: FlashAttentionPlan, tile: Table, zoom: Window | None = None) -> go.Figure:
     """A cell's `customdata` is its batch, its entry and its page."""
     shape, size = plan.shape, plan.problem.blockSize or 1
-    window = Window.over(*shape.page_table.shape, zoom)
+    window = Window.over(shape.batches, shape.page_table.shape[1], zoom)
     grid = Grid.even(window, _SIDE)
     batch, entry = np.meshgrid(grid.row_edges[:-1], grid.column_edges[:-1], indexing="ij")
     pages = shape.page_table[batch, entry]

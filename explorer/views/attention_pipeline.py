@@ -20,14 +20,14 @@ def pipeline_chart(beats: Beats, selected_step: int) -> go.Figure:
     figure = canvas.picture(window, ("stage", "beat"), 400, pick="block", zoom=False)
     steps = tiles["step"][rows]
     codes = np.where(rows < 0, RUN_INFO_SLOTS, steps % RUN_INFO_SLOTS)
-    grid, style = Grid.even(window), {"xgap": 3, "ygap": 3}
-    canvas.add_categories(figure, grid, codes, _CATEGORIES, **style)
+    grid = Grid.even(window)
+    canvas.add_categories(figure, grid, codes, _CATEGORIES, xgap=3, ygap=3)
     hover = "tile %{customdata[1]:d}: click to select it"
     unseen = {"opacity": 0, "showscale": False, "hovertemplate": hover}
     canvas.add_cells(figure, grid, np.where(rows < 0, np.nan, 0), [tiles["core"][rows], steps], **unseen)
 
     stages, columns = np.nonzero(rows >= 0)
-    texts = [_cell_text(beats, stage, rows[stage, column]) for stage, column in zip(stages, columns, strict=True)]
+    texts = [_cell_text(beats, int(stage), rows[stage, column]) for stage, column in zip(stages, columns, strict=True)]
     canvas.add_labels(figure, beats.numbers[columns], stages, texts, palette.INK)
     stage = np.arange(len(STAGES))
     path = Rectangles(stage, stage, stage + 1, selected_step + stage, selected_step + stage + 1)

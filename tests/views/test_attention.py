@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -115,4 +117,5 @@ def test_the_byte_map_shows_every_byte_and_a_value_that_does_not_fit(name, size,
 
 def test_a_block_table_reads_as_it_is_typed():
     assert as_text([[7, 2, 9], [3, 10]]) == "7, 2, 9; 3, 10"
-    assert parse_int_rows(as_text([[7], [], [3]])) == [[7], [], [3]]
+    assert parse_int_rows(as_text([[7, 2], [3]])) == [[7, 2], [3]]
+    assert json.loads(as_text([[7], [], [3]])) == [[7], [], [3]]

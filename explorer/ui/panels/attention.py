@@ -16,7 +16,7 @@ from explorer.ui.page import Page, Selection
 from explorer.ui.panels import blocks, footprints
 from explorer.ui.panels.selection import show_block
 from explorer.ui.widgets import bound
-from explorer.views.attention import Sheets, first_rows, head_count, heads_of, score_map
+from explorer.views.attention import MOST_SHEETS, Sheets, first_rows, head_count, heads_of, score_map
 from explorer.views.attention_split import even_loads, split_loads, task_map
 from explorer.views.resources import buffer_fill
 
@@ -25,7 +25,7 @@ AttentionPage = Page[FlashAttentionPlan]
 _CLICK_HINT = "Click a tile to select it; drag a box to zoom."
 _ONE, _SEVERAL = "one", "several"
 _LISTED_TILES = 20_000
-_FEW_TILES_ACROSS = 12
+_FEW_TILES_ACROSS = 40
 
 
 def selected_tile(page: AttentionPage) -> Selection | None:
@@ -44,7 +44,8 @@ def show_cores(page: AttentionPage) -> None:
         with menu:
             help = "Colour and number each tile by the core that computes it, or by its place in that core's order."
             colour = page.choice("Colour by", "colour", ("core", "step"), help, buttons=True)
-        small = ceil_div(plan.shape.s2 + plan.shape.shared_keys, plan.tiling["s2BaseSize"]) <= _FEW_TILES_ACROSS
+        across = ceil_div(plan.shape.s2 + plan.shape.shared_keys, plan.tiling["s2BaseSize"])
+        small = across * min(head_count(plan), MOST_SHEETS) <= _FEW_TILES_ACROSS
         _show_scores(page, selection, "cores", colour, choosers, _SEVERAL if small else _ONE)
         st.caption(f"The scores Q·Kᵀ, cut into tiles. A row of tiles is a task, which one core runs. {_CLICK_HINT}")
     with numbers:
