@@ -44,7 +44,13 @@ def overflows(table: Table) -> Iterator[Finding]:
             f"{counted(first.count, 'block')}, first{table.place(first.row)}: "
             f"{first.true_value} becomes {first.wrapped_value}."
         )
-        yield at_block("overflow", table, first.row, message, field=name, count=first.count)
+        core, step = (table.values[loop].at(first.row) if loop in table.indices else None for loop in ("core", "step"))
+        yield Finding("overflow", message, field=name, core=core, step=step, count=first.count)
+
+
+def differing(table: Table, built_in: Table, names: Sequence[str]) -> Mask:
+    """The rows in which one of the named formulas has another value than the built-in one."""
+    return np.logical_or.reduce([np.zeros(table.rows, bool), *(table.values[n].data != built_in[n] for n in names)])
 
 
 def differences(table: Table, built_in: Table, replaced: Sequence[str], steering: set[str]) -> Iterator[Finding]:

@@ -28,7 +28,7 @@ class Figures:
 
 def figures_of(plan: Plan[Any]) -> Figures:
     core = plan.table["core"]
-    work = np.bincount(core, np.maximum(plan.table.evaluate(plan.kernel.work), 0), plan.available_cores)
+    work = np.bincount(core, plan.work(), plan.available_cores)
     ends = {space: [buffer.end for buffer in plan.buffers.values() if buffer.space == space] for space in SIZE_FIELDS}
     used = {space: max(ends[space]) for space in SIZE_FIELDS if ends[space]}
     fill = {space: size / plan.hardware.capacity(space) for space, size in used.items()}

@@ -19,6 +19,7 @@ from explorer.core.chips import HardwareFields, resolve_hardware
 from explorer.core.errors import CaseError, quoted, unknown
 from explorer.core.fields import Section
 from explorer.core.findings import Finding
+from explorer.core.formula.ctypes import narrowest_type
 from explorer.core.limits import DEFAULT_RUN_BYTES
 from explorer.core.memory import Machine, Progress
 from explorer.core.run import Run, Tensors, Tolerance
@@ -56,7 +57,7 @@ class Kernel:
 class Plan(ABC, Generic[ProblemT]):
     """The public names are `tiling`, `blocks`, `check`, `run`, `locate` and `explain`. The rest serves the app."""
 
-    kernel: ClassVar[Kernel]
+    kernel: Kernel
     problem: ProblemT
     # Formulas that set how often a loop runs. Like offsets, they decide what is touched.
     loop_bounds: ClassVar[tuple[str, ...]] = ()
@@ -138,6 +139,19 @@ class Plan(ABC, Generic[ProblemT]):
     def blocks(self) -> pd.DataFrame:
         """One row per unit of work, sorted by core and step, with a column per loop index and formula."""
         return self.table.frame()
+
+    @cached_property
+    def formulas(self) -> pd.DataFrame:
+        """Each formula's text and C type, the range that it passes through here, and the narrowest safe type."""
+        found: dict[str, dict[str, Any]] = {}
+        for table in self.formula_tables():
+            for name, expression in table.formulas.items():
+                low, high = table.true_range(name)
+                row = found.setdefault(name, {"formula": expression.text, "type": str(table.values[name].ctype)})
+                row |= {"low": min(low, row.get("low", 0)), "high": max(high, row.get("high", 0))}
+                row["narrowest"] = str(narrowest_type(row["low"], row["high"]) or "none")
+        columns = ["formula", "type", "low", "high", "narrowest"]
+        return pd.DataFrame(list(found.values()), pd.Index(list(found), name="name"), columns, dtype=object)
 
     def check(self) -> list[Finding]:
         """Everything that is wrong with this plan, errors first."""
@@ -235,6 +249,23 @@ class Plan(ABC, Generic[ProblemT]):
         except TooManyBoxesError:
             raise CaseError("index", f"the accesses to {buffer} overlap themselves too much to search") from None
         return np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
+
+    def work(self) -> Array:
+        """The load of each row of `table`, in the kernel's `work_unit`."""
+        return np.maximum(self.table.evaluate(self.kernel.work), 0)
+
+    @property
+    def editable_formulas(self) -> Mapping[str, str]:
+        """The built-in text of every formula that a case may replace, those of folded loops included."""
+        return self.built_in_formulas
+
+    def formula_tables(self) -> Iterable[Table]:
+        """Tables in which every formula takes its extreme values."""
+        return [self.table]
+
+    def differing_rows(self) -> Mask:
+        """The rows of `table` that a replaced formula changes."""
+        return checks.differing(self.table, self.built_in_table, self.replaced)
 
     def block_tables(self) -> Iterator[Table]:
         """All of `blocks`, in stretches. A kernel that keeps a loop folded has more than one."""

@@ -1,8 +1,8 @@
 """Loop indices and named formulas, one row per unit of work."""
 
 import graphlib
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,19 @@ import pandas as pd
 from explorer.core.arith import Array, Column
 from explorer.core.errors import CaseError, quoted, unknown
 from explorer.core.formula.ctypes import INT64
-from explorer.core.formula.evaluate import NO_ROW, Evaluation, Overflow
-from explorer.core.formula.syntax import Expression, Node, at_position, parse
+from explorer.core.formula.evaluate import NO_ROW, Evaluation, Overflow, RangeWatch
+from explorer.core.formula.syntax import Expression, Node, at_position, bare_name, parse
 from explorer.core.formula.values import Value, column_of
 from explorer.core.limits import MAX_FORMULAS
 
 Constants = Mapping[str, int | list[int]]
 Rows = Column | slice
+EvaluationT = TypeVar("EvaluationT", bound=Evaluation)
+_ALIASES = {
+    "blockIdx": ("core",),
+    "block_idx": ("core",),
+    "GetBlockNum": ("cores", "usedCoreNum", "realCoreNum", "coreNum", "cubeCores"),
+}
 
 
 def constants_from(**sections: Mapping[str, Any]) -> dict[str, int | list[int]]:
@@ -29,6 +35,19 @@ def constants_from(**sections: Mapping[str, Any]) -> dict[str, int | list[int]]:
             elif isinstance(value, int) or (isinstance(value, list) and all(isinstance(v, int) for v in value)):
                 constants[name] = constants[f"{section}.{name}"] = value
     return constants
+
+
+def needed_formulas(formulas: Mapping[str, str], names: Iterable[str]) -> tuple[dict[str, str], set[str]]:
+    """The formulas that `names` depend on, and every name that those use. Nothing is evaluated."""
+    used, pending = set(), list(names)
+    while pending:
+        name = pending.pop()
+        if name not in used:
+            used.add(name)
+            for node in parse(formulas[name], f"formulas.{name}").names() if name in formulas else []:
+                owner, _, member = node.symbol.rpartition(".")
+                pending += [member, bare_name(member)] if owner != "tiling" else []
+    return {name: text for name, text in formulas.items() if name in used}, used
 
 
 class Table:
@@ -91,6 +110,13 @@ class Table:
         stages = [expression.source(expression.root), self._substituted(name, row), result]
         return " = ".join(dict.fromkeys(stages))
 
+    def true_range(self, name: str) -> tuple[int, int]:
+        """The lowest and highest value that formula `name` meets on its way, before any wrap-around. 0 counts."""
+        watch = self._evaluation(self.formulas[name], f"formulas.{name}", RangeWatch)
+        result = watch.value(watch.expression.root)
+        low, high = (0, 0) if watch.overflows else result.bounds
+        return min(watch.low, low), max(watch.high, high)
+
     def uses(self, name: str) -> set[str]:
         """The formulas that formula `name` refers to directly."""
         return {self._resolve(node.symbol) for node in self.formulas[name].names()} & self.formulas.keys()
@@ -107,7 +133,9 @@ class Table:
 
     def _substituted(self, name: str, row: int) -> str:
         expression = self.formulas[name]
-        evaluation = self.subset(np.array([row]))._evaluation(expression, name)
+        evaluation = self.subset(np.array([row]))._evaluation(expression, name, Evaluation)
+        if expression.root.kind == "sequence":
+            evaluation.value(expression.root)
         pieces, done = [], expression.root.start
         for node in expression.names():
             if node.start >= done:
@@ -127,11 +155,12 @@ class Table:
     def _resolve(self, symbol: str) -> str:
         """Kernel code reaches a value through a struct: `params.x` is the column x, `mmTiling_->x` the field."""
         owner, _, name = symbol.rpartition(".")
-        if not owner or symbol in self.constants:
-            return symbol
-        return f"tiling.{name}" if "tiling" in owner.lower() and f"tiling.{name}" in self.constants else name
+        plain_names = name, bare_name(name), *_ALIASES.get(bare_name(name), ())
+        fields = [f"tiling.{field}" for field in plain_names[:2]] if "tiling" in owner.lower() else []
+        scopes = self.constants, self.indices, self.formulas
+        return next((known for known in (symbol, *fields, *plain_names) if any(known in s for s in scopes)), name)
 
-    def _evaluation(self, expression: Expression, field: str) -> Evaluation:
+    def _evaluation(self, expression: Expression, field: str, kind: type[EvaluationT]) -> EvaluationT:
         def lookup(node: Node) -> Value:
             name = self._resolve(node.symbol)
             found = self.values.get(name, self.constants.get(name))
@@ -140,13 +169,17 @@ class Table:
             elif isinstance(found, list) != (node.kind == "index"):
                 reason = f"{quoted(name)} is " + ("a list: give an index" if node.kind == "name" else "not a list")
             else:
-                return found if isinstance(found, Value) else Value(column_of(np.ravel(found).tolist()))
+                return (
+                    found
+                    if isinstance(found, Value)
+                    else Value(column_of(found if isinstance(found, list) else [found]))
+                )
             raise CaseError(field, at_position(expression.text, node.start, reason))
 
-        return Evaluation(expression, field, self.rows, lookup, self.place)
+        return kind(expression, field, self.rows, lookup, self.place)
 
     def _run(self, expression: Expression, field: str) -> Value:
-        evaluation = self._evaluation(expression, field)
+        evaluation = self._evaluation(expression, field, Evaluation)
         value = evaluation.value(expression.root)
         if evaluation.overflows:
             self.overflows[field.removeprefix("formulas.")] = evaluation.overflows

@@ -53,7 +53,11 @@ def parse_real(value: object) -> float:
 def parse_int_rows(value: object) -> list[list[int]]:
     """[[1, 2], [3, 4]], or text with a row per line, per pair of brackets or between semicolons."""
     if isinstance(value, str):
-        rows: list[object] = [row for row in re.split(r"[\]});\n][\s,]*", plain(value)) if row.strip("[{( \t\r")]
+        text = plain(value)
+        bracketed = re.findall(r"[\[{(]([^\[\]{}()]*)[\]})]", text)
+        rows: list[object] = [*bracketed] or [row for row in re.split(r"[;\n]", text) if row.strip()]
+        if bracketed and re.search(r"\w", re.sub(r"[\[{(][^\[\]{}()]*[\]})]", "", text)):
+            raise ValueError(f"{quoted(value)} has entries outside its brackets")
     elif isinstance(value, list | tuple | np.ndarray) and all(isinstance(row, str | Sized) for row in value):
         rows = list(value)
     else:

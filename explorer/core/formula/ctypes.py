@@ -69,3 +69,9 @@ def read_literal(text: str) -> tuple[int, CType]:
         if not too_narrow and not wrong_sign and value <= ctype.high:
             return value, ctype
     raise ValueError(f"the literal '{text[:40]}' does not fit 64 bits")
+
+
+def narrowest_type(low: int, high: int) -> CType | None:
+    """The signed type if both of a width will do. None if 64 bits are too few."""
+    types = (CType(bits, signed) for bits in (8, 16, 32, 64) for signed in (True, False))
+    return next((ctype for ctype in types if ctype.holds(low, high)), None)

@@ -58,6 +58,7 @@ class Evaluation:
         self.lookup = lookup
         self.place = place
         self.overflows: list[Overflow] = []
+        self.variables: dict[str, Value] = {}
 
     def value(self, node: Node, active: Mask = EVERY_ROW) -> Value:
         return getattr(self, f"_{node.kind}")(node, active)
@@ -67,6 +68,16 @@ class Evaluation:
 
     def _name(self, node: Node, active: Mask) -> Value:
         return self.lookup(node)
+
+    def _sequence(self, node: Node, active: Mask) -> Value:
+        return [self.value(statement, active) for statement in node.operands][-1]
+
+    def _store(self, node: Node, active: Mask) -> Value:
+        self.variables[node.symbol] = self.value(node.operands[0], active)
+        return self.variables[node.symbol]
+
+    def _local(self, node: Node, active: Mask) -> Value:
+        return self.variables[node.symbol]
 
     def _group(self, node: Node, active: Mask) -> Value:
         return self.value(node.operands[0], active)
@@ -156,3 +167,24 @@ class Evaluation:
 
     def _rows(self, faulty: Array, active: Mask) -> Column:
         return np.flatnonzero(np.broadcast_to(faulty & active, self.rows))
+
+
+class RangeWatch(Evaluation):
+    """Also keeps the lowest and highest true value of any operand or intermediate result."""
+
+    low = high = 0
+
+    def _name(self, node: Node, active: Mask) -> Value:
+        return self._watched(super()._name(node, active), active)
+
+    def _index(self, node: Node, active: Mask) -> Value:
+        return self._watched(super()._index(node, active), active)
+
+    def _fit(self, value: Value, ctype: CType, node: Node, active: Mask) -> Value:
+        return super()._fit(self._watched(value, active), ctype, node, active)
+
+    def _watched(self, value: Value, active: Mask) -> Value:
+        data, taken = np.broadcast_arrays(value.data, active)
+        low, high = value.bounds if active.all() else Value(data[taken]).bounds
+        self.low, self.high = min(self.low, low), max(self.high, high)
+        return value

@@ -1,7 +1,7 @@
 """Formula text to a syntax tree whose nodes remember their place in the text."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any, Literal
 
@@ -15,9 +15,15 @@ from explorer.core.typed_text import plain
 
 FUNCTIONS = ("Min", "Max", "CeilDiv", "AlignUp", "AlignDown")
 _SPELLINGS = {name.lower(): name for name in FUNCTIONS} | {"ceilalign": "AlignUp", "flooralign": "AlignDown"}
+_SPELLINGS |= {"ceil": "CeilDiv", "divceil": "CeilDiv", "ceildivision": "CeilDiv", "roundup": "AlignUp"}
+_BUILT_IN_VALUES = {"GetBlockIdx": "core", "GetBlockNum": "GetBlockNum"}
 
 _GRAMMAR = rf"""
-?start: choice ";"?
+start: (statement ";"+)* statement ";"*
+?statement: choice | "return" choice
+    | NAME ASSIGN choice -> assign
+    | TYPE NAME ASSIGN choice -> assign
+    | "auto" NAME ASSIGN choice -> assign
 ?choice: either | either "?" choice ":" choice -> choose
 !?either: both | either "||" both -> binary
 !?both: bit_or | both "&&" bit_or -> binary
@@ -38,9 +44,12 @@ _GRAMMAR = rf"""
     | "static_cast" "<" TYPE ">" "(" choice ")" -> call_cast
     | TYPE "(" choice ")" -> call_cast
     | "sizeof" "(" (TYPE | NAME) ")" -> size_of
+ASSIGN: /[-+*\/%]?=(?!=)/
 TYPE.2: /{TYPE_PATTERN}/
 NAME: /[A-Za-z_]\w*((\.|->|::)[A-Za-z_]\w*)*/
 NUMBER: /\d[\w'.]*/
+QUALIFIER.3: /\b(const|constexpr|static|volatile)\b/
+%ignore QUALIFIER
 %ignore /\s+/
 %ignore /\/\/[^\n]*/
 %ignore /\/\*[\s\S]*?\*\//
@@ -49,7 +58,11 @@ NUMBER: /\d[\w'.]*/
 
 @dataclass(frozen=True)
 class Node:
-    kind: Literal["number", "name", "index", "call", "group", "cast", "unary", "binary", "choose"]
+    """A `sequence` of statements has the value of its last. `store` sets a variable, and `local` reads one."""
+
+    kind: Literal[
+        "number", "name", "index", "call", "group", "cast", "unary", "binary", "choose", "store", "local", "sequence"
+    ]
     start: int
     end: int
     symbol: str = ""
@@ -57,6 +70,7 @@ class Node:
     value: int = 0
     ctype: CType = BOOL
     depth: int = 1
+    declared: CType | None = None
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -93,6 +107,16 @@ def _node(kind: Any, parts: tuple[Any, ...], symbol: str = "", **details: Any) -
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, Node]):
+    def start(self, *statements: Node) -> Node:
+        return _node("sequence", statements)
+
+    def assign(self, *parts: Any) -> Node:
+        *_, name, operator, value = parts
+        if operator != "=":
+            value = _node("binary", (self.name(name), value), operator[0])
+        ctype = named_type(parts[0]) if len(parts) == 4 else None
+        return Node("store", parts[0].start_pos, value.end, name.replace("->", "."), (value,), declared=ctype)
+
     def choose(self, *parts: Node) -> Node:
         return _node("choose", parts)
 
@@ -137,14 +161,44 @@ class _Builder(Transformer[Token, Node]):
     def call(self, *parts: Any) -> Node:
         name = parts[0].rpartition("::")[2]
         arguments = sum(isinstance(part, Node) for part in parts)
-        if name == "GetBlockIdx" and not arguments:
-            return _node("name", parts, "core")
+        if name in _BUILT_IN_VALUES and not arguments:
+            return _node("name", parts, _BUILT_IN_VALUES[name])
         function = _SPELLINGS.get(name.lower().replace("_", ""))
         if function is None:
             raise _MisreadError(parts[0].start_pos, unknown("function", name, FUNCTIONS))
         if arguments != 2:
             raise _MisreadError(parts[0].start_pos, f"{function} takes 2 arguments, not {arguments}")
         return _node("call", parts, function)
+
+
+def bare_name(symbol: str) -> str:
+    """`params_.offsetA_` as offsetA."""
+    return symbol.rpartition(".")[2].rstrip("_")
+
+
+def _resolved(sequence: Node, result: str) -> Node:
+    """Tie names to the variables declared above them. The value is that of `result` if it is set, else the last."""
+    types: dict[str, CType | None] = {}
+
+    def tied(node: Node) -> Node:
+        if node.kind == "name" and node.symbol in types:
+            return replace(node, kind="local")
+        return replace(node, operands=tuple(map(tied, node.operands)))
+
+    statements = []
+    for statement in map(tied, sequence.operands):
+        if statement.kind == "store":
+            types[statement.symbol] = ctype = statement.declared or types.get(statement.symbol)
+            value = statement.operands[0]
+            converted = Node("cast", value.start, value.end, operands=(value,), ctype=ctype) if ctype else value
+            statement = replace(statement, operands=(converted,))
+        elif len(statements) < len(sequence.operands) - 1:
+            raise _MisreadError(statement.start, "this statement has no effect; write name = value")
+        statements.append(statement)
+    if len(statements) == 1:
+        return statements[0].operands[0] if statements[0].kind == "store" else statements[0]
+    wanted = [Node("local", sequence.end, sequence.end, symbol) for symbol in types if bare_name(symbol) == result]
+    return replace(sequence, operands=(*statements, *wanted[:1] * (statements[-1].kind == "store")))
 
 
 @cache
@@ -166,7 +220,7 @@ def parse(formula: str, field: str) -> Expression:
     if not text:
         raise CaseError(field, "is empty")
     try:
-        root: Any = _parser().parse(text)
+        root = _resolved(_parser().parse(text), bare_name(field))  # type: ignore[arg-type]
     except _MisreadError as fault:
         raise CaseError(field, at_position(text, *fault.args)) from None
     except UnexpectedInput as fault:

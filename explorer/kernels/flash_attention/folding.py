@@ -1,30 +1,17 @@
 """The key loop, folded: a row per task, and tiles only for the tasks that someone looks into."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from explorer.core.arith import Column, Mask, expand
 from explorer.core.errors import CaseError
-from explorer.core.formula.syntax import parse
-from explorer.core.table import Constants, Table
+from explorer.core.table import Constants, Table, needed_formulas
 from explorer.kernels.flash_attention.schedule import count_on_each_core
 
 TILES_AT_ONCE = 100_000
 MAX_TILES_PER_TASK = 2**26
 _STEP_BITS = 50
-
-
-def needed_formulas(formulas: Mapping[str, str], names: Iterable[str]) -> tuple[dict[str, str], set[str]]:
-    """The formulas that `names` depend on, and every name that those use."""
-    used, pending = set(), list(names)
-    while pending:
-        name = pending.pop()
-        if name not in used:
-            used.add(name)
-            nodes = parse(formulas[name], f"formulas.{name}").names() if name in formulas else []
-            pending += [node.symbol.rpartition(".")[2] for node in nodes]
-    return {name: text for name, text in formulas.items() if name in used}, used
 
 
 class KeyLoops:

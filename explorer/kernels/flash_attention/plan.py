@@ -18,13 +18,13 @@ from explorer.core.limits import MAX_BLOCKS
 from explorer.core.memory import Machine
 from explorer.core.plan import Kernel, Plan
 from explorer.core.run import Tensors, Tolerance
-from explorer.core.table import Table
+from explorer.core.table import Table, needed_formulas
 from explorer.core.tensors import Tensor
 from explorer.kernels.flash_attention import rules, running, shared_params, splits, tiler, walking
 from explorer.kernels.flash_attention.addressing import page_count
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.extras import add_extras
-from explorer.kernels.flash_attention.folding import KeyLoops, needed_formulas
+from explorer.kernels.flash_attention.folding import KeyLoops
 from explorer.kernels.flash_attention.loops import add_loops
 from explorer.kernels.flash_attention.mask_windows import add_mask
 from explorer.kernels.flash_attention.masks import KeepRule
@@ -182,6 +182,12 @@ class FlashAttentionPlan(Plan[Problem]):
 
     def locate(self, buffer: str, index: int) -> pd.DataFrame:
         return walking.locate(self, buffer, index)
+
+    def formula_tables(self) -> Iterator[Table]:
+        return walking.extreme_tiles(self)
+
+    def differing_rows(self) -> Mask:
+        return walking.differing_tasks(self)
 
     # Checks.
 

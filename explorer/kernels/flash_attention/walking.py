@@ -7,19 +7,32 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.access import Site
-from explorer.core.arith import Column, ceil_div
+from explorer.core.arith import Column, Mask, ceil_div
+from explorer.core.checks import differing
 from explorer.core.errors import CaseError
 from explorer.core.findings import Finding
 from explorer.core.limits import MAX_BLOCKS
-from explorer.core.table import Table
+from explorer.core.table import Table, needed_formulas
 from explorer.kernels.flash_attention import rules
-from explorer.kernels.flash_attention.folding import needed_formulas
 
 if TYPE_CHECKING:
     from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 
 MAX_WALKED_TILES = 20_000_000
 _TASK_BOUNDS = ("s1Offset", "s1RealSize", "headIdx", "s2StartIdx", "s2EndIdx")
+
+
+def extreme_tiles(plan: "FlashAttentionPlan") -> Iterator[Table]:
+    """All tiles of a plan of ordinary size, and the ends of the key loops of a huge one."""
+    return plan.block_tables() if plan.block_count <= 500_000 else _edge_tiles(plan)
+
+
+def differing_tasks(plan: "FlashAttentionPlan") -> Mask:
+    differs = np.zeros(plan.table.rows, bool)
+    for tiles in extreme_tiles(plan):
+        rows = differing(tiles, plan.built_in(tiles), plan.replaced)
+        differs[plan.loops.find(tiles["core"][rows], tiles["step"][rows])[1]] = True
+    return differs
 
 
 def locate(plan: "FlashAttentionPlan", buffer: str, index: int) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.core import checks
 from explorer.core.access import Site
-from explorer.core.arith import Column, align_up, ceil_div
+from explorer.core.arith import Column, Mask, align_up, ceil_div
 from explorer.core.buffers import Buffer
 from explorer.core.errors import CaseError, unknown
 from explorer.core.findings import Finding
@@ -104,21 +104,36 @@ class MatmulPlan(Plan[Problem]):
 
     def own_findings(self) -> Iterator[Finding]:
         yield from (illegal_sizes := list(rules.tile_sizes(self.tiling)))
-        count = self.tiling["slicesPerTile"]
-        if self.case.formulas and self.block_count * count <= _CHECKED_SLICES:
-            slices = self.slices(self.table.positions)
-        else:
-            slices = self._edge_slices()
-            if self.case.formulas:
-                message = (
-                    f"The loop over K has {self.block_count * count:,} slices in all, above {_CHECKED_SLICES:,}. Its "
-                    "formulas were checked only at the ends of the loop, in the corner tiles."
-                )
-                yield Finding("not-checked", message, "warning")
+        slices, count = self._checked_slices(), self.block_count * self.tiling["slicesPerTile"]
+        if self.case.formulas and count > _CHECKED_SLICES:
+            message = (
+                f"The loop over K has {count:,} slices in all, above {_CHECKED_SLICES:,}. Its "
+                "formulas were checked only at the ends of the loop, in the corner tiles."
+            )
+            yield Finding("not-checked", message, "warning")
         yield from rules.field_ranges(slices, self.problem, self.hardware.arch)
         if self.case.formulas or illegal_sizes:
             yield from rules.operands(slices)
             yield from self._loop_findings(slices)
+
+    @property
+    def editable_formulas(self) -> Mapping[str, str]:
+        return TILE_FORMULAS | LOOP_FORMULAS
+
+    def formula_tables(self) -> list[Table]:
+        return [self.table, self._checked_slices()]
+
+    def differing_rows(self) -> Mask:
+        slices, differs = self._checked_slices(), super().differing_rows()
+        built_in = Table(self.constants, slices.indices, self.editable_formulas)
+        faulty = checks.differing(slices, built_in, list(self.case.formulas.keys() & LOOP_FORMULAS.keys()))
+        tile_numbers = [table.evaluate("mIdx * nTiles + nIdx") for table in (self.table, slices)]
+        return differs | np.isin(tile_numbers[0], tile_numbers[1][faulty])
+
+    def _checked_slices(self) -> Table:
+        if self.case.formulas and self.block_count * self.tiling["slicesPerTile"] <= _CHECKED_SLICES:
+            return self.slices(self.table.positions)
+        return self._edge_slices()
 
     def _edge_slices(self) -> Table:
         """The built-in formulas take their extreme values in corner tiles, at the ends of the first and last slab."""

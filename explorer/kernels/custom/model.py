@@ -1,0 +1,126 @@
+"""The fields of a custom case. Every number may be a C expression."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from explorer.core.buffers import START_ALIGNMENT
+from explorer.core.errors import CaseError, quoted
+from explorer.core.fields import DTypeName, Flag, Int, Section, entry, one_of
+from explorer.core.limits import MAX_FORMULAS
+from explorer.core.typed_text import parse_int, parse_int_list, plain
+
+SPACES = tuple(START_ALIGNMENT)
+MODES = ("read", "write", "accumulate")
+MAX_AXES = 8
+MAX_BUFFERS = MAX_ACCESSES = 64
+
+
+def require_name(text: object) -> str:
+    name = plain(str(text)).strip()
+    if not re.fullmatch(r"[^\W\d]\w{0,59}", name):
+        raise ValueError(f"{quoted(text)} is not a name: use up to 60 letters, digits and _, and no digit first")
+    return name
+
+
+def _expression(value: object) -> int | str:
+    """A number as people type it, or else the text of an expression. Octal and suffixed literals stay C text."""
+    try:
+        return str(value) if re.fullmatch(r"(?i)\s*(0\d+|\w+[ul])\s*", str(value)) else parse_int(value)
+    except ValueError:
+        if not isinstance(value, str):
+            raise
+        return value.strip()
+
+
+def split_outside_brackets(text: str, separators: str = ",;") -> list[str]:
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([{") - (character in ")]}")
+        if character in separators and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _axes(value: object) -> list[int | str]:
+    if isinstance(value, str):
+        if grouped := re.search(r"\d+,0\d\d(?!\d)", plain(value)):
+            raise ValueError(f"{quoted(grouped[0])} is ambiguous: commas separate axes, so leave them out of numbers")
+        value = split_outside_brackets(re.sub(r"^\[(.*)\]$", r"\1", plain(value[:20_000]).strip()))
+    items = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+    if not 1 <= len(items) <= MAX_AXES:
+        raise ValueError(f"has {len(items)} axes; give 1 to {MAX_AXES}")
+    return [_expression(item) for item in items]
+
+
+def _constant(value: object) -> int | str | list[int]:
+    is_list = isinstance(value, list | tuple | np.ndarray) or plain(str(value)).lstrip().startswith(("[", "{"))
+    return parse_int_list(value) if is_list else _expression(value)
+
+
+def _named(convert: Callable[[Any], Any], limit: int) -> BeforeValidator:
+    def parse(section: object) -> dict[str, Any]:
+        if not isinstance(section, Mapping) or len(section) > limit:
+            raise ValueError(f"expected an object of at most {limit} named entries")
+        parsed = {}
+        for name, value in section.items():
+            try:
+                parsed[require_name(name)] = convert(value)
+            except CaseError as refusal:
+                raise CaseError(f"{name}.{refusal.field}".removesuffix(".case"), refusal.reason) from None
+            except ValueError as fault:
+                raise CaseError(str(name)[:60], str(fault)) from None
+        return parsed
+
+    return BeforeValidator(parse)
+
+
+Expression = Annotated[int | str, BeforeValidator(_expression)]
+Axes = Annotated[list[int | str], BeforeValidator(_axes)]
+
+
+class BufferFields(Section):
+    space: Annotated[str, one_of(*SPACES)] = entry("The memory that holds it.", "GM")
+    dtype: DTypeName = entry("Element type, such as float16 or int8.")
+    shape: Axes = entry("Extents of one copy in elements, slowest axis first.")
+    output: Flag = entry("A GM buffer whose every element must be written exactly once.", False)
+    copies: Expression = entry("On chip: 2 for double buffering. Offsets count within one copy.", 1)
+    start: Expression | None = entry("On chip: its first byte. Blank takes the next free aligned place.", None)
+
+
+class AccessFields(Section):
+    buffer: Annotated[str, BeforeValidator(require_name)] = entry("The buffer's name.")
+    mode: Annotated[str, one_of(*MODES)] = entry("accumulate adds to what is there, and may repeat.")
+    offset: Expression = entry("The first element, counted from the buffer's start.", 0)
+    extents: Axes = entry("Elements along each axis, slowest first.")
+    strides: Axes | None = entry("Elements between neighbours on each axis. Blank packs them tightly.", None)
+    when: Expression = entry("The access happens in the blocks where this is not 0.", 1)
+    payload: Expression | None = entry("How many of the elements are data, if the rest is padding.", None)
+    alignment: Expression | None = entry("Its start must be a multiple of this many bytes: 32 on chip, 1 in GM.", None)
+
+
+def _accesses(value: object) -> list[AccessFields]:
+    if not isinstance(value, list | tuple) or len(value) > MAX_ACCESSES:
+        raise ValueError(f"expected a list of at most {MAX_ACCESSES} accesses")
+    return [AccessFields.parse(access, str(number)) for number, access in enumerate(value)]
+
+
+class Problem(Section):
+    constants: Annotated[dict[str, list[Int] | int | str], _named(_constant, MAX_FORMULAS)] = entry(
+        "Sizes and tiling values. Each is a number, a list, or an expression of the others.", {}
+    )
+    cores: Expression = entry("How many cores run: the block dim.", 1)
+    steps: Expression = entry("How many blocks a core runs. It may depend on core.", 1)
+    buffers: Annotated[dict[str, BufferFields], _named(lambda fields: BufferFields.parse(fields, ""), MAX_BUFFERS)] = (
+        entry("The tensors in GM and the allocations on chip, by name.")
+    )
+    accesses: Annotated[list[AccessFields], BeforeValidator(_accesses)] = entry("What each block does, in order.")
+
+
+class Tiling(Section):
+    """A custom kernel's tiling is among its constants."""

@@ -1,0 +1,223 @@
+"""The plan of a kernel that the case itself declares."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from explorer.core import checks
+from explorer.core.access import Access, Site
+from explorer.core.arith import Array, Column, expand
+from explorer.core.buffers import Buffer
+from explorer.core.case import Case
+from explorer.core.errors import CaseError, counted, unknown
+from explorer.core.findings import Finding, illegal
+from explorer.core.formula.syntax import bare_name, parse
+from explorer.core.initialised import uninitialised_reads
+from explorer.core.limits import MAX_CORES, require_block_count
+from explorer.core.memory import Machine
+from explorer.core.plan import Kernel, Plan
+from explorer.core.run import Tensors
+from explorer.core.table import Table, constants_from, needed_formulas
+from explorer.kernels.custom.model import AccessFields, Problem, Tiling, require_name
+
+NO_ARITHMETIC = "a custom kernel declares only its accesses, so it has no arithmetic to run"
+_ON_CHIP_ALIGNMENT = 32
+_LOOP_INDICES = ("core", "step")
+_MAX_CELLS = 250_000_000
+
+
+class CustomPlan(Plan[Problem]):
+    kernel = Kernel(
+        name="custom",
+        title="Your own kernel",
+        upstream="what you declare",
+        default_chip="910B2",
+        problem=Problem,
+        tiling=Tiling,
+        hardware_fields=("vectorCores", "cubeCores", "ubSize", "l1Size", "l0aSize", "l0bSize", "l0cSize"),
+        has_host_tiler=False,
+        work_unit="elements moved to or from GM",
+        columns={"steps": "How many blocks this core runs."},
+    )
+
+    def __init__(self, case: Case) -> None:
+        self._early_findings: list[Finding] = []
+        super().__init__(case)
+        on_the_cube = any(buffer.space not in ("GM", "UB") for buffer in self.buffers.values())
+        self.kernel = replace(self.kernel, cores="cubeCores" if on_the_cube else "vectorCores", tail=self._tail())
+
+    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        declared = self.problem.constants
+        self._check_names()
+        expressions = {name: value for name, value in declared.items() if isinstance(value, str)}
+        plain_values = {name: value for name, value in declared.items() if name not in expressions}
+        for name, value in plain_values.items():
+            if isinstance(value, int) and not -(2**63) <= value < 2**63:
+                raise CaseError(f"problem.constants.{name}", "does not fit int64_t")
+        self.constants = constants_from(hardware=asdict(self.hardware), tiling=plain_values)
+        widened = {name: f"(int64_t)({text.rstrip('; ')}\n)" for name, text in expressions.items()}
+        for name, text in expressions.items():
+            parse(text, f"problem.constants.{name}")
+        try:
+            table = self._before_the_loops(widened | self.case.formulas, expressions, {}, "problem.constants")
+        except CaseError as refusal:
+            name = refusal.field.removeprefix("formulas.")
+            if name not in expressions:
+                raise
+            raise CaseError(f"problem.constants.{name}", refusal.reason.partition(" (at ")[0]) from None
+        values = {name: plain_values[name] if name in plain_values else table.values[name].at(0) for name in declared}
+        self.constants |= constants_from(tiling=values)
+        cores = self._number(self.problem.cores, "problem.cores", 1, MAX_CORES)
+        self.constants.setdefault("cores", cores)
+        return values | {"blockDim": cores}
+
+    def _check_names(self) -> None:
+        for name in self.case.formulas:
+            try:
+                if require_name(name) != name:
+                    raise ValueError("is not a plain name")
+            except ValueError as fault:
+                raise CaseError(f"formulas.{name[:60]}", str(fault)) from None
+            if name in self.problem.constants:
+                raise CaseError(f"formulas.{name}", "is also a constant; keep one of the two")
+        for name in self.problem.constants.keys() & _LOOP_INDICES:
+            raise CaseError(f"problem.constants.{name}", "is a loop index; choose another name")
+
+    def _before_the_loops(
+        self, formulas: Mapping[str, str], names: Iterable[str], indices: Mapping[str, Column], field: str
+    ) -> Table:
+        needed, used = needed_formulas(formulas, names)
+        for index in used & set(_LOOP_INDICES) - indices.keys():
+            raise CaseError(field, f"depends on {index}, but must be known before the loop over {index} starts")
+        table = Table(self.constants, indices, needed)
+        self._early_findings += [found for found in checks.overflows(table) if found.field not in self.case.formulas]
+        return table
+
+    def _evaluated(self, formula: int | str, field: str, indices: Mapping[str, Column]) -> Column:
+        symbols = [node.symbol for node in parse(str(formula), field).names()]
+        table = self._before_the_loops(self.case.formulas, [*symbols, *map(bare_name, symbols)], indices, field)
+        values = table.evaluate(formula, field)
+        self._early_findings += [found for found in checks.overflows(table) if found.field == field]
+        return values
+
+    def _number(self, formula: int | str, field: str, low: int, high: int = 2**56) -> int:
+        number = formula if isinstance(formula, int) else int(self._evaluated(formula, field, {})[0])
+        if not low <= number <= high:
+            raise CaseError(field, f"is {number:,}; it must lie between {low:,} and {high:,}")
+        return number
+
+    def declare_buffers(self) -> Iterator[Buffer]:
+        for name, fields in self.problem.buffers.items():
+            path, on_chip = f"problem.buffers.{name}", fields.space != "GM"
+            shape = tuple(self._number(extent, f"{path}.shape", 0) for extent in fields.shape)
+            copies = self._number(fields.copies, f"{path}.copies", 1, 2**20)
+            start = None if fields.start is None else self._number(fields.start, f"{path}.start", 0)
+            if not on_chip and (start or copies > 1):
+                raise CaseError(f"{path}.{'start' if start else 'copies'}", "is only for on-chip buffers")
+            role: Any = "output" if fields.output else "scratch" if on_chip else "input"
+            yield Buffer(name, fields.dtype, shape, fields.space, role, copies, start)
+
+    def declare_formulas(self) -> dict[str, str]:
+        return {}
+
+    def schedule(self) -> dict[str, Column]:
+        counts = self._evaluated(self.problem.steps, "problem.steps", {"core": np.arange(self.tiling["blockDim"])})
+        for core in np.flatnonzero(counts < 0)[:1].tolist():
+            message = (
+                f"steps is {counts[core]} on core {core}. It runs none here; an unsigned loop would run on and on."
+            )
+            found = Finding("field-range", message, field="steps", core=core, count=int((counts < 0).sum()))
+            self._early_findings.append(found)
+        counts = np.maximum(counts, 0)
+        blocks, columns = sum(counts.tolist()), len(self.case.formulas) + 4 * len(self.problem.accesses)
+        require_block_count(blocks, "problem.steps")
+        if blocks * columns > _MAX_CELLS:
+            reason = f"{blocks:,} blocks with this many formulas and accesses pass the limit of {_MAX_CELLS:,} values"
+            raise CaseError("problem.steps", reason)
+        core, step = expand(counts)
+        is_taken = "steps" in self.case.formulas or "steps" in self.problem.constants
+        return {"core": core, "step": step} | ({} if is_taken else {"steps": counts[core]})
+
+    def declare_sites(self) -> Iterator[Site]:
+        kinds = [(access.buffer, access.mode) for access in self.problem.accesses]
+        for number, access in enumerate(self.problem.accesses):
+            repeated = kinds.count((access.buffer, access.mode)) > 1
+            yield self._site(access, f"problem.accesses.{number}", f"access {number}" * repeated)
+
+    def _site(self, access: AccessFields, path: str, label: str) -> Site:
+        if access.buffer not in self.buffers:
+            raise CaseError(f"{path}.buffer", unknown("buffer", access.buffer, self.buffers))
+        extents = tuple(access.extents)
+        packed = [" * ".join(f"({inner})" for inner in extents[axis + 1 :]) or 1 for axis in range(len(extents))]
+        strides = tuple(access.strides or packed)
+        if len(strides) != len(extents):
+            raise CaseError(f"{path}.strides", f"has {len(strides)} entries, and extents has {len(extents)}")
+        # The scalar unit reaches single elements at any address.
+        by_blocks = self.buffers[access.buffer].space != "GM" and set(extents) != {1}
+        alignment = _ON_CHIP_ALIGNMENT if by_blocks else 1
+        if access.alignment is not None:
+            alignment = self._number(access.alignment, f"{path}.alignment", 1, 2**20)
+        mode: Any = access.mode
+        return Site(access.buffer, mode, access.offset, extents, strides, access.when, access.payload, alignment, label)
+
+    def bind(self, sites: Iterable[Site], table: Table) -> list[Access]:
+        """A fault in an expression is named by its place in the case."""
+        bound = []
+        for number, site in enumerate(list(sites)):
+            try:
+                bound += super().bind([site], table)
+                if site.payload is not None:
+                    bound[-1].payload()
+            except CaseError:
+                for name in ("offset", "when", "extents", "strides", "payload"):
+                    formulas = getattr(site, name)
+                    for formula in formulas if isinstance(formulas, tuple) else [formulas or 0]:
+                        table.evaluate(formula, f"problem.accesses.{number}.{name}")
+                raise
+        return bound
+
+    def _tail(self) -> str:
+        """A block is a tail if it moves less than the most, along an axis of the first GM access that varies."""
+        for access in self.accesses:
+            if access.buffer.space == "GM" and access.boxes.live.any():
+                pairs = zip(access.site.extents, access.boxes.extents, strict=True)
+                short = [(formula, column[access.boxes.live]) for formula, column in pairs]
+                tests = [
+                    f"{formula} < {column.max()}"
+                    for formula, column in short
+                    if formula in self.table.formulas and np.ptp(column)
+                ]
+                if tests:
+                    return " || ".join(tests)
+        return "0"
+
+    def work(self) -> Array:
+        moved = [access.boxes.sizes() for access in self.accesses if access.buffer.space == "GM"]
+        return sum(moved, np.zeros(self.table.rows))
+
+    def own_findings(self) -> Iterator[Finding]:
+        yield from dict.fromkeys(self._early_findings)
+        if (cores := self.tiling["blockDim"]) > self.available_cores:
+            message = (
+                f"{counted(cores, 'core')} are asked for, and the chip has {self.available_cores} {self.kernel.cores}."
+            )
+            yield illegal("cores", message, "warning")
+        for buffer in self.buffers.values():
+            if buffer.space != "GM":
+                yield from uninitialised_reads(self.accesses_of(buffer.name))
+
+    def review(self, finding: Finding) -> Finding:
+        if finding.kind == "out-of-bounds" and finding.buffer and self.buffers[finding.buffer].copies > 1:
+            return replace(finding, message=f"{finding.message} Offsets count within one copy.")
+        return finding
+
+    def run_bytes(self) -> int:
+        raise CaseError("kernel", NO_ARITHMETIC)
+
+    def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
+        raise CaseError("kernel", NO_ARITHMETIC)
+
+    def compute_reference(self, inputs: Tensors) -> Tensors:
+        raise CaseError("kernel", NO_ARITHMETIC)
