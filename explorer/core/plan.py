@@ -1,5 +1,6 @@
 """A plan: one case worked out into tiling, blocks and accesses. Each kernel subclasses it."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
@@ -16,6 +17,7 @@ from explorer.core.boxes import FAR, Boxes, TooManyBoxesError
 from explorer.core.buffers import Buffer, allocate
 from explorer.core.case import Case
 from explorer.core.chips import HardwareFields, resolve_hardware
+from explorer.core.diff import compare
 from explorer.core.errors import CaseError, quoted, unknown
 from explorer.core.fields import Section
 from explorer.core.findings import Finding
@@ -55,7 +57,7 @@ class Kernel:
 
 
 class Plan(ABC, Generic[ProblemT]):
-    """The public names are `tiling`, `blocks`, `check`, `run`, `locate` and `explain`. The rest serves the app."""
+    """The public names are `tiling`, `blocks`, `check`, `run`, `locate`, `explain` and `diff`. The rest serves the app."""
 
     kernel: Kernel
     problem: ProblemT
@@ -164,6 +166,14 @@ class Plan(ABC, Generic[ProblemT]):
     def explain(self, name: str, core: int, step: int) -> str:
         """Formula `name` with the numbers of one block substituted."""
         return self.block(core, step)[0].explain(name, 0)
+
+    def diff(self, frame: pd.DataFrame, rename: Mapping[str, str] | None = None) -> pd.DataFrame:
+        """`core, step, column, expected, actual` of what differs in `frame`. `attrs["notes"]` says what was skipped."""
+        comparison = compare(self, frame, rename)
+        if comparison.unmatched:
+            warnings.warn(f"not compared, as the plan has no such column: {comparison.unmatched}", stacklevel=2)
+        comparison.differences.attrs["notes"] = comparison.remarks()
+        return comparison.differences
 
     def run(
         self,

@@ -1,0 +1,51 @@
+"""The command that holds kernel prints against a case."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from explorer.cli.common import AsJson, CaseFile, app, finish
+from explorer.core.diff import compare
+from explorer.core.diff_causes import find_causes
+from explorer.core.diff_columns import parse_renames
+from explorer.kernels import plan
+from explorer.readers.blocks import read_blocks
+
+_LISTED = 20
+
+
+@app.command()
+def diff(
+    case: CaseFile,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Kernel prints, or a CSV with a core column.")],
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(metavar="YOURS=OURS", help="Compare a column under another name. YOURS=- leaves it out."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare printed offsets with the case's, and fit a likely cause."""
+    renames = parse_renames(rename or [])
+    comparison = compare(plan(case), read_blocks(file, renames), renames)
+    causes, differences = find_causes(comparison), comparison.differences
+    lines: list[object] = [comparison.verdict()]
+    if comparison.wrong:
+        first = int(comparison.wrong_rows.argmax())
+        lines += [f"First difference{comparison.table.place(first)}:", *(f"  {x}" for x in comparison.report(first))]
+    lines += [*(cause.message for cause in causes), *comparison.remarks()]
+    if len(differences):
+        lines += ["", differences.head(_LISTED).to_string(index=False)]
+        lines += [f"… and {len(differences) - _LISTED:,} more; --json lists all"] if len(differences) > _LISTED else []
+    result = {
+        "compared": comparison.table.rows,
+        "missing": comparison.missing,
+        "extra": comparison.extra[0].size,
+        "columns": comparison.matched,
+        "unmatched": comparison.unmatched,
+        "notes": comparison.remarks(),
+        "causes": [asdict(cause) for cause in causes],
+        "differences": differences.to_dict("records") if as_json else [],
+    }
+    finish(comparison.ok, as_json, result, lines)

@@ -1,0 +1,182 @@
+"""The likely causes of differences: the simplest edit to the formulas that gives every printed value of a column."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from explorer.core.arith import Array, Column, Mask
+from explorer.core.diff import Comparison
+from explorer.core.diff_columns import planned_values
+from explorer.core.diff_guesses import Edits, Guess, Guesser
+from explorer.core.errors import CaseError, counted
+from explorer.core.table import Table
+
+_SAMPLE_ROWS = 24
+# Effort counts trials on the sample. A trial on all rows costs more, by their number.
+_EFFORT_PER_COLUMN = 4000
+_EFFORT = 12_000
+_ROWS_PER_EFFORT = 5000
+_STAND_IN = "printed value"
+
+
+@dataclass(frozen=True)
+class Cause:
+    """`formulas`, put into the case, reproduce the prints of `columns`. The kind "unknown" claims nothing."""
+
+    kind: str
+    columns: list[str]
+    message: str
+    formulas: Edits = field(default_factory=dict)
+
+
+def find_causes(comparison: Comparison) -> list[Cause]:
+    """Each differing column is in exactly one cause."""
+    return _Search(comparison).causes() if comparison.wrong else []
+
+
+def _texts(table: Table) -> Edits:
+    return {name: expression.source(expression.root) for name, expression in table.formulas.items()}
+
+
+def _shown(formula: str) -> str:
+    return formula.replace(" * ", "·")
+
+
+def _spread(mask: Mask) -> Column:
+    rows = np.flatnonzero(mask)
+    if len(rows) <= _SAMPLE_ROWS:
+        return rows
+    # Even spacing would fall in step with the loops.
+    return np.append(rows[[0, -1]], np.random.default_rng(0).choice(rows[1:-1], _SAMPLE_ROWS - 2, replace=False))
+
+
+class _Search:
+    """`table` takes on each cause that is found, so that one fault is not reported again for what it feeds."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison, self.printed, self.table = comparison, comparison.printed, comparison.table
+        self.pending = sorted(comparison.wrong, key=lambda name: len(self.table.upstream({name})))
+        self.effort = _EFFORT
+
+    def causes(self) -> list[Cause]:
+        found = []
+        while self.pending:
+            column = self.pending[0]
+            found.append(self._field(column) or self._swapped(column) or self._fitted(column) or self._unknown(column))
+            self.pending = [name for name in self.pending if name not in found[-1].columns]
+        return found
+
+    def _agrees(self, name: str, table: Table, source: str = "") -> bool:
+        return not self.printed[name].differs(planned_values(table, source or name)).any()
+
+    def _edited(self, edits: Mapping[str, str]) -> Table | None:
+        self.effort -= 5 + self.table.rows // _ROWS_PER_EFFORT
+        try:
+            return Table(self.table.constants, self.table.indices, _texts(self.table) | dict(edits))
+        except CaseError:
+            return None
+
+    def _field(self, column: str) -> Cause | None:
+        values = set(self.printed[column].values[self.printed[column].present].tolist())
+        if column in self.table.values or len(values) > 1:
+            return None
+        message = f"{column} is {values.pop()} in every print and {self.table.constants[column]} in the case"
+        return Cause("field", [column], f"{message}: give the case the device's value first.")
+
+    def _swapped(self, column: str) -> Cause | None:
+        for other in self.pending[1:]:
+            if self._agrees(column, self.table, other) and self._agrees(other, self.table, column):
+                texts, pair = _texts(self.table), [column, other]
+                edits = {column: texts[other], other: texts[column]} if texts.keys() >= set(pair) else {}
+                table = self._edited(edits) if edits else None
+                message = f"{column} and {other} are swapped: each has the other's value in every row"
+                if table and not self._breaks(table):
+                    pair, self.table = [name for name in self.pending if self._agrees(name, table)], table
+                    return Cause("swap", pair, f"{message}.", edits)
+                return Cause("swap", pair, f"{message}. Check the order of the print's arguments.")
+        return None
+
+    def _breaks(self, table: Table) -> bool:
+        return any(self._agrees(name, self.table) and not self._agrees(name, table) for name in self.printed)
+
+    def _fitted(self, column: str) -> Cause | None:
+        """Of the guesses that fit, the first among those that explain the most columns."""
+        target = column if column in self.table.formulas else _STAND_IN
+        stand_in = {} if target == column else {target: column}
+        roots = self.table.upstream({column})
+        related = [name for name in self.pending if name == column or self.table.upstream({name}) & roots]
+        trial = _Trial(self, column, target, stand_in)
+        best: tuple[Guess, Table, list[str]] | None = None
+        for guess in itertools.islice(trial.guesser.guesses(), _EFFORT_PER_COLUMN):
+            self.effort -= 1
+            if self.effort < 0:
+                break
+            if not trial.fits(guess.edits) or not (table := self._edited(guess.edits)):
+                continue
+            if not self._agrees(column, table, target) or (set(guess.edits) != {target} and self._breaks(table)):
+                continue
+            explained = [name for name in related if name == column or self._agrees(name, table)]
+            if best is None or len(explained) > len(best[2]):
+                best = guess, table, explained
+            if len(explained) == len(related):
+                break
+        return self._accept(column, *best) if best else None
+
+    def _accept(self, column: str, guess: Guess, table: Table, explained: list[str]) -> Cause:
+        before, after = _texts(self.table), guess.edits
+        fits = "; ".join(
+            f"{name if name in before else column} fits {_shown(text)}, expected {_shown(before.get(name, column))}"
+            for name, text in after.items()
+        )
+        rows = int(np.logical_or.reduce([self.comparison.wrong[name] for name in explained]).sum())
+        reach = f"all {rows:,} differing rows" if rows > 1 else "the one differing row (thin evidence)"
+        message = f"{fits}: {_shown(guess.why)}. This explains {reach} of {', '.join(explained)}."
+        if _STAND_IN in after:
+            return Cause(guess.kind, explained, message)
+        if self._breaks(table):
+            message += " The values computed from it are right, so the print itself may be at fault."
+        else:
+            self.table = table
+        return Cause(guess.kind, explained, message, after)
+
+    def _unknown(self, column: str) -> Cause:
+        wrong, table = self.comparison.wrong[column], self.comparison.table
+        cores = np.unique(table["core"][wrong]).tolist()
+        where = f"core{'s' * (len(cores) > 1)} {', '.join(map(str, cores[:8]))}{', …' * (len(cores) > 8)}"
+        tails = ", only in tails" if table.evaluate(self.comparison.plan.kernel.tail)[wrong].all() else ""
+        outcome = "No simple cause fits" if self.effort >= 0 else "The search ended before it found a cause for"
+        return Cause(
+            "unknown",
+            [column],
+            f"{outcome} {column}: it differs in {counted(int(wrong.sum()), 'row')}, on {where}{tails}.",
+        )
+
+
+class _Trial:
+    """A few wrong and right rows, on which a guess is quickly turned down."""
+
+    def __init__(self, search: _Search, column: str, target: str, stand_in: Edits) -> None:
+        table, printed = search.table, search.printed[column]
+        wrong = printed.differs(planned_values(table, column))
+        rows = np.concatenate([_spread(wrong), _spread(printed.present & ~wrong)])
+        indices = {name: values[rows] for name, values in table.indices.items()}
+        self.sample = sample = Table(table.constants, indices, _texts(table) | stand_in)
+        self.target, self.actual, self.texts = target, printed.values[rows], _texts(sample)
+        self.sources = {name: sample.upstream({name}) for name in sample.upstream({target})}
+        self.known = {name: planned_values(sample, name) for name in sample.names}
+        self.guesser = Guesser(sample, target, self.actual, search.comparison.plan.kernel.tail, self.outcome)
+
+    def outcome(self, edits: Edits) -> Array | None:
+        """Only the formulas between the edits and the column are evaluated again."""
+        stale = {name: self.texts[name] for name, sources in self.sources.items() if sources & edits.keys()}
+        known = {name: values for name, values in self.known.items() if name not in stale}
+        try:
+            return planned_values(Table(self.sample.constants, known, stale | edits), self.target)
+        except CaseError:
+            return None
+
+    def fits(self, edits: Edits) -> bool:
+        values = self.outcome(edits)
+        return values is not None and bool((values == self.actual).all())

@@ -1,0 +1,85 @@
+"""Which block each printed row is, when the prints carry no step and some may be lost."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from explorer.core.arith import Array, Column
+from explorer.core.diff_columns import Printed, planned_values
+from explorer.core.limits import MAX_CORES
+
+if TYPE_CHECKING:
+    from explorer.core.plan import Plan
+
+_SEARCHED_STEPS = 500_000
+
+
+def steps_per_core(plan: "Plan[Any]") -> Column:
+    """Also right for a folded table, whose rows stand at the ends of their loops."""
+    counts = np.zeros(int(plan.table["core"].max(initial=-1)) + 1, np.int64)
+    np.maximum.at(counts, plan.table["core"], plan.table["step"] + 1)
+    return counts
+
+
+def identify_steps(
+    plan: "Plan[Any]", printers: Column, cores: Column, steps: Column, printed: Mapping[str, Printed]
+) -> tuple[Column, list[str]]:
+    """Better steps than the counted ones, and notes on them. Rows with one `printers` value were counted together."""
+    found, table = plan.blocks_at(cores, steps)
+    wrong = {name: np.zeros(len(cores), bool) for name in printed}
+    for name, column in printed.items():
+        wrong[name][found] = column.take(found).differs(planned_values(table, name))
+    doubtful = np.logical_or.reduce([~found, *wrong.values()])
+    counts, indices = steps_per_core(plan), [name for name in printed if name in table.indices]
+    _, group, sizes = np.unique(printers, return_inverse=True, return_counts=True)
+    planned = np.append(counts, 0)[np.where((cores >= 0) & (cores < len(counts)), cores, -1)]
+    complete = sizes[group] == planned
+    trusted = [name for name in printed if name in indices or (complete.any() and not wrong[name][complete].any())]
+
+    steps, moved, unsure = steps.copy(), [], []
+    for chosen in np.unique(group[doubtful & ~complete & (planned > 0)])[: 2 * MAX_CORES]:
+        rows = np.flatnonzero(group == chosen)
+        rows = rows[np.argsort(steps[rows], kind="stable")]
+        core, searched = int(cores[rows[0]]), np.arange(min(planned[rows[0]], _SEARCHED_STEPS))
+        blocks = plan.blocks_at(np.full(len(searched), core), searched)[1]
+        theirs = {name: column.values[rows] for name, column in printed.items() if column.present[rows].all()}
+        places = _places(theirs, {name: planned_values(blocks, name) for name in theirs}, trusted, indices)
+        if places is None:
+            unsure += [core] if len(rows) < blocks.rows else []
+        elif (blocks["step"][places] != steps[rows]).any():
+            steps[rows] = blocks["step"][places]
+            moved.append(core)
+    notes = {
+        "prints are missing or repeated, so their steps were identified by the printed values": moved,
+        "prints are missing and nothing identifies the rest, so a lost line would shift them; print the step": unsure,
+    }
+    return steps, [f"On {_listed(which)}, {text}." for text, which in notes.items() if which]
+
+
+def _places(
+    theirs: Mapping[str, Array], ours: Mapping[str, Array], trusted: Sequence[str], indices: Sequence[str]
+) -> list[int] | None:
+    """The strictest set of columns by which every print is found, in order. Loop indices also work in any order."""
+    indices = [name for name in indices if name in theirs]
+    all_but_one = [[other for other in theirs if other != name] for name in theirs if indices and name not in indices]
+    for names in filter(None, [list(theirs), [name for name in trusted if name in theirs], *all_but_one, indices]):
+        remaining = enumerate(_keys(ours, names))
+        places = [next((place for place, key in remaining if key == wanted), -1) for wanted in _keys(theirs, names)]
+        if -1 not in places:
+            return places
+    if indices:
+        keys = _keys(ours, indices)
+        by_key = {key: place for place, key in enumerate(keys)}
+        places = [by_key.get(key, -1) for key in _keys(theirs, indices)]
+        if len(by_key) == len(keys) and -1 not in places:
+            return places
+    return None
+
+
+def _keys(columns: Mapping[str, Array], names: Sequence[str]) -> list[tuple[int, ...]]:
+    return list(zip(*(columns[name].tolist() for name in names), strict=True))
+
+
+def _listed(cores: list[int]) -> str:
+    return f"core{'s' * (len(cores) > 1)} {', '.join(map(str, cores[:8]))}{', …' * (len(cores) > 8)}"
