@@ -7,6 +7,19 @@ from explorer.core.run import Run
 from explorer.kernels import plan
 from explorer.kernels.sparse_matmul.compression import compress_4to2
 from explorer.readers.blocks import read_blocks
+from explorer.readers.tensor_compare import compare_tensors
 from explorer.readers.tiling_words import decode_tiling
+from explorer.studies.shrinking import shrink
 
-__all__ = ["CaseError", "Finding", "Plan", "Run", "compress_4to2", "decode_tiling", "plan", "read_blocks"]
+__all__ = [
+    "CaseError",
+    "Finding",
+    "Plan",
+    "Run",
+    "compare_tensors",
+    "compress_4to2",
+    "decode_tiling",
+    "plan",
+    "read_blocks",
+    "shrink",
+]

@@ -8,6 +8,7 @@ import typer
 
 from explorer.core.errors import CaseError, quoted
 from explorer.core.findings import Finding
+from explorer.core.typed_text import plain
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 CaseFile = Annotated[Path, typer.Argument(metavar="CASE", help="A case as a JSON file.")]
@@ -29,3 +30,12 @@ def write_file(path: Path, data: bytes, option: str) -> None:
         path.write_bytes(data)
     except OSError as fault:
         raise CaseError(option, f"cannot write {quoted(path, 200)}: {fault.strerror}") from None
+
+
+def named_values(arguments: list[str], field: str) -> dict[str, str]:
+    """NAME=VALUE arguments."""
+    pairs = [plain(argument).partition("=") for argument in arguments]
+    for name, equals, _ in pairs:
+        if not equals:
+            raise CaseError(field, f"{quoted(name)} has no '='; write FIELD=VALUES")
+    return {name.strip(): value for name, _, value in pairs}

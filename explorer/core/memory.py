@@ -11,7 +11,7 @@ from explorer.core.boxes import FAR, Box
 from explorer.core.buffers import Buffer
 from explorer.core.dtypes import DType
 
-Progress = Callable[[float], None]
+Progress = Callable[[float], object]
 POISON_BYTE = 0xA5
 
 

@@ -42,6 +42,7 @@ class Form:
         self.state = state
         self.refusal = refusal
         self.unread: set[Path] = set()
+        self.wide: set[Path] = set()
         self.option_names: dict[Path, Mapping[str, str]] = {}
 
     def section(
@@ -69,7 +70,7 @@ class Form:
 
     def _fields(self, members: Mapping[Path, FieldInfo], derived: Mapping[str, Any]) -> None:
         def is_wide(path: Path) -> bool:
-            if path in self.option_names:
+            if path in self.option_names or path in self.wide:
                 return True
             return "list" in str(members[path].annotation) or len(path[-1]) > 15 or path[-1] == "chip"
 

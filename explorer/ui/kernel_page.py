@@ -12,9 +12,12 @@ from explorer.ui.page import Page, Panels
 from explorer.ui.panels import blocks, footprints, formulas, run
 from explorer.ui.plans import cached_plan
 from explorer.ui.sidebar import ProblemForm, show_sidebar
-from explorer.ui.state import state_of
+from explorer.ui.state import PageState, state_of
 from explorer.ui.verdict import show_verdict
 from explorer.ui.widgets import bound, show_refusal
+
+# Shows the entries that the sidebar lacks, when the case cannot be planned.
+Rescue = Callable[[PageState, CaseError], None]
 
 
 def with_common_panels(own: Panels) -> Panels:
@@ -38,13 +41,14 @@ def show_kernel_page(
     *,
     groups: Mapping[str, str] | None = None,
     problem_form: ProblemForm | None = None,
+    rescue: Rescue = formulas.show_rescue_editor,
 ) -> None:
     def show(page: Page[Any]) -> None:
         show_verdict(page, with_figures="Cores" in panels)
         _show_tabs(page, panels)
 
     st.title(plan_type(name).kernel.title, anchor=False)
-    show_case(name, summary, show, groups, problem_form)
+    show_case(name, summary, show, groups, problem_form, rescue)
 
 
 def show_case(
@@ -53,6 +57,7 @@ def show_case(
     body: Callable[[Page[Any]], None],
     groups: Mapping[str, str] | None = None,
     problem_form: ProblemForm | None = None,
+    rescue: Rescue = formulas.show_rescue_editor,
 ) -> None:
     """The visitor's case of one kernel: its entries on the left, and `body` if it can be planned."""
     kernel, state = plan_type(name).kernel, state_of(name)
@@ -76,8 +81,7 @@ def show_case(
         body(Page(plan, state, groups or {}))
     elif refusal:
         show_refusal(refusal, "This case cannot be planned. Your entries are kept.")
-        if state.draft.get("formulas"):
-            formulas.show_rescue_editor(state)
+        rescue(state, refusal)
     state.publish(plan.clean_case if plan else state.draft)
 
 

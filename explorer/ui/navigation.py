@@ -18,6 +18,11 @@ SECTIONS = {
         "slice": "Slice",
         "flash_attention": "FlashAttention",
         "attention_update": "AttentionUpdate",
+        "custom": "Your own kernel",
+    },
+    "Debug": {
+        "tensors": "Compare my tensors",
+        "shrink": "Smallest failing shape",
     },
 }
 

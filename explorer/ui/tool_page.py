@@ -50,7 +50,7 @@ def _current_kernel(kernels: Sequence[str]) -> str:
     if chosen := st.session_state.pop("chosen-kernel", None):
         return chosen
     last = st.session_state.get("last-kernel")
-    name = st.query_params.get("kernel", last if last in kernels else "sparse_matmul")
+    name = str(st.query_params.get("kernel", last if last in kernels else "sparse_matmul"))
     try:
         name = from_link(st.query_params["case"]).kernel if "case" in st.query_params else name
     except CaseError:

@@ -12,7 +12,7 @@ from explorer.ui.page import Page
 _SHOWN_AT_ONCE = 2
 
 
-def show_verdict(page: Page[Any], with_figures: bool = True) -> None:
+def show_verdict(page: Page[Any], with_figures: bool = True, with_buttons: bool = True) -> None:
     plan, findings = page.plan, page.plan.check()
     errors = sum(finding.severity == "error" for finding in findings)
     parts = [f":red-badge[:material/close: {counted(errors, 'error')}]"] if errors else []
@@ -32,14 +32,14 @@ def show_verdict(page: Page[Any], with_figures: bool = True) -> None:
     with st.container(key="verdict"):
         st.markdown(" · ".join(parts), help=explanation)
         for number, finding in enumerate(findings[:_SHOWN_AT_ONCE]):
-            _show_finding(page, finding, number)
+            _show_finding(page, finding, number, with_buttons)
         if len(findings) > _SHOWN_AT_ONCE:
             with st.expander(counted(len(findings) - _SHOWN_AT_ONCE, "more finding")):
                 for number, finding in enumerate(findings[_SHOWN_AT_ONCE:], _SHOWN_AT_ONCE):
-                    _show_finding(page, finding, number)
+                    _show_finding(page, finding, number, with_buttons)
 
 
-def _show_finding(page: Page[Any], finding: Finding, number: int) -> None:
+def _show_finding(page: Page[Any], finding: Finding, number: int, with_button: bool) -> None:
     def show() -> None:
         if finding.buffer and finding.address is not None:
             page.state.show(buffer=finding.buffer, index=finding.address, unit=None)
@@ -51,5 +51,5 @@ def _show_finding(page: Page[Any], finding: Finding, number: int) -> None:
     kind, message, action = st.columns([1.3, 8, 0.8], vertical_alignment="top", gap="xsmall")
     kind.badge(finding.kind, color="red" if finding.severity == "error" else "orange")
     message.text(finding.message)
-    if finding.core is not None or finding.kind in ("written-twice", "never-written"):
+    if with_button and (finding.core is not None or finding.kind in ("written-twice", "never-written")):
         action.button("Show", key=f"finding-{number}", on_click=show, help="Go to the place in the pictures.")

@@ -64,9 +64,9 @@ def block_map(
     height: int = 470,
 ) -> go.Figure:
     """`selected` is a table row. `groups` maps a legend name to a formula; its changes get a heavy border."""
-    if not plan.table.rows or not (buffer or plan.outputs):
+    if not plan.table.rows or not (plan.outputs or plan.accesses):
         return canvas.notice("This plan writes nothing.")
-    target = plan.buffers[buffer] if buffer else plan.outputs[0]
+    target = plan.buffers[buffer] if buffer else plan.outputs[0] if plan.outputs else plan.accesses[-1].buffer
     window = Window.of(target, zoom)
     cells = block_cells(plan, target, window)
     if cells is None:

@@ -92,6 +92,12 @@ class Visitor:
             self.field(label).fill(text)
             self.field(label).press("Enter")
 
+    def paste(self, label, text):
+        with self.rerun():
+            area = self.page.locator(f'textarea[aria-label="{label}"]')
+            area.fill(text)
+            area.press("Control+Enter")
+
     def choose(self, label, option):
         with self.rerun():
             self.page.get_by_role("combobox", name=label).first.click()

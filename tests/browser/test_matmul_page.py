@@ -29,7 +29,7 @@ def test_playing_stops_at_the_poisoned_tile_and_the_formula_mends_it(visitor):
     assert visitor.page.get_by_role("button", name="Play").is_visible()
 
     visitor.tab("Formulas")
-    visitor.type("mmadK", "kPartActual")
+    visitor.paste("mmadK", "kPartActual")
     visitor.tab("Journey")
     assert "sums" in legend(visitor, "c")
     assert "poison" not in legend(visitor, "c")

@@ -1,44 +1,139 @@
 """The Formulas and Tiling tabs: the text and the numbers that a plan is made from."""
 
-from functools import partial
+import re
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from explorer.core.errors import CaseError, counted
+from explorer.core.plan import Plan
+from explorer.core.typed_text import plain
 from explorer.ui.form import as_text
 from explorer.ui.page import Page
 from explorer.ui.state import PageState
-from explorer.ui.widgets import bound
+from explorer.ui.widgets import bound, show_text
+from explorer.views.changes import changed_blocks
+
+APPLY_HINT = "Press Ctrl+Enter, or click elsewhere, to apply."
+_PASTE_HELP = (
+    "A C expression, or lines from your kernel: declarations such as uint32_t x = …;, comments, tiling->field, "
+    f"params.field, GetBlockIdx() and sizeof(half) all work. {APPLY_HINT}"
+)
 
 
-def formula_field(state: PageState, name: str, built_in: str, meaning: str | None) -> None:
-    def store(text: str) -> None:
+def formula_field(state: PageState, name: str, built_in: str) -> None:
+    def store(text: str = "") -> None:
         state.edit(("formulas", name), None if text.strip() in ("", built_in) else text.strip())
 
     replacement = state.value(("formulas", name))
-    field, action = st.columns([8, 1], vertical_alignment="bottom")
-    label = name if name.isidentifier() else "formula"
     binding = bound(f"{state.kernel}-formula-{name}", replacement or built_in, store)
-    field.text_input(label, help=meaning, icon=":material/edit:" if replacement else None, **binding)
+    st.text_area(name if name.isidentifier() else "formula", help=_PASTE_HELP, height="content", **binding)
     if replacement:
-        action.button("Reset", key=f"reset-{name}", on_click=partial(store, ""), help="Back to the built-in formula.")
+        st.button(
+            "Reset", key=f"reset-{name}", on_click=store, icon=":material/undo:", help="Back to the built-in formula."
+        )
 
 
 def show_formulas(page: Page[Any]) -> None:
     plan = page.plan
+    editor, picture = st.columns(2, gap="medium")
+    with editor:
+        names = list({**plan.editable_formulas, **plan.case.formulas})
+        if not names:
+            st.info("This case has no formulas.")
+            return
+        offsets = [str(access.site.offset) for access in plan.accesses if access.site.offset in names]
+        default = next(iter([*plan.case.formulas, *offsets, *names]))
+        help = "These C expressions are what is evaluated. Change one, and the pictures, findings and run follow."
+        name = page.choice("Formula", "formula", names, help, default=default)
+        page.state.view["formula"] = name
+        st.caption(f"{plan.kernel.columns.get(name, '')} {APPLY_HINT}")
+        formula_field(page.state, name, plan.editable_formulas.get(name, ""))
+        _show_numbers(page, name)
+        show_scope(plan)
+    with picture:
+        _show_changes(page)
+    show_types(page)
+
+
+def _show_numbers(page: Page[Any], name: str) -> None:
+    plan, lines = page.plan, []
+    if page.selection and (name in plan.editable_formulas or name in plan.table.formulas):
+        core, step = page.selection[:2]
+        lines += [f"// core {core}, step {step}", plan.explain(name, core, step)]
+    if name in plan.formulas.index:
+        _, ctype, low, high, narrowest = plan.formulas.loc[name]
+        lines += [f"// It is {ctype}, and passes through {low}..{high}.", f"// Narrowest safe type: {narrowest}"]
+    with st.container(key="formula-numbers"):
+        show_text("\n".join(lines), language="c")
+
+
+def _show_changes(page: Page[Any]) -> None:
+    plan = page.plan
+    if not plan.case.formulas:
+        st.caption(f"Change a formula, and the {page.noun}s that then differ from the built-in one light up here.")
+    else:
+        noun = "task" if plan.block_count > plan.table.rows else "block"
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"Changed: {int(plan.differing_rows().sum()):,} of {counted(plan.table.rows, noun)}.")
+            if plan.kernel.name != "instruction":
+                st.button("See the damage in a run", on_click=page.state.show, kwargs={"view": "Run"})
+    selected = page.selection.row if page.selection else None
+    page.chart("changes", changed_blocks(plan, page.zoom("output"), selected), zoom="output")
+
+
+def show_scope(plan: Plan[Any]) -> None:
+    with st.expander("Names in scope"):
+        indices = dict.fromkeys(name for table in plan.formula_tables() for name in table.indices)
+        fields = [
+            f"{name}[{len(value)}]"
+            if isinstance(value, list)
+            else f"{'tiling.' * (name in plan.table.values)}{name} = {value}"
+            for name, value in plan.constants.items()
+            if "." not in name
+        ]
+        functions = "Min, Max, CeilDiv, AlignUp, AlignDown, GetBlockIdx, GetBlockNum, sizeof"
+        groups: dict[str, Any] = {
+            "loop indices": indices,
+            "formulas": plan.formulas.index,
+            "fields": fields,
+            "functions": [functions],
+        }
+        show_text("\n\n".join(f"// {title}\n{', '.join(names)}" for title, names in groups.items()), language="c")
+
+
+def show_types(page: Page[Any]) -> None:
+    frame, key = page.plan.formulas, f"{page.state.kernel}-types"
+
+    def choose() -> None:
+        for position, _ in st.session_state[key].selection.cells[:1]:
+            page.state.show(formula=frame.index[position])
+
     st.caption(
-        "These C expressions are what is evaluated. Change one, and the pictures, the findings and the run follow. "
-        "They may use each other, the loop indices, and every problem and tiling field."
+        "The narrowest safe type holds every operand and intermediate value of the formula, in every block at this shape."
     )
-    for name in plan.table.formulas:
-        formula_field(page.state, name, plan.built_in_formulas.get(name, ""), plan.kernel.columns.get(name))
+    config: dict[str, Any] = {"formula": st.column_config.TextColumn(width="large"), "narrowest": "narrowest safe type"}
+    shown = frame[["narrowest", "low", "high", "type", "formula"]].astype(str)
+    st.dataframe(shown, key=key, column_config=config, height="content", on_select=choose, selection_mode="single-cell")
 
 
-def show_rescue_editor(state: PageState) -> None:
+def show_position(refusal: CaseError, formula: object) -> None:
+    """The faulty line of a formula, with a mark under the place."""
+    if place := re.search(r"\(at (?:line (\d+), )?column (\d+)\)$", refusal.reason):
+        lines = plain(str(formula)).strip().split("\n")
+        line = lines[min(int(place[1] or 1), len(lines)) - 1].replace("\t", " ")
+        start = max(int(place[2]) - 60, 0)
+        with st.container(key="formula-position"):
+            st.code(f"{line[start : start + 110]}\n{'^'.rjust(int(place[2]) - start)}", None)
+
+
+def show_rescue_editor(state: PageState, refusal: CaseError) -> None:
     """The replaced formulas alone, for when one of them keeps the case from being planned."""
-    for name in list(state.draft["formulas"]):
-        formula_field(state, name, "", None)
+    for name, formula in list(state.draft.get("formulas", {}).items()):
+        if refusal.field == f"formulas.{name}":
+            show_position(refusal, formula)
+        formula_field(state, name, "")
 
 
 def show_tiling(page: Page[Any]) -> None:

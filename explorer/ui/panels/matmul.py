@@ -5,11 +5,9 @@ import streamlit as st
 from explorer.core.errors import quoted
 from explorer.core.typed_text import parse_int
 from explorer.kernels.matmul.journey import Journey
-from explorer.kernels.matmul.model import LOOP_FORMULAS
 from explorer.kernels.matmul.plan import MatmulPlan
 from explorer.kernels.matmul.program import Mmad
 from explorer.ui.page import Page
-from explorer.ui.panels import formulas
 from explorer.ui.panels.selection import show_picker
 from explorer.ui.widgets import bound, show_text
 from explorer.views.matmul import buffer_view
@@ -113,13 +111,3 @@ def _call_text(journey: Journey) -> str:
         lines.append(route)
     explained = (f"{name} = {journey.slices.explain(name, row)}" for name in names)
     return "\n".join([*lines, *(f"// {line}" for line in explained)])
-
-
-def show_formulas(page: Page[MatmulPlan]) -> None:
-    formulas.show_formulas(page)
-    plan = page.plan
-    st.subheader("Inside a tile", anchor=False)
-    st.caption("These are worked out for each slice of K, and may also use the loop indices `slab` and `slice`.")
-    for name in LOOP_FORMULAS | plan.case.formulas:
-        if name not in plan.table.formulas:
-            formulas.formula_field(page.state, name, LOOP_FORMULAS.get(name, ""), plan.kernel.columns.get(name))

@@ -1,0 +1,46 @@
+"""The commands that look for the cause in a case: shrink and formulas."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from explorer.cli.common import AsJson, CaseFile, app, finish, named_values, write_file
+from explorer.core.case import case_json
+from explorer.kernels import plan
+from explorer.studies import shrinking
+
+
+@app.command()
+def shrink(
+    case: CaseFile,
+    ranges: Annotated[list[str], typer.Argument(metavar="FIELD=LOW..HIGH...", help="The fields to vary.")],
+    trials: Annotated[int, typer.Option(help="The most shapes to try.")] = shrinking.DEFAULT_TRIALS,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write failing.json and passing.json here.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search for a small shape that fails as the case does, and a passing neighbour."""
+    with typer.progressbar(length=100, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        found = shrinking.shrink(
+            case,
+            named_values(ranges, "ranges"),
+            trials=trials,
+            progress=lambda done: bar.update(int(100 * done) - bar.pos),
+        )
+    for name, shape in (("failing", found.failing), ("passing", found.passing)):
+        if output and shape:
+            write_file(output / f"{name}.json", case_json(shape, indent=2).encode(), "--output")
+    finish(not found.failing, as_json, asdict(found), [*found.summary()])
+
+
+@app.command()
+def formulas(case: CaseFile) -> None:
+    """Print each formula as CSV, with the narrowest integer type that is safe at this shape."""
+    frame = plan(case).formulas
+    # A spreadsheet would evaluate a cell that starts with a sign.
+    shown = frame.assign(formula=[f"({text})" if text[0] in "+-" else text for text in frame["formula"]])
+    shown.to_csv(sys.stdout, lineterminator="\n")

@@ -1,0 +1,94 @@
+"""The whole-number fields of a case that a study can turn, and the values to try."""
+
+import copy
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from explorer.core.errors import CaseError, quoted, unknown
+from explorer.core.plan import Plan
+from explorer.core.typed_text import parse_int, parse_int_list, plain
+
+_LISTED_ENTRIES = 8
+
+
+class Knob(NamedTuple):
+    """`name` is how users call it; `value` is the case's own or the host tiler's."""
+
+    name: str
+    path: tuple[str | int, ...]
+    value: int
+
+
+def knobs_of(plan: Plan[Any]) -> dict[str, Knob]:
+    """By name. A name that an earlier section has taken gets its section in front, as in `tiling.preTokens`."""
+    problem = plan.problem.model_dump()
+    constants = problem.pop("constants", {})
+    sections: dict[tuple[str, ...], Mapping[str, Any]] = {
+        ("problem", "constants"): {name: plan.tiling[name] for name in constants},
+        ("problem",): problem,
+        ("tiling",): {name: plan.tiling.get(name) for name in plan.kernel.tiling.model_fields},
+        ("hardware",): {name: getattr(plan.hardware, name) for name in plan.kernel.hardware_fields},
+    }
+    found: dict[str, Knob] = {}
+    for path, fields in sections.items():
+        for field, value in fields.items():
+            name = f"{path[0]}.{field}" if field in found else field
+            if type(value) is int:
+                found[name] = Knob(name, (*path, field), value)
+            elif isinstance(value, list) and path[0] == "problem" and len(value) <= _LISTED_ENTRIES:
+                entries = {f"{name}[{axis}]": (axis, entry) for axis, entry in enumerate(value) if type(entry) is int}
+                found |= {label: Knob(label, (*path, field, axis), entry) for label, (axis, entry) in entries.items()}
+    return found
+
+
+def knob_named(plan: Plan[Any], name: str, field: str) -> Knob:
+    knobs, typed = knobs_of(plan), re.sub(r"\s", "", plain(str(name)))
+    for knob in knobs.values():
+        if typed in (knob.name, f"{knob.path[0]}.{knob.name}", ".".join(map(str, knob.path))):
+            return knob
+    raise CaseError(field, unknown("whole-number field", name, knobs))
+
+
+def turned(case: Mapping[str, Any], values: Mapping[Knob, int]) -> dict[str, Any]:
+    """A copy of the case with other values."""
+    changed = copy.deepcopy(dict(case))
+    for knob, value in values.items():
+        section = changed
+        for name in knob.path[:-1]:
+            section = section.setdefault(name, {})  # type: ignore[arg-type]
+        section[knob.path[-1]] = value  # type: ignore[index]
+    return changed
+
+
+def parse_values(given: object, field: str) -> range | list[int]:
+    """'16, 32, 64', a range with both ends such as '1..300', or one with a step: '16..256:16', '16..256:x2'."""
+    try:
+        if isinstance(given, range):
+            values: range | list[int] = given
+        elif isinstance(given, str) and (
+            span := re.fullmatch(
+                r"(.+?)(?:\.{2,3}|~|:|(?<=\w)\s*-| to )(.+?)(?:(?::|step)(.+))?", plain(given[:200]).lower()
+            )
+        ):
+            values = _stepped(parse_int(span[1]), parse_int(span[2]), (span[3] or "1").strip())
+        else:
+            values = list(dict.fromkeys(parse_int_list(given)))
+    except ValueError as fault:
+        raise CaseError(field, f"{fault}; give values as 16, 32, 64 or a range as 16..256 or 16..256:16") from None
+    if not values:
+        raise CaseError(field, f"{quoted(given)} holds no value")
+    if max(abs(values[0]), abs(values[-1])) >= 2**62:
+        raise CaseError(field, "values must lie below 2^62")
+    return values
+
+
+def _stepped(low: int, high: int, step: str) -> range | list[int]:
+    if step[:1] in ("x", "*", "×"):
+        factor = parse_int(step[1:])
+        if factor < 2 or low < 1:
+            raise ValueError("a range that multiplies needs a start of at least 1 and a factor of at least 2")
+        return [value for power in range(64) if (value := low * factor**power) <= high]
+    if parse_int(step) < 1:
+        raise ValueError("the step must be at least 1")
+    return range(low, high + 1, parse_int(step))

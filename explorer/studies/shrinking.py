@@ -1,0 +1,220 @@
+"""Search for a small shape that still fails, and for a passing shape next to it."""
+
+import bisect
+import contextlib
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from explorer.core.case import CaseSource
+from explorer.core.errors import CaseError
+from explorer.core.findings import Finding
+from explorer.core.memory import Progress
+from explorer.kernels import plan
+from explorer.studies.knobs import Knob, knob_named, parse_values, turned
+
+DEFAULT_TRIALS = 600
+MAX_TRIALS = 20_000
+MAX_FIELDS = 8
+# A plan counts as one more trial for each this many of its blocks, so that huge plans bound the work too.
+BLOCKS_PER_TRIAL = 20_000
+_NEIGHBOUR_SHARE = 0.2
+Point = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    """`failing` and `passing` are cases, or None if there was none to find; the `*_values` are their varied fields.
+
+    `smallest` says that every shape with a smaller product of sizes was tried.
+    """
+
+    failing: dict[str, Any] | None
+    failing_values: dict[str, int]
+    finding: Finding | None
+    passing: dict[str, Any] | None
+    passing_values: dict[str, int]
+    trials: int
+    smallest: bool
+
+    def summary(self) -> list[str]:
+        def shape(values: Mapping[str, int]) -> str:
+            return ", ".join(f"{name} = {value}" for name, value in values.items())
+
+        if not self.failing:
+            return [f"None of the {self.trials:,} shapes tried in these ranges fails in the same way."]
+        claim = "The smallest failing shape in these ranges" if self.smallest else "The smallest failing shape found"
+        neighbour = (
+            f"A passing neighbour: {shape(self.passing_values)}." if self.passing else "No passing shape was found."
+        )
+        return [
+            f"{claim}: {shape(self.failing_values)}.",
+            str(self.finding),
+            neighbour,
+            f"Shapes tried: {self.trials:,}.",
+        ]
+
+
+class _OutOfTrialsError(Exception):
+    pass
+
+
+class _Search:
+    """A point holds a position in each field's ascending values."""
+
+    def __init__(
+        self,
+        case: Mapping[str, Any],
+        axes: Mapping[Knob, Sequence[int]],
+        kind: str,
+        budget: int,
+        progress: Progress | None,
+    ) -> None:
+        self.case, self.knobs, self.axes = case, list(axes), list(axes.values())
+        self.kind, self.budget, self.progress = kind, budget, progress
+        self.errors: dict[Point, list[Finding] | None] = {}
+        self.spent, self.allowance = 0.0, (1 - _NEIGHBOUR_SHARE) * budget
+        self.best: Point | None = None
+
+    def values(self, point: Point) -> dict[Knob, int]:
+        return {knob: axis[position] for knob, axis, position in zip(self.knobs, self.axes, point, strict=True)}
+
+    def size(self, point: Point) -> tuple[int, Point]:
+        return math.prod(max(abs(value), 1) for value in self.values(point).values()), point
+
+    def errors_at(self, point: Point) -> list[Finding] | None:
+        """None for a shape that is refused: it neither fails nor passes."""
+        if point not in self.errors:
+            if self.spent >= self.allowance:
+                raise _OutOfTrialsError
+            self.errors[point], self.spent = None, self.spent + 1
+            with contextlib.suppress(CaseError):
+                planned = plan(turned(self.case, self.values(point)))
+                self.spent += planned.table.rows / BLOCKS_PER_TRIAL
+                self.errors[point] = [finding for finding in planned.check() if finding.severity == "error"]
+            if self.progress:
+                self.progress(min(self.spent / self.budget, 1.0))
+        return self.errors[point]
+
+    def fails(self, point: Point) -> bool:
+        found = any(finding.kind == self.kind for finding in self.errors_at(point) or ())
+        if found and (self.best is None or self.size(point) < self.size(self.best)):
+            self.best = point
+        return found
+
+    def start(self, point: Point) -> None:
+        """From the case's own shape if it fails, or else from random ones, small ones first."""
+        rng = np.random.default_rng(0)
+        guesses = (
+            tuple(int(len(axis) ** rng.random() + rng.random()) - 1 for axis in self.axes) for _ in range(self.budget)
+        )
+        any(map(self.fails, itertools.chain([point], guesses)))
+
+    def descend(self) -> None:
+        """Lower one field at a time to its first failing landmark, then halve the gap to the landmark before it."""
+        before = None
+        while self.best is not None and self.best != before:
+            before = self.best
+            for field in sorted(range(len(self.axes)), key=lambda field: -before[field]):
+                point, passes = self.best, -1
+                for position in (*self._landmarks(field, point[field]), point[field]):
+                    if self.fails(_moved(point, field, position)):
+                        break
+                    passes = position
+                while position - passes > 1:
+                    middle = (position + passes) // 2
+                    passes, position = (
+                        (passes, middle) if self.fails(_moved(point, field, middle)) else (middle, position)
+                    )
+
+    def _landmarks(self, field: int, below: int) -> list[int]:
+        """The first values, and those round each power of two, where tails and widths change."""
+        near = (2**power + shift for power in range(63) for shift in (0, 1))
+        return sorted(
+            {p for p in (0, 1, 2, *(bisect.bisect_left(self.axes[field], value) for value in near)) if p < below}
+        )
+
+    def exhaust(self) -> bool:
+        """Try every smaller shape, smallest first. True if there were few enough."""
+        limit = self.size(self.best)[0] if self.best else math.inf
+        smaller = list(itertools.islice(self._points_under(limit, ()), 4 * self.budget + 1))
+        any(map(self.fails, sorted(smaller, key=self.size)))
+        return len(smaller) <= 4 * self.budget
+
+    def _points_under(self, limit: float, start: Point) -> Iterator[Point]:
+        if len(start) == len(self.axes):
+            yield start
+            return
+        axis = self.axes[len(start)]
+        for position in range(len(axis)):
+            point = (*start, position)
+            if axis[position] > 0 and self.size(point + (0,) * (len(self.axes) - len(point)))[0] >= limit:
+                return
+            yield from self._points_under(limit, point)
+
+    def neighbour(self, point: Point) -> Point | None:
+        """The nearest passing shape that differs in one field, or failing that any passing shape seen."""
+        self.allowance = max(self.budget, self.spent + _NEIGHBOUR_SHARE * self.budget)
+        moves = [
+            (abs(position - point[field]), _moved(point, field, position))
+            for field, axis in enumerate(self.axes)
+            for position in {*range(point[field] - 4, point[field] + 5), *self._landmarks(field, len(axis))}
+            if 0 <= position < len(axis)
+        ]
+        with contextlib.suppress(_OutOfTrialsError):
+            for _, candidate in sorted(moves):
+                if self.errors_at(candidate) == []:
+                    return candidate
+        passing = [seen for seen, errors in self.errors.items() if errors == []]
+        return min(passing, key=lambda seen: np.abs(np.subtract(seen, point)).sum(), default=None)
+
+
+def _moved(point: Point, field: int, position: int) -> Point:
+    return (*point[:field], position, *point[field + 1 :])
+
+
+def _ascending(given: object, field: str) -> Sequence[int]:
+    is_pair = isinstance(given, tuple | list) and len(given) == 2
+    values = parse_values("{}..{}".format(*given) if is_pair else given, field)  # type: ignore[misc]
+    return sorted(values) if isinstance(values, list) else values if values.step > 0 else values[::-1]
+
+
+def shrink(
+    case: CaseSource, ranges: Mapping[str, object], *, trials: int = DEFAULT_TRIALS, progress: Progress | None = None
+) -> Shrunk:
+    """`ranges` gives each field to vary as (low, high), as a `range`, or as text such as '1..300'.
+
+    A shape fails if it has an error of the same kind as the case's first, and passes if it has no error at all.
+    """
+    planned = plan(case)
+    kind = next((finding.kind for finding in planned.check() if finding.severity == "error"), None)
+    if kind is None:
+        raise CaseError("case", "has no error finding, so there is nothing to shrink")
+    if not 1 <= len(ranges) <= MAX_FIELDS:
+        raise CaseError("ranges", f"give a range for 1 to {MAX_FIELDS} fields")
+    if not isinstance(trials, int) or not 10 <= trials <= MAX_TRIALS:
+        raise CaseError("trials", f"must lie between 10 and {MAX_TRIALS:,}")
+    axes = {knob_named(planned, name, "ranges"): _ascending(given, f"ranges.{name}") for name, given in ranges.items()}
+    search, smallest = _Search(planned.clean_case, axes, kind, trials, progress), False
+    with contextlib.suppress(_OutOfTrialsError):
+        search.start(tuple(min(bisect.bisect_left(axis, knob.value), len(axis) - 1) for knob, axis in axes.items()))
+        search.descend()
+        smallest = search.exhaust()
+    if search.best is None:
+        return Shrunk(None, {}, None, None, {}, len(search.errors), smallest)
+    finding = next(finding for finding in search.errors[search.best] or () if finding.kind == kind)
+    failing, beside = search.values(search.best), search.neighbour(search.best)
+    passing = search.values(beside) if beside else {}
+    return Shrunk(
+        turned(search.case, failing),
+        {knob.name: value for knob, value in failing.items()},
+        finding,
+        turned(search.case, passing) if passing else None,
+        {knob.name: value for knob, value in passing.items()},
+        len(search.errors),
+        smallest,
+    )

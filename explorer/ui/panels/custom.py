@@ -1,0 +1,151 @@
+"""The editors of a custom kernel: constants, formulas, buffers and accesses."""
+
+import zlib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from explorer.core.case import case_json
+from explorer.core.errors import CaseError
+from explorer.core.fields import Section
+from explorer.core.formula.statements import join_statements, split_statements
+from explorer.core.plan import Plan
+from explorer.kernels.custom.model import MODES, SPACES, AccessFields, BufferFields, Problem
+from explorer.ui.form import Form, as_text
+from explorer.ui.page import Page
+from explorer.ui.panels import formulas
+from explorer.ui.state import PageState
+from explorer.ui.widgets import bound
+from explorer.views.assignment import block_map
+
+Rows = list[dict[str, Any]]
+_CHOICES = {"space": SPACES, "mode": MODES}
+
+
+def _section(state: PageState, *path: str) -> dict[str, Any]:
+    found = state.value(path)
+    return dict(found) if isinstance(found, Mapping) else {}
+
+
+def show_problem_form(form: Form, plan: Plan[Any] | None) -> None:
+    """The constants that are plain numbers, which are the ones to play with."""
+    constants = _section(form.state, "problem", "constants")
+    numbers = [name for name, value in constants.items() if name.isidentifier() and not _is_derived(value)]
+    for start in range(0, len(numbers), 2):
+        for column, name in zip(st.columns(2), numbers[start : start + 2], strict=False):
+
+            def store(text: str, name: str = name) -> None:
+                form.state.edit(("problem", "constants", name), text.strip())
+
+            binding = bound(f"custom-constant-{name}", str(constants[name]), store)
+            column.text_input(name, help="One of your constants. Add or remove them in the Declare tab.", **binding)
+    for name in ("cores", "steps"):
+        form.wide.add(("problem", name))
+    form.section(("problem",), Problem, {}, ["cores", "steps"])
+
+
+def _is_derived(value: object) -> bool:
+    return isinstance(value, str) and any(mark in value for mark in "(*/+?")
+
+
+def show_declaration(page: Page[Any]) -> None:
+    plan = page.plan
+    editors, picture = st.columns(2, gap="medium")
+    with editors:
+        _show_statements(page.state)
+    with picture:
+        if names := list(dict.fromkeys(access.buffer.name for access in plan.accesses)):
+            default = next((buffer.name for buffer in plan.outputs if buffer.name in names), "")
+            help = "Blocks are drawn where they write this buffer, or where they read it if none writes it."
+            buffer = page.choice("Draw the blocks on", "drawn", names, help, default=default)
+            selected, zoom = page.selection.row if page.selection else None, f"declared.{buffer}"
+            figure = block_map(plan, buffer=buffer, zoom=page.zoom(zoom), selected=selected, height=270)
+            page.chart("declared", figure, zoom=zoom)
+    _show_tables(page.state)
+
+
+def show_rescue(state: PageState, refusal: CaseError) -> None:
+    if refusal.field.startswith("formulas."):
+        formulas.show_position(refusal, state.value(("formulas", refusal.field.removeprefix("formulas."))))
+    _show_statements(state)
+    _show_tables(state)
+
+
+def show_types(page: Page[Any]) -> None:
+    formulas.show_types(page)
+    formulas.show_scope(page.plan)
+
+
+def _show_statements(state: PageState) -> None:
+    for label, path, meaning in (
+        (
+            "Constants",
+            ("problem", "constants"),
+            "name = value, a line each. They may use each other and the chip's sizes.",
+        ),
+        ("Formulas", ("formulas",), "Worked out for each block, from core, step and steps. Paste C: uint32_t at = …;"),
+    ):
+
+        def store(text: str, path: tuple[str, ...] = path) -> None:
+            state.edit(path, split_statements(text, keep_types=path == ("formulas",)))
+
+        binding = bound(f"custom-{label}", join_statements(_section(state, *path)), store)
+        st.text_area(label, help=f"{meaning} {formulas.APPLY_HINT}", height="content", max_chars=100_000, **binding)
+
+
+def _show_tables(state: PageState) -> None:
+    def store_buffers(rows: Rows) -> None:
+        named: dict[str, Any] = {}
+        for number, row in enumerate(rows):
+            name = row.pop("name", f"buffer{number}")
+            named[f"{name}_{number}" if name in named else name] = row
+        state.edit(("problem", "buffers"), named)
+
+    st.caption(
+        "**Buffers.** Double-click a cell to edit it. Shapes, extents and strides are lists, slowest axis first."
+    )
+    buffers = _section(state, "problem", "buffers")
+    _show_table(
+        [{"name": name, **fields} for name, fields in buffers.items() if isinstance(fields, Mapping)],
+        BufferFields,
+        store_buffers,
+        "name",
+    )
+    st.caption("**Accesses,** in the order in which a block makes them. They count elements, and are numbered from 0.")
+    accesses = state.value(("problem", "accesses"))
+    rows = [dict(row) for row in accesses if isinstance(row, Mapping)] if isinstance(accesses, list) else []
+    _show_table(rows, AccessFields, lambda rows: state.edit(("problem", "accesses"), rows))
+
+
+def _show_table(rows: Rows, model: type[Section], store: Callable[[Rows], None], *more_columns: str) -> None:
+    # The editor keeps its changes apart from its data, so new data needs a new editor.
+    key = f"custom-{model.__name__}-{zlib.crc32(case_json({'rows': rows}).encode())}"
+
+    def apply() -> None:
+        changes = st.session_state[key]
+        edited = [row | changes["edited_rows"].get(number, {}) for number, row in enumerate(rows)]
+        kept = [row for number, row in enumerate(edited) if number not in changes["deleted_rows"]]
+        store(
+            [
+                {name: value for name, value in row.items() if value not in (None, "")}
+                for row in kept + changes["added_rows"]
+            ]
+        )
+
+    config: dict[str, Any] = {}
+    for name, info in model.model_fields.items():
+        if name in _CHOICES:
+            config[name] = st.column_config.SelectboxColumn(help=info.description, options=_CHOICES[name])
+        else:
+            kind = st.column_config.CheckboxColumn if name == "output" else st.column_config.TextColumn
+            config[name] = kind(help=info.description)
+    columns = [*more_columns, *model.model_fields]
+    cells = [{name: _cell(name, row) for name in columns} for row in rows]
+    frame = pd.DataFrame(cells, columns=columns)
+    st.data_editor(frame, key=key, column_config=config, num_rows="dynamic", hide_index=True, on_change=apply)
+
+
+def _cell(name: str, row: Mapping[str, Any]) -> object:
+    return bool(row.get(name)) if name == "output" else as_text(row.get(name, "GM" if name == "space" else None))

@@ -1,0 +1,79 @@
+"""The page that looks for the smallest failing shape."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from explorer.core.case import case_json
+from explorer.core.errors import CaseError
+from explorer.core.presets import presets
+from explorer.core.typed_text import parse_int
+from explorer.studies.knobs import knobs_of
+from explorer.studies.shrinking import DEFAULT_TRIALS, MAX_FIELDS, Shrunk, shrink
+from explorer.ui.chart import show_chart
+from explorer.ui.navigation import case_link
+from explorer.ui.page import Page
+from explorer.ui.plans import cached_plan
+from explorer.ui.verdict import show_verdict
+from explorer.ui.widgets import bound
+from explorer.views.writes import write_map
+
+
+def show_shrinking(page: Page[Any]) -> None:
+    plan, state = page.plan, page.state
+    show_verdict(page, with_buttons=False)
+    if not any(finding.severity == "error" for finding in plan.check()):
+        st.info(
+            "This case has no error, so there is nothing to shrink. Break it on the left, or start from a broken one."
+        )
+        for preset in [preset for preset in presets(state.kernel).values() if preset.broken][:1]:
+            st.button("Try a broken case", on_click=state.load, args=(preset.case,), type="primary")
+        return
+    knobs = knobs_of(plan)
+    sizes = [name for name, knob in knobs.items() if knob.path[0] == "problem" and 8 < knob.value != 2**31 - 1]
+    chosen = [name for name in state.view.get("vary", ",".join(sizes[:3])).split(",") if name in knobs][:MAX_FIELDS]
+    binding = bound(f"{state.kernel}-vary", chosen, lambda names: state.show(vary=",".join(names)))
+    st.multiselect("Fields to vary", knobs, max_selections=MAX_FIELDS, help="The others keep their values.", **binding)
+    ranges = {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for name in chosen:
+            help = "Both ends count. 16..256:16 takes every 16th value."
+            ranges[name] = page.text(name, f"range.{name}", help, default=f"1..{max(knobs[name].value, 1)}")
+        trials = page.text(
+            "Most trials",
+            "trials",
+            "Bounds the work, in plans. Huge plans count several times.",
+            default=str(DEFAULT_TRIALS),
+        )
+        start = st.button("Search", type="primary", icon=":material/search:")
+    question = case_json({"case": plan.clean_case, "ranges": ranges, "trials": trials})
+    if start:
+        st.session_state["shrunk"] = question, _search(plan.clean_case, ranges, trials)
+    asked, found = st.session_state.get("shrunk", (None, None))
+    if asked == question:
+        _show_result(found)
+
+
+def _search(case: dict[str, Any], ranges: dict[str, str], trials: str) -> Shrunk:
+    try:
+        count = parse_int(trials)
+    except ValueError as fault:
+        raise CaseError("trials", str(fault)) from None
+    bar = st.progress(0.0, "Searching")
+    try:
+        return shrink(case, ranges, trials=count, progress=partial(bar.progress, text="Searching"))
+    finally:
+        bar.empty()
+
+
+def _show_result(found: Shrunk) -> None:
+    with st.container(key="shrunk", border=True):
+        st.text("\n".join(found.summary()))
+    for column, title, case in zip(st.columns(2), ("failing", "passing"), (found.failing, found.passing), strict=True):
+        if case:
+            with column:
+                case_link(case, f"Open the {title} shape")
+                if (plan := cached_plan(case)).outputs:
+                    figure = write_map(plan, height=340)
+                    show_chart(title, figure.update_layout(meta={"zoom": False}))
