@@ -1,12 +1,12 @@
 """When data and layout disagree: what a size would fit, how much a wrong reading spoils, and what a dump really is."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Array, Column
+from explorer.core.arith import Array, Column, ceil_div
 from explorer.core.dtypes import DTYPES, DType
 from explorer.core.layouts import FORMATS, Layout, elements_per_block
 from explorer.core.run import Tolerance
@@ -101,3 +101,80 @@ def _gives(reading: Layout, dump: Array, matrix: Array) -> bool:
         if exact.mismatches(dump[offsets], expected).any():
             return False
     return not exact.mismatches(reading.unpack(dump[: reading.size])[:rows, :columns], matrix).any()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A layout whose `pitch` is free: the rows (R) or the columns of the buffer, whichever its offsets depend on.
+
+    Nz, L0C and Zn with a pitch below the matrix's side are stored in bands, as partial copies leave them.
+    """
+
+    layout: Layout
+    pitch: int
+
+    @classmethod
+    def of(cls, layout: Layout, pitch: int | None = None) -> "Reading":
+        return cls(layout, pitch or layout.padded_shape[FORMATS[layout.name].fractals_by_row])
+
+    @property
+    def pitch_axis(self) -> int:
+        return int(FORMATS[self.layout.name].fractals_by_row)
+
+    @property
+    def side(self) -> int:
+        """The matrix's own length along the pitch."""
+        return (self.layout.rows, self.layout.columns)[self.pitch_axis]
+
+    @property
+    def can_band(self) -> bool:
+        return self.layout.name in ("Nz", "L0C", "Zn")
+
+    @property
+    def is_row_major(self) -> bool:
+        return self.layout.name == "ND" and self.pitch == self.layout.columns
+
+    @property
+    def size(self) -> int:
+        bands = ceil_div(self.side, self.pitch) if self.can_band else 1
+        return bands * self.pitch * self.layout.padded_shape[1 - self.pitch_axis]
+
+    def term(self, axis: int, index: Column, pitch: int | Column) -> Column:
+        """What a row (axis 0) or a column adds to an offset."""
+        own, other = self.layout.axes[axis], self.layout.axes[1 - axis]
+        if axis != self.pitch_axis:
+            return index // own.fractal * own.fractal * pitch + index % own.fractal * own.inner_stride
+        if self.can_band:
+            return index // pitch * pitch * other.padded + index % pitch * other.fractal
+        return own.offset(index)
+
+    def offset(self, row: Column, column: Column, pitch: int | Column | None = None) -> Column:
+        """`pitch` may be a column of pitches to try."""
+        pitch = self.pitch if pitch is None else pitch
+        return self.term(0, row, pitch) + self.term(1, column, pitch)
+
+    @property
+    def pitch_words(self) -> str:
+        is_rows = self.pitch_axis == 0 and self.layout.name != "DN"
+        return f"R={self.pitch}" if is_rows else f"a pitch of {self.pitch}"
+
+    def __str__(self) -> str:
+        return self.layout.name + ("" if self == Reading.of(self.layout) else f" with {self.pitch_words}")
+
+    def against(self, stated: "Reading") -> str:
+        """'Nz with R=16, not R=32'"""
+        own, bands = self.layout, f" (in bands of {self.pitch})" if self.can_band and self.pitch < self.side else ""
+        if own == stated.layout:
+            return f"{own.name} with {self.pitch_words}, not {stated.pitch_words}{bands}"
+        if own.c0 == stated.layout.c0:
+            return f"{self}{bands}, not as {stated}"
+        joint = "with" if self == Reading.of(own) else "and"
+        return f"{self}{bands} {joint} C0={own.c0}, not as {stated} with C0={stated.layout.c0}"
+
+
+def other_layouts(stated: Layout) -> Iterator[Layout]:
+    """The same matrix in every format and C0, the nearest to `stated` first."""
+    for c0 in dict.fromkeys((stated.c0, *C0_VALUES)):
+        for name in dict.fromkeys((stated.name, *FORMATS)):
+            if c0 == stated.c0 or "C0" in FORMATS[name][:2]:
+                yield replace(stated, name=name, c0=c0)

@@ -1,0 +1,102 @@
+"""A device's output against its golden, traced to the blocks of a plan."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.core.arith import Mask
+from explorer.core.buffers import Buffer
+from explorer.core.case import CaseSource
+from explorer.core.errors import CaseError, counted
+from explorer.core.plan import Plan
+from explorer.kernels import plan as plan_case
+from explorer.kernels.layout.plan import LayoutPlan
+from explorer.readers.tensor_blame import COLUMNS, blame, extent_sentence
+from explorer.readers.tensor_files import TensorSource
+from explorer.readers.tensor_looks import count_special, looks, spread_sample
+from explorer.readers.tensor_options import Options, open_pair, target_of
+from explorer.readers.tensor_pair import Pair
+from explorer.readers.tensor_readings import explanations
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Public: `ok`, `compared`, `wrong`, `first`, `mismatches`, `blocks`, `explanations`, `notes` and `summary`."""
+
+    compared: int
+    wrong: int
+    first: int | None
+    explanations: list[str]
+    notes: list[str]
+    mismatches: Mask = field(repr=False)
+    blocks: pd.DataFrame = field(repr=False)
+    observations: list[str] = field(repr=False)
+    absent: Mask | None = field(repr=False)
+    buffer: Buffer = field(repr=False)
+    pair: Pair = field(repr=False)
+
+    @property
+    def ok(self) -> bool:
+        return not self.wrong
+
+    def summary(self) -> list[str]:
+        name, rule = self.buffer.name, self.pair.rule
+        if self.first is None:
+            return [f"{name} matches the golden {rule} ({counted(self.compared, 'element')})."]
+        share = f"{self.wrong:,} of {counted(self.compared, 'element')} ({100 * self.wrong / self.compared:.3g}%)"
+        verdict = [f"{name} differs in {share}, compared {rule}.", f"The first is {self.describe(self.first)}."]
+        return [*verdict, *self.explanations, *self.observations]
+
+    def describe(self, index: int) -> str:
+        """'y[0, 16, 0] (element 1024): 0 where the golden has 161'"""
+        output, golden = self.pair.output.text_at(index), self.pair.golden.text_at(index)
+        reading, place = self.pair.output.reading, self.buffer.element(index)
+        if not reading.is_row_major:
+            place += f", at offset {reading.offset(*np.divmod([index], self.buffer.columns))[0]} of the dump"
+        return f"{place}: {output} where the golden has {golden}"
+
+
+def compare_tensors(
+    case: CaseSource | Plan[Any], output: TensorSource, golden: TensorSource, **options: object
+) -> Comparison:
+    """Compare two tensors of a case, each an array, bytes, or the path of a .npy, raw or DumpTensor file.
+
+    Options: buffer, rtol, atol, dtype, golden_dtype, layout, golden_layout, pitch, start, dump, golden_dump.
+    """
+    plan = case if isinstance(case, Plan) else plan_case(case)
+    chosen = Options.parse({name: value for name, value in options.items() if value is not None}, "")
+    buffer = target_of(plan, chosen.buffer)
+    notes: list[str] = []
+    pair = open_pair(plan, buffer, output, golden, chosen, notes)
+
+    mask = np.zeros(pair.shape, bool)
+    absent = np.zeros(pair.shape, bool) if pair.output.is_partial or pair.golden.is_partial else None
+    compared, special = 0, Counter[str]()
+    for patch, actual, differs, known in pair.scan():
+        compared += int(np.count_nonzero(known))
+        if absent is not None:
+            absent[patch] = ~known
+        if differs.any():
+            mask[patch] = differs
+            special.update(count_special(actual[differs]))
+    if not compared:
+        raise CaseError("output", f"has no value for any element of {buffer.name} that the golden has")
+    if compared < buffer.size:
+        notes.append(f"Not compared, because a file lacks them: {counted(buffer.size - compared, 'element')}.")
+
+    wrong, mismatches = int(np.count_nonzero(mask)), mask.reshape(buffer.shape)
+    blocks, readings, observations = pd.DataFrame(columns=COLUMNS), [], []
+    if wrong:
+        sample = spread_sample(mask, wrong)
+        readings = explanations(pair, sample, wrong, compared)
+        observations = [extent_sentence(mismatches)]
+        if not isinstance(plan, LayoutPlan):
+            blocks, sentences = blame(plan, buffer, mask)
+            observations += sentences
+        observations += looks(pair, mask, wrong, special, sample)
+        observations += [] if readings else ["No other layout, C0, pitch or 16-bit float type explains the dump."]
+    first = int(mask.argmax()) if wrong else None
+    return Comparison(compared, wrong, first, readings, notes, mismatches, blocks, observations, absent, buffer, pair)

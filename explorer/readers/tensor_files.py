@@ -1,0 +1,154 @@
+"""A tensor's values out of a .npy file, raw bytes or DumpTensor text. Files are mapped, not copied."""
+
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.core.arith import Array, Mask
+from explorer.core.arrays import from_raw, load_npy
+from explorer.core.dtypes import DTYPES, DType
+from explorer.core.errors import CaseError, counted, quoted
+from explorer.readers.tensor_text import Dump, find_dumps
+
+MAX_FILE_BYTES = 4 * 2**30
+_MAGIC = np.lib.format.MAGIC_PREFIX
+
+
+class Upload(NamedTuple):
+    name: str
+    data: bytes | memoryview
+
+    @property
+    def kind(self) -> str:
+        suffix, start = Path(self.name).suffix.lower(), bytes(self.data[: 2**20])
+        if start.startswith(_MAGIC) or suffix == ".npy":
+            return "npy"
+        if suffix in (".pt", ".pth", ".npz", ".pkl", ".safetensors"):
+            return "container"
+        is_text = suffix in (".log", ".txt", ".csv") or b"dumptensor" in start.lower()
+        return "text" if is_text else "raw"
+
+
+TensorSource = str | os.PathLike[str] | bytes | Upload | Array
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """A file's values, flat and in its own order. `printed` ones are 64 bits wide, whatever `dtype` they came from.
+
+    `raw_size` is the byte count of a file without a header; `untyped` says that `dtype` was assumed, not read.
+    """
+
+    flat: Array
+    dtype: DType
+    shape: tuple[int, ...] | None = None
+    missing: Mask | None = None
+    printed: bool = False
+    untyped: bool = False
+    raw_size: int | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to read one file. `field` names it in messages; `dtype` is the user's, and `usual` the case's."""
+
+    field: str
+    usual: DType
+    dtype: DType | None
+    dump: int | None
+    sizes: tuple[int, ...]
+
+    @property
+    def wanted(self) -> DType:
+        return self.dtype or self.usual
+
+
+def read_values(source: TensorSource, request: Request, notes: list[str]) -> Values:
+    field = request.field
+    if isinstance(source, str | os.PathLike):
+        file = _mapped(source, field)
+    elif isinstance(source, bytes | bytearray | Upload):
+        file = source if isinstance(source, Upload) else Upload("", source)
+    else:
+        try:
+            array = np.asarray(source)
+        except (ValueError, TypeError):
+            raise CaseError(field, "is not a path, bytes, or a rectangular numpy array") from None
+        return _from_array(array, request, notes)
+    kind = file.kind
+    if kind == "container":
+        raise CaseError(field, f"{quoted(file.name)} is a container; save the one tensor as .npy or as raw bytes")
+    if kind == "npy":
+        stream = source if isinstance(source, str | os.PathLike) else io.BytesIO(file.data)
+        return _from_array(load_npy(stream, field), request, notes)
+    if kind == "text":
+        return _from_dump(_choose(find_dumps(file.data, field), request, notes), request, notes)
+    whole = len(file.data) - len(file.data) % request.wanted.size
+    flat = from_raw(memoryview(file.data)[:whole], request.wanted, field)
+    return Values(flat, request.wanted, untyped=True, raw_size=len(file.data))
+
+
+def _mapped(path: str | os.PathLike[str], field: str) -> Upload:
+    try:
+        size = Path(path).stat().st_size
+        data = np.memmap(path, np.uint8, "r").data if 0 < size <= MAX_FILE_BYTES else b""
+    except (OSError, ValueError) as fault:
+        raise CaseError(field, f"cannot read {quoted(path, 200)}: {getattr(fault, 'strerror', fault)}") from None
+    if size > MAX_FILE_BYTES:
+        raise CaseError(field, f"has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}")
+    return Upload(Path(path).name, data)
+
+
+def _from_array(array: Array, request: Request, notes: list[str]) -> Values:
+    found, wanted = array.dtype, request.wanted
+    if not found.isnative:
+        array = array.astype(found.newbyteorder("="))
+    is_void = found.type is np.void and found.names is None
+    # numpy has a type of its own for float16, so two untyped bytes are bfloat16.
+    if is_void and found.itemsize == 2 and not request.dtype:
+        wanted = DTYPES["bfloat16"]
+    is_bits = found.kind in "iu" and wanted.is_float and wanted.size <= 2
+    if found.itemsize == wanted.size and found != wanted.numpy and (is_void or is_bits or request.dtype):
+        notes.append(
+            f"The {request.field}'s {'untyped' if is_void else found.name} values are read as {wanted.name} bits."
+        )
+        return Values(array.reshape(-1).view(wanted.numpy), wanted, array.shape, untyped=True)
+    if found.name not in DTYPES:
+        raise CaseError(request.field, f"has dtype {quoted(found)}, which cannot be read as {wanted.name}")
+    if request.dtype and found != wanted.numpy:
+        notes.append(f"The {request.field} says that it is {found.name}, so it is not read as {wanted.name}.")
+    dtype = wanted if found == wanted.numpy else DTYPES[found.name]
+    return Values(array.reshape(-1), dtype, array.shape)
+
+
+def _choose(dumps: list[Dump], request: Request, notes: list[str]) -> Dump:
+    if request.dump is None:
+        fitting = [dump for dump in dumps if len(dumps) == 1 or dump.stated_size in request.sizes]
+    else:
+        fitting = [dump for dump in dumps if dump.number == request.dump]
+    if len(fitting) != 1:
+        listed = "; ".join(map(str, (fitting or dumps)[:8])) + ("; …" if len(fitting or dumps) > 8 else "")
+        option = "dump" if request.field == "output" else "golden_dump"
+        raise CaseError(
+            option, f"the {request.field} has {counted(len(dumps), 'dump')}; choose one by number. {listed}"
+        )
+    if len(dumps) > 1:
+        notes.append(f"The {request.field} has {len(dumps):,} dumps; this is number {fitting[0]}.")
+    return fitting[0]
+
+
+def _from_dump(dump: Dump, request: Request, notes: list[str]) -> Values:
+    dtype, stated = dump.dtype(request.wanted, request.field), dump.stated_size
+    flat, missing = dump.values(dtype, request.field)
+    if dump.is_cut:
+        notes.append(f"The {request.field}'s list has no closing bracket: it ends after {counted(flat.size, 'value')}.")
+        if stated in request.sizes and flat.size < stated:
+            lost = (0, stated - flat.size)
+            flat, missing = np.pad(flat, lost), np.pad(missing, lost, constant_values=True)
+    elif stated is not None and (count := int((~missing).sum())) != stated:
+        notes.append(f"The {request.field} lists {counted(count, 'value')}, and its header says {stated:,}.")
+    return Values(flat, dtype, missing=missing if missing.any() else None, printed=True)

@@ -1,0 +1,109 @@
+"""What the wrong values look like: zeros, NaN, one constant, near misses, or values from elsewhere."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from explorer.core.arith import Array, Column, Mask
+from explorer.core.errors import counted
+from explorer.readers.tensor_pair import STRETCH, Pair
+
+SAMPLE_SIZE = 2048
+MAX_SHIFT = 2**20
+_NEAR = 0.02
+_RUN = 16
+
+
+def count_special(wrong_values: Array) -> Counter[str]:
+    with np.errstate(all="ignore"):
+        wide = wrong_values.astype(np.float64)
+    kinds = {"zero": wide == 0, "NaN": np.isnan(wide), "infinite": np.isinf(wide)}
+    return Counter({name: int(np.count_nonzero(chosen)) for name, chosen in kinds.items()})
+
+
+def spread_sample(wrong: Mask, count: int) -> Column:
+    """Flat indices of wrong elements: all of a few, and a seeded choice of many."""
+    flat = wrong.reshape(-1)
+    ranks = np.sort(np.random.default_rng(0).choice(count, min(count, SAMPLE_SIZE), replace=False))
+    chosen, passed = [ranks[:0]], 0
+    for start in range(0, flat.size, STRETCH):
+        found = np.flatnonzero(flat[start : start + STRETCH])
+        chosen.append(start + found[ranks[(ranks >= passed) & (ranks < passed + found.size)] - passed])
+        passed += found.size
+    return np.concatenate(chosen)
+
+
+def looks(pair: Pair, wrong: Mask, count: int, special: Counter[str], sample: Column) -> Iterator[str]:
+    """`special` is exact. The other kinds are judged on `sample`, and each element gets the first that fits."""
+    for name, number in (+special).items():
+        hint = {"zero": ", as if never written", "NaN": ", as from stale memory or padding"}.get(name, "")
+        share = "All the wrong values are" if number == count else f"{number:,} of the wrong values are"
+        yield f"{share} {name}{hint}."
+
+    def amount(chosen: Mask) -> str:
+        number = int(chosen.sum())
+        if sample.size == count:
+            return "All the wrong values" if number == count else f"{number:,} of the wrong values"
+        return f"In a sample of {sample.size:,} wrong values, {number:,}"
+
+    with np.errstate(all="ignore"):
+        actual, expected = (stored.at(sample)[0].astype(np.float64) for stored in (pair.output, pair.golden))
+        error, ratio = np.abs(actual / expected - 1), np.round(actual / expected, 2)
+    left = np.isfinite(actual) & (actual != 0)
+    enough = max(4, left.sum() // 5)
+    if (constant := _commonest(actual, left)).sum() >= enough and not (error[constant] <= _NEAR).all():
+        yield f"{amount(constant)} are {actual[constant][0]:.9g}, like a fill or stale memory."
+        left &= ~constant
+    for _ in range(3):
+        if left.sum() < enough or not (shift := _shift(pair, wrong.reshape(-1), int(sample[left][left.sum() // 2]))):
+            break
+        moved = left & _equal_at(pair, sample, np.array([shift]))[0]
+        yield f"{amount(moved)} come from elsewhere: the golden has them {_distance(shift, pair.shape[1])}."
+        left &= ~moved
+    if (near := left & (error <= _NEAR)).any():
+        yield f"{amount(near)} are near misses, off by at most {error[near].max():.2g} × |golden|, as from rounding."
+        left &= ~near
+    if (scaled := _commonest(ratio, left & np.isfinite(ratio) & (ratio != 0))).sum() >= enough:
+        yield f"{amount(scaled)} are about {ratio[scaled][0]:g} times the golden."
+        left &= ~scaled
+    if left.any():
+        yield f"{amount(left)} follow no pattern that was tried."
+
+
+def _commonest(values: Array, among: Mask) -> Mask:
+    distinct, counts = np.unique(values[among], return_counts=True)
+    return among & (values == distinct[counts.argmax()]) if distinct.size else among
+
+
+def _equal_at(pair: Pair, elements: Column, shifts: Column) -> Mask:
+    """For each shift and element, whether the output's value is the golden's that much further on."""
+    sources = elements + shifts[:, None]
+    expected, known = pair.golden.at(sources)
+    actual = np.broadcast_to(pair.output.at(elements)[0], expected.shape)
+    return known & (sources >= 0) & (sources < pair.shape[0] * pair.shape[1]) & ~pair.differs(actual, expected)
+
+
+def _shift(pair: Pair, wrong: Mask, anchor: int) -> int:
+    """The shortest move that explains a run of wrong values beside `anchor`, or 0."""
+    start = max(anchor - 4 * _RUN, 0)
+    nearby = start + np.flatnonzero(wrong[start : anchor + 4 * _RUN])
+    sides = nearby[nearby >= anchor][:_RUN], nearby[nearby <= anchor][-_RUN:]
+    every = np.arange(-min(anchor, MAX_SHIFT), min(wrong.size - anchor, MAX_SHIFT + 1))
+    parts = np.array_split(every, 1 + every.size // STRETCH)
+    fitting = np.concatenate([part[_equal_at(pair, np.array([anchor]), part)[:, 0]] for part in parts])
+    for run in (*sides, sides[0][: _RUN // 2], sides[1][-_RUN // 2 :]):
+        # A short or monotonous run is found somewhere by chance.
+        if run.size < _RUN // 2 or len(set(pair.output.at(run)[0].tolist())) < 4:
+            continue
+        shifts = fitting
+        for element in run:
+            shifts = shifts[_equal_at(pair, np.array([element]), shifts)[:, 0]]
+        if shifts.size:
+            return int(shifts[np.abs(shifts).argmin()])
+    return 0
+
+
+def _distance(shift: int, columns: int) -> str:
+    rows = f" ({counted(abs(shift) // columns, 'row')})" if shift % columns == 0 else ""
+    return f"{counted(abs(shift), 'element')}{rows} {'later' if shift > 0 else 'earlier'}"

@@ -1,0 +1,122 @@
+"""A case and the user's options, turned into a pair of files that can be compared."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator
+
+from explorer.core.buffers import Buffer
+from explorer.core.dtypes import DTYPES
+from explorer.core.errors import CaseError, counted, unknown
+from explorer.core.fields import DTypeName, Section, entry, whole
+from explorer.core.layouts import Layout, elements_per_block
+from explorer.core.plan import Plan
+from explorer.core.run import Tolerance
+from explorer.core.typed_text import parse_real
+from explorer.kernels.layout.diagnosis import Reading, size_hint
+from explorer.kernels.layout.model import FormatName
+from explorer.kernels.layout.plan import LayoutPlan
+from explorer.readers.tensor_files import Request, TensorSource, read_values
+from explorer.readers.tensor_pair import Pair, Stored
+from explorer.readers.tensor_readings import explanations
+
+MAX_ELEMENTS = 2**30
+
+
+def _not_negative(number: float) -> float:
+    if number < 0:
+        raise ValueError(f"{number:g} is negative")
+    return number
+
+
+Limit = Annotated[float, BeforeValidator(parse_real), AfterValidator(_not_negative)]
+Positive = Annotated[int, whole(1, MAX_ELEMENTS)]
+
+
+class Options(Section):
+    buffer: str | None = entry("Which output of the kernel the files hold. The first by default.", None)
+    rtol: Limit | None = entry("Allowed error as a share of |golden|. The kernel's own by default.", None)
+    atol: Limit | None = entry("Allowed absolute error, added to the relative one. The kernel's own by default.", None)
+    dtype: DTypeName | None = entry("Element type of an output file that names none. The case's by default.", None)
+    golden_dtype: DTypeName | None = entry("Element type of a golden that names none. The case's by default.", None)
+    layout: FormatName | None = entry("Storage order of the output file. ND, or a layout case's own, by default.", None)
+    golden_layout: FormatName | None = entry("Storage order of the golden. ND by default.", None)
+    pitch: Positive | None = entry(
+        "Size of the output's buffer in elements, if it is not the padded matrix: its rows (R) for Nz, Nn, L0C and DN, "
+        "and its columns for ND, Zz and Zn.",
+        None,
+    )
+    start: Annotated[int, whole(0, 2**40)] | None = entry(
+        "For an output file that holds only a part: the offset of its first value in the tensor, in elements.", None
+    )
+    dump: Positive | None = entry("Which DumpTensor list of the output's log, counted from 1.", None)
+    golden_dump: Positive | None = entry("Which DumpTensor list of the golden's log, counted from 1.", None)
+
+
+def target_of(plan: Plan[Any], name: str | None) -> Buffer:
+    """The tensor that both files describe. A layout case stands for a bare matrix."""
+    outputs = [plan.buffers["matrix"]] if isinstance(plan, LayoutPlan) else plan.outputs
+    known = {buffer.name: buffer for buffer in outputs}
+    if not known:
+        raise CaseError("case", "has no output buffer; for a bare matrix use a case of the kernel 'layout'")
+    if name is not None and name not in known:
+        raise CaseError("buffer", unknown("output", name, known))
+    buffer = known[name] if name else outputs[0]
+    if not 0 < buffer.size <= MAX_ELEMENTS:
+        raise CaseError("case", f"{buffer.name} has {buffer.size:,} elements; 1 to {MAX_ELEMENTS:,} can be compared")
+    return buffer
+
+
+def open_pair(
+    plan: Plan[Any], buffer: Buffer, output: TensorSource, golden: TensorSource, options: Options, notes: list[str]
+) -> Pair:
+    def stored(
+        field: str, source: TensorSource, dtype: str | None, name: str, pitch: int | None, dump: int | None
+    ) -> Stored:
+        def reading(bits: int) -> Reading:
+            return Reading.of(Layout(name, buffer.rows, buffer.columns, elements_per_block(bits)), pitch)
+
+        given = DTYPES[dtype] if dtype else None
+        sizes = (reading((given or buffer.dtype).bits).size,)
+        values = read_values(source, Request(field, buffer.dtype, given, dump, sizes), notes)
+        # A golden in a wider type is still laid out for the kernel's.
+        return Stored(values, reading((given or buffer.dtype).bits))
+
+    layout = options.layout or (plan.layout.name if isinstance(plan, LayoutPlan) else "ND")
+    actual = stored("output", output, options.dtype, layout, options.pitch, options.dump)
+    expected = stored("golden", golden, options.golden_dtype, options.golden_layout or "ND", None, options.golden_dump)
+    usual = plan.tolerance(buffer.name)
+    relative = usual.relative if options.rtol is None else options.rtol
+    absolute = usual.absolute if options.atol is None else options.atol
+    pair = Pair(replace(actual, start=options.start), expected, Tolerance(relative, absolute))
+
+    if misfit := _misfit(expected, buffer):
+        raise CaseError("golden", misfit)
+    if options.start is None and (misfit := _misfit(actual, buffer)):
+        found = explanations(pair, np.zeros(0, np.int64), 0, buffer.size) if actual.values.flat.size else []
+        is_short = 0 < actual.values.flat.size < actual.reading.size
+        part = ["If it is a part of the tensor, give its start."] if is_short and not found else []
+        raise CaseError("output", " ".join([misfit, *found, *part]))
+    if not actual.values.flat.size:
+        raise CaseError("output", "holds no values")
+    if options.start is not None and (beyond := options.start + actual.values.flat.size - actual.reading.size) > 0:
+        notes.append(f"The output ends {counted(beyond, 'element')} past the tensor; those are not compared.")
+    for field, file in (("output", actual), ("golden", expected)):
+        shape, usual_shapes = file.values.shape, (buffer.shape, file.reading.layout.storage_shape)
+        if shape and len(shape) > 1 and shape not in usual_shapes:
+            notes.append(f"The {field} has shape {list(shape)}, not {list(buffer.shape)}; it is read in flat order.")
+    return pair
+
+
+def _misfit(stored: Stored, buffer: Buffer) -> str:
+    """Both sizes and what would fit, if the file is not as large as its reading."""
+    values, reading = stored.values, stored.reading
+    dtype, count = values.dtype, values.flat.size
+    size = dtype.bytes_of(count) if values.raw_size is None else values.raw_size
+    if count == reading.size if values.raw_size is None else size == dtype.bytes_of(reading.size):
+        return ""
+    held = counted(size, "byte") + (f" ({counted(count, 'element')})" if size == dtype.bytes_of(count) else "")
+    needed = f"{counted(dtype.bytes_of(reading.size), 'byte')} ({counted(reading.size, 'element')})"
+    tensor = f"{buffer.name} {list(buffer.shape)} of {dtype.name} in {reading}"
+    return f"holds {held}, but {tensor} takes {needed}. {size_hint(size, reading.layout, dtype)}"

@@ -1,0 +1,166 @@
+"""Compare my tensors: the verdict, the picture, and the block behind any element."""
+
+import re
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from explorer.core.case import case_json
+from explorer.core.errors import CaseError
+from explorer.kernels.layout.plan import LayoutPlan
+from explorer.readers.tensor_compare import Comparison, compare_tensors
+from explorer.readers.tensor_pair import patches
+from explorer.ui.page import Page
+from explorer.ui.panels.footprints import element_index
+from explorer.ui.panels.selection import show_block
+from explorer.ui.panels.tensor_inputs import Held, show_files, show_options
+from explorer.ui.widgets import bound, show_refusal, show_text
+from explorer.views.tensors import mismatch_map
+from explorer.views.values import shared_range, value_map
+
+_MAX_DRAWN_VALUES = 2**24
+_LISTED_BLOCKS = 1000
+_IN_TENSOR, _IN_DUMP = "the matrix", "the dump"
+
+
+def show_tensors(page: Page[Any]) -> None:
+    files = show_files(page)
+    options = show_options(page, files)
+    if len(files) < 2:
+        st.session_state.pop("tensor-comparison", None)
+        st.info("Set your kernel's case on the left and give both files. For a bare matrix, choose the kernel Layouts.")
+        return
+    found = _comparison(page, files, options)
+    with st.container(key="tensor-verdict"):
+        if found.ok:
+            whole = found.compared == found.buffer.size
+            st.success(f"The output matches the golden{'' if whole else ' where both have values'}.")
+        else:
+            st.error("The output differs from the golden.", icon=":material/close:")
+        show_text("\n".join([*found.summary(), *found.notes]))
+    picture = st.container()
+    selected = _show_element(page, found)
+    with picture:
+        plan = None if isinstance(page.plan, LayoutPlan) else page.plan
+        drawn: dict[str, Any] = {"absent": found.absent, "selected": selected, "zoom": page.zoom("tensors")}
+        fractal = found.pair.output.reading.layout.fractal_shape
+        figure = mismatch_map(plan, found.buffer, found.mismatches, fractal=fractal, **drawn)
+        page.chart("mismatches", figure, zoom="tensors", on_pick=partial(_pick, page, found))
+        st.caption("Click an element to see its values and its block. Drag a box to zoom.")
+    _show_values(page, found)
+    _show_blocks(page, found)
+
+
+def _comparison(page: Page[Any], files: dict[str, Held], options: dict[str, str]) -> Comparison:
+    key = case_json(page.plan.clean_case), files["output"].identity, files["golden"].identity, options
+    if st.session_state.get("tensor-comparison", [None])[0] != key:
+        st.session_state.pop("tensor-comparison", None)
+        with st.spinner("Comparing"):
+            found = compare_tensors(page.plan, files["output"].file, files["golden"].file, **options)
+        st.session_state["tensor-comparison"] = key, found
+    return st.session_state["tensor-comparison"][1]
+
+
+def _pick(page: Page[Any], found: Comparison, numbers: list[int]) -> None:
+    page.state.show(element=numbers[0], counts=None)
+    page.select_among(found.buffer.name, numbers[0])
+
+
+def _element(page: Page[Any], found: Comparison, text: str) -> int:
+    """A number, coordinates, or the checker's whole line."""
+    buffer, reading = found.buffer, found.pair.output.reading
+    pasted = re.search(r"index\s*[:=：]?\s*(\d+)", text, re.I)
+    index = element_index(buffer, pasted[1] if pasted else text, "")
+    if page.state.view.get("counts") == _IN_DUMP and not reading.is_row_major:
+        for rows, columns in patches(*found.pair.shape) if 0 <= index < reading.size else ():
+            offsets = reading.offset(np.arange(rows.start, rows.stop)[:, None], np.arange(columns.start, columns.stop))
+            for row, column in np.argwhere(offsets == index):
+                return int((rows.start + row) * buffer.columns + columns.start + column)
+        raise CaseError("data index", f"offset {index} is padding, or lies outside the dump's {reading.size:,}")
+    if not 0 <= index < buffer.size:
+        raise CaseError("data index", f"{index} lies outside the {buffer.size:,} elements of {buffer.name}")
+    return index
+
+
+def _show_element(page: Page[Any], found: Comparison) -> int | None:
+    def look_up(text: str) -> None:
+        page.state.show(element=text.strip() or None)
+        try:
+            page.select_among(found.buffer.name, _element(page, found, text))
+        except CaseError:
+            return  # shown below, once the page is drawn
+
+    text = page.state.view.get("element", "")
+    left, right = st.columns([3, 1], vertical_alignment="bottom")
+    left.text_input(
+        "Data index",
+        placeholder="001024, coordinates, or the checker's line: data index: 001024, expected: …",
+        help="A flat index in elements, as the accuracy checker prints it, or one coordinate per axis.",
+        **bound("tensor-element", text, look_up),
+    )
+    if not found.pair.output.reading.is_row_major:
+        with right:
+            help = "Whether the index counts the matrix row by row, or the dump in its physical order."
+            page.choice("Counts in", "counts", (_IN_TENSOR, _IN_DUMP), help, buttons=True)
+    if not text:
+        return None
+    with st.container(key="tensor-element-report"):
+        try:
+            index = _element(page, found, text)
+            verdict = "Wrong" if found.mismatches.flat[index] else "Right"
+            verdict = "Not compared" if found.absent is not None and found.absent.flat[index] else verdict
+            st.text(f"{verdict}: {found.describe(index)}.\n{_origin(page, found, index)}")
+        except CaseError as refusal:
+            show_refusal(refusal)
+            return None
+    return index
+
+
+def _origin(page: Page[Any], found: Comparison, index: int) -> str:
+    plan = page.plan
+    if isinstance(plan, LayoutPlan):
+        height, width = found.pair.output.reading.layout.fractal_shape
+        row, column = divmod(index, found.buffer.columns)
+        return f"It is in row {row // height}, column {column // width} of the fractals." if height * width > 1 else ""
+    writes = [access.boxes for access in plan.accesses_of(found.buffer.name) if access.site.mode != "read"]
+    touching = plan.rows_touching(found.buffer.name, index).size
+    rows = sorted({int(row) for boxes in writes for row in boxes.rows_holding(index)}) if touching else []
+    tails = plan.table.evaluate(plan.kernel.tail)
+    names = ["core {}, step {}".format(*plan.table.block_at(row)) + " (a tail)" * bool(tails[row]) for row in rows[:4]]
+    more = f" and {len(rows) - 4:,} more" if len(rows) > 4 else ""
+    return f"Written by {'; '.join(names)}{more}." if rows else f"No {page.noun} of this plan writes it."
+
+
+def _show_values(page: Page[Any], found: Comparison) -> None:
+    if found.buffer.size > _MAX_DRAWN_VALUES:
+        st.caption(f"The values themselves are drawn for up to {_MAX_DRAWN_VALUES:,} elements.")
+        return
+    matrices = {"Output": found.pair.output.matrix(), "Golden": found.pair.golden.matrix()}
+    limits = shared_range(matrices["Golden"])
+    for column, (title, matrix) in zip(st.columns(2), matrices.items(), strict=True):
+        with column:
+            figure = value_map(found.buffer, matrix, title, limits, page.zoom("tensors"))
+            page.chart(title.lower(), figure, zoom="tensors", on_pick=partial(_pick, page, found))
+    if found.absent is not None:
+        st.caption("A value that its file lacks is drawn as 0.")
+
+
+def _show_blocks(page: Page[Any], found: Comparison) -> None:
+    if found.blocks.empty:
+        return
+    left, right = st.columns(2)
+    with left:
+        shown = f", the first {_LISTED_BLOCKS:,}" if len(found.blocks) > _LISTED_BLOCKS else ""
+        st.caption(f"Blocks with wrong elements{shown}. `written` and `wrong` count elements.")
+        st.dataframe(found.blocks[:_LISTED_BLOCKS], hide_index=True)
+        st.download_button(
+            "Download the blocks (.csv)",
+            lambda: found.blocks.to_csv(index=False),
+            "wrong-blocks.csv",
+            on_click="ignore",
+        )
+    with right:
+        if "core" in page.state.view:
+            show_block(page, height=300)

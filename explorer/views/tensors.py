@@ -1,0 +1,83 @@
+"""Wrong elements over the borders of the blocks that wrote them, or of the fractals that hold them."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.core.arith import Mask
+from explorer.core.buffers import Buffer
+from explorer.core.plan import Plan
+from explorer.views import canvas, palette
+from explorer.views.assignment import BlockCells, block_cells
+from explorer.views.grid import Grid, Rectangles, Window
+from explorer.views.values import error_map
+
+_MAX_FRACTAL_LINES = 64
+
+
+def mismatch_map(
+    plan: Plan[Any] | None,
+    buffer: Buffer,
+    mismatches: Mask,
+    *,
+    absent: Mask | None = None,
+    fractal: tuple[int, int] = (1, 1),
+    selected: int | None = None,
+    zoom: Window | None = None,
+) -> go.Figure:
+    """`plan` is None for a bare matrix. `absent` marks what was not compared, and `selected` is an element."""
+    window = Window.of(buffer, zoom)
+    blocks = block_cells(plan, buffer, window) if plan else None
+    figure = error_map(buffer, mismatches, blocks, zoom, height=460)
+    figure.update_layout(title_text="Output against golden")
+    if absent is not None:
+        _grey_out(figure, absent, mismatches.reshape(absent.shape))
+    if plan and blocks:
+        _name_blocks(figure, plan, blocks)
+    _add_fractal_borders(figure, window, fractal)
+    if selected is not None:
+        row, column = divmod(selected, buffer.columns)
+        cell = Rectangles(*np.array([[0], [row], [row + 1], [column], [column + 1]]))
+        canvas.add_highlight(figure, cell.clipped(window), "selected element")
+    return figure
+
+
+def _grey_out(figure: go.Figure, absent: Mask, mismatches: Mask) -> None:
+    cells = figure.data[0]
+    rows, columns = ((np.asarray(edges) + 0.5).astype(np.int64) for edges in (cells.y, cells.x))
+    grid = Grid(rows, columns, exact=False)
+    grey = grid.reduced(absent, np.logical_or) & ~grid.reduced(mismatches, np.logical_or)
+    categories = (canvas.Category("", "rgba(0,0,0,0)"), canvas.Category("not in the file", palette.UNKNOWN))
+    canvas.add_categories(figure, grid, grey.astype(np.uint8), categories)
+    canvas.add_fault_marks(figure, grid, grey, "line-ew")
+
+
+def _name_blocks(figure: go.Figure, plan: Plan[Any], blocks: BlockCells) -> None:
+    shapes, window, table = blocks.shapes, blocks.grid.window, plan.table
+    is_tail = table.evaluate(plan.kernel.tail) != 0
+    canvas.add_outlines(
+        figure, shapes.take(is_tail[shapes.row]), "tail", line={"color": "#ffcc00", "width": 2.5, "dash": "dash"}
+    )
+    tall = (shapes.bottom - shapes.top) * 20 >= window.height
+    roomy = shapes.take(tall & ((shapes.right - shapes.left) * 8 >= window.width))
+    for row, top, bottom, left, right in zip(*roomy.take(np.arange(len(roomy.row)) < 160), strict=True):
+        figure.add_annotation(
+            x=(left + right - 1) / 2,
+            y=(top + bottom - 1) / 2,
+            text="core {}, step {}".format(*table.block_at(row)),
+            showarrow=False,
+            font={"size": 11, "color": palette.INK},
+            bgcolor="rgba(255,255,255,0.85)",
+        )
+
+
+def _add_fractal_borders(figure: go.Figure, window: Window, fractal: tuple[int, int]) -> None:
+    height, width = fractal
+    if height * width == 1 or max(window.height // height, window.width // width) > _MAX_FRACTAL_LINES:
+        return
+    rows = np.union1d(window[:2], np.arange(window.top + -window.top % height, window.bottom, height))
+    columns = np.union1d(window[2:], np.arange(window.left + -window.left % width, window.right, width))
+    grid = Grid(rows, columns, exact=True)
+    regions = np.arange(grid.shape[0] * grid.shape[1]).reshape(grid.shape)
+    canvas.add_borders(figure, grid, regions, "fractal border", color=palette.INK, width=1, dash="dot")
