@@ -23,6 +23,7 @@ SECTIONS = {
     "Debug": {
         "tensors": "Compare my tensors",
         "shrink": "Smallest failing shape",
+        "gallery": "Bug gallery",
     },
 }
 

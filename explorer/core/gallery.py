@@ -1,0 +1,89 @@
+"""The known bugs in data/gallery. Each is one case and three sets of changes to it."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, reduce
+from typing import Any, NamedTuple
+
+from explorer.core.case import VERSION
+from explorer.core.paths import DATA
+
+Changes = Mapping[str, Any]
+# Two faults that are no finding of the checker's: only a run shows the first, and only decoding the second.
+WRONG_RESULT, REFUSED = "wrong-result", "refused"
+
+
+class Variant(NamedTuple):
+    """`decode` holds the `words` and the `tilingKey` of a bug that lies in reading the tiling data."""
+
+    case: dict[str, Any]
+    decode: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Bug:
+    title: str
+    explanation: str
+    finding: str
+    case: Changes
+    wrong: Changes
+    right: Changes
+    hides: Changes
+    buffer: str = ""
+    picture: str = ""
+
+    @property
+    def broken(self) -> Variant:
+        return self._with(self.wrong)
+
+    @property
+    def hidden(self) -> Variant:
+        return self._with(self.wrong, self.hides)
+
+    @property
+    def fixed(self) -> Variant:
+        return self._with(self.right)
+
+    def _with(self, *changes: Changes) -> Variant:
+        case = reduce(_merged, (self.case, *changes), {"version": VERSION, "kernel": "custom"})
+        return Variant(case, case.pop("decode", None))
+
+
+@dataclass(frozen=True)
+class BugKind:
+    title: str
+    symptom: str
+    sources: list[str]
+    bugs: dict[str, Bug]
+
+
+def _merged(base: Changes, changes: Changes) -> dict[str, Any]:
+    """Tables merge key by key; any other value is replaced."""
+    return dict(base) | {
+        key: _merged(base.get(key, {}), value) if isinstance(value, Mapping) else value
+        for key, value in changes.items()
+    }
+
+
+def assignments(changes: Changes, owner: str = "") -> Iterator[str]:
+    """'name = value' for each value that is set. A buffer's fields carry its name."""
+    for key, value in changes.items():
+        if isinstance(value, Mapping):
+            yield from assignments(value, f"{key}." if owner == "buffers." or key == "buffers" else "")
+        else:
+            yield f"{owner}{key} = {value}"
+
+
+@cache
+def bug_kinds() -> dict[str, BugKind]:
+    """By the file's name without its number, in the order of the numbers."""
+    kinds = {}
+    for path in sorted((DATA / "gallery").glob("*.toml")):
+        entry = tomllib.loads(path.read_text(encoding="utf-8"))
+        shared = entry.pop("case", {})
+        bugs = {
+            name: Bug(**bug | {"case": _merged(shared, bug.get("case", {}))}) for name, bug in entry.pop("bugs").items()
+        }
+        kinds[path.stem.partition("-")[2]] = BugKind(**entry, bugs=bugs)
+    return kinds

@@ -1,0 +1,96 @@
+"""The Bug gallery: one known bug at a time, broken, hidden and fixed."""
+
+from typing import Any
+
+import streamlit as st
+
+from explorer.core.errors import CaseError, counted
+from explorer.core.gallery import REFUSED, WRONG_RESULT, Bug, Variant, assignments, bug_kinds
+from explorer.core.plan import Plan
+from explorer.readers.tiling_words import decode_words, parse_words, select_struct
+from explorer.ui.chart import show_chart
+from explorer.ui.navigation import case_link
+from explorer.ui.plans import cached_plan
+from explorer.ui.widgets import address_choice, show_text
+from explorer.views.gallery import CAPTIONS, bug_picture, picture_name, struct_picture
+
+_TAB_OF_PICTURE = {"writes": "Writes", "reach": "Footprints", "footprint": "Footprints", "run": "Run"}
+
+
+def show_gallery() -> None:
+    st.title("Bug gallery", anchor=False)
+    kinds = bug_kinds()
+    with st.sidebar:
+        name = address_choice("Kind of bug", "kind", {name: kind.title for name, kind in kinds.items()})
+        kind = kinds[name]
+        _forget_the_bug_of_another_kind(name)
+        bug = kind.bugs[address_choice("Bug", "bug", {name: bug.title for name, bug in kind.bugs.items()})]
+    st.subheader(f"{kind.title}: {bug.title}", anchor=False)
+    st.text(bug.explanation)
+    columns = st.columns(3, gap="medium")
+    parts = (
+        ("broken", "The wrong line", bug.wrong, bug.broken),
+        ("hidden", "Still wrong, but with", bug.hides, bug.hidden),
+        ("fixed", "The right line", bug.right, bug.fixed),
+    )
+    for column, (state, label, changes, _) in zip(columns, parts, strict=True):
+        with column, st.container(key=state):
+            st.markdown(f"**{state.capitalize()}.** {label}:")
+            show_text("\n".join(line for line in assignments(changes) if not line.startswith("words")), "c")
+    for column, (state, _, _, variant) in zip(st.columns(3, gap="medium"), parts, strict=True):
+        with column, st.container(key=f"{state}-result"):
+            _show_variant(bug, variant, state)
+    st.caption(CAPTIONS[picture_name(bug)])
+    _show_findings(bug)
+    st.caption(f"**How this kind looks on a device.** {kind.symptom}")
+    st.caption(
+        f"**Public fixes and reports of this kind:** {'; '.join(kind.sources)}. "
+        "The small shapes are worked out here, and were not run on a device."
+    )
+
+
+def _forget_the_bug_of_another_kind(kind: str) -> None:
+    """Only after a click on the list of kinds: a link with an unknown bug is still refused."""
+    if st.session_state.get("gallery-kind", kind) != kind:
+        st.query_params.pop("bug", None)
+    st.session_state["gallery-kind"] = kind
+
+
+def _faults(variant: Variant, plan: Plan[Any]) -> list[tuple[str, str]]:
+    """(kind, message) from the checker, from decoding, and from a run where the kernel has arithmetic."""
+    faults: list[tuple[str, str]] = [(finding.kind, finding.message) for finding in plan.check()]
+    if variant.decode:
+        try:
+            decode_words(plan.kernel.name, variant.decode["words"], variant.decode["tilingKey"])
+        except CaseError as refusal:
+            faults.append((REFUSED, str(refusal)))
+    elif plan.kernel.name != "custom" and not (run := plan.run()).ok:
+        faults.append((WRONG_RESULT, run.summary()[0]))
+    return faults
+
+
+def _show_variant(bug: Bug, variant: Variant, state: str) -> None:
+    plan = cached_plan(variant.case)
+    if faults := _faults(variant, plan):
+        st.badge(counted(len(faults), "finding"), icon=":material/close:", color="red")
+    else:
+        st.badge("No findings", icon=":material/check:", color="green")
+    if variant.decode:
+        struct = select_struct(plan.kernel.structs, 0, variant.decode["tilingKey"])
+        figure = struct_picture(struct, len(parse_words(variant.decode["words"])) * struct.word_bytes)
+    else:
+        figure = bug_picture(bug, plan)
+    show_chart(f"gallery.{state}", figure)
+    view: dict[str, object] = {"view": tab} if (tab := _TAB_OF_PICTURE.get(picture_name(bug))) else {}
+    for finding in plan.check()[:1]:
+        view |= {"core": finding.core, "step": finding.step} if finding.step is not None else {}
+    case_link(plan.clean_case, "Open the host's tiling" if variant.decode else f"Open the {state} case", **view)
+
+
+def _show_findings(bug: Bug) -> None:
+    with st.container(key="findings", border=True):
+        st.markdown("**What is found in the broken case**")
+        for kind, message in _faults(bug.broken, cached_plan(bug.broken.case)):
+            badge, text = st.columns([1.4, 8], gap="xsmall")
+            badge.badge(kind, color="red")
+            text.text(message)

@@ -1,0 +1,3 @@
+from explorer.ui.gallery import show_gallery
+
+show_gallery()
