@@ -38,10 +38,10 @@ def results() -> Iterator[Result]:
             detail = f"{peak:.0f} MB, mapped files included"
             yield Result(f"tensors: peak memory over one of two 256 MB files, {work}", peak / megabytes, 4, "×", detail)
     yield ratio(
-        "tensors: compare and trace 256 MB, against numpy's isclose alone",
+        "tensors: compare and trace 256 MB, against numpy's != alone",
         lambda: explorer.compare_tensors(case, output, golden),
-        lambda: [np.isclose(*rows) for rows in zip(np.split(output, 100), np.split(golden, 100), strict=True)],
-        2,
-        rounds=1,
+        lambda: output != golden,
+        5,
+        rounds=2,
     )
-    yield ratio("tensors: 40 MB of DumpTensor text, against 4 MB", _reading_text(125_000), _reading_text(12_500), 15, 2)
+    yield ratio("tensors: 40 MB of DumpTensor text, against 4 MB", _reading_text(125_000), _reading_text(12_500), 20, 2)

@@ -96,7 +96,8 @@ def compare_tensors(
         if not isinstance(plan, LayoutPlan):
             blocks, sentences = blame(plan, buffer, mask)
             observations += sentences
-        observations += looks(pair, mask, wrong, special, sample)
-        observations += [] if readings else ["No other layout, C0, pitch or 16-bit float type explains the dump."]
+        if not readings:  # misread values only look like zeros or like stale memory
+            observations += looks(pair, mask, wrong, special, sample)
+            observations.append("No other layout, C0, pitch or 16-bit float type explains the dump.")
     first = int(mask.argmax()) if wrong else None
     return Comparison(compared, wrong, first, readings, notes, mismatches, blocks, observations, absent, buffer, pair)

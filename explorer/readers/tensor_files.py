@@ -79,6 +79,8 @@ def read_values(source: TensorSource, request: Request, notes: list[str]) -> Val
         except (ValueError, TypeError):
             raise CaseError(field, "is not a path, bytes, or a rectangular numpy array") from None
         return _from_array(array, request, notes)
+    if not len(file.data):
+        raise CaseError(field, "is empty")
     kind = file.kind
     if kind == "container":
         raise CaseError(field, f"{quoted(file.name)} is a container; save the one tensor as .npy or as raw bytes")

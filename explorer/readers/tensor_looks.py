@@ -7,10 +7,10 @@ import numpy as np
 
 from explorer.core.arith import Array, Column, Mask
 from explorer.core.errors import counted
-from explorer.readers.tensor_pair import STRETCH, Pair
+from explorer.readers.tensor_pair import STRETCH, Pair, patches
 
 SAMPLE_SIZE = 2048
-MAX_SHIFT = 2**20
+_MAX_PLACES = 2**21
 _NEAR = 0.02
 _RUN = 16
 
@@ -38,8 +38,8 @@ def looks(pair: Pair, wrong: Mask, count: int, special: Counter[str], sample: Co
     """`special` is exact. The other kinds are judged on `sample`, and each element gets the first that fits."""
     for name, number in (+special).items():
         hint = {"zero": ", as if never written", "NaN": ", as from stale memory or padding"}.get(name, "")
-        share = "All the wrong values are" if number == count else f"{number:,} of the wrong values are"
-        yield f"{share} {name}{hint}."
+        share = "All" if number == count > 1 else f"{number:,} of"
+        yield f"{share} the wrong values {'is' if number == 1 else 'are'} {name}{hint}."
 
     def amount(chosen: Mask) -> str:
         number = int(chosen.sum())
@@ -59,9 +59,11 @@ def looks(pair: Pair, wrong: Mask, count: int, special: Counter[str], sample: Co
         if left.sum() < enough or not (shift := _shift(pair, wrong.reshape(-1), int(sample[left][left.sum() // 2]))):
             break
         moved = left & _equal_at(pair, sample, np.array([shift]))[0]
+        if moved.sum() < _RUN // 2:
+            break
         yield f"{amount(moved)} come from elsewhere: the golden has them {_distance(shift, pair.shape[1])}."
         left &= ~moved
-    if (near := left & (error <= _NEAR)).any():
+    if (near := left & (error <= _NEAR)).sum() > left.sum() // 10:
         yield f"{amount(near)} are near misses, off by at most {error[near].max():.2g} × |golden|, as from rounding."
         left &= ~near
     if (scaled := _commonest(ratio, left & np.isfinite(ratio) & (ratio != 0))).sum() >= enough:
@@ -84,14 +86,24 @@ def _equal_at(pair: Pair, elements: Column, shifts: Column) -> Mask:
     return known & (sources >= 0) & (sources < pair.shape[0] * pair.shape[1]) & ~pair.differs(actual, expected)
 
 
+def _places_of(pair: Pair, element: int) -> Column:
+    """Where the golden has the output's value of `element`. Of a very common value, only the first places."""
+    value, places, count = pair.output.at(np.array([element]))[0], [], 0
+    for rows, columns in patches(*pair.shape):
+        expected, known = pair.golden.patch((rows, columns))
+        equal = known & ~pair.differs(np.broadcast_to(value, expected.shape), expected)
+        places.append(rows.start * pair.shape[1] + columns.start + np.flatnonzero(equal))
+        if (count := count + places[-1].size) > _MAX_PLACES:
+            break
+    return np.concatenate(places)
+
+
 def _shift(pair: Pair, wrong: Mask, anchor: int) -> int:
     """The shortest move that explains a run of wrong values beside `anchor`, or 0."""
     start = max(anchor - 4 * _RUN, 0)
     nearby = start + np.flatnonzero(wrong[start : anchor + 4 * _RUN])
     sides = nearby[nearby >= anchor][:_RUN], nearby[nearby <= anchor][-_RUN:]
-    every = np.arange(-min(anchor, MAX_SHIFT), min(wrong.size - anchor, MAX_SHIFT + 1))
-    parts = np.array_split(every, 1 + every.size // STRETCH)
-    fitting = np.concatenate([part[_equal_at(pair, np.array([anchor]), part)[:, 0]] for part in parts])
+    fitting = _places_of(pair, anchor) - anchor
     for run in (*sides, sides[0][: _RUN // 2], sides[1][-_RUN // 2 :]):
         # A short or monotonous run is found somewhere by chance.
         if run.size < _RUN // 2 or len(set(pair.output.at(run)[0].tolist())) < 4:

@@ -33,7 +33,7 @@ def mismatch_map(
     figure.update_layout(title_text="Output against golden")
     if absent is not None:
         _grey_out(figure, absent, mismatches.reshape(absent.shape))
-    if plan and blocks:
+    if plan and blocks and blocks.shapes.row.size:
         _name_blocks(figure, plan, blocks)
     _add_fractal_borders(figure, window, fractal)
     if selected is not None:
@@ -56,16 +56,16 @@ def _grey_out(figure: go.Figure, absent: Mask, mismatches: Mask) -> None:
 def _name_blocks(figure: go.Figure, plan: Plan[Any], blocks: BlockCells) -> None:
     shapes, window, table = blocks.shapes, blocks.grid.window, plan.table
     is_tail = table.evaluate(plan.kernel.tail) != 0
-    canvas.add_outlines(
-        figure, shapes.take(is_tail[shapes.row]), "tail", line={"color": "#ffcc00", "width": 2.5, "dash": "dash"}
-    )
+    if blocks.grid.exact:
+        tails = np.where((blocks.rows >= 0) & is_tail[blocks.rows], blocks.rows, -1)
+        canvas.add_borders(figure, blocks.grid, tails, "border of a tail", color="#ffcc00", width=2.5, dash="dash")
     tall = (shapes.bottom - shapes.top) * 20 >= window.height
-    roomy = shapes.take(tall & ((shapes.right - shapes.left) * 8 >= window.width))
+    roomy = shapes.take(tall & ((shapes.right - shapes.left) * 7 >= window.width))
     for row, top, bottom, left, right in zip(*roomy.take(np.arange(len(roomy.row)) < 160), strict=True):
         figure.add_annotation(
             x=(left + right - 1) / 2,
             y=(top + bottom - 1) / 2,
-            text="core {}, step {}".format(*table.block_at(row)),
+            text="core {}, step {}".format(*table.block_at(row)) + ", tail" * bool(is_tail[row]),
             showarrow=False,
             font={"size": 11, "color": palette.INK},
             bgcolor="rgba(255,255,255,0.85)",
@@ -80,4 +80,4 @@ def _add_fractal_borders(figure: go.Figure, window: Window, fractal: tuple[int, 
     columns = np.union1d(window[2:], np.arange(window.left + -window.left % width, window.right, width))
     grid = Grid(rows, columns, exact=True)
     regions = np.arange(grid.shape[0] * grid.shape[1]).reshape(grid.shape)
-    canvas.add_borders(figure, grid, regions, "fractal border", color=palette.INK, width=1, dash="dot")
+    canvas.add_borders(figure, grid, regions, "fractal border", color=palette.READ, width=2, dash="dot")

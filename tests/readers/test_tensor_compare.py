@@ -61,7 +61,9 @@ def test_a_plan_that_has_the_bug_owns_no_wrong_element():
     assert "No block of this plan writes 896" in words(found)
 
 
-@pytest.mark.parametrize("kernel", ["slice", "sparse_matmul", "matmul", "attention_update", "flash_attention"])
+@pytest.mark.parametrize(
+    "kernel", ["slice", "sparse_matmul", "matmul", "attention_update", "flash_attention", "custom"]
+)
 def test_blame_agrees_with_locate(kernel, monkeypatch):
     for module in (tensor_blame, tensor_pair):
         monkeypatch.setattr(module, "STRETCH", 3000)
@@ -156,6 +158,12 @@ def test_the_look_of_wrong_values(spoil, expected):
     output = MATRIX.copy()
     output[40:48] = spoil(output[40:48])
     assert expected in words(compare_tensors(bare(64, 48), output, MATRIX))
+
+
+def test_a_replay_of_the_start_is_found_far_away():
+    golden = noise(3000, 1000, dtype=np.float32)
+    output = np.concatenate([golden[:2900], golden[:100]])
+    assert "(2,900 rows) earlier" in words(compare_tensors(bare(3000, 1000, dtype="float32"), output, golden))
 
 
 def test_a_wrong_size_names_both_sizes_and_what_would_fit():
