@@ -34,6 +34,11 @@ class Bug:
     picture: str = ""
 
     @property
+    def triggers(self) -> Changes:
+        """The values that `hides` replaces."""
+        return _picked(self.case, self.hides)
+
+    @property
     def broken(self) -> Variant:
         return self._with(self.wrong)
 
@@ -63,6 +68,14 @@ def _merged(base: Changes, changes: Changes) -> dict[str, Any]:
     return dict(base) | {
         key: _merged(base.get(key, {}), value) if isinstance(value, Mapping) else value
         for key, value in changes.items()
+    }
+
+
+def _picked(values: Changes, like: Changes) -> dict[str, Any]:
+    return {
+        key: _picked(values[key], like[key]) if isinstance(like[key], Mapping) else values[key]
+        for key in like
+        if key in values
     }
 
 

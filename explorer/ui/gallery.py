@@ -27,17 +27,19 @@ def show_gallery() -> None:
         bug = kind.bugs[address_choice("Bug", "bug", {name: bug.title for name, bug in kind.bugs.items()})]
     st.subheader(f"{kind.title}: {bug.title}", anchor=False)
     st.text(bug.explanation)
-    columns = st.columns(3, gap="medium")
-    parts = (
-        ("broken", "The wrong line", bug.wrong, bug.broken),
-        ("hidden", "Still wrong, but with", bug.hides, bug.hidden),
-        ("fixed", "The right line", bug.right, bug.fixed),
-    )
-    for column, (state, label, changes, _) in zip(columns, parts, strict=True):
+    lines = {
+        "broken": ("The wrong line fails on this shape.", bug.wrong, bug.triggers),
+        "hidden": ("The same line passes on this one.", bug.wrong, bug.hides),
+        "fixed": ("The right line.", bug.right, bug.triggers),
+    }
+    for column, (state, (label, line, shape)) in zip(st.columns(3, gap="medium"), lines.items(), strict=True):
         with column, st.container(key=state):
-            st.markdown(f"**{state.capitalize()}.** {label}:")
-            show_text("\n".join(line for line in assignments(changes) if not line.startswith("words")), "c")
-    for column, (state, _, _, variant) in zip(st.columns(3, gap="medium"), parts, strict=True):
+            st.markdown(f"**{state.capitalize()}.** {label}")
+            sizes = ", ".join(size for size in assignments(shape) if not size.startswith("words"))
+            show_text("\n".join(assignments(line)), "c")
+            st.text(f"with {sizes}")
+    variants = (bug.broken, bug.hidden, bug.fixed)
+    for column, state, variant in zip(st.columns(3, gap="medium"), lines, variants, strict=True):
         with column, st.container(key=f"{state}-result"):
             _show_variant(bug, variant, state)
     st.caption(CAPTIONS[picture_name(bug)])

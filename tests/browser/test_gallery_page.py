@@ -14,5 +14,6 @@ def test_a_bug_is_chosen_kept_in_the_address_and_opened_on_its_page(visitor):
 
 
 def test_a_link_to_an_unknown_bug_says_so(visitor):
-    visitor.open("gallery?kind=tails&bug=over-read")
-    assert "This link cannot be opened" in visitor.page.get_by_test_id("stSidebar").inner_text()
+    visitor.page.goto(f"{visitor.address}/gallery?kind=tails&bug=over-read")
+    visitor.page.get_by_text("This link cannot be opened").wait_for()
+    assert not visitor.chart("gallery.broken").count()
