@@ -20,10 +20,27 @@ class Result(NamedTuple):
     detail: str = ""
 
     def __str__(self) -> str:
-        verdict = "met" if self.value <= self.at_most else "MISSED"
-        return (
-            f"| {self.work} | {self.value:.3g} {self.unit} | {self.at_most:g} {self.unit} | {verdict} | {self.detail} |"
-        )
+        measured, target = f"{self.value:.3g} {self.unit}", f"≤ {self.at_most:g} {self.unit}"
+        return _line(self.work, measured, target, self.value <= self.at_most, self.detail)
+
+
+class Advantage(NamedTuple):
+    """How many times less we take than a peer, of time or of memory."""
+
+    work: str
+    ours: float
+    theirs: float
+    at_least: float
+    unit: str
+
+    def __str__(self) -> str:
+        times = self.theirs / self.ours
+        detail = f"{self.ours:,.2f} {self.unit} / {self.theirs:,.0f} {self.unit}"
+        return _line(self.work, f"{times:,.1f} × less", f"≥ {self.at_least:g} ×", times >= self.at_least, detail)
+
+
+def _line(work: str, measured: str, target: str, is_met: bool, detail: str) -> str:
+    return f"| {work} | {measured} | {target} | {'met' if is_met else 'MISSED'} | {detail} |"
 
 
 def ratio(

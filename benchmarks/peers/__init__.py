@@ -1,0 +1,72 @@
+"""Other tools on the same work, side by side. They live in a venv of their own, and FlexAttention needs a C++ compiler.
+
+python -m venv ../peers && ../peers/bin/pip install -r benchmarks/peers/requirements.txt
+PEER_PYTHON=../peers/bin/python python -m benchmarks peers
+
+Each comparison first requires that both sides give the same answer, which also warms both up.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import explorer
+from benchmarks.measure import Advantage, checking, peak_megabytes
+from benchmarks.peers.process import Peer, peer, race
+from explorer.core.fields import INT32_MAX
+from explorer.core.layouts import Layout, elements_per_block
+from explorer.kernels.flash_attention.masks import FULL, PARTIAL, KeepRule
+
+SIDE, TILE = 2048, (128, 256, 64)
+# l1K is the peer's depth too, so that both sides make the same loads from global memory.
+MATMUL = {
+    "kernel": "matmul",
+    "problem": dict.fromkeys("MNK", SIDE),
+    "tiling": {"l1M": TILE[0], "l1N": TILE[1], "l1K": TILE[2], "l0K": TILE[2]},
+}
+
+
+def results() -> Iterator[Advantage]:
+    for comparison in (_sanitizer, _tracer, _offsets, _tile_map):
+        with peer() as theirs:
+            yield from comparison(theirs)
+
+
+def _sanitizer(theirs: Peer) -> Iterator[Advantage]:
+    for shift in (1, 0):
+        formulas = {"offsetC": f"mIdx * l1M * N + nIdx * l1N + {shift}"}
+        kinds = {finding.kind for finding in explorer.plan(MATMUL | {"formulas": formulas}).check()}
+        their_faults = theirs.answer("tilelens_matmul.sanitize", side=SIDE, tile=TILE, store_shift=shift)
+        np.testing.assert_equal(["out-of-bounds" in kinds, bool(their_faults)], [bool(shift)] * 2)
+    yield race("plan and check matmul 2048³, against tilelens's sanitizer", checking(MATMUL), theirs, 10, 20)
+
+
+def _tracer(theirs: Peer) -> Iterator[Advantage]:
+    run = explorer.plan(MATMUL).run()
+    product = theirs.answer("tilelens_matmul.trace", **run.inputs, tile=TILE)
+    np.testing.assert_equal(run.tolerances["c"].mismatches(run.outputs["c"], product).sum(), 0)
+    their_peak, our_peak = theirs.peak_megabytes(), peak_megabytes(MATMUL, "plan.run()")
+    work = "run matmul 2048³, against tilelens's tracer"
+    yield race(work, lambda: explorer.plan(MATMUL).run(run.inputs), theirs, 15, 5)
+    yield Advantage(f"peers: {work}: peak memory of the process", our_peak, their_peak, 5, "MB")
+
+
+def _offsets(theirs: Peer) -> Iterator[Advantage]:
+    side, c0 = 1024, elements_per_block(16)
+
+    def ours() -> object:
+        return Layout("Nz", side, side, c0).offsets()
+
+    np.testing.assert_array_equal(ours(), theirs.answer("nz_layout.offsets", side=side, c0=c0))
+    yield race("all offsets of a 1024² Nz layout, against tensor-layouts", ours, theirs, 1000, 5)
+
+
+def _tile_map(theirs: Peer) -> Iterator[Advantage]:
+    side, tile = 16384, 128
+
+    def ours() -> object:
+        return KeepRule(side, side, INT32_MAX, 0).tile_classes(tile, tile)
+
+    partial, full = theirs.answer("flex_attention.causal_tiles", side=side, tile=tile)
+    np.testing.assert_array_equal(ours(), PARTIAL * partial + FULL * full)
+    yield race("causal tile map of S=16384, against compiled create_block_mask", ours, theirs, 20, 20)
