@@ -21,6 +21,7 @@ SECTIONS = {
         "custom": "Your own kernel",
     },
     "Debug": {
+        "diff": "Compare my offsets",
         "tensors": "Compare my tensors",
         "shrink": "Smallest failing shape",
         "gallery": "Bug gallery",

@@ -1,0 +1,122 @@
+"""Compare my offsets: where the user's prints leave the plan, and why."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from explorer.core.diff import Comparison, compare
+from explorer.core.diff_causes import Cause, find_causes
+from explorer.core.errors import CaseError, counted
+from explorer.ui.page import Page
+from explorer.ui.panels.diff_input import Prints, show_input, show_matching
+from explorer.ui.widgets import show_refusal, show_text
+from explorer.views.diff import difference_map
+
+_ALL = "all columns"
+_LISTED = 500
+
+
+def show_diff(page: Page[Any]) -> None:
+    prints = show_input(page)
+    if prints is None:
+        st.info(
+            "Set your kernel's shapes and tiling on the left, then paste what it printed. Or start with the example."
+        )
+        return
+    verdict, details = st.container(key="diff-verdict"), st.container()
+    st.subheader("Your columns", anchor=False)
+    st.caption("Each of your names, and the plan's column or field that it is compared with.")
+    try:
+        comparison, causes = _compared(page, prints, show_matching(page, prints))
+    except CaseError as refusal:
+        with verdict:
+            show_refusal(refusal, "Nothing was compared.")
+        return
+    with verdict:
+        _show_verdict(page, comparison, causes)
+    with details:
+        _show_picture(page, comparison)
+        _show_differences(comparison)
+
+
+def _compared(page: Page[Any], prints: Prints, renames: dict[str, str]) -> tuple[Comparison, list[Cause]]:
+    key = page.plan.clean_case, renames
+    if prints.result is None or prints.result[0] != key:
+        comparison = compare(page.plan, prints.frame(renames), renames)
+        prints.result = key, (comparison, find_causes(comparison))
+    return prints.result[1]
+
+
+def _show_verdict(page: Page[Any], comparison: Comparison, causes: list[Cause]) -> None:
+    def apply(formulas: dict[str, str]) -> None:
+        for name, text in formulas.items():
+            page.state.edit(("formulas", name), text)
+
+    if not comparison.ok:
+        st.error("Your prints differ from the plan.", icon=":material/difference:")
+    elif comparison.unmatched:
+        st.warning("Your prints agree with the plan, but some columns were not compared.", icon=":material/warning:")
+    else:
+        st.success("Your prints agree with the plan.", icon=":material/check:")
+    st.text("\n".join([comparison.verdict(), *comparison.remarks()]))
+    if page.plan.replaced:
+        st.text(f"The expected values use your formulas for {', '.join(page.plan.replaced)}.")
+        for finding in [finding for finding in page.plan.check() if finding.severity == "error"][:3]:
+            st.text(str(finding))
+        st.button("Back to the built-in formulas", on_click=page.state.edit, args=(("formulas",), None))
+    if causes:
+        st.subheader("Likely cause", anchor=False)
+    for number, cause in enumerate(causes):
+        text, action = st.columns([7, 1], vertical_alignment="center")
+        with text:
+            show_text(cause.message)
+        if cause.formulas:
+            help = "Puts the fitted formula into the case, to show the damage that it does."
+            action.button("Try it", key=f"diff-try-{number}", on_click=apply, args=(cause.formulas,), help=help)
+
+
+def _show_picture(page: Page[Any], comparison: Comparison) -> None:
+    table, first = comparison.table, int(comparison.wrong_rows.argmax())
+    selection = page.selection if "core" in page.state.view else None
+    core, step = selection[:2] if selection else table.block_at(first)
+    picture, numbers = st.columns([5, 4])
+    with picture:
+        options = list(dict.fromkeys([_ALL, *comparison.wrong, *comparison.printed]))
+        column = page.choice("Column", "compared", options, "The printed column whose differences are drawn.")
+        figure = difference_map(comparison, "" if column == _ALL else column, page.zoom("diff"), (core, step))
+        page.chart("diff", figure)
+        st.caption("A number in a cell is your value minus the expected one. Click a cell; drag a box to zoom.")
+    rows = np.flatnonzero((table["core"] == core) & (table["step"] == step)).tolist()
+    lines = list(dict.fromkeys(line for row in rows[:20] for line in comparison.report(row)))
+    with numbers, st.container(key="diff-block"):
+        if selection and selection.remark:
+            st.text(f"Note: {selection.remark}.")
+        heading = "First difference" if lines and first in rows else "Selected"
+        st.markdown(f"**{heading}: core {core}, step {step}**")
+        show_text("\n".join(lines) or ("Every printed value agrees." if rows else "This block was not printed."))
+        block = page.plan.block(core, step)[0]
+        names = [name for name in block.names if name in block.indices or name in block.upstream({*comparison.printed})]
+        st.caption("The plan's values there:")
+        show_text("\n".join(_worked_out(name, block.explain(name, 0)) for name in names), "c", height=300)
+
+
+def _worked_out(name: str, explained: str) -> str:
+    return explained if explained.startswith(f"{name} = ") else f"{name} = {explained}"
+
+
+def _show_differences(comparison: Comparison) -> None:
+    found = comparison.differences
+    if len(found):
+        # As text, because the browser rounds numbers past 2^53.
+        listed = found.head(_LISTED).astype("string").fillna("not in the plan")
+        st.dataframe(listed, hide_index=True, height=min(38 + 35 * len(listed), 260))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.download_button(
+                "Download as CSV",
+                lambda: found.to_csv(index=False, lineterminator="\n"),
+                "differences.csv",
+                "text/csv",
+                on_click="ignore",
+            )
+            st.caption(counted(len(found), "difference") + f"; the first {_LISTED} are listed" * (len(found) > _LISTED))
