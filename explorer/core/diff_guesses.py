@@ -75,9 +75,9 @@ class Guesser:
 
     def guesses(self) -> Iterator[Guess]:
         yield from self._wraps(32, 64)
+        yield from self._branches()
         yield from self._literals(self.column, round_only=True)
         yield from self._factors([self.whole], round_only=True)
-        yield from self._branches()
         yield from self._shifts([self.whole])
         yield from self._wraps(16, 8)
         yield from self._swaps()
@@ -115,7 +115,7 @@ class Guesser:
             old, change = term.node.value, self._step_to_fit(term, f"{term.source} + 1")
             fitted = [old + int(change)] if change and change.denominator == 1 else []
             for new in dict.fromkeys([*fitted, old * 2, old // 2, old * 4, old // 4, old + 1, old - 1]):
-                is_round = old > 0 and _is_round(Fraction(new, old))
+                is_round = old > 1 and _is_round(Fraction(new, old))
                 if new != old and (is_round or (self.can_fit and not round_only)):
                     hint = _FACTOR_HINT if is_round else ""
                     edits = term.becomes(str(new), enclose=new < 0)
@@ -178,10 +178,10 @@ class Guesser:
             alike.setdefault(tuple(values.tolist()), []).append(name)
         for term in self.terms:
             if term.is_whole or term.node.kind in ("name", "index"):
-                for values, names in alike.items():
+                for numbers, names in alike.items():
                     usable = [name for name in names if term.formula not in self.sample.upstream({name})]
                     # Some field is always 0 or 1, and would stand in for a term that is left out.
-                    if usable and set(values) not in ({0}, {1}):
+                    if usable and set(numbers) not in ({0}, {1}):
                         usable.sort(key=lambda name: -len({*_pairs(name)} & {*_pairs(term.source)}))
                         equal = f" (or {', '.join(usable[1:4])}, equal here)" if usable[1:] else ""
                         why = f"{usable[0]}{equal} is used where {term.source} belongs"

@@ -79,7 +79,7 @@ def _label(figure: go.Figure, comparison: Comparison, column: str, codes: Column
     down, across = np.nonzero(codes >= _AGREES)
     texts, colours = [], []
     for code, core, step in zip(codes[down, across], down + window.top, across + window.left, strict=True):
-        gaps = errors.get((core, step), [])
+        gaps = errors.get((int(core), int(step)), [])
         wrong = f"× {gaps[0]:+}" if len(gaps) == 1 else f"× {len(gaps)} values"
         texts.append({_AGREES: "=", _EXTRA: "+", _DIFFERS: wrong}[code])
         colours.append(palette.ink_on(_CATEGORIES[code].colour))

@@ -30,7 +30,15 @@ MATMUL = {
 }
 HUGE = {"kernel": "sparse_matmul", "problem": {"M": 70000, "N": 256, "Ka": 65000}}
 UPDATE = {"kernel": "attention_update", "problem": {"bsh": 20000, "d": 128, "sp": 4}}
-SLICE = {"kernel": "slice", "problem": {"shape": [4, 3000, 520], "offsets": [1, 40, 8], "size": [3, 2900, 500]}}
+SLICE = {
+    "kernel": "slice",
+    "problem": {
+        "shape": [4, 3000, 520],
+        "offsets": [1, 40, 8],
+        "size": [3, 2900, 500],
+        "dtype": "float16",
+    },
+}
 ATTENTION = {
     "kernel": "flash_attention",
     "problem": {"bSize": 2, "n2Size": 2, "gSize": 2, "s1Size": 600, "s2Size": 700, "dSize": 128},

@@ -15,8 +15,10 @@ SAME_ROWS = {
     "[AIV Block 0/2] at=0 len=16\n[AIV Block 0/2] at: 32, len: 16\n",
     "headers": "opType=X, DumpHead: AIV-0, CoreType=AIV, block dim=2\nat=0 len=16\nat=32 len=16\n"
     "DumpTensor: desc=1, addr=400\n[1.0, 2.0]\nDumpHead: AIV-1, CoreType=AIV, block dim=2\nat=4096 len=-8",
-    "old headers": "DumpHead: block_id=1, total_block_num=2\nat=4096 len=-8\nDumpHead: block_id=0\nat=0 len=16 at=32 len=16",
-    "own fields": "blockIdx=0 step=1 at=32 len=16\r\nblockIdx=1 step=0 at=4,096 len=-8\r\nblockIdx=0 step=0 at=0 len=16",
+    "old headers": "DumpHead: block_id=1, total_block_num=2\nat=4096 len=-8\n"
+    "DumpHead: block_id=0\nat=0 len=16 at=32 len=16",
+    "own fields": "blockIdx=0 step=1 at=32 len=16\r\nblockIdx=1 step=0 at=4,096 len=-8\r\n"
+    "blockIdx=0 step=0 at=0 len=16",
     "spoken": "core 0: at=0 len=16\n[core 1] at＝4096，len：-8\ncore 0: at=32 len=16",
     "grep": "run.log:7:core=0 at=0 len=16\nrun.log:8:core=0 at=32 len=16\nrun.log:9:core=1 at=4096 len=-8",
     "several lines": "[AIC Block 0/2] at=0\n[AIC Block 1/2] at=4096\nlen=-8\n[AIC Block 0/2] len=16\n"
@@ -25,7 +27,8 @@ SAME_ROWS = {
     "core=1 step=0 at=4096\nlen=-8",
     "csv": "core,step,at,len\n0,0,0,16\n0,1,32,16\n1,0,4096,-8\n",
     "spreadsheet": "\ufeffOffsets per core;;\r\n;;\r\nCore ID;at;len\r\n1;0x1000;-8\r\n;;\r\n0;0;16\r\n0;32.0;16\r\n",
-    "markdown": "| CORE | STEP | at | len |\n|--|--|--|--|\n| 0 | 0 | 0 | 16 |\n| 0 | 1 | 32 | 16 |\n| 1 | 0 | 4096 | -8 |",
+    "markdown": "| CORE | STEP | at | len |\n|--|--|--|--|\n| 0 | 0 | 0 | 16 |\n| 0 | 1 | 32 | 16 |\n"
+    "| 1 | 0 | 4096 | -8 |",
     "aligned": " core  at  len\n 0  0  16\n 0  32  16\n 1 4096  -8",
 }
 
