@@ -10,6 +10,7 @@ from explorer.readers.blocks import read_blocks
 from explorer.readers.tensor_compare import compare_tensors
 from explorer.readers.tiling_words import decode_tiling
 from explorer.studies.shrinking import shrink
+from explorer.studies.sweeping import sweep
 
 __all__ = [
     "CaseError",
@@ -22,4 +23,5 @@ __all__ = [
     "plan",
     "read_blocks",
     "shrink",
+    "sweep",
 ]

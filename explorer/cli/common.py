@@ -1,6 +1,9 @@
 """What the commands share."""
 
 import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +11,7 @@ import typer
 
 from explorer.core.errors import CaseError, quoted
 from explorer.core.findings import Finding
+from explorer.core.memory import Progress
 from explorer.core.typed_text import plain
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -39,3 +43,10 @@ def named_values(arguments: list[str], field: str) -> dict[str, str]:
         if not equals:
             raise CaseError(field, f"{quoted(name)} has no '='; write FIELD=VALUES")
     return {name.strip(): value for name, _, value in pairs}
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """On standard error, if that is a terminal."""
+    with typer.progressbar(length=100, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        yield lambda done: bar.update(int(100 * done) - bar.pos)

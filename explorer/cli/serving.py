@@ -1,10 +1,12 @@
 """Without a command: serve the app."""
 
+import os
 from typing import Annotated
 
 import typer
 
 from explorer.cli.common import app
+from explorer.core.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
 from explorer.core.paths import ROOT
 
 _LOOPBACK = "127.0.0.1"
@@ -17,12 +19,17 @@ def serve(
     host: Annotated[
         str, typer.Option(help="The address to listen on. Anyone who reaches it can use the app.")
     ] = _LOOPBACK,
+    max_run_memory: Annotated[
+        int,
+        typer.Option(min=1, metavar="MIB", envvar=RUN_LIMIT_VARIABLE, help="The most that a visitor's run may use."),
+    ] = DEFAULT_SERVER_RUN_BYTES >> 20,
 ) -> None:
     """See, run and debug the tiling of Ascend NPU kernels. Without a command, serve the app."""
     if context.invoked_subcommand:
         return
     from streamlit.web import cli as streamlit
 
+    os.environ[RUN_LIMIT_VARIABLE] = str(max_run_memory)
     options = [f"--server.port={port}", f"--server.address={host}"]
     if host not in (_LOOPBACK, "localhost"):
         options.append("--server.allowedHosts=*")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from explorer.cli.common import AsJson, CaseFile, app, finish, named_values, write_file
+from explorer.cli.common import AsJson, CaseFile, app, finish, named_values, progress_bar, write_file
 from explorer.core.case import case_json
 from explorer.kernels import plan
 from explorer.studies import shrinking
@@ -24,13 +24,8 @@ def shrink(
     as_json: AsJson = False,
 ) -> None:
     """Search for a small shape that fails as the case does, and a passing neighbour."""
-    with typer.progressbar(length=100, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-        found = shrinking.shrink(
-            case,
-            named_values(ranges, "ranges"),
-            trials=trials,
-            progress=lambda done: bar.update(int(100 * done) - bar.pos),
-        )
+    with progress_bar() as progress:
+        found = shrinking.shrink(case, named_values(ranges, "ranges"), trials=trials, progress=progress)
     for name, shape in (("failing", found.failing), ("passing", found.passing)):
         if output and shape:
             write_file(output / f"{name}.json", case_json(shape, indent=2).encode(), "--output")

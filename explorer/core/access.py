@@ -74,4 +74,6 @@ class Access:
         axes = [axis for axis in zip(box.extents, box.strides, strict=True) if axis[0] != 1] or [(1, 1)]
         extents = " × ".join(str(extent) for extent, _ in axes)
         strides = ", ".join(str(stride) for _, stride in axes)
-        return f"{extents} elements from {box.offset}" + ("" if strides == "1" else f" with strides {strides}")
+        return f"{extents} element{'s' * (extents != '1')} from {box.offset}" + (
+            "" if strides == "1" else f" with strides {strides}"
+        )

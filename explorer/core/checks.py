@@ -1,12 +1,13 @@
 """The checks that every kernel shares. Each is a function that yields findings; none allocates a tensor."""
 
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
 
-from explorer.core.access import Access
-from explorer.core.arith import Mask
+from explorer.core.access import Access, Formula
+from explorer.core.arith import Mask, align_down
 from explorer.core.boxes import Boxes, TooManyBoxesError
 from explorer.core.buffers import START_ALIGNMENT, Buffer
 from explorer.core.chips import SIZE_FIELDS, Hardware
@@ -67,12 +68,14 @@ def differences(table: Table, built_in: Table, replaced: Sequence[str], steering
             yield at_block("differs", table, row, message, severity=severity, field=name, count=rows.size)
 
 
-def _about_access(kind: Kind, access: Access, row: int, faulty: Mask, problem: str, address: int | None) -> Finding:
-    table, offset = access.table, access.site.offset
+def _about_access(
+    kind: Kind, access: Access, row: int, faulty: Mask, problem: str, address: int | None, blamed: Formula | None = None
+) -> Finding:
+    table, offset = access.table, access.site.offset if blamed is None else blamed
     core, step = table.block_at(row)
     count = int(faulty.sum())
     field = str(offset) if offset in table.formulas else None
-    message = f"Core {core}, step {step} {_VERBS[access.site.mode]} {access.describe(row)} of {access.buffer.name}: "
+    message = f"Core {core}, step {step} {_VERBS[access.site.mode]} {access.buffer.name}, {access.describe(row)}: "
     message += f"{problem}."
     if field:
         message += f" {field} = {table.explain(field, row)}."
@@ -89,7 +92,9 @@ def out_of_bounds(access: Access) -> Iterator[Finding]:
         return
     address, row = _lowest_outside(boxes.take(faulty), size)
     side = "before its start" if address < 0 else f"past its end ({counted(size, 'element')})"
-    yield _about_access("out-of-bounds", access, row, faulty, f"element {address} lies {side}", address)
+    highest = boxes[row].span()[1]
+    reach = f", and the access reaches {highest}" * (highest > address >= 0)
+    yield _about_access("out-of-bounds", access, row, faulty, f"element {address} lies {side}{reach}", address)
 
 
 def _lowest_outside(boxes: Boxes, size: int) -> tuple[int, int]:
@@ -112,7 +117,10 @@ def negative_lengths(access: Access) -> Iterator[Finding]:
     faulty = np.logical_or.reduce([extent < 0 for extent in access.boxes.extents])
     if faulty.any():
         problem = "a length is negative, which a device's unsigned length field takes for a huge one"
-        yield _about_access("field-range", access, int(faulty.argmax()), faulty, problem, None)
+        row = int(faulty.argmax())
+        lengths = zip(access.site.extents, access.boxes[row].extents, strict=True)
+        blamed = next(formula for formula, length in lengths if length < 0)
+        yield _about_access("field-range", access, row, faulty, problem, None, blamed)
 
 
 def misaligned(access: Access) -> Iterator[Finding]:
@@ -151,11 +159,19 @@ def exactly_once(buffer: Buffer, accesses: Sequence[Access], prefilled: Boxes) -
             f"No block writes {amount} of {buffer.name}. "
             f"The first gap starts at {buffer.element(address)} and is {counted(length, 'element')} long."
         )
+        message += _last_writer_before(address, writes)
         yield Finding("never-written", message, buffer=buffer.name, address=address, count=count)
     limit = min(written.limit, changed.limit)
     if limit < buffer.size:
         message = f"The writes to {buffer.name} are too irregular to count from element {limit} on."
         yield Finding("not-checked", message, "warning", buffer=buffer.name, address=limit)
+
+
+def _last_writer_before(address: int, writes: Sequence[Access]) -> str:
+    with contextlib.suppress(TooManyBoxesError):
+        for row in Boxes.join([access.boxes for access in writes]).rows_holding(address - 1)[:1] if address else ():
+            return f" The element before it is written{writes[0].table.place(row)}."
+    return ""
 
 
 def _faulty_runs(buffer: Buffer, coverage: Coverage, which: Mask) -> tuple[int, int, str]:
@@ -187,6 +203,11 @@ def allocations(buffers: Mapping[str, Buffer], hardware: Hardware) -> Iterator[F
             needed = max(buffer.end for buffer in outside)
             parts = ", ".join(f"{buffer.name} {buffer.copies} × {buffer.copy_bytes}" for buffer in placed)
             message = f"{space} needs {needed} bytes and has {capacity}, {needed - capacity} too few ({parts})."
+            largest = max(placed, key=lambda buffer: buffer.total_bytes)
+            room = align_down((largest.total_bytes + capacity - needed) // largest.copies, START_ALIGNMENT[space])
+            if room > 0:
+                fitting = room * 8 // largest.dtype.bits
+                message += f" It would fit with at most {fitting} elements in {largest.name}, not {largest.size}."
             yield Finding("capacity", message, buffer=outside[0].name, field=size_field, count=len(outside))
         for buffer in placed:
             if (buffer.start or 0) % START_ALIGNMENT[space]:

@@ -14,7 +14,6 @@ from explorer.core.access import Access
 from explorer.core.arith import Column, Mask
 from explorer.core.boxes import Boxes, TooManyBoxesError
 from explorer.core.checks import at_block
-from explorer.core.errors import counted
 from explorer.core.findings import Finding
 
 _UNWRITTEN, _STALE = 0, 1
@@ -40,6 +39,7 @@ class _Fault(NamedTuple):
 class _Replay:
     def __init__(self, accesses: Sequence[Access], example_rows: Column) -> None:
         self.accesses, self.example_rows = accesses, example_rows
+        self.paddings = [access.boxes.sizes() - access.payload() for access in accesses]
         self.size = accesses[0].buffer.size
         self.maps = [_Map(np.zeros(1, np.int64), np.full(1, _UNWRITTEN))]
         self.map_numbers: dict[bytes, int] = {}
@@ -74,7 +74,8 @@ class _Replay:
                 memory = _Map(starts[changes], writers[changes])
             elif (faulty := inside & (writers <= _STALE)).any():
                 elements, first = int(np.diff(starts, append=self.size)[faulty].sum()), faulty.argmax()
-                faults.append(_Fault(number, int(starts[first]), elements, writers[first] == _STALE))
+                if elements > self.paddings[number][row]:
+                    faults.append(_Fault(number, int(starts[first]), elements, writers[first] == _STALE))
         number = self.map_numbers.setdefault(memory.starts.tobytes() + memory.writers.tobytes(), len(self.maps))
         self.maps[number : number + 1] = [memory]
         return number, faults
@@ -99,7 +100,7 @@ def _patterns(accesses: Sequence[Access]) -> tuple[Column, Column]:
     """A number per block, equal where the accesses are equal, and a row that shows each number."""
     numbers = np.zeros(len(accesses[0].boxes), np.int64)
     for access in accesses:
-        for column in (access.boxes.offset, *access.boxes.extents, *access.boxes.strides):
+        for column in (access.boxes.offset, *access.boxes.extents, *access.boxes.strides, access.payload()):
             if column.min() != column.max():
                 codes, values = pd.factorize(column)
                 numbers = pd.factorize(numbers * len(values) + codes)[0]
@@ -130,10 +131,11 @@ def uninitialised_reads(accesses: Sequence[Access]) -> Iterator[Finding]:
         fault, row, _ = min(found, key=lambda entry: (entry[0].address, entry[1]))
         blocks, access = sum(entry[2] for entry in found), accesses[number]
         verb = "reads" if access.site.mode == "read" else "adds to"
-        state = "stale data of an earlier tile" if fault.stale else "nothing that this core has written"
+        state = "stale, left by an earlier tile" if fault.stale else "never written by this core"
         message = (
-            f"The block{table.place(row)} {verb} {access.describe(row)} of {buffer.name}, but finds {state} in "
-            f"{counted(fault.elements, 'element')}, first at {buffer.element(fault.address)}."
+            f"The block{table.place(row)} {verb} {buffer.name}: {access.describe(row)}. Of these, "
+            f"{fault.elements:,} {'is' if fault.elements == 1 else 'are'} {state}; "
+            f"the first is {buffer.element(fault.address)}."
         ) + f" {blocks:,} blocks are affected." * (blocks > 1)
         yield at_block(
             "uninitialised-read", table, row, message, count=blocks, buffer=buffer.name, address=fault.address

@@ -1,5 +1,8 @@
 """Stated limits. Input past one is refused before any work is done."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
+
 from explorer.core.errors import CaseError
 
 MAX_BLOCKS = 4_000_000
@@ -11,6 +14,16 @@ MAX_FORMULAS = 200
 MAX_FORMULA_LENGTH = 2000
 MAX_FORMULA_DEPTH = 100
 DEFAULT_RUN_BYTES = 2 * 2**30
+DEFAULT_SERVER_RUN_BYTES = 4 * 2**30
+RUN_LIMIT_VARIABLE = "TILING_EXPLORER_MAX_RUN_MIB"
+LARGE_PLAN_ROWS = 200_000
+# Called before a large plan allocates anything, so that a shared server can make such plans take turns.
+before_a_large_plan: ContextVar[Callable[[], object] | None] = ContextVar("before_a_large_plan", default=None)
+
+
+def announce_rows(count: int) -> None:
+    if count > LARGE_PLAN_ROWS and (wait := before_a_large_plan.get()):
+        wait()
 
 
 def require_block_count(count: int, field: str = "tiling", noun: str = "blocks") -> None:
@@ -18,3 +31,4 @@ def require_block_count(count: int, field: str = "tiling", noun: str = "blocks")
         raise CaseError(
             field, f"this plan would have {count:,} {noun}; the limit is {MAX_BLOCKS:,}. Use larger tiles or less data"
         )
+    announce_rows(count)

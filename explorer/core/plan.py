@@ -51,13 +51,14 @@ class Kernel:
     has_host_tiler: bool = True
     work: str = "1"
     work_unit: str = "blocks"
+    block_noun: str = "block"
     tail: str = "0"
     columns: Mapping[str, str] = field(default_factory=dict)
     structs: tuple[TilingStruct, ...] = ()
 
 
 class Plan(ABC, Generic[ProblemT]):
-    """The public names are `tiling`, `blocks`, `check`, `run`, `locate`, `explain` and `diff`. The rest serves the app."""
+    """Public are `tiling`, `blocks`, `check`, `run`, `locate`, `explain` and `diff`. The rest serves the app."""
 
     kernel: Kernel
     problem: ProblemT
@@ -263,6 +264,15 @@ class Plan(ABC, Generic[ProblemT]):
     def work(self) -> Array:
         """The load of each row of `table`, in the kernel's `work_unit`."""
         return np.maximum(self.table.evaluate(self.kernel.work), 0)
+
+    def copies(self) -> Iterable[Access]:
+        """The accesses as the kernel issues them, with folded loops unfolded."""
+        return self.accesses
+
+    def least_traffic(self) -> int:
+        """The bytes of moving each input and output between GM and a core once."""
+        operands = [buffer for buffer in self.buffers.values() if buffer.space == "GM" and buffer.role != "scratch"]
+        return sum(buffer.dtype.bytes_of(buffer.size) for buffer in operands)
 
     @property
     def editable_formulas(self) -> Mapping[str, str]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from explorer.core.arith import Array, Column
 from explorer.core.errors import CaseError, quoted, unknown
-from explorer.core.formula.ctypes import INT64
+from explorer.core.formula.ctypes import INT64, CType
 from explorer.core.formula.evaluate import NO_ROW, Evaluation, Overflow, RangeWatch
 from explorer.core.formula.syntax import Expression, Node, at_position, bare_name, parse
 from explorer.core.formula.values import Value, column_of
@@ -23,6 +23,12 @@ _ALIASES = {
     "block_idx": ("core",),
     "GetBlockNum": ("cores", "usedCoreNum", "realCoreNum", "coreNum", "cubeCores"),
 }
+
+
+class TypedConstant(int):
+    """A constant that was declared with a C type. All others are int64_t."""
+
+    ctype: CType = INT64
 
 
 def constants_from(**sections: Mapping[str, Any]) -> dict[str, int | list[int]]:
@@ -76,6 +82,16 @@ class Table:
     def evaluate(self, formula: str | int, field: str = "formula") -> Column:
         """An unnamed expression over the same rows."""
         return self._saturated(self._run(parse(str(formula), field), field))
+
+    def constant(self, formula: str, field: str) -> TypedConstant:
+        """The value in the first row. It keeps its type only if the text declares one."""
+        value = self._run(expression := parse(formula, field), field)
+        number = TypedConstant(value.at(0))
+        if not INT64.holds(number, number):
+            raise CaseError(field, f"is {number}, which does not fit int64_t")
+        if expression.root.kind == "cast" and expression.root.start == expression.root.operands[0].start:
+            number.ctype = value.ctype
+        return number
 
     def exact(self, name: str) -> Array:
         """Like `table[name]`, but uint64 where values pass 2^63 - 1."""
@@ -168,12 +184,10 @@ class Table:
                 reason = unknown("name", node.symbol, [*self.names, *(n for n in self.constants if "." not in n)])
             elif isinstance(found, list) != (node.kind == "index"):
                 reason = f"{quoted(name)} is " + ("a list: give an index" if node.kind == "name" else "not a list")
+            elif isinstance(found, Value):
+                return found
             else:
-                return (
-                    found
-                    if isinstance(found, Value)
-                    else Value(column_of(found if isinstance(found, list) else [found]))
-                )
+                return Value(column_of(found if isinstance(found, list) else [found]), getattr(found, "ctype", INT64))
             raise CaseError(field, at_position(expression.text, node.start, reason))
 
         return kind(expression, field, self.rows, lookup, self.place)

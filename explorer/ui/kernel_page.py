@@ -5,9 +5,11 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.core.case import to_link
 from explorer.core.errors import CaseError
 from explorer.core.plan import Plan
 from explorer.kernels import plan_type
+from explorer.ui.navigation import page_path
 from explorer.ui.page import Page, Panels
 from explorer.ui.panels import blocks, footprints, formulas, run
 from explorer.ui.plans import cached_plan
@@ -16,6 +18,12 @@ from explorer.ui.state import PageState, state_of
 from explorer.ui.verdict import show_verdict
 from explorer.ui.widgets import bound, show_refusal
 
+_TOOLS = {
+    "compare": ":material/compare: Compare",
+    "sweep": ":material/grid_view: Sweep",
+    "diff": ":material/difference: My offsets",
+    "tensors": ":material/data_array: My tensors",
+}
 # Shows the entries that the sidebar lacks, when the case cannot be planned.
 Rescue = Callable[[PageState, CaseError], None]
 
@@ -44,11 +52,22 @@ def show_kernel_page(
     rescue: Rescue = formulas.show_rescue_editor,
 ) -> None:
     def show(page: Page[Any]) -> None:
+        if "Cores" in panels:
+            with heading:
+                _show_tools(page)
         show_verdict(page, with_figures="Cores" in panels)
         _show_tabs(page, panels)
 
-    st.title(plan_type(name).kernel.title, anchor=False)
+    heading = st.container(horizontal=True, vertical_alignment="center", gap="small")
+    heading.title(plan_type(name).kernel.title, anchor=False)
     show_case(name, summary, show, groups, problem_form, rescue)
+
+
+def _show_tools(page: Page[Any]) -> None:
+    """Links that take this case to the pages that work on any kernel."""
+    link = to_link(page.plan.clean_case)
+    for name, label in _TOOLS.items():
+        st.page_link(page_path(name), label=label, query_params={"case": link})
 
 
 def show_case(

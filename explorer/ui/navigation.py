@@ -11,16 +11,18 @@ from explorer.core.paths import ROOT
 
 SECTIONS = {
     "": {"home": "Home"},
-    "Learn": {"learn": "Lessons", "layout": "Layouts", "instruction": "Instructions", "masks": "Masks"},
-    "Kernels": {
+    "Learn": {"learn": "Lessons", "layout": "Layouts", "instruction": "Instructions", "masks": "Attention masks"},
+    "Explore": {
         "matmul": "Matmul",
         "sparse_matmul": "Sparse 4:2 matmul",
         "slice": "Slice",
         "flash_attention": "FlashAttention",
         "attention_update": "AttentionUpdate",
-        "custom": "Your own kernel",
+        "compare": "Compare two cases",
+        "sweep": "Sweep",
     },
     "Debug": {
+        "custom": "Your own kernel",
         "diff": "Compare my offsets",
         "tensors": "Compare my tensors",
         "shrink": "Smallest failing shape",

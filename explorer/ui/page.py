@@ -17,7 +17,6 @@ from explorer.ui.widgets import bound
 from explorer.views.grid import Window
 
 PlanT = TypeVar("PlanT", bound=Plan[Any])
-_NOUNS = {"flash_attention": "tile"}
 
 
 class Selection(NamedTuple):
@@ -40,7 +39,7 @@ class Page(Generic[PlanT]):
     @property
     def noun(self) -> str:
         """What the kernel calls a row of `blocks`."""
-        return _NOUNS.get(self.plan.kernel.name, "block")
+        return self.plan.kernel.block_noun
 
     @cached_property
     def selection(self) -> Selection | None:

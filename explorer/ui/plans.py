@@ -2,25 +2,35 @@
 
 import threading
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any
 
 from cachetools import LRUCache, cached
 
 from explorer.core.case import case_json, parse_case
-from explorer.core.limits import MAX_BLOCKS
+from explorer.core.limits import before_a_large_plan
 from explorer.core.plan import Plan
 from explorer.kernels import plan
 
-# Sizes count table rows. The fixed part bounds the number of small plans.
-_OVERHEAD_ROWS = 20_000
+CACHE_BYTES = 3 * 2**30
+# This fixed part bounds the number of small plans.
+_OVERHEAD_BYTES = 16 * 2**20
+_large_plans = threading.RLock()
 
 
-@cached(
-    LRUCache(MAX_BLOCKS + 50 * _OVERHEAD_ROWS, lambda made: made.table.rows + _OVERHEAD_ROWS), lock=threading.Lock()
-)
+def _estimated_bytes(made: Plan[Any]) -> int:
+    columns = len(made.table.names) + 2 * len(made.accesses)
+    listed = sum(len(value) for value in made.constants.values() if isinstance(value, list))
+    return min(_OVERHEAD_BYTES + 8 * made.table.rows * columns + 100 * listed, CACHE_BYTES)
+
+
+@cached(LRUCache(CACHE_BYTES, _estimated_bytes), lock=threading.Lock())
 def _plan_of(text: str) -> Plan[Any]:
-    made = plan(parse_case(text))
-    made.check()
+    """Large plans are made one at a time. Small ones never wait."""
+    with ExitStack() as turn:
+        turn.callback(before_a_large_plan.reset, before_a_large_plan.set(lambda: turn.enter_context(_large_plans)))
+        made = plan(parse_case(text))
+        made.check()
     return made
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -16,6 +17,7 @@ from explorer.ui.navigation import page_path
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import PageState, state_of
 from explorer.ui.widgets import bound, show_refusal
+from explorer.views.reports import report
 
 ProblemForm = Callable[[Form, Plan[Any] | None], None]
 
@@ -68,6 +70,10 @@ def _case_file(state: PageState, plan: Plan[Any] | None) -> None:
     st.caption("The address bar always holds this case and view: copy it to share them.")
     text = case_json(plan.clean_case if plan else state.draft, indent=2)
     st.download_button("Download the case", text, f"{state.kernel}.json", "application/json", width="stretch")
+    if plan:
+        help = "One offline HTML file with the case, its findings and its pictures, to attach to a bug report."
+        file = partial(report, plan), f"{state.kernel}-report.html", "text/html"
+        st.download_button("Download a report", *file, help=help, on_click="ignore", width="stretch")
     upload_key, text_key = f"{state.kernel}-upload", f"{state.kernel}-json"
 
     def open_case(data: bytes | str) -> None:

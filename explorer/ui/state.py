@@ -11,6 +11,10 @@ from explorer.core.case import from_link, to_link
 from explorer.core.errors import CaseError, quoted, unknown
 from explorer.core.presets import presets
 
+PINNED = "pin"
+# What stays in the view when another case is loaded.
+_LASTING = {"view", PINNED}
+
 
 @dataclass
 class PageState:
@@ -28,7 +32,7 @@ class PageState:
 
     def load(self, case: Mapping[str, Any], view: Mapping[str, str] | None = None) -> None:
         self.draft = copy.deepcopy(dict(case))
-        self.view = dict(view) if view is not None else {name: self.view[name] for name in self.view.keys() & {"view"}}
+        self.view = dict(view) if view is not None else {name: self.view[name] for name in self.view.keys() & _LASTING}
         self.link_error, self._edited = None, True
 
     def edit(self, path: tuple[str, ...], value: object) -> None:

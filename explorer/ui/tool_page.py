@@ -33,6 +33,8 @@ def show_tool_page(
         view = {name: page.state.view[name] for name in ("core", "step") if name in page.state.view}
         case_link(page.plan.clean_case, f"Open this case on the {page.plan.kernel.title} page", **view)
 
+    if target := st.session_state.pop("opened-kernel-page", None):
+        st.switch_page(target)
     st.title(title, anchor=False)
     name = _current_kernel(kernels)
     st.sidebar.selectbox(

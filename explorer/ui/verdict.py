@@ -7,30 +7,36 @@ import streamlit as st
 from explorer.core.errors import counted
 from explorer.core.figures import figures_of
 from explorer.core.findings import Finding
+from explorer.core.plan import Plan
 from explorer.ui.page import Page
 
 _SHOWN_AT_ONCE = 2
 
 
-def show_verdict(page: Page[Any], with_figures: bool = True, with_buttons: bool = True) -> None:
-    plan, findings = page.plan, page.plan.check()
+def verdict_line(plan: Plan[Any], with_figures: bool = True) -> str:
+    """As Markdown. It holds no text of the user's."""
+    findings = plan.check()
     errors = sum(finding.severity == "error" for finding in findings)
     parts = [f":red-badge[:material/close: {counted(errors, 'error')}]"] if errors else []
     if warnings := len(findings) - errors:
         parts.append(f":orange-badge[:material/warning: {counted(warnings, 'warning')}]")
     parts = parts or [":green-badge[:material/check: No findings]"]
-    explanation = None
     if with_figures:
-        figures = figures_of(plan)
-        parts += [f"**{figures.cores_used}** of {figures.cores_available} cores", counted(plan.block_count, page.noun)]
+        figures, blocks = figures_of(plan), counted(plan.block_count, plan.kernel.block_noun)
+        parts += [f"**{figures.cores_used}** of {figures.cores_available} cores", blocks]
         parts += [f"balance **{figures.balance:.0%}**"]
         parts += [f"{space} **{fill:.0%}**" for space, fill in figures.fill.items()]
-        explanation = (
-            f"Balance is the mean load of all cores over the heaviest load, counted in {plan.kernel.work_unit}. "
-            "The other percentages say how full each on-chip memory is."
-        )
+    return " · ".join(parts)
+
+
+def show_verdict(page: Page[Any], with_figures: bool = True, with_buttons: bool = True) -> None:
+    plan, findings = page.plan, page.plan.check()
+    explanation = (
+        f"Balance is the mean load of all cores over the heaviest load, counted in {plan.kernel.work_unit}. "
+        "The other percentages say how full each on-chip memory is."
+    )
     with st.container(key="verdict"):
-        st.markdown(" · ".join(parts), help=explanation)
+        st.markdown(verdict_line(plan, with_figures), help=explanation if with_figures else None)
         for number, finding in enumerate(findings[:_SHOWN_AT_ONCE]):
             _show_finding(page, finding, number, with_buttons)
         if len(findings) > _SHOWN_AT_ONCE:

@@ -73,7 +73,8 @@ def test_the_narrowest_type_follows_the_shape(columns, narrowest):
     assert explorer.plan({"kernel": "matmul", "problem": problem}).formulas.narrowest["offsetC"] == narrowest
 
 
-WORDS = "f x core step 0 7 1u 0x 09 = += ; ; ( ) [ ] ? : , + - * / % << < > ! ~ -> . int uint8_t auto const return sizeof Min /* */ // \n"
+WORDS = "f x core step 0 7 1u 0x 09 = += ; ; ( ) [ ] ? : , + - * / %"
+WORDS += " << < > ! ~ -> . int uint8_t auto const return sizeof Min /* */ // \n"
 
 
 @given(st.lists(st.sampled_from(WORDS.split(" ")), max_size=12).map(" ".join) | st.text(max_size=30))

@@ -56,6 +56,12 @@ def test_each_kind_is_caught(case, kind):
     assert kind in kinds(case)
 
 
+def test_a_declared_constant_keeps_its_type():
+    product = {"at": "(int64_t)(wide * wide) * 0 + core * perCore + step * tile"}
+    assert not kinds(elementwise({"wide": "1 << 16"}, **product))
+    assert kinds(elementwise({"wide": "const int32_t wide = 1 << 16;"}, **product)) == {"overflow"}
+
+
 def test_a_buffer_may_end_exactly_at_the_capacity():
     assert not kinds(elementwise({"tile": 49152}))
 
@@ -116,6 +122,8 @@ def test_a_tail_read_at_its_padded_length_is_stale():
     case["problem"]["accesses"][2]["extents"] = "AlignUp(len, 16)"
     (finding,) = explorer.plan(case).check()
     assert (finding.kind, finding.step, finding.address) == ("uninitialised-read", 1, 24) and "stale" in finding.message
+    case["problem"]["accesses"][2]["payload"] = "len"
+    assert not kinds(case)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ _OPENING = re.compile(
 )
 
 
-def split_statements(text: str, keep_types: bool = True) -> dict[str, str]:
+def split_statements(text: str) -> dict[str, str]:
     """A formula per name. A statement ends at a semicolon, or where the next line opens one.
 
     Text that opens no statement stays in a formula, so that its error is shown and nothing typed is lost.
@@ -26,12 +26,12 @@ def split_statements(text: str, keep_types: bool = True) -> dict[str, str]:
     starts = [0, *(opening.start() for opening in openings[1:]), len(text)]
     for opening, start, end in zip(openings, starts, starts[1:], strict=False):
         name, statement = opening["name"], text[start:end].strip()
-        has_preamble = code[start : opening.start()].strip() or (keep_types and text[start : opening.start()].strip())
-        is_bare = opening["operator"] == "=" and not (keep_types and opening["type"]) and not has_preamble
+        has_preamble = text[start : opening.start()].strip()
+        is_bare = opening["operator"] == "=" and not opening["type"] and not has_preamble
         if name in whole:
             formulas[name] = whole[name] = f"{_terminated(whole[name])}\n{statement}"
         else:
-            value = (text if keep_types else code)[opening.end() : end].strip().removesuffix(";")
+            value = text[opening.end() : end].strip().removesuffix(";")
             whole[name], formulas[name] = statement, value if is_bare else statement
     return formulas
 

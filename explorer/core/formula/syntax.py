@@ -185,7 +185,7 @@ def _resolved(sequence: Node, result: str) -> Node:
             return replace(node, kind="local")
         return replace(node, operands=tuple(map(tied, node.operands)))
 
-    statements = []
+    statements: list[Node] = []
     for statement in map(tied, sequence.operands):
         if statement.kind == "store":
             types[statement.symbol] = ctype = statement.declared or types.get(statement.symbol)

@@ -120,6 +120,11 @@ class AttentionUpdatePlan(Plan[Problem]):
         yield Site("outUb", "read", 0, rows, (copied_row, 1))
         yield Site("out", "write", "goOffset", rows, ("d", 1))
 
+    def least_traffic(self) -> int:
+        """The buffers `lse` and `go` each stand for one of the sp parts."""
+        outputs = sum(buffer.dtype.bytes_of(buffer.size) for buffer in self.outputs)
+        return outputs + sum(tensor.array_bytes for tensor in self.input_tensors().values())
+
     def own_findings(self) -> Iterator[Finding]:
         yield from rules.shapes(self.problem, self.tiling)
         yield from rules.cores(self.problem, self.tiling, self.hardware)

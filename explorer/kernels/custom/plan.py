@@ -1,5 +1,6 @@
 """The plan of a kernel that the case itself declares."""
 
+import graphlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
@@ -23,6 +24,7 @@ from explorer.core.table import Table, constants_from, needed_formulas
 from explorer.kernels.custom.model import AccessFields, Problem, Tiling, require_name
 
 NO_ARITHMETIC = "a custom kernel declares only its accesses, so it has no arithmetic to run"
+_ONE_COPY = "Offsets count within one copy; to address several yourself, declare one larger copy."
 _ON_CHIP_ALIGNMENT = 32
 _LOOP_INDICES = ("core", "step")
 _MAX_CELLS = 250_000_000
@@ -57,18 +59,12 @@ class CustomPlan(Plan[Problem]):
             if isinstance(value, int) and not -(2**63) <= value < 2**63:
                 raise CaseError(f"problem.constants.{name}", "does not fit int64_t")
         self.constants = constants_from(hardware=asdict(self.hardware), tiling=plain_values)
-        widened = {name: f"(int64_t)({text.rstrip('; ')}\n)" for name, text in expressions.items()}
-        for name, text in expressions.items():
-            parse(text, f"problem.constants.{name}")
-        try:
-            table = self._before_the_loops(widened | self.case.formulas, expressions, {}, "problem.constants")
-        except CaseError as refusal:
-            name = refusal.field.removeprefix("formulas.")
-            if name not in expressions:
-                raise
-            raise CaseError(f"problem.constants.{name}", refusal.reason.partition(" (at ")[0]) from None
-        values = {name: plain_values[name] if name in plain_values else table.values[name].at(0) for name in declared}
-        self.constants |= constants_from(tiling=values)
+        for name in self._in_order(expressions):
+            field = f"problem.constants.{name}"
+            table = self._before_the_loops(expressions[name], field, {})
+            self.constants |= constants_from(tiling={name: table.constant(expressions[name], field)})
+            self._keep_overflows(table)
+        values = {name: int(value) if isinstance(value := self.constants[name], int) else value for name in declared}
         cores = self._number(self.problem.cores, "problem.cores", 1, MAX_CORES)
         self.constants.setdefault("cores", cores)
         return values | {"blockDim": cores}
@@ -85,21 +81,36 @@ class CustomPlan(Plan[Problem]):
         for name in self.problem.constants.keys() & _LOOP_INDICES:
             raise CaseError(f"problem.constants.{name}", "is a loop index; choose another name")
 
-    def _before_the_loops(
-        self, formulas: Mapping[str, str], names: Iterable[str], indices: Mapping[str, Column], field: str
-    ) -> Table:
-        needed, used = needed_formulas(formulas, names)
+    def _in_order(self, constants: Mapping[str, str]) -> list[str]:
+        """Each after the constants that it uses, directly or through formulas."""
+        uses = {
+            name: self._needed(text, f"problem.constants.{name}")[1] & constants.keys()
+            for name, text in constants.items()
+        }
+        try:
+            return list(graphlib.TopologicalSorter(uses).static_order())
+        except graphlib.CycleError as fault:
+            cycle = fault.args[1][::-1]
+            raise CaseError(f"problem.constants.{cycle[0]}", f"is part of a cycle: {' → '.join(cycle)}") from None
+
+    def _needed(self, formula: int | str, field: str) -> tuple[dict[str, str], set[str]]:
+        members = [node.symbol.rpartition(".")[2] for node in parse(str(formula), field).names()]
+        return needed_formulas(self.case.formulas, [*members, *map(bare_name, members)])
+
+    def _before_the_loops(self, formula: int | str, field: str, indices: Mapping[str, Column]) -> Table:
+        needed, used = self._needed(formula, field)
         for index in used & set(_LOOP_INDICES) - indices.keys():
             raise CaseError(field, f"depends on {index}, but must be known before the loop over {index} starts")
-        table = Table(self.constants, indices, needed)
+        return Table(self.constants, indices, needed)
+
+    def _keep_overflows(self, table: Table) -> None:
+        """Those of named formulas are reported later, by block."""
         self._early_findings += [found for found in checks.overflows(table) if found.field not in self.case.formulas]
-        return table
 
     def _evaluated(self, formula: int | str, field: str, indices: Mapping[str, Column]) -> Column:
-        symbols = [node.symbol for node in parse(str(formula), field).names()]
-        table = self._before_the_loops(self.case.formulas, [*symbols, *map(bare_name, symbols)], indices, field)
+        table = self._before_the_loops(formula, field, indices)
         values = table.evaluate(formula, field)
-        self._early_findings += [found for found in checks.overflows(table) if found.field == field]
+        self._keep_overflows(table)
         return values
 
     def _number(self, formula: int | str, field: str, low: int, high: int = 2**56) -> int:
@@ -128,7 +139,7 @@ class CustomPlan(Plan[Problem]):
             message = (
                 f"steps is {counts[core]} on core {core}. It runs none here; an unsigned loop would run on and on."
             )
-            found = Finding("field-range", message, field="steps", core=core, count=int((counts < 0).sum()))
+            found = Finding("field-range", message, "warning", field="steps", core=core, count=int((counts < 0).sum()))
             self._early_findings.append(found)
         counts = np.maximum(counts, 0)
         blocks, columns = sum(counts.tolist()), len(self.case.formulas) + 4 * len(self.problem.accesses)
@@ -210,7 +221,7 @@ class CustomPlan(Plan[Problem]):
 
     def review(self, finding: Finding) -> Finding:
         if finding.kind == "out-of-bounds" and finding.buffer and self.buffers[finding.buffer].copies > 1:
-            return replace(finding, message=f"{finding.message} Offsets count within one copy.")
+            return replace(finding, message=f"{finding.message} {_ONE_COPY}")
         return finding
 
     def run_bytes(self) -> int:

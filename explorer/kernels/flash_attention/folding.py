@@ -45,14 +45,15 @@ class KeyLoops:
     def tiles(self, tasks: Column, loop_counts: Column | None = None) -> Table:
         return Table(self.constants, self.indices(tasks, loop_counts), self.formulas)
 
-    def batches(self, tasks: Column | None = None) -> Iterator[Table]:
+    def batches(self, tasks: Column | None = None, formulas: Mapping[str, str] | None = None) -> Iterator[Table]:
         """All tiles of all tasks, or of the given ones, in tables of bounded size."""
         tasks = np.arange(len(self.counts)) if tasks is None else tasks
         ends = np.cumsum(self.counts[tasks])
         for start in range(0, int(ends[-1]) if len(ends) else 0, TILES_AT_ONCE):
             numbers = np.arange(start, min(start + TILES_AT_ONCE, ends[-1]))
             owner = ends.searchsorted(numbers, "right")
-            yield self.tiles(tasks[owner], numbers - ends[owner] + self.counts[tasks[owner]])
+            indices = self.indices(tasks[owner], numbers - ends[owner] + self.counts[tasks[owner]])
+            yield Table(self.constants, indices, formulas or self.formulas)
 
     def find(self, cores: Column, steps: Column) -> tuple[Mask, Column, Column]:
         """Which of the (core, step) pairs exist, and the task and s2LoopCount of those that do."""

@@ -50,6 +50,7 @@ class FlashAttentionPlan(Plan[Problem]):
         hardware_fields=("cubeCores", "l2Size"),
         work="s1RealSize * (s2EndIdx - s2StartIdx)",
         work_unit="scores",
+        block_noun="tile",
         tail="s1RealSize != s1BaseSize",
         columns=MEANINGS,
     )
@@ -183,6 +184,22 @@ class FlashAttentionPlan(Plan[Problem]):
     def locate(self, buffer: str, index: int) -> pd.DataFrame:
         return walking.locate(self, buffer, index)
 
+    def copies(self) -> Iterator[Access]:
+        """Q stays on chip for all tiles of a task, and the outputs are written once. So `table` answers for those."""
+        once = [a for a in self.accesses if a.site.mode != "read" or a.buffer.name.startswith("query")]
+        yield from once
+        repeated = [access.site for access in self.accesses if not any(access is other for other in once)]
+        names = {name for site in repeated for name in site.uses()}
+        for tiles in self.loops.batches(formulas=needed_formulas(self.loops.formulas, names)[0]):
+            yield from self.bind(repeated, tiles)
+
+    def least_traffic(self) -> int:
+        shape = self.shape
+        width = shape.depth + shape.rope_depth
+        query = int(shape.queries.sum()) * shape.heads * width
+        key_and_value = (int(shape.keys.sum()) + shape.shared_keys) * shape.key_heads * (width + shape.value_depth)
+        return shape.dtype.bytes_of(query + key_and_value) + sum(out.dtype.bytes_of(out.size) for out in self.outputs)
+
     def formula_tables(self) -> Iterator[Table]:
         return walking.extreme_tiles(self)
 
@@ -209,6 +226,7 @@ class FlashAttentionPlan(Plan[Problem]):
 
     def own_findings(self) -> Iterator[Finding]:
         yield from rules.tiling_rules(self.blueprint, self.overrides, self.hardware.cubeCores)
+        yield from rules.overridden_fields(self.blueprint, self.overrides.keys())
         yield from shared_params.misfits(self.shape, self.shared_values)
         yield from walking.skipped_scores(self)
 

@@ -1,6 +1,6 @@
 """What only attention must satisfy: a legal tiling, and no kept score in a skipped tile."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +10,13 @@ from explorer.core.errors import counted
 from explorer.core.findings import Finding, illegal
 from explorer.core.table import Table
 from explorer.kernels.flash_attention.blueprint import Blueprint
-from explorer.kernels.flash_attention.stored_mask import prefix_fault
-from explorer.kernels.flash_attention.tiler import INFERENCE_FIELDS, TRAINING_FIELDS
+from explorer.kernels.flash_attention.stored_mask import (
+    COMPRESS_MODES,
+    ZERO_EMPTY_ROWS,
+    prefix_fault,
+    stored_mask_fields,
+)
+from explorer.kernels.flash_attention.tiler import INFERENCE_FIELDS, TRAINING_FIELDS, layout_strides
 
 TEMPLATES = {"s1BaseSize": (16, 64, 128, 256, 512), "s2BaseSize": (16, 32, 64, 128, 256, 512, 1024)}
 _ARRAY_CORES = 48
@@ -44,6 +49,36 @@ def tiling_rules(plan: Blueprint, given: Iterable[str], cores: int) -> Iterator[
     if shape.listed and plan.layout == "BNSD" and shape.depth != shape.value_depth:
         message = "With a BNSD tensor list and D ≠ Dv, the vendor's kernel steps over V's heads by S2·Dv, which looks "
         yield illegal("kvListSeqLens", message + "like a defect. This plan uses each tensor's own length.", "warning")
+
+
+def overridden_fields(plan: Blueprint, given: Set[str]) -> Iterator[Finding]:
+    """Overrides that change the result, although every access stays inside its tensor."""
+    shape, tiling, rules = plan.shape, plan.tiling, plan.shape.rules
+    for name, needed in layout_strides(shape, plan.merged).items():
+        if tiling[name] != needed and not (shape.paged and name.endswith("Kb")):
+            yield illegal(name, f"{name} is {tiling[name]}, but the layout {plan.layout} needs {needed}.")
+    if not shape.has_mask or not given & {"compressMode", "implMode", "preTokens", "nextTokens"}:
+        return
+    if tiling["compressMode"] != (needed := COMPRESS_MODES.get(shape.mode, 0)):
+        message = f"compressMode is {tiling['compressMode']}, but the mask tensor of mode {shape.mode} needs {needed}."
+        yield illegal("compressMode", message)
+    if not shape.training:
+        return
+    host, (first, stop) = stored_mask_fields(shape), rules.seeing_rows()
+    blind = int(((rules.rows - (stop - first)) * (rules.keys > 0)).sum())
+    if blind and tiling["implMode"] % 16 != host["implMode"] == ZERO_EMPTY_ROWS:
+        message = (
+            f"implMode is {tiling['implMode']}, so {counted(blind, 'row')} that see no key get an average of V, not 0."
+        )
+        yield illegal("implMode", message)
+    for name, edge in (("preTokens", "before"), ("nextTokens", "after")) if shape.mode == 4 else ():
+        moved = replace(rules, **{edge: getattr(rules, edge) + tiling[name] - host[name]})
+        change = int(np.sum(moved.kept(0, 2**40, 0, 2**40) - rules.kept(0, 2**40, 0, 2**40)))
+        if change:
+            amount = f"{abs(change):,} {'more' if change > 0 else 'fewer'}"
+            yield illegal(
+                name, f"{name} is stored as {tiling[name]}, not {host[name]}, so each head keeps {amount} scores."
+            )
 
 
 def row_runs(plan: Blueprint, tasks: Table) -> Iterator[tuple[Column, Column, Column]]:

@@ -9,7 +9,7 @@ import numpy as np
 from explorer.core.arith import Column, align_up, ceil_div, expand
 from explorer.core.chips import Hardware
 from explorer.core.errors import CaseError
-from explorer.core.limits import MAX_CORES
+from explorer.core.limits import MAX_CORES, announce_rows
 from explorer.kernels.flash_attention import balancing
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, KeepRule
 from explorer.kernels.flash_attention.shape import Shape
@@ -44,6 +44,7 @@ def require_task_count(count: int) -> None:
     if count > MAX_TASKS:
         reason = f"this plan would have {count:,} tasks; the limit is {MAX_TASKS:,}. Use larger tiles or less data"
         raise CaseError("tiling", reason)
+    announce_rows(count)
 
 
 def uncut_rows(rules: KeepRule) -> tuple[Column, Column]:

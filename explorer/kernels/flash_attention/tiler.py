@@ -49,7 +49,7 @@ def choose_blocks(shape: Shape, given: Mapping[str, Any], cores: int) -> Fields:
     transposable = shape.dtype.bits == 16 and tiling["s1BaseSize"] == 128 and template <= 256
     unadorned = shape.plain and not shape.rope_depth and not shape.shared_keys
     settle(useDn=tiling.get("optionalDn") or (transposable and unadorned))
-    settle(layoutType=LAYOUT_TYPES[shape.problem.layout], **_strides(shape, is_merged(shape, tiling)))
+    settle(layoutType=LAYOUT_TYPES[shape.problem.layout], **layout_strides(shape, is_merged(shape, tiling)))
     return dict(sorted(tiling.items(), key=lambda field: "BaseSize" not in field[0]))
 
 
@@ -113,7 +113,7 @@ def _decode_parts(shape: Shape, task_rows: int, cores: int) -> int:
     return min(cores // busy_cores, shape.s2 // 256)
 
 
-def _strides(shape: Shape, merged: bool) -> Fields:
+def layout_strides(shape: Shape, merged: bool) -> Fields:
     heads, key_heads = shape.heads, shape.key_heads
     heads_in_a_run = 1
     if merged and shape.problem.layout != "BNSD":

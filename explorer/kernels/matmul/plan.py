@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from explorer.core import checks
-from explorer.core.access import Site
+from explorer.core.access import Access, Site
 from explorer.core.arith import Column, Mask, align_up, ceil_div
 from explorer.core.buffers import Buffer
 from explorer.core.errors import CaseError, unknown
@@ -119,6 +119,15 @@ class MatmulPlan(Plan[Problem]):
     @property
     def editable_formulas(self) -> Mapping[str, str]:
         return TILE_FORMULAS | LOOP_FORMULAS
+
+    def copies(self) -> Iterator[Access]:
+        slab_starts = np.arange(self.tiling["slabsPerTile"]) * self.tiling["slicesPerSlab"]
+        batch = ceil_div(_CHECKED_SLICES, len(slab_starts))
+        for first in range(0, self.block_count, batch):
+            yield from self.bind(
+                rules.SLAB_SITES, self.slices(self.table.positions[first : first + batch], slab_starts)
+            )
+        yield from self.accesses_of("c")
 
     def formula_tables(self) -> list[Table]:
         return [self.table, self._checked_slices()]

@@ -90,6 +90,9 @@ class SlicePlan(Plan[Problem]):
     def declare_sites(self) -> Iterator[Site]:
         return staging.sites(self.tiler)
 
+    def least_traffic(self) -> int:
+        return 2 * self.buffers["y"].dtype.bytes_of(self.buffers["y"].size)
+
     def own_findings(self) -> Iterator[Finding]:
         tiler = self.tiler
         yield from rules.run_time_begin(self.problem)

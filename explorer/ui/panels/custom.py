@@ -89,7 +89,7 @@ def _show_statements(state: PageState) -> None:
     ):
 
         def store(text: str, path: tuple[str, ...] = path) -> None:
-            state.edit(path, split_statements(text, keep_types=path == ("formulas",)))
+            state.edit(path, split_statements(text))
 
         binding = bound(f"custom-{label}", join_statements(_section(state, *path)), store)
         st.text_area(label, help=f"{meaning} {formulas.APPLY_HINT}", height="content", max_chars=100_000, **binding)

@@ -110,9 +110,7 @@ def show_types(page: Page[Any]) -> None:
         for position, _ in st.session_state[key].selection.cells[:1]:
             page.state.show(formula=frame.index[position])
 
-    st.caption(
-        "The narrowest safe type holds every operand and intermediate value of the formula, in every block at this shape."
-    )
+    st.caption("The narrowest safe type holds every operand and intermediate value, in every block at this shape.")
     config: dict[str, Any] = {"formula": st.column_config.TextColumn(width="large"), "narrowest": "narrowest safe type"}
     shown = frame[["narrowest", "low", "high", "type", "formula"]].astype(str)
     st.dataframe(shown, key=key, column_config=config, height="content", on_select=choose, selection_mode="single-cell")

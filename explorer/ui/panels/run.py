@@ -14,6 +14,7 @@ from explorer.core.run import Run
 from explorer.core.typed_text import parse_int
 from explorer.ui.page import Page
 from explorer.ui.panels.footprints import output_choice, show_lookup
+from explorer.ui.work import MOST_RUN_BYTES, heavy_work, keep, kept
 from explorer.views.assignment import block_cells
 from explorer.views.grid import Window
 from explorer.views.values import error_map, shared_range, value_map
@@ -23,7 +24,7 @@ _MIB = 2**20
 
 def last_run(page: Page[Any]) -> Run | None:
     """The visitor's latest run, if it is of this case."""
-    case, run = st.session_state.get("run", (None, None))
+    case, run = kept("run") or (None, None)
     return run if case == case_json(page.plan.clean_case) else None
 
 
@@ -37,7 +38,9 @@ def show_run(page: Page[Any]) -> None:
         start = st.button("Run", type="primary", icon=":material/play_arrow:", key="start-run")
         with st.expander("Your own inputs, and the memory limit"):
             help = "A run that would need more is refused, in MiB."
-            limit = page.text("Memory limit in MiB", "memory", help, default=str(DEFAULT_RUN_BYTES // _MIB))
+            limit = page.text(
+                "Memory limit in MiB", "memory", help, default=str(min(DEFAULT_RUN_BYTES, MOST_RUN_BYTES) // _MIB)
+            )
             files = {
                 name: st.file_uploader(
                     f"{name}: {tensor.dtype_name} {list(tensor.shape)}",
@@ -53,22 +56,24 @@ def show_run(page: Page[Any]) -> None:
 
 
 def _run(page: Page[Any], files: dict[str, Any], limit: str) -> None:
-    st.session_state.pop("run", None)
+    keep("run", None, 0)
     try:
         memory_limit = parse_int(limit) * _MIB
     except ValueError as fault:
         raise CaseError("memory limit", str(fault)) from None
+    if memory_limit > MOST_RUN_BYTES:
+        reason = f"this server allows at most {MOST_RUN_BYTES // _MIB:,} MiB; start it with a higher --max-run-memory"
+        raise CaseError("memory limit", reason)
     for file in files.values():
         file.seek(0)
     inputs = {name: load_npy(file, f"inputs.{name}") for name, file in files.items()}
-    bar = st.progress(0.0, "Running")
-    try:
-        run = page.plan.run(inputs, memory_limit=memory_limit, progress=partial(bar.progress, text="Running"))
-        bar.progress(1.0, "Computing the reference")
+    with heavy_work("Running") as progress:
+        run = page.plan.run(inputs, memory_limit=memory_limit, progress=progress)
         run.summary()
-    finally:
-        bar.empty()
-    st.session_state["run"] = case_json(page.plan.clean_case), run
+    size = sum(
+        array.nbytes for arrays in (run.inputs, run.outputs, run.reference, run.mismatches) for array in arrays.values()
+    )
+    keep("run", (case_json(page.plan.clean_case), run), size)
 
 
 def _show_result(page: Page[Any], run: Run) -> None:

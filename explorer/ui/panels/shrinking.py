@@ -1,6 +1,5 @@
 """The page that looks for the smallest failing shape."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -17,6 +16,9 @@ from explorer.ui.page import Page
 from explorer.ui.plans import cached_plan
 from explorer.ui.verdict import show_verdict
 from explorer.ui.widgets import bound
+from explorer.ui.work import heavy_work
+from explorer.views.changes import changed_blocks
+from explorer.views.overview import core_map
 from explorer.views.writes import write_map
 
 
@@ -60,11 +62,8 @@ def _search(case: dict[str, Any], ranges: dict[str, str], trials: str) -> Shrunk
         count = parse_int(trials)
     except ValueError as fault:
         raise CaseError("trials", str(fault)) from None
-    bar = st.progress(0.0, "Searching")
-    try:
-        return shrink(case, ranges, trials=count, progress=partial(bar.progress, text="Searching"))
-    finally:
-        bar.empty()
+    with heavy_work("Searching") as progress:
+        return shrink(case, ranges, trials=count, progress=progress)
 
 
 def _show_result(found: Shrunk) -> None:
@@ -74,6 +73,12 @@ def _show_result(found: Shrunk) -> None:
         if case:
             with column:
                 case_link(case, f"Open the {title} shape")
-                if (plan := cached_plan(case)).outputs:
-                    figure = write_map(plan, height=340)
-                    show_chart(title, figure.update_layout(meta={"zoom": False}))
+                plan, kind = cached_plan(case), found.finding and found.finding.kind
+                draw = (
+                    write_map
+                    if kind in ("written-twice", "never-written")
+                    else changed_blocks
+                    if kind == "differs"
+                    else core_map
+                )
+                show_chart(title, draw(plan).update_layout(meta={"zoom": False}, height=320))

@@ -1,0 +1,46 @@
+"""What differs between two cases of one kernel."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from explorer.core.plan import Plan
+from explorer.studies.scores import SCORES, scores_of
+
+
+def _flat(fields: Mapping[str, Any], path: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in fields.items():
+        if isinstance(value, list) and value and isinstance(value[0], Mapping):
+            value = dict(enumerate(value))
+        found |= _flat(value, f"{path}.{name}") if isinstance(value, Mapping) else {f"{path}.{name}": value}
+    return found
+
+
+def _fields(plan: Plan[Any]) -> dict[str, Any]:
+    hardware = {
+        name: value for name, value in asdict(plan.hardware).items() if name in ("chip", *plan.kernel.hardware_fields)
+    }
+    sections = {"problem": plan.problem.model_dump(), "hardware": hardware, "tiling": plan.tiling}
+    formulas = _flat({**plan.editable_formulas, **plan.case.formulas}, "formulas")
+    return {name: value for path, fields in sections.items() for name, value in _flat(fields, path).items()} | formulas
+
+
+def differing_fields(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
+    """Columns `field`, `A` and `B`. Derived fields count too; one that a plan lacks is None."""
+    a, b = _fields(first), _fields(second)
+    rows = [(name, a.get(name), b.get(name)) for name in a | b if a.get(name) != b.get(name)]
+    return pd.DataFrame(rows, columns=["field", "A", "B"], dtype=object)
+
+
+def compared_scores(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
+    """Columns `figure`, `A`, `B` and `better`, as text."""
+    a, b = scores_of(first), scores_of(second)
+    rows = []
+    for name, score in SCORES.items():
+        texts = [format(side[name], score.style) for side in (a, b)]
+        lead = (b[name] - a[name]) * score.better
+        rows.append((score.title, *texts, "same" if texts[0] == texts[1] else "B" if lead > 0 else "A" if lead else ""))
+    return pd.DataFrame(rows, columns=["figure", "A", "B", "better"])

@@ -1,0 +1,48 @@
+"""The figures by which tilings are compared. They are counts from the plan, never device time."""
+
+from typing import Any, NamedTuple
+
+from explorer.core.figures import figures_of
+from explorer.core.plan import Plan
+from explorer.core.traffic import traffic_of
+
+
+class Score(NamedTuple):
+    """`better` is 1 if more is better, −1 if less is, and 0 if neither. `style` is a Python and a d3 format."""
+
+    title: str
+    meaning: str
+    better: int
+    style: str
+
+
+SCORES = {
+    "balance": Score("Balance", "The mean load of all cores, idle ones included, over the heaviest load.", 1, ".1%"),
+    "traffic": Score(
+        "GM bytes against the minimum", "Bytes moved to and from GM, over moving each operand once.", -1, ".2f"
+    ),
+    "padding": Score(
+        "Padding waste", "The share of moved bytes that is not data, with each burst rounded up to 32 bytes.", -1, ".1%"
+    ),
+    "copies": Score("Copies", "Accesses to GM, over all blocks.", -1, ",.0f"),
+    "burst": Score("Mean burst, in bytes", "The mean length of a run of neighbouring bytes in a copy.", 1, ",.0f"),
+    "fill": Score("Buffer fill", "How full the fullest on-chip memory is. A limit, not a goal.", 0, ".1%"),
+    "gmBytes": Score("GM bytes", "Bytes moved to and from GM. No cache is assumed.", 0, ",.0f"),
+    "cores": Score("Cores used", "Cores that run at least one block.", 0, ",.0f"),
+    "blocks": Score("Blocks", "Units of work, over all cores.", 0, ",.0f"),
+}
+
+
+def scores_of(plan: Plan[Any]) -> dict[str, float]:
+    figures, traffic = figures_of(plan), traffic_of(plan.copies())
+    return {
+        "balance": figures.balance,
+        "traffic": traffic.moved_bytes / max(plan.least_traffic(), 1),
+        "padding": 1 - traffic.data_bytes / traffic.padded_bytes if traffic.padded_bytes else 0.0,
+        "copies": traffic.copies,
+        "burst": traffic.moved_bytes / max(traffic.bursts, 1),
+        "fill": max(figures.fill.values(), default=0.0),
+        "gmBytes": traffic.moved_bytes,
+        "cores": figures.cores_used,
+        "blocks": plan.block_count,
+    }

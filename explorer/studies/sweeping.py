@@ -1,0 +1,113 @@
+"""Plan a case for every value of one or two fields."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.core.arith import Mask
+from explorer.core.case import CaseSource
+from explorer.core.errors import CaseError
+from explorer.core.memory import Progress
+from explorer.core.plan import Plan
+from explorer.kernels import plan
+from explorer.studies.knobs import Knob, knob_named, parse_values, turned
+from explorer.studies.scores import SCORES, scores_of
+
+MAX_CELLS = 2500
+MAX_SWEPT_BLOCKS = 60_000_000
+LEGAL, ILLEGAL, REFUSED, NOT_TRIED = "legal", "illegal", "refused", "not tried"
+_OWN_COLUMNS = {"status", "rule", "host", "unbeaten", *SCORES}
+
+
+def column_name(knob: Knob) -> str:
+    """A user's constant may be called like one of the result's own columns."""
+    return f"problem.{knob.name}" if knob.name in _OWN_COLUMNS else knob.name
+
+
+def sweep(case: CaseSource, fields: Mapping[str, object], *, progress: Progress | None = None) -> pd.DataFrame:
+    """A row per combination: the fields, `status`, the `rule` that it breaks, the figures, `host` and `unbeaten`.
+
+    `fields` gives the values of one or two fields as a list, a `range`, or text such as '16..256:16'.
+    """
+    planned = plan(case)
+    if not 1 <= len(fields) <= 2:
+        raise CaseError("fields", "give the values of one or two fields")
+    axes = {
+        knob_named(planned, name, "fields"): parse_values(given, f"fields.{name}") for name, given in fields.items()
+    }
+    if len(axes) < len(fields):
+        raise CaseError("fields", "the two fields are the same")
+    if (count := math.prod(map(len, axes.values()))) > MAX_CELLS:
+        raise CaseError("fields", f"this sweep has {count:,} cells; the limit is {MAX_CELLS:,}")
+    rows, blocks = [], 0.0
+    for values in itertools.product(*axes.values()):
+        row = dict(zip(map(column_name, axes), values, strict=True))
+        rows.append(
+            row | _cell(turned(planned.clean_case, dict(zip(axes, values, strict=True))), MAX_SWEPT_BLOCKS - blocks)
+        )
+        blocks += rows[-1].get("blocks", 0)
+        if progress:
+            progress(len(rows) / count)
+    frame = pd.DataFrame(rows, columns=[*map(column_name, axes), "status", "rule", *SCORES])
+    frame["host"] = frame["unbeaten"] = False
+    # Only cells with the same problem and chip compete with each other.
+    settings = [knob for knob in axes if not _is_tiling(knob)]
+    groups = frame.groupby([column_name(knob) for knob in settings]) if settings else [((), frame)]
+    for fixed, cells in groups:
+        setting = turned(planned.clean_case, dict(zip(settings, np.array(fixed, np.int64).tolist(), strict=True)))
+        choice = host_choice(setting, [knob for knob in axes if knob.path[0] == "tiling"])
+        frame.loc[cells.index, "host"] = bool(choice) and (cells[list(choice)] == pd.Series(choice)).all(axis=1)
+        frame.loc[cells.index, "unbeaten"] = unbeaten(cells) & (len(settings) < len(axes))
+    return frame
+
+
+def _is_tiling(knob: Knob) -> bool:
+    """Which of a custom kernel's constants are sizes is not known, so all count as tiling."""
+    return knob.path[0] == "tiling" or knob.path[1] == "constants"
+
+
+def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
+    not_tried = {"status": NOT_TRIED, "rule": f"A sweep counts at most {MAX_SWEPT_BLOCKS:,} blocks in all."}
+    if blocks_left <= 0:
+        return not_tried
+    try:
+        planned = plan(case)
+        if planned.block_count > blocks_left:
+            return not_tried
+        errors = [finding for finding in planned.check() if finding.severity == "error"]
+        rule = f"{errors[0].kind}: {errors[0].message}" if errors else ""
+        return {"status": ILLEGAL if errors else LEGAL, "rule": rule, **scores_of(planned)}
+    except CaseError as refusal:
+        return {"status": REFUSED, "rule": str(refusal)}
+
+
+def host_choice(case: Mapping[str, Any], knobs: Sequence[Knob]) -> dict[str, int]:
+    """What the host tiler, or the kernel's default, gives these fields when the case leaves them open."""
+    names = {knob.path[1] for knob in knobs}
+    tiling = {name: value for name, value in case.get("tiling", {}).items() if name not in names}
+    with contextlib.suppress(CaseError):
+        chosen: Plan[Any] = plan({**case, "tiling": tiling})
+        return {
+            column_name(knob): chosen.tiling[field] for knob in knobs if (field := str(knob.path[1])) in chosen.tiling
+        }
+    return {}
+
+
+def unbeaten(cells: pd.DataFrame) -> Mask:
+    """The legal cells than which no other is better in one figure and at least as good in all."""
+    legal = (cells["status"] == LEGAL).to_numpy()
+    merits = np.column_stack([cells[name] * score.better for name, score in SCORES.items() if score.better]).astype(
+        float
+    )
+    merits = merits.round(9)
+    beaten = [((merits[legal] >= merit).all(axis=1) & (merits[legal] > merit).any(axis=1)).any() for merit in merits]
+    return legal & ~np.array(beaten)
+
+
+def as_csv(cells: pd.DataFrame) -> str:
+    return cells.to_csv(index=False, lineterminator="\n", float_format="%.15g")

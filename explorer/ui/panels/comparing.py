@@ -1,0 +1,88 @@
+"""The Compare page: a pinned case A beside the case B on the left."""
+
+from typing import Any
+
+import streamlit as st
+
+from explorer.core.case import from_link, to_link
+from explorer.core.chips import CHIPS
+from explorer.core.errors import CaseError
+from explorer.core.plan import Plan
+from explorer.studies.comparing import compared_scores, differing_fields
+from explorer.ui.chart import show_chart
+from explorer.ui.form import as_text
+from explorer.ui.page import Page
+from explorer.ui.plans import cached_plan
+from explorer.ui.state import PINNED
+from explorer.ui.verdict import verdict_line
+from explorer.ui.widgets import bound
+from explorer.views.overview import pictures
+
+
+def show_comparison(page: Page[Any]) -> None:
+    state, plan = page.state, page.plan
+    case = plan.clean_case
+    state.view.setdefault(PINNED, to_link(_as_the_host_tiles(case)))
+
+    def pin(pinned: dict[str, Any]) -> None:
+        state.show(**{PINNED: to_link(pinned)})
+
+    def swap() -> None:
+        state.load(from_link(state.view[PINNED]).as_dict(), {PINNED: to_link(case)})
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.button("Pin B as A", on_click=pin, args=(case,), type="primary", icon=":material/push_pin:")
+        if plan.kernel.tiling.model_fields:
+            source = "the host tiler's choice" if plan.kernel.has_host_tiler else "the default tiling"
+            st.button(f"A: {source}", on_click=pin, args=(_as_the_host_tiles(case),), help="B without its overrides.")
+        binding = bound("compared-chip", None, lambda chip: pin(case | {"hardware": {"chip": chip}}))
+        help = "B with that chip's own core counts and buffer sizes."
+        st.selectbox(
+            "A: the same on another chip", CHIPS, index=None, placeholder="Chip", help=help, width=220, **binding
+        )
+        pinned = _pinned_plan(page)
+        st.button("Swap A and B", on_click=swap, icon=":material/swap_horiz:")
+    _show_sides(pinned, plan)
+
+
+def _as_the_host_tiles(case: dict[str, Any]) -> dict[str, Any]:
+    own = ("tiling",) if case["kernel"] == "custom" else ("tiling", "formulas")
+    return {section: fields for section, fields in case.items() if section not in own}
+
+
+def _pinned_plan(page: Page[Any]) -> Plan[Any]:
+    try:
+        pinned = cached_plan(from_link(page.state.view[PINNED]).as_dict())
+    except CaseError as refusal:
+        raise CaseError(f"A.{refusal.field}", refusal.reason) from None
+    if pinned.kernel.name != page.plan.kernel.name:
+        raise CaseError("A.kernel", "is not the kernel of B; pin another case")
+    return pinned
+
+
+def _show_sides(first: Plan[Any], second: Plan[Any]) -> None:
+    fields = differing_fields(first, second)
+    if fields.empty:
+        st.info("A and B are the same. Change B on the left, and the differences show here.")
+    for column, title, plan in zip(st.columns(2), ("A, pinned", "B, as on the left"), (first, second), strict=True):
+        with column, st.container(border=True, height="stretch", key=f"side-{title[0]}"):
+            st.markdown(f"**{title}** · {verdict_line(plan)}")
+            for finding in plan.check()[:1]:
+                st.text(finding.message)
+    drawn = list(pictures(first).items()), list(pictures(second).items())
+    _show_pair(*(dict(side[:1]) for side in drawn))
+    left, right = st.columns(2)
+    left.caption("The fields that differ, derived ones included.")
+    left.dataframe(fields.map(as_text), hide_index=True, height=355 if len(fields) > 9 else "content")
+    right.caption("Counted from the plans. None of these is a device time.")
+    right.dataframe(compared_scores(first, second), hide_index=True, height="content")
+    _show_pair(*(dict(side[1:]) for side in drawn))
+
+
+def _show_pair(first: dict[str, Any], second: dict[str, Any]) -> None:
+    for title in first | second:
+        for column, name, side in zip(st.columns(2), "AB", (first, second), strict=True):
+            if figure := side.get(title):
+                figure.update_layout(meta={"zoom": False}, height=min(figure.layout.height, 400))
+                with column:
+                    show_chart(f"{name}: {title}", figure.update_layout(title_text=f"{name}: {title}", margin_t=34))

@@ -1,0 +1,68 @@
+"""One HTML file with a case, its findings and its pictures. It needs no network and no server."""
+
+from collections.abc import Iterable
+from html import escape
+from importlib.metadata import version
+from typing import Any
+
+import plotly.offline
+
+from explorer.core.case import case_json, to_link
+from explorer.core.errors import counted
+from explorer.core.plan import Plan
+from explorer.studies.scores import SCORES, scores_of
+from explorer.views.overview import pictures
+
+_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
+_STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse } td, th { border-bottom: 1px solid #ddd; padding: .25rem .8rem .25rem 0; text-align: left; vertical-align: top }
+pre { background: #f4f4f2; padding: .7rem; white-space: pre-wrap; overflow-wrap: anywhere }
+"""  # noqa: E501
+_EXPLAINED_BLOCKS = 3
+
+
+def _table(heading: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    lines = ["".join(f"<th>{cell}</th>" for cell in heading)]
+    lines += ["".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in rows]
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+def _text(text: str) -> str:
+    return f"<pre>{escape(text)}</pre>"
+
+
+def report(plan: Plan[Any]) -> str:
+    """The text of the HTML file."""
+    kernel, findings, case = plan.kernel, plan.check(), plan.clean_case
+    title = escape(f"{kernel.title}: {counted(len(findings), 'finding')}")
+    sections = {}
+    if findings:
+        sections["Findings"] = _table(("severity", "kind", ""), ((f.severity, f.kind, f.message) for f in findings))
+    for name, figure in pictures(plan).items():
+        figure.update_layout(title_text="" if figure.layout.title.text == name else figure.layout.title.text)
+        sections[name] = figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False})
+    blamed = dict.fromkeys((f.core, f.step) for f in findings if f.core is not None and f.step is not None)
+    for core, step in list(blamed)[:_EXPLAINED_BLOCKS]:
+        table = plan.block(core, step)[0]
+        sections[f"Core {core}, step {step}"] = _text(
+            "\n".join(f"{name}: {table.explain(name, 0)}" for name in table.formulas)
+        )
+    if kernel.hardware_fields:
+        scores = ((SCORES[name], value) for name, value in scores_of(plan).items())
+        rows = ((score.title, format(value, score.style), score.meaning) for score, value in scores)
+        sections["Figures: counts, not device time"] = _table(("figure", "value", ""), rows)
+    fields = ((name, value, "set by the case" * (name in plan.overrides)) for name, value in plan.tiling.items())
+    sections["Tiling"] = _table(("field", "value", ""), fields)
+    sections["The case"] = _text(case_json(case, indent=2)) + "<p>Append this to the app's address to open it:</p>"
+    sections["The case"] += _text(f"/{kernel.name}?case={to_link(case)}")
+    origin = escape(
+        f"Tiling Explorer {version('tiling-explorer')}. Models {kernel.upstream} on Ascend {plan.hardware.chip}."
+    )
+    return (
+        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{title}</title>'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}"><style>{_STYLE}</style>'
+        f"<script>{plotly.offline.get_plotlyjs()}</script></head><body><h1>{title}</h1><p>{origin}</p>"
+        + "".join(f"<h2>{escape(name)}</h2>{body}" for name, body in sections.items())
+        + "</body></html>"
+    )

@@ -1,0 +1,76 @@
+"""A sweep as a heatmap of one figure."""
+
+import html
+import textwrap
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from explorer.core.errors import CaseError, unknown
+from explorer.studies.scores import SCORES
+from explorer.studies.sweeping import LEGAL
+from explorer.views import canvas, palette
+
+_LABELLED_CELLS = 200
+_RULE_BUDGET = 200_000
+
+
+def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str, int] | None = None) -> go.Figure:
+    """`sweep` is the result of `explorer.sweep`. `current` marks the cell with those values."""
+    if figure not in SCORES:
+        raise CaseError("figure", unknown("figure", figure, SCORES))
+    score, fields = SCORES[figure], list(sweep.columns[: list(sweep.columns).index("status")])
+    x, across = pd.factorize(sweep[fields[0]], sort=True)
+    y, down = pd.factorize(sweep[fields[1]], sort=True) if len(fields) > 1 else (0 * x, pd.Index([""]))
+    legal = (sweep["status"] == LEGAL).to_numpy()
+    values = sweep[figure].to_numpy(float)
+    letters = max(_RULE_BUDGET // len(sweep), 60)
+    hovers = [
+        "<br>".join(map(html.escape, [", ".join(f"{field} = {row[field]}" for field in fields), *lines]))
+        for row in sweep.to_dict("records")
+        for lines in [textwrap.wrap(textwrap.shorten(row["rule"], letters), 70) or [format(row[figure], score.style)]]
+    ]
+    drawn = canvas.blank(fields[0], "".join(fields[1:]), min(190 + 42 * len(down), 520), score.title, pick="cell")
+
+    def layer(shown: np.ndarray, **style: object) -> None:
+        grids = np.full((len(down), len(across)), np.nan), np.full((len(down), len(across)), "", object)
+        numbers = np.zeros((len(down), len(across), 1), np.int64)
+        grids[0][y, x], grids[1][y, x], numbers[y, x, 0] = (
+            shown,
+            np.where(np.isnan(shown), "", hovers),
+            np.arange(len(sweep)),
+        )
+        cells = {"z": grids[0], "hovertext": grids[1], "customdata": numbers, "xgap": 1, "ygap": 1}
+        drawn.add_trace(go.Heatmap(hoverinfo="text", hoverongaps=False, **cells, **style))
+
+    better = {1: "lighter is better", -1: "lighter is better", 0: ""}[score.better]
+    bar = canvas.colour_bar(better, tickformat=score.style)
+    layer(np.where(legal, values, np.nan), colorscale=palette.SEQUENTIAL, reversescale=score.better < 0, colorbar=bar)
+    layer(np.where(legal, np.nan, 0), showscale=False, **canvas.flat_colours([palette.EMPTY]))
+    if legal.any() and len(sweep) <= _LABELLED_CELLS and len(across) <= 16:
+        low, high = values[legal].min(), values[legal].max()
+        light = (values[legal] - (low + high) / 2) * (score.better or 1) >= 0
+        texts = [format(value, score.style) for value in values[legal]]
+        canvas.add_labels(drawn, x[legal], y[legal], texts, np.where(light, palette.INK, "#ffffff").tolist())
+
+    def mark(which: object, name: str, shift: float, **marker: object) -> None:
+        if (chosen := np.asarray(which)).any():
+            points = {"x": x[chosen] + shift, "y": y[chosen] + 0.25 * bool(shift)}
+            drawn.add_trace(go.Scatter(**points, mode="markers", marker=marker, name=name, hoverinfo="skip"))
+
+    ink = {"width": 1, "color": palette.INK}
+    mark(~legal, "breaks a rule", 0, symbol="x-thin", size=9, line={"width": 1.5, "color": palette.MISSING})
+    mark(sweep["unbeaten"], "unbeaten", 0.36, symbol="diamond", size=9, color="#ffffff", line=ink)
+    mark(sweep["host"], "host tiler's or default choice", -0.36, symbol="star", size=14, color="#ff9900", line=ink)
+    for cell in np.flatnonzero((sweep[fields] == pd.Series(current)[fields]).all(axis=1)) if current else ():
+        xs, ys = (
+            np.add(centre[cell], steps)[:, None] for centre, steps in ((x, [0, 1, 1, 0, 0]), (y, [0, 0, 1, 1, 0]))
+        )
+        canvas.add_paths(drawn, list(xs), list(ys), "this case", line={"color": "#ff0066", "width": 3})
+    for axis, ticks in ((drawn.layout.xaxis, across), (drawn.layout.yaxis, down)):
+        every = slice(None, None, 1 + len(ticks) // 26)
+        axis.update(tickvals=np.arange(len(ticks))[every], ticktext=[str(tick) for tick in ticks[every]])
+        axis.update(range=[-0.5, len(ticks) - 0.5], fixedrange=True)
+    return drawn
