@@ -78,6 +78,7 @@ class Guesser:
         yield from self._branches()
         yield from self._literals(self.column, round_only=True)
         yield from self._factors([self.whole], round_only=True)
+        yield from self._paddings()
         yield from self._shifts([self.whole])
         yield from self._wraps(16, 8)
         yield from self._swaps()
@@ -153,6 +154,8 @@ class Guesser:
                     why = f"{'only tails are wrong: ' * in_tails}{kept.source} is always used as it is"
                     edits = term.becomes(kept.source if term.is_whole else kept.closed)
                     yield Guess("tail" if in_tails else "term", edits, why)
+
+    def _paddings(self) -> Iterator[Guess]:
         for unit in (16, 32, 8, 64):
             edits = self.whole.becomes(f"AlignUp({self.whole.source}, {unit})")
             yield Guess("padding", edits, f"the length padded to {unit} stands for the real one")

@@ -176,7 +176,7 @@ def _find_header(lines: Iterator[str], rows: _Rows) -> tuple[int, str] | None:
         for separator in () if _PAIR.search(line) or _PAIR.search(below) else ",;\t| ":
             names, values = (next(_cells(iter([text]), separator)) for text in (line, below))
             core = rows.roles(tuple(names))[0]
-            if core and len(names) > 1 and dict(zip(names, values, strict=False)).get(core, "")[:1].isdigit():
+            if core and len(names) > 1 and any(value[:1].isdigit() for value in values):
                 return number, separator
     return None
 
@@ -198,7 +198,10 @@ def _read_table(lines: Iterator[str], skipped: int, separator: str, rows: _Rows)
             kind = texts.pop(type_name, "").upper() if type_name else ""
             values = {n: v for n, text in texts.items() if n and (v := rows.number(n, text, line)) is not None}
             if core_name not in values:
-                raise CaseError("file", f"line {line:,} has no number in the column {quoted(core_name)}")
+                raise CaseError(
+                    "file",
+                    f"line {line:,}: the core, {quoted(texts.get(core_name or '', ''))}, is not a plain whole number",
+                )
             core, step = values.pop(core_name), values.pop(step_name, None) if step_name else None
             rows.add((kind, core), step, values, merge=False)
     except csv.Error as fault:

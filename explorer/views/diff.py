@@ -15,7 +15,7 @@ _CATEGORIES = (
     canvas.Category("not printed", palette.RULE),
     canvas.Category("agrees (=)", palette.FINE),
     canvas.Category("not in the plan (+)", palette.WRITE),
-    canvas.Category("differs (×)", palette.MISSING),
+    canvas.Category("differs (Δ or ×)", palette.MISSING),
 )
 _MISSING, _AGREES, _EXTRA, _DIFFERS = 1, 2, 3, 4
 _SIDE = 96
@@ -80,7 +80,7 @@ def _label(figure: go.Figure, comparison: Comparison, column: str, codes: Column
     texts, colours = [], []
     for code, core, step in zip(codes[down, across], down + window.top, across + window.left, strict=True):
         gaps = errors.get((int(core), int(step)), [])
-        wrong = f"× {gaps[0]:+}" if len(gaps) == 1 else f"× {len(gaps)} values"
+        wrong = f"Δ {gaps[0]:+}" if len(gaps) == 1 else f"Δ in {len(gaps)}"
         texts.append({_AGREES: "=", _EXTRA: "+", _DIFFERS: wrong}[code])
         colours.append(palette.ink_on(_CATEGORIES[code].colour))
     canvas.add_labels(figure, across + window.left, down + window.top, texts, colours)

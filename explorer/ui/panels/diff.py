@@ -86,7 +86,7 @@ def _show_picture(page: Page[Any], comparison: Comparison) -> None:
         column = page.choice("Column", "compared", options, "The printed column whose differences are drawn.")
         figure = difference_map(comparison, "" if column == _ALL else column, page.zoom("diff"), (core, step))
         page.chart("diff", figure)
-        st.caption("A number in a cell is your value minus the expected one. Click a cell; drag a box to zoom.")
+        st.caption("Δ is your value minus the expected one. Click a cell; drag a box to zoom.")
     rows = np.flatnonzero((table["core"] == core) & (table["step"] == step)).tolist()
     lines = list(dict.fromkeys(line for row in rows[:20] for line in comparison.report(row)))
     with numbers, st.container(key="diff-block"):
