@@ -15,12 +15,13 @@ from explorer.core.layouts import Layout
 from explorer.core.memory import Memory
 from explorer.kernels.instruction.call import Call
 from explorer.kernels.instruction.parameters import ARCH_950
-from explorer.kernels.matmul.on_chip import OnChipMemory, copy_lines
-from explorer.kernels.matmul.program import Instruction, Mmad
+from explorer.kernels.matmul.on_chip import OnChipMemory, copy_lines, plain_copies
+from explorer.kernels.matmul.program import Instruction, Mmad, Place
 
 MAX_INSTRUCTION_ELEMENTS = 2**24
 # Operands wait until this much of K has gathered: one deep product is far quicker than many shallow ones.
 BATCH_DEPTH = 512
+_REMEMBERED_LOADS = 4096
 
 
 def left_format(arch: int) -> str:
@@ -62,6 +63,7 @@ class Cube:
         self.left_format = left_format(arch)
         self.value_of = value_of
         self._last_load: dict[tuple[str, int], Call] = {}
+        self._known_loads: dict[tuple[Place, Place], tuple[Call, list[tuple[Array, Array]] | None]] = {}
         self._shape = 0, 0
         self._depth = 0
         self._from_zero = False
@@ -82,7 +84,21 @@ class Cube:
             if target.buffer != "c":
                 memory.flat.fill(np.nan)
             self._last_load[target[:2]] = operation
-        operation.perform(self.memories[source[:2]], memory, source.offset, target.offset)
+        copies = None if target.buffer == "c" else self._copies(operation, source, target)
+        if copies is None:
+            operation.perform(self.memories[source[:2]], memory, source.offset, target.offset)
+        for place, values in copies or ():
+            place[...] = values
+
+    def _copies(self, load: Call, source: Place, target: Place) -> list[tuple[Array, Array]] | None:
+        known = self._known_loads.get((source, target))
+        if known is None or known[0] is not load:
+            if len(self._known_loads) >= _REMEMBERED_LOADS:
+                self._known_loads.clear()
+            memories = self.memories[source[:2]], self.memories[target[:2]]
+            known = load, plain_copies(load, *memories, source.offset, target.offset)
+            self._known_loads[source, target] = known
+        return known[1]
 
     def start_tile(self) -> None:
         self.memories["cL0", 0].flat.fill(np.nan)
@@ -93,9 +109,10 @@ class Cube:
             return
         (rows, columns), accumulator = self._shape, self.memories["cL0", 0]
         box = fractals("L0C", rows, columns)
-        product = np.full((16 * box.extents[0], 16 * box.extents[2]), np.nan, np.float32)
+        product = np.empty((16 * box.extents[0], 16 * box.extents[2]), np.float32)
+        product[rows:] = product[:, columns:] = np.nan
         left, right = (self.value_of(operand[:, : self._depth]) for operand in (self._left, self._right))
-        product[:rows, :columns] = left @ right.T
+        np.matmul(left, right.T, out=product[:rows, :columns])
         product = product.reshape(box.extents)
         accumulator.write(box, product if self._from_zero else accumulator.read(box) + product)
         self._depth, self._from_zero = 0, False
