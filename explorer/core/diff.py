@@ -127,7 +127,7 @@ def compare(plan: "Plan[Any]", frame: pd.DataFrame, rename: Mapping[str, str] | 
         raise CaseError("core", "no column gives the core; rename yours: yourName=core")
     printers = cores = _positions("core", printed.pop("core"))
     has_steps = "step" in printed and not (frame.attrs.get("counted_steps") and matched.get("step") == "step")
-    counted_steps = pd.Series(cores).groupby(cores).cumcount().to_numpy(np.int64)
+    counted_steps = np.asarray(pd.Series(cores).groupby(cores).cumcount(), np.int64)
     steps = _positions("step", printed.pop("step")) if "step" in printed else counted_steps
     printed = {name: column for name, column in printed.items() if column.present.any()}
     if not printed:
