@@ -7,6 +7,7 @@ from explorer.core.run import Run
 from explorer.kernels import plan
 from explorer.kernels.sparse_matmul.compression import compress_4to2
 from explorer.readers.blocks import read_blocks
+from explorer.readers.reading import read
 from explorer.readers.tensor_compare import compare_tensors
 from explorer.readers.tiling_words import decode_tiling
 from explorer.studies.shrinking import shrink
@@ -21,6 +22,7 @@ __all__ = [
     "compress_4to2",
     "decode_tiling",
     "plan",
+    "read",
     "read_blocks",
     "shrink",
     "sweep",

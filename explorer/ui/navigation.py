@@ -21,7 +21,7 @@ SECTIONS = {
         "compare": "Compare two cases",
         "sweep": "Sweep",
     },
-    "Debug": {
+    "Debug": {"read": "Read logs", 
         "custom": "Your own kernel",
         "diff": "Compare my offsets",
         "tensors": "Compare my tensors",

@@ -1,0 +1,127 @@
+"""The command that finds launches in a log, unit test, .bin or CSV."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from explorer.cli.common import AsJson, app, write_file
+from explorer.core.case import case_json
+from explorer.core.errors import CaseError, counted, quoted
+from explorer.core.typed_text import plain
+from explorer.kernels import plan
+from explorer.readers import reading
+from explorer.readers.comparison import against_host, dtype_clue, explain_fault
+from explorer.readers.record import Record
+
+MAX_IN_FULL = 20
+
+
+@app.command()
+def read(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A log, unit test, tiling .bin or CSV.")],
+    record: Annotated[int | None, typer.Option("--record", "-r", metavar="N", help="Pick a record, from 1.")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", "-s", metavar="NAME=VALUE", help="A value that the file lacks.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="CASE", help="Write the case here.")] = None,
+    against: Annotated[Path | None, typer.Option(metavar="CASE", help="Hold the faults against this case.")] = None,
+    kernel: Annotated[str | None, typer.Option(metavar="NAME", help="The kernel of data that names none.")] = None,
+    tiling_key: Annotated[int | None, typer.Option(metavar="KEY", help="The key of data that names none.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the launches in a file, compare their tiling with the host tiler's, and write one as a case."""
+    records = dict(enumerate(reading.read(file, kernel, tiling_key), 1))
+    if record is not None:
+        if record not in records:
+            raise CaseError("--record", f"must be from 1 to {len(records)}, not {record}")
+        records = {record: records[record]}
+    answers = _answers(settings or [], list(records.values()))
+    if output:
+        modelled = [found for found in records.values() if found.kernel] or [*records.values()][:1]
+        if len(modelled) > 1:
+            raise CaseError("--record", f"the file holds {counted(len(modelled), 'launch record')}; pick one")
+        write_file(output, (case_json(modelled[0].case(**answers), indent=2) + "\n").encode(), "--output")
+    in_full = len(records) <= MAX_IN_FULL
+    reports = [
+        _summary(number, found) | (_examined(found, answers, against) if in_full else {})
+        for number, found in records.items()
+    ]
+    if as_json:
+        print(json.dumps({"ok": True, "records": reports}, indent=2))
+    else:
+        print("\n".join(line for report in reports for line in (_lines(report) if in_full else [_heading(report)])))
+    if not in_full:
+        print("Pick one with --record N to see its case and its comparison with the host tiler.", file=sys.stderr)
+
+
+def _answers(settings: list[str], records: list[Record]) -> dict[str, str]:
+    answers = {}
+    for setting in settings:
+        name, equals, value = plain(setting).partition("=")
+        if not equals:
+            raise CaseError("--set", f"expected NAME=VALUE, not {quoted(setting)}")
+        answers[name.strip()] = value.strip()
+    if answers and len({record.kernel for record in records if record.kernel}) > 1:
+        raise CaseError("--record", "the file holds launches of several kernels; pick the one that --set is for")
+    for record in [record for record in records if record.kernel][:1]:
+        record.parse_answers(answers)
+    return answers
+
+
+def _summary(number: int, record: Record) -> dict[str, Any]:
+    names = ("kernel", "source", "values", "missing", "warnings", "notes")
+    faults = [{"message": str(fault), **asdict(fault)} for fault in record.faults]
+    return {"record": number, **{name: getattr(record, name) for name in names}, "faults": faults}
+
+
+def _examined(record: Record, answers: dict[str, str], against: Path | None) -> dict[str, Any]:
+    if not record.kernel:
+        return {}
+    given = record.parse_answers(answers)["problem"]
+    questions = {name: required for name, required in record.questions(answers).items() if name not in given}
+    report: dict[str, Any] = {
+        "missing": [name for name, required in questions.items() if required],
+        "defaulted": [name for name, required in questions.items() if not required],
+        "notes": record.notes + ([clue] if "dtype" in questions and (clue := dtype_clue(record)) else []),
+    }
+    planned = plan(against) if against and record.faults else None
+    if planned and planned.kernel.name != record.kernel:
+        raise CaseError("--against", f"is a case of {planned.kernel.name}, and the faults are in {record.kernel}")
+    if not report["missing"]:
+        try:
+            case = report["case"] = record.case(**answers)
+            if record.logged_tiling:
+                report["differences"] = [field._asdict() for field in against_host(case) if field.differs]
+            planned = planned or (plan(case) if record.faults else None)
+        except CaseError as refusal:
+            report["warnings"] = [*record.warnings, f"The launch cannot be planned: {refusal}."]
+    if planned:
+        report["clues"] = [[clue.text for clue in explain_fault(fault, planned)] for fault in record.faults]
+    return report
+
+
+def _heading(report: dict[str, Any]) -> str:
+    return f"{report['record']}. {report['kernel'] or 'no modelled kernel'}, from {report['source']}"
+
+
+def _lines(report: dict[str, Any]) -> list[str]:
+    lines = [f"{name} = {value}" for name, value in report["values"].items()]
+    for position, fault in enumerate(report["faults"]):
+        lines.append(f"fault in {fault['message']}")
+        lines += [f"  {clue}" for clue in report["clues"][position]] if "clues" in report else []
+    lines += [f"warning: {warning}" for warning in report["warnings"]] + report["notes"]
+    if report["missing"]:
+        lines.append(f"missing: {', '.join(report['missing'])} (give with --set NAME=VALUE)")
+    if report.get("defaulted"):
+        lines.append(f"not in the file, so left at the default: {', '.join(report['defaulted'])}")
+    lines += [
+        f"differs: {field['field']} is {field['logged']}; the host tiler chooses {field['host']}"
+        for field in report.get("differences", ())
+    ]
+    if report.get("differences") == []:
+        lines.append("The logged tiling is the host tiler's.")
+    return [_heading(report), *(f"  {line}" for line in lines)]

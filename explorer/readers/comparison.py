@@ -1,0 +1,124 @@
+"""Hold a record against the model: its tiling against the host tiler's, and its faults against a plan's accesses."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from explorer.core.access import Access
+from explorer.core.errors import CaseError
+from explorer.core.plan import Plan
+from explorer.kernels import plan
+from explorer.readers.evidence import Fault, name_blocks, same_value
+from explorer.readers.record import Record
+
+_DTYPE_OF_WIDTH = {1: "int8", 2: "float16", 4: "float32", 8: "int64"}
+
+
+class Compared(NamedTuple):
+    field: str
+    logged: Any
+    host: Any
+
+    @property
+    def differs(self) -> bool:
+        return not same_value(self.logged, self.host)
+
+
+def against_host(case: Mapping[str, Any]) -> list[Compared]:
+    """Each tiling field of the case that the host tiler also sets, beside what it chooses when left alone."""
+    if not case.get("tiling"):
+        return []
+    host = plan({**case, "tiling": {}}).tiling
+    host = host | host.get("moveAlignParams", {})
+    return [Compared(name, value, host[name]) for name, value in case["tiling"].items() if name in host]
+
+
+def dtype_clue(record: Record) -> str:
+    """What the tiling tells of an element type that the file does not name."""
+    if "dtype" not in record.missing:
+        return ""
+    if width := record.values.get("elementBytes"):
+        return f"blockLen and the row length say that an element has {width} B."
+    widths = []
+    for width, dtype in _DTYPE_OF_WIDTH.items():
+        try:
+            compared = against_host(record.case(dtype=dtype))
+        except CaseError:
+            continue
+        widths += [width] if compared and not any(field.differs for field in compared) else []
+    return f"The host tiler chooses this tiling for elements of {widths[0]} B only." if len(widths) == 1 else ""
+
+
+def cores_of(fault: Fault, planned: Plan[Any]) -> list[int]:
+    """A sanitizer counts vector cores, of which a cube core has two. The runtime's blk is the block itself."""
+    paired = fault.size is not None and fault.unit == "aiv" and planned.kernel.cores == "cubeCores"
+    return sorted({block // 2 if paired else block for block in fault.blocks})
+
+
+class Clue(NamedTuple):
+    """`core` and `step` are the block to look at, if there is one."""
+
+    text: str
+    core: int | None = None
+    step: int | None = None
+
+
+def explain_fault(fault: Fault, planned: Plan[Any]) -> list[Clue]:
+    """What the plan has that fits a fault. These are coincidences of numbers, and prove nothing."""
+    cores = cores_of(fault, planned)
+    if not cores:
+        return []
+    present = np.intersect1d(cores, planned.table["core"])
+    if not present.size:
+        return [Clue(f"This plan gives no work to {name_blocks(tuple(cores))}. Is it the same launch?")]
+    clues = [Clue(str(found), found.core, found.step) for found in planned.check() if found.core in cores]
+    mode = next((mode for mode in ("read", "write") if mode in fault.kind and fault.size is not None), "")
+    for access in planned.accesses:
+        if access.buffer.space == (fault.space or "GM") and access.site.mode.startswith(mode):
+            rows = np.flatnonzero(np.isin(access.table["core"], present) & (access.boxes.sizes() > 0))
+            clues += _wide_offsets(access, rows) if fault.size is None else _fitting_sizes(access, rows, fault.size)
+    plain = "No size or offset of the plan stands out there."
+    first = planned.table["step"][planned.table["core"] == present[0]][0]
+    return clues or [Clue(plain, int(present[0]), 0 if planned.block_count > planned.table.rows else int(first))]
+
+
+def _wide_offsets(access: Access, rows: np.ndarray) -> Iterator[Clue]:
+    offsets = np.broadcast_to(access.boxes.offset, access.table.rows)
+    for limit, ctype in ((2**32, "uint32"), (2**31, "int32")):
+        if (past := rows[offsets[rows] >= limit]).size:
+            core, step = access.table.block_at(int(past[0]))
+            first = access.table["core"][offsets >= limit].min()
+            rank = "It is the first block to do so" if first == core else f"Block {first} is the first to do so"
+            text = f"{access.site.name} at step {step} starts at element {offsets[past[0]]}, which passes {ctype}"
+            yield Clue(f"{text}. {rank}.", core, step)
+            return
+
+
+def _fitting_sizes(access: Access, rows: np.ndarray, size: int) -> Iterator[Clue]:
+    """A size fits if it is what a tail lacks of a full tile, or else the length of one burst."""
+    extents = [np.broadcast_to(extent, access.table.rows) for extent in access.boxes.extents]
+    width, name = access.buffer.dtype.size, access.site.name
+    if not rows.size or not extents:
+        return
+    for axis, extent in enumerate(extents):
+        unit_bytes = math.prod((inner[rows] for inner in extents[axis + 1 :]), start=np.full(rows.size, width))
+        full = int(extent.max())
+        if (fitting := rows[(full - extent[rows]) * unit_bytes == size]).size and size:
+            core, step = access.table.block_at(int(fitting[0]))
+            left = int(extent[fitting[0]])
+            text = (
+                f"{name} at step {step} is a tail: moving a full {full} where {left} remain is {full - left} too many"
+            )
+            yield Clue(f"{text}, of {size // (full - left)} B each, which is {size} B.", core, step)
+            return
+    if (fitting := rows[extents[-1][rows] * width == size]).size:
+        core, step = access.table.block_at(int(fitting[0]))
+        text = f"{name} at step {step} moves runs of {size // width} elements, which is {size} B"
+        unaligned = access.buffer.space != "GM" and size % 32
+        yield Clue(
+            text + (": packed without padding, the next run would miss a 32 B boundary." if unaligned else "."),
+            core,
+            step,
+        )

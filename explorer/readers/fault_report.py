@@ -1,0 +1,167 @@
+"""The runtime's report of an AI Core error."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from explorer.readers.evidence import Evidence, Fault, Hint, kernel_named, operand, require_room
+from explorer.readers.log_lines import Line
+from explorer.readers.tiling_bytes import decode_bytes
+from explorer.readers.tiling_words import MAX_WORDS, pack_words
+
+_CORE = re.compile(r"(aivec|aicore) error(?: exception)?, core id is (\d{1,9})(?:, error code = (\w{1,20}))?")
+_BASE = re.compile(r"para base: ?(0x[0-9a-fA-F]{1,16})")
+_REASON = re.compile(r"errorStr: ?(.{0,400}?)\.?(?: fixp_error|,? ?fsmId|,? blk:|\s*$)")
+_BLOCK = re.compile(r"\bblk: ?(\d{1,9})")
+_NAME = re.compile(r"(?:fault kernel_name ?=|dev_func:) ?([\w/]{1,300})")
+_KEY_IN_NAME = re.compile(r"_(\d{1,20})(?:_mix_ai[cv])?(?:_+kernel\d)?$")
+_ARGS = re.compile(r"args(?:\((\d{1,6}) to \d+\) after execute| after execute ?\((\d{1,6}) to \d+\)) ?:")
+_WORD = re.compile(r"\b(?:0[xX])?([0-9a-fA-F]{1,16})\b")
+_OPERAND = re.compile(r"\b(in|out)put:(\d{1,4});shape:\[([^\]]{0,400})\];format:(\w{1,40});dtype:(\w{1,40})")
+_NUMBER = re.compile(r"\b(block_dim|tiling_key): ?(\d{1,20})")
+_ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
+_LETTERS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
+
+
+@dataclass
+class _Report:
+    evidence: Evidence
+    facts: dict[str, str] = field(default_factory=dict)
+    core_lines: set[str] = field(default_factory=set)
+    bases: set[int] = field(default_factory=set)
+    arguments: dict[int, int] = field(default_factory=dict)
+    # By thread, the fault whose second line is still to come.
+    halves: dict[str, int] = field(default_factory=dict)
+
+
+class FaultReports:
+    cues = ("core id is", "errorStr", "kernel_name", "after execute", "[AIC_INFO]", "tiling_data:")
+    wants_every_line = False
+
+    def __init__(self, hint: Hint) -> None:
+        self._hint = hint
+        self._reports: list[_Report] = []
+        self._latest: dict[str, _Report] = {}
+
+    def feed(self, line: Line) -> None:
+        message = line.message
+        if core := _CORE.search(message):
+            self._add_core(line, core)
+        elif reason := _REASON.search(message):
+            self._add_reason(line, reason[1].strip())
+        elif name := _NAME.search(message):
+            self._add_fact(line, "function" if name[0].startswith("dev_func") else "name", name[1])
+        elif start := _ARGS.search(message):
+            first, words = int(start[1] or start[2]), _WORD.findall(message[start.end() :])[:MAX_WORDS]
+            report = self._add_fact(line, f"args {first}", " ".join(words))
+            report.arguments |= {first + position: int(word, 16) for position, word in enumerate(words)}
+        elif "tiling_data:" in message:
+            self._add_fact(line, "tiling_data", message.partition("tiling_data:")[2])
+        else:
+            for label, number in _NUMBER.findall(message):
+                self._add_fact(line, label, number)
+            for side, slot, shape, layout, dtype in _OPERAND.findall(message):
+                evidence = self._add_fact(line, f"{side}put {slot}", shape).evidence
+                (evidence.inputs if side == "in" else evidence.outputs)[int(slot)] = operand(shape, dtype, layout)
+
+    def _report(self, line: Line, fresh: bool = False) -> _Report:
+        writer = line.pid or line.worker
+        if fresh or writer not in self._latest:
+            self._latest[writer] = _Report(Evidence(f"AI Core error: {line.origin}", line.number))
+            self._reports.append(self._latest[writer])
+            require_room(len(self._reports))
+        return self._latest[writer]
+
+    def _add_fact(self, line: Line, name: str, text: str) -> _Report:
+        report = self._report(line, fresh=self._report(line).facts.get(name, text) != text)
+        report.facts[name] = text
+        return report
+
+    def _add_core(self, line: Line, core: re.Match[str]) -> None:
+        report = self._report(line)
+        report.halves.pop(line.tid, None)
+        if line.message in report.core_lines:
+            return
+        report = self._report(line, fresh=bool(report.facts and report.core_lines))
+        report.core_lines.add(line.message)
+        report.bases |= {int(base, 16) for base in _BASE.findall(line.message)}
+        report.halves[line.tid] = len(report.evidence.faults)
+        unit = "aiv" if core[1] == "aivec" else "aic"
+        report.evidence.faults.append(
+            Fault(f"{core[1]} error {core[3] or ''}".strip(), unit=unit, core_id=int(core[2]))
+        )
+
+    def _add_reason(self, line: Line, reason: str) -> None:
+        report, blocks = self._report(line), tuple(map(int, _BLOCK.findall(line.message)[:1]))
+        faults = report.evidence.faults
+        if (half := report.halves.pop(line.tid, None)) is not None:
+            faults[half] = replace(faults[half], kind=reason or faults[half].kind, blocks=blocks)
+        elif not report.core_lines:
+            faults.append(Fault(reason, blocks))
+
+    def finish(self) -> Iterator[Evidence]:
+        for report in self._reports:
+            evidence, facts = report.evidence, report.facts
+            name = facts.get("name") or facts.get("function")
+            if not (name or evidence.faults or "tiling_data" in facts):
+                continue
+            evidence.kernel = kernel_named(name) if name else self._hint.kernel
+            suffix = _KEY_IN_NAME.search(facts.get("name", ""))
+            key_text = facts.get("tiling_key") or (suffix and suffix[1])
+            key = int(key_text) if key_text else self._hint.tiling_key
+            evidence.stated |= {"kernelName": name} if name else {}
+            evidence.stated |= {"numBlocks": int(facts["block_dim"])} if "block_dim" in facts else {}
+            if data := _tiling_of(report):
+                decode_bytes(evidence, data, key, loose=True)
+            elif key is not None:
+                evidence.decoded["tilingKey"] = key
+            if any(not fault.blocks for fault in evidence.faults):
+                evidence.warnings.append("The report gives no blk. A core id is a physical core, not a block index.")
+            yield evidence
+
+
+def _tiling_of(report: _Report) -> bytes:
+    """The arguments hold all of the tiling, while the tiling_data line is cut at about a thousand characters."""
+    printed, passed = _printed_bytes(report.facts.get("tiling_data", "")), _bytes_in_arguments(report)
+    if printed[: len(passed)] != passed[: len(printed)]:
+        report.evidence.warnings.append("The tiling in the args and the tiling_data line disagree; the args are used.")
+        return passed
+    if report.arguments and not (passed or printed):
+        report.evidence.warnings.append("No argument points back to a para base, so the tiling was not found.")
+    return max(passed, printed, key=len)
+
+
+def _bytes_in_arguments(report: _Report) -> bytes:
+    arguments = report.arguments
+    starts = [
+        (word - base) // 8
+        for base in sorted(report.bases)[:8]
+        for position, word in arguments.items()
+        if word % 8 == base % 8 and (word - base) // 8 > position and (word - base) // 8 in arguments
+    ]
+    words: list[int] = []
+    position = min(starts, default=-1)
+    while position + len(words) in arguments and len(words) < MAX_WORDS:
+        words.append(arguments[position + len(words)])
+    return pack_words(words, 8)
+
+
+def _printed_bytes(text: str) -> bytes:
+    if re.match(r"\s*0[xX][0-9a-fA-F]", text):
+        return bytes.fromhex("".join(re.findall(r"\b0[xX]([0-9a-fA-F]{2})\b", text)))
+    if "\\" not in text:
+        return b""
+    if opening := re.match(r"\s*b?([\"'])", text):
+        text = text[opening.end() :]
+    if opening and text.rstrip().endswith(opening[1]):
+        text = text.rstrip()[:-1]
+    elif broken := re.search(r"(?<!\\)(?:\\\\)*+(\\(?:[0-7]{0,2}|x[0-9a-fA-F]?))$", text):
+        text = text[: broken.start(1)]
+    return _ESCAPE.sub(_unescaped, text.encode(errors="replace"))
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    octal, hexadecimal, letter = escape.groups()
+    if letter:
+        return bytes([_LETTERS.get(letter[0], letter[0])])
+    return bytes([int(octal, 8) % 256 if octal else int(hexadecimal, 16)])

@@ -1,0 +1,153 @@
+"""Gather the messages of a host log (plog) into launches."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from explorer.readers import named_dumps
+from explorer.readers.evidence import Evidence, Hint, kernel_named, operand, require_room, whole_numbers
+from explorer.readers.log_lines import Line
+from explorer.readers.named_dumps import Part, Stage, named_parts
+from explorer.readers.word_dumps import LaunchDump, WordDump, decode_dump
+
+_WORDS = re.compile(r"(?:content|tiling data) ?:(?=[ \d-]|$)")
+_KEY = re.compile(r"(?i)tiling ?key ?: ?(\d{1,20})")
+_SIZE = re.compile(r"(?:data size|len) ?: ?(\d{1,9})")
+_BLOCKS = re.compile(r"(?i)(?:numBlocks|block ?dim) ?: ?(\d{1,9})")
+_CHUNK = re.compile(r"PrintTilingData\[(\d{1,6})\]: ?")
+_ONLY_WORDS = re.compile(r"(?:-?\d++\s*+,\s*+)++(?:-?\d++\s*+)?")
+_OPERAND = re.compile(
+    r"(in|out)put(\d{1,4}): ?\(dtype: ?(\w{1,40})\), ?\(shape: ?\[([^\]]{0,400})\]\), ?"
+    r"\(ori_shape: ?\[([^\]]{0,400})\]\), ?\(format: ?(\w{1,40})"
+)
+_PLATFORM = {"vectorCores", "cubeCores", "ubSize", "l1Size", "l0cSize"}
+
+
+@dataclass
+class _Launch:
+    evidence: Evidence
+    stage: Stage = Stage.PROBLEM
+    parts: dict[str, object] = field(default_factory=dict)
+    dumps: list[WordDump] = field(default_factory=list)
+
+    def takes(self, name: str, stage: Stage, content: object) -> bool:
+        # A tiler that tries several templates prints the same problem for each.
+        repeated = name in self.parts and (stage > Stage.PROBLEM or self.parts[name] != content)
+        return stage >= self.stage and not repeated
+
+
+class HostLog:
+    cues = (*named_dumps.CUES, "tiling data", "Tiling Key", "TilingContext")
+
+    def __init__(self, hint: Hint) -> None:
+        self._hint = hint
+        self._launches: list[_Launch] = []
+        self._latest: dict[tuple[str | None, ...], _Launch] = {}
+        self._unfinished: dict[tuple[str, str], WordDump] = {}
+
+    @property
+    def wants_every_line(self) -> bool:
+        return bool(self._unfinished)
+
+    def feed(self, line: Line) -> None:
+        message = line.message
+        if chunk := _CHUNK.search(message):
+            self._add_chunk(line, int(chunk[1]), message[chunk.end() :])
+        elif "Tiling Key" in message and _KEY.search(message):
+            launch = self._launch(line, self._kernel(line), "launch", Stage.LAUNCH)
+            launch.dumps.append(LaunchDump(_number(_KEY, message), _number(_SIZE, message)))
+            if (blocks := _number(_BLOCKS, message)) is not None:
+                launch.evidence.stated["numBlocks"] = blocks
+        elif "tiling data" in message and (start := _WORDS.search(message)):
+            dump = WordDump(_number(_KEY, message), _number(_SIZE, message))
+            self._launch(line, self._kernel(line), "words", Stage.WORDS).dumps.append(dump)
+            self._unfinished[line.pid, line.tid] = dump
+            self._add_words(line, message[start.end() :])
+        elif "TilingContext" in message:
+            self._add_operands(line)
+        elif self._unfinished and _ONLY_WORDS.fullmatch(message):
+            self._add_words(line, message)
+        else:
+            for part in named_parts(message):
+                self._add_part(line, part)
+
+    def finish(self) -> Iterator[Evidence]:
+        for launch in self._launches:
+            evidence = launch.evidence
+            for dump in launch.dumps:
+                decode_dump(evidence, dump)
+            tiling = (evidence.named | evidence.decoded).keys()
+            stray = evidence.kernel == "attention_update" and tiling <= {"sp", "d"}
+            if evidence.kernel is None:
+                if "int32" in tiling:
+                    yield evidence
+            elif evidence.inputs or evidence.stated.keys() - _PLATFORM or (tiling and not stray):
+                yield evidence
+
+    def _kernel(self, line: Line) -> str | None:
+        """A graph's node can have any name, but the tiler's source file still tells the operator."""
+        return (kernel_named(line.operator) or kernel_named(line.file)) if line.operator else self._hint.kernel
+
+    def _launch(self, line: Line, kernel: str | None, name: str, stage: Stage, content: object = None) -> _Launch:
+        """The launch that a message belongs to: the thread's last one, unless that has gone past this message."""
+        own = (line.pid, line.tid, kernel, line.operator)
+        by_kernel = (line.pid, line.tid, kernel) if kernel else own
+        by_worker = (line.worker, kernel)
+        # The launch line names the operator otherwise than its tiler did, and a bare line names nothing.
+        places = [own, by_kernel] if stage == Stage.LAUNCH else [own] if line.pid or line.operator else [by_worker]
+        if not (line.pid or line.operator or kernel):
+            places = [(line.worker,)]
+        candidates = (self._latest.get(place) for place in places)
+        launch = next((found for found in candidates if found and found.takes(name, stage, content)), None)
+        if launch is None:
+            launch = _Launch(Evidence(f"host log: {line.origin}", line.number, kernel))
+            self._launches.append(launch)
+            require_room(len(self._launches))
+        launch.stage, launch.parts[name] = stage, content
+        self._latest |= dict.fromkeys((own, by_kernel, by_worker, (line.worker,)), launch)
+        self._unfinished.pop((line.pid, line.tid), None)
+        return launch
+
+    def _add_part(self, line: Line, part: Part) -> None:
+        if part.shared and line.operator and self._kernel(line) != part.kernel:
+            return
+        if part.kernel == "attention_update" and not line.operator and part.name != "sp":
+            begun = self._latest.get((line.pid, line.tid, part.kernel) if line.pid else (line.worker, part.kernel))
+            if not (begun and begun.takes(part.name, part.stage, None)):
+                return
+        evidence = self._launch(line, part.kernel, part.name, part.stage, part.values).evidence
+        (evidence.stated if part.stage == Stage.PROBLEM else evidence.named).update(part.values)
+
+    def _add_chunk(self, line: Line, index: int, text: str) -> None:
+        kernel = self._kernel(line)
+        launch = self._latest.get((line.pid, line.tid, kernel, line.operator))
+        dump = launch.dumps[-1] if launch and launch.dumps else None
+        if not isinstance(dump, LaunchDump) or index in dump.chunks:
+            dump = LaunchDump()
+            self._launch(line, kernel, "launch", Stage.LAUNCH).dumps.append(dump)
+        dump.chunks[index] = text
+
+    def _add_words(self, line: Line, text: str) -> None:
+        if dump := self._unfinished.get((line.pid, line.tid)):
+            dump.words += whole_numbers(text)
+            if not dump.wants_more:
+                del self._unfinished[line.pid, line.tid]
+
+    def _add_operands(self, line: Line) -> None:
+        kernel, operands = self._kernel(line), _OPERAND.findall(line.message)
+        if not (kernel and operands):
+            return
+        # This message may come before or after the named tiling.
+        last = self._latest.get((line.pid, line.tid, kernel, line.operator))
+        goes_on = last and last.stage <= Stage.NAMED and "operands" not in last.parts
+        stage = last.stage if last and goes_on else Stage.PROBLEM
+        evidence = self._launch(line, kernel, "operands", stage, line.message).evidence
+        for side, slot, dtype, stored, original, layout in operands:
+            (evidence.inputs if side == "in" else evidence.outputs)[int(slot)] = operand(
+                original or stored, dtype, layout
+            )
+
+
+def _number(pattern: re.Pattern[str], message: str) -> int | None:
+    match = pattern.search(message)
+    return int(match[1]) if match else None

@@ -1,0 +1,68 @@
+"""The two nameless dumps of a host log, each of which may go on over several messages."""
+
+import re
+from dataclasses import dataclass, field
+
+from explorer.core.errors import CaseError
+from explorer.readers.evidence import Evidence, same_value, whole_numbers
+from explorer.readers.tiling_bytes import decode_bytes
+from explorer.readers.tiling_words import MAX_WORDS, pack_words
+
+_LAUNCH_HEADING = re.compile(r"Size: ?(\d{1,9}), data\(u?int32_t\):")
+
+
+@dataclass
+class WordDump:
+    """DumpTilingInfo: 32-bit words, cut between numbers. `size` is in bytes."""
+
+    key: int | None = None
+    size: int | None = None
+    words: list[int] = field(default_factory=list)
+
+    @property
+    def wants_more(self) -> bool:
+        return len(self.words) < (MAX_WORDS if self.size is None else min(self.size / 4, MAX_WORDS))
+
+    def collected(self, warnings: list[str]) -> list[int]:
+        return self.words
+
+
+@dataclass
+class LaunchDump(WordDump):
+    """PrintTilingData: one text, cut by characters."""
+
+    chunks: dict[int, str] = field(default_factory=dict)
+
+    def collected(self, warnings: list[str]) -> list[int]:
+        unbroken = next(index for index in range(len(self.chunks) + 1) if index not in self.chunks)
+        if unbroken < len(self.chunks):
+            warnings.append(f"PrintTilingData[{unbroken}] is missing, so the later pieces are not used.")
+        text = "".join(self.chunks[index] for index in range(unbroken))
+        if not (heading := _LAUNCH_HEADING.search(text)):
+            return []
+        words, announced = whole_numbers(text[heading.end() :]), int(heading[1]) // 4
+        if len(words) != announced:
+            warnings.append(
+                f"PrintTilingData announces {announced} words and holds {len(words)}. Either the log is cut, or spaces "
+                "at the ends of its lines were changed, which joins or splits numbers."
+            )
+        may_end_inside_a_number = len(words) < announced and text[-1].isdigit()
+        return words[:-1] if may_end_inside_a_number else words
+
+
+def decode_dump(evidence: Evidence, dump: WordDump) -> None:
+    """A later dump is nearer to what the kernel got, so it replaces an earlier one."""
+    key = evidence.named.get("tilingKey") if dump.key is None else dump.key
+    earlier = dict(evidence.decoded)
+    try:
+        data = pack_words(dump.collected(evidence.warnings)[:MAX_WORDS], 4)
+    except CaseError as refusal:
+        evidence.warnings.append(f"The dump of words is not used: {refusal.reason}.")
+        data = b""
+    if data:
+        decode_bytes(evidence, data, key, dump.size)
+    elif key is not None:
+        evidence.decoded["tilingKey"] = key
+    changed = [name for name, value in earlier.items() if not same_value(value, evidence.decoded[name])]
+    if changed:
+        evidence.warnings.append(f"The tiler's words and the launch's disagree on {', '.join(changed)}.")

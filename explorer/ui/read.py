@@ -1,0 +1,154 @@
+"""The page "Read logs": the box, the examples, and the list of what was found."""
+
+import tomllib
+from functools import cache
+from typing import NamedTuple
+
+import streamlit as st
+
+from explorer.core.errors import CaseError, counted, unknown
+from explorer.core.paths import DATA
+from explorer.kernels import plan_type
+from explorer.readers.reading import KERNELS, MAX_FILE_BYTES, UNDERSTOOD, read_data
+from explorer.readers.record import Record
+from explorer.ui.read_record import Found, show_record
+from explorer.ui.widgets import bound, show_refusal
+
+MAX_LISTED = 500
+_PASTED = "pasted text"
+
+
+class Example(NamedTuple):
+    title: str
+    note: str
+    files: list[str]
+
+
+@cache
+def examples() -> dict[str, Example]:
+    listed = tomllib.loads((DATA / "samples" / "logs.toml").read_text(encoding="utf-8"))
+    return {name: Example(**fields) for name, fields in listed.items()}
+
+
+def show_read() -> None:
+    st.title("Read logs", anchor=False)
+    st.caption(
+        "Paste or drop what you have: a host log, an AI Core error, a sanitizer report, a unit test, a tiling .bin or "
+        "a profiler table. It becomes a case on the kernel's page. Your files are not stored and not put in the link."
+    )
+    files = _inputs()
+    if not files:
+        st.markdown("**Understood**\n" + "".join(f"\n- {kind}" for kind in UNDERSTOOD))
+        return
+    found = _read(files, *_hints())
+    if found:
+        show_record(_choose(found), found)
+
+
+def _inputs() -> list[tuple[str, bytes]]:
+    def forget_example() -> None:
+        st.query_params.clear()
+
+    def keep_text(text: str) -> None:
+        st.session_state["read-kept-text"] = text
+        forget_example()
+
+    def choose_example(name: str | None) -> None:
+        st.query_params.from_dict({"example": name} if name else {})
+
+    with st.container(border=True):
+        left, right = st.columns([3, 2])
+        text = left.text_area(
+            "Paste",
+            height=130,
+            placeholder="Log lines as they are, with any prefix. Then click outside the box, or press Ctrl+Enter.",
+            help="Any amount of surrounding text is fine. Several logs may follow each other.",
+            **bound("read-text", st.session_state.get("read-kept-text", ""), keep_text),
+        )
+        uploads = right.file_uploader(
+            "Or drop files",
+            accept_multiple_files=True,
+            max_upload_size=MAX_FILE_BYTES >> 20,
+            on_change=forget_example,
+            help="Files and pasted text are read together, so a report can be held against a log.",
+        )
+        chosen = st.query_params.get("example")
+        st.pills(
+            "Or try an example",
+            examples(),
+            format_func=lambda name: examples()[name].title,
+            help="Invented files in the real formats.",
+            **bound("read-example", chosen if chosen in examples() else None, choose_example),
+        )
+    if chosen is None:
+        pasted = [(_PASTED, text.encode(errors="replace"))] if text and text.strip() else []
+        return pasted + [(upload.name, upload.getvalue()) for upload in uploads or ()]
+    if chosen not in examples():
+        show_refusal(CaseError("link", unknown("example", chosen, examples())), "This link cannot be opened.")
+        return []
+    files = [(name, (DATA / "samples" / name).read_bytes()) for name in examples()[chosen].files]
+    st.caption(examples()[chosen].note)
+    with st.expander("The example's text"):
+        for _, data in files:
+            st.code(data.decode(), None)
+    return files
+
+
+def _hints() -> tuple[str | None, str | None]:
+    with st.expander("If the data names no operator or key"):
+        left, right = st.columns(2)
+        kernel = left.selectbox(
+            "Kernel",
+            KERNELS,
+            index=None,
+            format_func=lambda name: plan_type(name).kernel.title,
+            placeholder="From the name or the size",
+            help="Whose struct a .bin or a bare string of words holds.",
+        )
+        key = right.text_input("Tiling key", help="Selects among a kernel's structs, such as 100 or 150 for Slice.")
+    return kernel, key.strip() or None
+
+
+def _read(files: list[tuple[str, bytes]], kernel: str | None, key: str | None) -> list[Found]:
+    """A visitor's files are read once, and kept only in that visitor's session."""
+    earlier = st.session_state.get("read-results", {})
+    results: dict[int, list[Record] | CaseError] = {}
+    found = []
+    for name, data in files:
+        identity = hash((name, data, kernel, key))
+        try:
+            with st.spinner("Reading"):
+                results[identity] = earlier.get(identity) or read_data(data, name, kernel, key)
+        except CaseError as refusal:
+            results[identity] = CaseError(name if refusal.field == "file" else refusal.field, refusal.reason)
+        if isinstance(result := results[identity], CaseError):
+            show_refusal(result, "This could not be read.")
+        else:
+            found += [Found(record, f"{identity}-{number}", name) for number, record in enumerate(result)]
+    st.session_state["read-results"] = results
+    return found
+
+
+def _choose(found: list[Found]) -> Found:
+    if len(found) == 1:
+        return found[0]
+    labels = {number: f"{number}. {entry.label}" for number, entry in enumerate(found, 1)}
+    if len(found) > MAX_LISTED:
+        wanted = st.text_input("Filter", help=f"The list shows the first {MAX_LISTED} records that hold this text.")
+        matching = [number for number, label in labels.items() if wanted.strip().lower() in label.lower()]
+        labels = {number: labels[number] for number in matching[:MAX_LISTED] or [1]}
+    linked = st.query_params.get("record", "1")
+    current = next((number for number in labels if str(number) == linked), next(iter(labels)))
+
+    def choose(number: int) -> None:
+        st.query_params.from_dict({name: st.query_params[name] for name in st.query_params if name == "example"})
+        st.query_params["record"] = str(number)
+
+    st.selectbox(
+        f"Found {counted(len(found), 'record')}",
+        labels,
+        format_func=labels.__getitem__,
+        help="One for each launch, test case or report.",
+        **bound("read-record", current, choose),
+    )
+    return found[current - 1]

@@ -1,0 +1,199 @@
+"""One record on the page "Read logs": its values, what it lacks, its faults, and the way to its kernel's page."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import pandas as pd
+import streamlit as st
+
+from explorer.core.case import case_json
+from explorer.core.errors import CaseError, counted
+from explorer.core.fields import FormHint
+from explorer.core.plan import Plan
+from explorer.kernels import plan_type
+from explorer.readers.comparison import against_host, dtype_clue, explain_fault
+from explorer.readers.record import Record
+from explorer.ui.navigation import SECTIONS, case_link, page_path
+from explorer.ui.plans import cached_plan
+from explorer.ui.state import state_of
+from explorer.ui.widgets import bound, show_refusal, show_text
+
+MAX_FAULTS = 12
+MAX_LAUNCHES = 200
+_CURRENT_CASE, _TYPED = "My current case on the kernel's page", "A shape that I type here"
+
+
+class Found(NamedTuple):
+    record: Record
+    key: str
+    file: str
+
+    @property
+    def label(self) -> str:
+        kernel = self.record.kernel
+        return (f"{plan_type(kernel).kernel.title}, " if kernel else "") + f"{self.record.source} of {self.file}"
+
+
+def show_record(chosen: Found, found: list[Found]) -> None:
+    record = chosen.record
+    st.subheader(plan_type(record.kernel).kernel.title if record.kernel else "What this is", anchor=False)
+    st.text("\n".join([f"From {record.source}.", *record.notes]))
+    if record.warnings:
+        st.warning(f"Read with {counted(len(record.warnings), 'warning')}.", icon=":material/warning:")
+        show_text("\n".join(record.warnings))
+    if record.page:
+        for titles in SECTIONS.values():
+            if record.page in titles:
+                st.page_link(page_path(record.page), label=titles[record.page], icon=":material/arrow_forward:")
+        return
+    left, right = st.columns([3, 2], gap="large")
+    with right:
+        _show_values(record)
+    with left:
+        launch = _launch_for(chosen, found) if record.faults and record.kernel else chosen
+        planned = _planned(record, launch)
+        if planned:
+            _show_way_on(record, planned)
+        if record.faults:
+            _show_faults(record, planned)
+        if planned and launch and launch.record.logged_tiling:
+            _show_against_host(planned)
+
+
+def _show_values(record: Record) -> None:
+    st.markdown("**In the file**")
+    words = {name: record.values[name] for name in ("int32", "int64") if name in record.values}
+    named = {name: str(value) for name, value in record.values.items() if name not in words}
+    if named:
+        st.dataframe(pd.DataFrame({"field": list(named), "value": list(named.values())}), hide_index=True)
+    for ctype, column in words.items():
+        width = int(ctype.removeprefix("int")) // 8
+        offsets = range(0, width * len(column), width)
+        st.dataframe(pd.DataFrame({"byte offset": offsets, ctype: map(str, column)}), hide_index=True, height=240)
+
+
+def _launch_for(chosen: Found, found: list[Found]) -> Found | None:
+    """Where a report's shape comes from. None is the visitor's current case."""
+    record = chosen.record
+    if record.logged_tiling or set(record.missing) <= {"dtype", "offsets", "sparseMode"}:
+        return chosen
+    others = [entry for entry in found if entry.record.kernel == record.kernel and not entry.record.faults]
+    choices: dict[str, Found | None] = {entry.label: entry for entry in others[:MAX_LAUNCHES]}
+    choices |= {_CURRENT_CASE: None, _TYPED: chosen}
+    picked = st.selectbox(
+        "The report has no shape. Hold it against",
+        choices,
+        key=f"read-against-{chosen.key}-{len(choices)}",
+        help="Paste or drop the host log of the same run too, and its launches appear here.",
+    )
+    return choices[picked]
+
+
+def _planned(record: Record, launch: Found | None) -> Plan[Any] | None:
+    if record.kernel is None:
+        return None
+    try:
+        if launch is None:
+            return cached_plan(state_of(record.kernel).draft)
+        answers = _ask(launch)
+        wanted = [name for name, required in launch.record.questions(answers).items() if required]
+        if absent := [name for name in wanted if name not in answers]:
+            st.info(f"Give {', '.join(absent)} to go on.", icon=":material/edit:")
+            return None
+        return cached_plan(launch.record.case(**answers))
+    except CaseError as refusal:
+        show_refusal(refusal, "This launch cannot be planned. Your entries are kept.")
+        return None
+
+
+def _ask(launch: Found) -> dict[str, str]:
+    """An example's answers are kept in the address too, so that its link reproduces the view."""
+    record, fields = launch.record, launch.record.fields()
+    answers: dict[str, str] = st.session_state.setdefault(f"read-answers-{launch.key}", {})
+    in_address = "example" in st.query_params
+    if in_address:
+        answers |= {name: value for name, value in st.query_params.items() if name in fields}
+
+    def answer(name: str, value: str | None) -> None:
+        answers.pop(name, None)
+        st.query_params.pop(name, None)
+        answers.update({name: value} if value and value.strip() else {})
+
+    questions = record.questions(answers)
+    if record.logged_tiling and "chip" not in record.values:
+        questions["chip"] = False
+    if questions:
+        st.markdown("**Not in the file**")
+    columns = st.columns(3)
+    for position, (name, required) in enumerate(questions.items()):
+        info, column = fields[name][1], columns[position % 3]
+        default = plan_type(record.kernel or "").kernel.default_chip if name == "chip" else info.default
+        options = next((hint.options for hint in info.metadata if isinstance(hint, FormHint)), ())
+        shown = {"help": info.description, "placeholder": "needed" if required else f"{default} unless given"}
+        value = answers.get(name, "")
+        menu = bool(options) and value in (*options, "")
+        binding = bound(f"read-{name}-{menu}", (value or None) if menu else value, partial(answer, name))
+        if menu:
+            column.selectbox(name, options, index=None, **shown, **binding)  # type: ignore[call-overload]
+        else:
+            column.text_input(name, **shown, **binding)  # type: ignore[call-overload]
+    if "dtype" in questions and (clue := dtype_clue(record)):
+        st.caption(clue)
+    given = {name: value for name, value in answers.items() if name in questions}
+    if in_address and any(st.query_params.get(name) != value for name, value in given.items()):
+        st.query_params.update(given)
+    return given
+
+
+def _show_way_on(record: Record, planned: Plan[Any]) -> None:
+    clues = (clue for fault in record.faults[:MAX_FAULTS] for clue in explain_fault(fault, planned))
+    faulting = next((clue for clue in clues if clue.core is not None), None)
+    label = f"Open it on the {planned.kernel.title} page"
+    with st.container(key="read-open", border=True):
+        findings = planned.check()
+        st.text(f"{counted(planned.block_count, 'block')} planned, with {counted(len(findings), 'finding')}.")
+        if findings:
+            show_text("\n".join(map(str, findings[:MAX_FAULTS])))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if faulting:
+                label += f", with core {faulting.core} selected"
+                case_link(planned.clean_case, label, core=faulting.core, step=faulting.step or 0)
+            else:
+                case_link(planned.clean_case, label)
+            text = case_json(planned.clean_case, indent=2)
+            st.download_button("Download the case", text, f"{planned.kernel.name}.json", "application/json")
+
+
+def _show_faults(record: Record, planned: Plan[Any] | None) -> None:
+    with st.container(key="read-faults"):
+        st.markdown("**Faults**" + (", and the numbers of the plan that fit them" if planned else ""))
+        for fault in record.faults[:MAX_FAULTS]:
+            clues = explain_fault(fault, planned) if planned else []
+            show_text("\n".join([str(fault), *(f"→ {clue.text}" for clue in clues)]))
+            if planned and (block := next((clue for clue in clues if clue.core is not None), None)):
+                label = f"Show core {block.core}, step {block.step or 0}"
+                case_link(planned.clean_case, label, core=block.core, step=block.step or 0)
+        if len(record.faults) > MAX_FAULTS:
+            with st.expander(f"{len(record.faults) - MAX_FAULTS:,} more"):
+                st.dataframe(pd.DataFrame({"fault": map(str, record.faults[MAX_FAULTS:])}), hide_index=True)
+
+
+def _show_against_host(planned: Plan[Any]) -> None:
+    with st.container(key="read-host"):
+        st.markdown("**Logged tiling against the host tiler's**")
+        try:
+            compared = sorted(against_host(planned.clean_case), key=lambda field: not field.differs)
+        except CaseError as refusal:
+            show_refusal(refusal, "The host tiler refuses this problem.")
+            return
+        count, chip = sum(field.differs for field in compared), planned.hardware.chip
+        if count:
+            st.text(
+                f"{count} of {counted(len(compared), 'field')} differ from the host tiler's choice on {chip}. "
+                "Another chip, element type or release can be the reason."
+            )
+        else:
+            st.text(f"All {counted(len(compared), 'field')} are what the host tiler chooses on {chip}.")
+        rows = [(field.field, str(field.logged), str(field.host), "differs" * field.differs) for field in compared]
+        with st.container() if count else st.expander("The fields"):
+            st.dataframe(pd.DataFrame(rows, columns=["field", "logged", "host tiler", "verdict"]), hide_index=True)

@@ -1,0 +1,3 @@
+from explorer.ui.read import show_read
+
+show_read()
