@@ -1,0 +1,35 @@
+from pathlib import Path
+
+SAMPLES = Path(__file__).parent.parent / "samples"
+
+
+def test_a_pasted_fault_opens_its_kernel_with_the_block_selected(visitor):
+    visitor.open("read")
+    with visitor.rerun():
+        visitor.page.get_by_role("textbox", name="Paste").fill((SAMPLES / "aicore_error_slice.log").read_text())
+        visitor.page.keyboard.press("Control+Enter")
+    assert "2150502424, which passes int32" in visitor.text("read-faults")
+    assert "what the host tiler chooses" in visitor.text("read-host")
+    with visitor.rerun():
+        visitor.page.get_by_role("link", name="with core 32 selected").click()
+    assert "/slice?" in visitor.page.url
+    assert "core=32" in visitor.page.url
+    assert "2150502424" in visitor.text().replace(",", "")
+
+
+def test_a_sanitizer_report_is_held_against_a_dropped_log(visitor):
+    visitor.open("read")
+    names = ["mssanitizer_attention_update.log", "plog_attention_update.log"]
+    visitor.page.locator("input[type=file]").set_input_files([SAMPLES / name for name in names])
+    visitor.page.get_by_text("Give dtype to go on.").wait_for()
+    visitor.choose("dtype", "float16")
+    visitor.page.get_by_text("a full 96 where 89 remain").first.wait_for()
+
+
+def test_an_example_and_its_answers_stay_in_the_address(visitor):
+    visitor.open("read?example=profiler")
+    visitor.type("offsets", "1 3")
+    assert "needs one entry per axis" in visitor.text()
+    visitor.type("offsets", "1 3 16")
+    visitor.open(visitor.page.url)
+    assert "6 blocks planned" in visitor.text("read-open")
