@@ -1,23 +1,14 @@
 """Every tab of every preset, without a browser."""
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import explorer
 from explorer.core.case import to_link
 from explorer.core.presets import presets
 from explorer.kernels import NAMES
-from explorer.ui.navigation import page_path
+from tests.headless import open_page
 
 PRESETS = [(kernel, name) for kernel in NAMES for name in presets(kernel)]
-
-
-def open_page(page, **parameters):
-    app = AppTest.from_file(str(page_path(page)), default_timeout=120)
-    app.query_params.update(parameters)
-    app.run()
-    assert not app.exception
-    return app
 
 
 @pytest.mark.parametrize(("kernel", "name"), PRESETS)

@@ -51,7 +51,7 @@ class Bug:
         return self._with(self.right)
 
     def _with(self, *changes: Changes) -> Variant:
-        case = reduce(_merged, (self.case, *changes), {"version": VERSION, "kernel": "custom"})
+        case: Any = reduce(_merged, (self.case, *changes), {"version": VERSION, "kernel": "custom"})
         return Variant(case, case.pop("decode", None))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.core.arith import Array
-from explorer.core.gallery import REFUSED, WRONG_RESULT, Bug
+from explorer.core.gallery import REFUSED, Bug
 from explorer.core.plan import Plan
 from explorer.core.structs import TilingStruct
 from explorer.views import canvas, palette
@@ -27,7 +27,6 @@ _PICTURE_OF_FINDING = {
     "capacity": "fill",
     "buffer-overlap": "fill",
     "differs": "run",
-    WRONG_RESULT: "run",
     REFUSED: "struct",
 }
 CAPTIONS = {
@@ -104,7 +103,7 @@ def reach(plan: Plan[Any], buffer: str) -> go.Figure:
     rows = np.flatnonzero(shown.any(axis=0))
     starts = lows.min(axis=0, where=shown, initial=np.iinfo(np.int64).max)[rows]
     ends = highs.max(axis=0, where=shown, initial=np.iinfo(np.int64).min)[rows] + 1
-    names = np.array(["{}, {}".format(*plan.table.block_at(row)) for row in rows])
+    names = np.array(["{}, {}".format(*plan.table.block_at(int(row))) for row in rows])
     figure = canvas.blank(f"element of {buffer}", "core, step", _HEIGHT)
     figure.add_vrect(0, size, fillcolor=palette.EMPTY, line={"color": palette.RULE, "width": 1}, layer="below")
     _add_bars(figure, names, np.maximum(starts, 0), np.minimum(ends, size), "inside")
@@ -115,7 +114,7 @@ def reach(plan: Plan[Any], buffer: str) -> go.Figure:
 
 
 def struct_picture(struct: TilingStruct, sent_bytes: int) -> go.Figure:
-    fields = struct.layout.fields or {}
+    fields: Any = struct.layout.fields
     starts, ends = np.array([(offset, offset + kind.itemsize) for kind, offset, *_ in fields.values()]).T
     figure = canvas.blank("byte of the tiling data", "field", 420, struct.name)
     names = np.array(list(fields))

@@ -83,6 +83,7 @@ def _show_pair(first: dict[str, Any], second: dict[str, Any]) -> None:
     for title in first | second:
         for column, name, side in zip(st.columns(2), "AB", (first, second), strict=True):
             if figure := side.get(title):
-                figure.update_layout(meta={"zoom": False}, height=min(figure.layout.height, 400))
+                figure.update_layout(meta={"zoom": False}, height=min(figure.layout.height, 420), title_text="")
                 with column:
-                    show_chart(f"{name}: {title}", figure.update_layout(title_text=f"{name}: {title}", margin_t=34))
+                    st.text(f"{name}: {title}")
+                    show_chart(f"{name}: {title}", figure)

@@ -1,0 +1,20 @@
+"""Run a page without a browser."""
+
+from streamlit.testing.v1 import AppTest
+
+
+def _app(opened):
+    import streamlit as st
+
+    from explorer.ui.navigation import SECTIONS, page_path
+
+    names = dict.fromkeys([opened, *(name for pages in SECTIONS.values() for name in pages)])
+    st.navigation([st.Page(page_path(name), url_path=name, default=name == opened) for name in names]).run()
+
+
+def open_page(page, **parameters):
+    app = AppTest.from_function(_app, args=(page,), default_timeout=120)
+    app.query_params.update(parameters)
+    app.run()
+    assert not app.exception
+    return app

@@ -1,0 +1,42 @@
+"""The manual against the product."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\(([\w/.]+)[#)]", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    assert {page.name for page in PAGES[1:]} <= set(re.findall(r"docs/(\w+\.md)", PAGES[0].read_text(encoding="utf-8")))
+
+
+def test_following_the_guide_adds_a_working_kernel(tmp_path):
+    for part in ("explorer", "pages", "data"):
+        shutil.copytree(ROOT / part, tmp_path / part, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "tests" / "headless.py", tmp_path)
+    guide = (ROOT / "docs" / "adding_a_kernel.md").read_text(encoding="utf-8")
+    for path, text in re.findall(r"^`(\S+/row_scale\S+)`.*?```\w+\n(.*?)```", guide, re.DOTALL | re.MULTILINE):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(text, encoding="utf-8")
+    script = """
+import explorer
+from explorer.core.presets import presets
+from headless import open_page
+good, broken = (explorer.plan(preset.case) for preset in presets("row_scale").values())
+assert good.check() == [] and good.run().ok and broken.check() and not broken.run().ok
+assert explorer.sweep(good.clean_case, {"tileRows": [8, 16]}).host.tolist() == [False, True]
+assert len(open_page("row_scale").tabs) == 7
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
