@@ -71,7 +71,7 @@ class DevicePrints:
             call = self._latest[core] = Evidence(source, line.number, "instruction")
             self._calls.append(call)
             require_room(len(self._calls))
-        call.stated |= arguments | {"op": op for op in HELPERS if op in line.message}
+        call.stated |= arguments | next(({"op": op} for op in HELPERS if op in line.message), {})
 
     def finish(self) -> Iterator[Evidence]:
         seen = set()

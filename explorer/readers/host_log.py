@@ -94,6 +94,7 @@ class HostLog:
         by_kernel = (line.pid, line.tid, kernel) if kernel else own
         by_worker = (line.worker, kernel)
         # The launch line names the operator otherwise than its tiler did, and a bare line names nothing.
+        places: list[tuple[str | None, ...]]
         places = [own, by_kernel] if stage == Stage.LAUNCH else [own] if line.pid or line.operator else [by_worker]
         if not (line.pid or line.operator or kernel):
             places = [(line.worker,)]

@@ -44,9 +44,16 @@ _SLICE_ARRAY = re.compile(r"begin|end|stride|\w+Shape|(input|output|rowsOffset)S
 _MATMUL_NAMES = {name.lower(): name for name in MATMUL_STRUCT.layout.names or ()}
 _MATMUL_NAMES |= {"msize": "M", "nsize": "N", "ksize": "Ka"}
 _ATTENTION_NAMES = {
-    **{"pre_tockens": "preTokens", "next_tockens": "nextTokens", "pre_tokens": "preTokens"},
-    **{"next_tokens": "nextTokens", "head_num": "headNum", "inner_precise": "innerPrecise"},
-    **{"sparse_mode": "sparseMode", "pseType": "pseType", "aivNum": "vectorCores", "aicNum": "cubeCores"},
+    "pre_tockens": "preTokens",
+    "next_tockens": "nextTokens",
+    "pre_tokens": "preTokens",
+    "next_tokens": "nextTokens",
+    "head_num": "headNum",
+    "inner_precise": "innerPrecise",
+    "sparse_mode": "sparseMode",
+    "pseType": "pseType",
+    "aivNum": "vectorCores",
+    "aicNum": "cubeCores",
     **{name: name for name in ("ubSize", "l1Size", "l0cSize")},
 }
 

@@ -113,7 +113,10 @@ def _from_log(data: bytes, hint: Hint) -> list[Evidence]:
     prints = DevicePrints()
     # Most lines of a log concern no parser, and a search for plain words tells that quickly.
     cues = [(parser, re.compile("|".join(map(re.escape, parser.cues))).search) for parser in parsers]
+    overlong = 0
     for number, text in enumerate(_lines(data), 1):
+        if len(text) >= MAX_LINE_LENGTH:
+            overlong = overlong or number
         interested = [parser for parser, has_cue in cues if parser.wants_every_line or has_cue(text)]
         if interested or (("=" in text or ":" in text) and not text.startswith(("[INFO] ", "[DEBUG] ", "[ERROR] "))):
             line = split_line(number, text.removesuffix("\n"))
@@ -121,4 +124,7 @@ def _from_log(data: bytes, hint: Hint) -> list[Evidence]:
                 parser.feed(line)
             if not line.pid:
                 prints.feed(line)
-    return [*(evidence for parser in parsers for evidence in parser.finish()), *prints.finish()]
+    found = [*(evidence for parser in parsers for evidence in parser.finish()), *prints.finish()]
+    for evidence in found[:1] if overlong else ():
+        evidence.warnings.append(f"Line {overlong} is read only up to character {MAX_LINE_LENGTH:,}.")
+    return found

@@ -83,6 +83,7 @@ class Record:
         if self.kernel is None:
             return {}
         kernel = plan_type(self.kernel).kernel
+        models: list[tuple[str, type[Section]]]
         models = [("tiling", kernel.tiling), ("hardware", HardwareFields), ("problem", kernel.problem)]
         if self.kernel == "instruction":
             models.append(("problem", parameter_model(self.values["op"])))

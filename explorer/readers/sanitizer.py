@@ -14,6 +14,8 @@ _KIND = re.compile(
 )
 _PLACE = re.compile(r"\bat (0x[0-9a-fA-F]{1,16}) on (\w{1,8})(?:.{0,40}? in (\S{1,300}))?")
 _BLOCKS = re.compile(r"\bin block (.{1,20000}?)(?: on device|$)")
+# The first frames lie in the vendor's library; the first one outside it is the user's line.
+_LIBRARY = "kernel_operator"
 _FRAME = re.compile(r"#\d{1,3} (\S{1,400})")
 
 
@@ -40,10 +42,8 @@ class SanitizerReports:
                 finding |= {"address": int(place[1], 16), "space": place[2].upper(), "function": place[3] or ""}
             elif blocks := _BLOCKS.search(text):
                 finding |= {"blocks": _block_numbers(blocks[1]), "unit": "aic" if "aic(" in blocks[1] else "aiv"}
-            elif frame := _FRAME.search(text):
-                # The first frames lie in the vendor's library; the first one outside it is the user's line.
-                if not finding.get("place") or "kernel_operator" in finding["place"]:
-                    finding["place"] = frame[1]
+            elif (frame := _FRAME.search(text)) and _LIBRARY in finding.get("place", _LIBRARY):
+                finding["place"] = frame[1]
 
     def finish(self) -> Iterator[Evidence]:
         by_function: dict[str, Evidence] = {}

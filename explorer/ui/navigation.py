@@ -21,7 +21,8 @@ SECTIONS = {
         "compare": "Compare two cases",
         "sweep": "Sweep",
     },
-    "Debug": {"read": "Read logs", 
+    "Debug": {
+        "read": "Read logs",
         "custom": "Your own kernel",
         "diff": "Compare my offsets",
         "tensors": "Compare my tensors",

@@ -14,7 +14,7 @@ def test_a_pasted_fault_opens_its_kernel_with_the_block_selected(visitor):
         visitor.page.get_by_role("link", name="with core 32 selected").click()
     assert "/slice?" in visitor.page.url
     assert "core=32" in visitor.page.url
-    assert "2150502424" in visitor.text().replace(",", "")
+    assert visitor.field("Selected core").input_value() == "32"
 
 
 def test_a_sanitizer_report_is_held_against_a_dropped_log(visitor):

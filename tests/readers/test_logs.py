@@ -43,7 +43,8 @@ def differences(case):
 
 
 def plog(operator, message, pid=7, tid=7):
-    return f"[INFO] OP({pid},python3):2026-01-01-00:00:00.000.000 [a.cpp:1][OP][Tiling][{tid}] OpName:[{operator}] {message}\n"
+    header = f"[INFO] OP({pid},python3):2026-01-01-00:00:00.000.000 [a.cpp:1][OP][Tiling][{tid}]"
+    return f"{header} OpName:[{operator}] {message}\n"
 
 
 def launch_dump(operator, key, data, cut=37):
