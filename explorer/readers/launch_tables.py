@@ -47,7 +47,7 @@ def read_table(lines: Iterable[str], header: Header, hint: Hint) -> list[Evidenc
     for number, row in _rows(lines, header):
         operator = row.get("optype") or row.get("type", "")
         if header.kind == "tests":
-            found.append(_test(number, row, hint))
+            found += [_test(number, row, hint)] if _is_a_test(row) else []
         elif kernel := kernel_named(operator[:300]):
             found.append(_profiled(number, row, kernel))
         else:
@@ -69,7 +69,7 @@ def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, Row]]:
         for cells in reader:
             cells = [cell.strip().strip('"') for cell in cells]
             repeats_header = [re.sub(r"[\W_]", "", cell).lower() for cell in cells[:2]] == header.names[:2]
-            if sum(map(bool, cells)) > (header.kind == "tests" and len(header.names) > 2) and not repeats_header:
+            if any(cells) and not repeats_header:
                 row = {name: cell for name, cell in zip(header.names, cells, strict=False) if cell.upper() != "N/A"}
                 yield header.line + reader.line_num, row
     except csv.Error as fault:
@@ -89,6 +89,12 @@ def _operands(row: Row, side: str) -> dict[int, Operand]:
     columns = (row.get(side + name, "").split(";") for name in ("shapes", "datatypes", "formats"))
     slots = enumerate(itertools.zip_longest(*columns, fillvalue=""))
     return {slot: tensor for slot, cells in slots if (tensor := operand(*cells)).shape}
+
+
+def _is_a_test(row: Row) -> bool:
+    """Not a row of units, totals or comments."""
+    has_words = re.search(r"\d[\s,]+-?\d", row.get("tilingdata", ""))
+    return bool(has_words or (row.get("casename") and row.get("m", "")[:1].isdigit()))
 
 
 def _test(number: int, row: Row, hint: Hint) -> Evidence:

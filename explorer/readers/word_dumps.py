@@ -46,20 +46,23 @@ class LaunchDump(WordDump):
                 f"PrintTilingData announces {announced} words and holds {len(words)}. Either the log is cut, or spaces "
                 "at the ends of its lines were changed, which joins or splits numbers."
             )
+        if len(words) > announced:
+            return []
         may_end_inside_a_number = len(words) < announced and text[-1].isdigit()
         return words[:-1] if may_end_inside_a_number else words
 
 
 def decode_dump(evidence: Evidence, dump: WordDump) -> None:
-    """A later dump is nearer to what the kernel got, so it replaces an earlier one."""
+    """A later dump is nearer to what the kernel got, so it replaces an earlier one, unless it is damaged."""
     key = evidence.named.get("tilingKey") if dump.key is None else dump.key
-    earlier = dict(evidence.decoded)
+    earlier, warnings_before = dict(evidence.decoded), len(evidence.warnings)
     try:
         data = pack_words(dump.collected(evidence.warnings)[:MAX_WORDS], 4)
     except CaseError as refusal:
         evidence.warnings.append(f"The dump of words is not used: {refusal.reason}.")
         data = b""
-    if data:
+    damaged = len(evidence.warnings) > warnings_before
+    if data and not (damaged and (evidence.named or earlier)):
         decode_bytes(evidence, data, key, dump.size)
     elif key is not None:
         evidence.decoded["tilingKey"] = key

@@ -83,6 +83,7 @@ def test_matmul_log_and_table():
     logged, (tails, rounds, stale) = only(TEXTS["plog_sparse_matmul.log"]), records(TEXTS["ut_sparse_matmul_cases.csv"])
     assert_has(logged, M=300, N=700, Ka=1024, Kb=512, stepM=1, stepN=1, mTileBlock=3, calOrder=1)
     assert logged.warnings == []
+    assert len(records(TEXTS["ut_sparse_matmul_cases.csv"] + "Total,,,,,6,6,6,1500,4096,3400\n")) == 3
     assert logged.case()["tiling"] == tails.case()["tiling"]
     assert differences(logged.case())["baseM"][0] == 128
     assert len(explorer.plan(rounds.case()).blocks) == 8 * 9
@@ -210,6 +211,8 @@ def test_threads_interleave_and_launches_follow_each_other():
 def test_dumps_that_disagree_or_break_off():
     (warning,) = only(UPDATE.replace("perCoreCount: 313", "perCoreCount: 312")).warnings
     assert re.search("perCoreCount: 312 .* 313", warning)
+    spaced = only(UPDATE.replace("\n", " \n"))
+    assert (spaced.values, len(spaced.warnings)) == (only(UPDATE).values, 1)
     cut = only("".join(UPDATE.splitlines(True)[-3:-1]))
     assert cut.values["usedCoreNum"] == 64
     assert "perCoreCount" not in cut.values
