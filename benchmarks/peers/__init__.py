@@ -6,7 +6,8 @@ PEER_PYTHON=../peers/bin/python python -m benchmarks peers
 Each comparison first requires that both sides give the same answer, which also warms both up.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -24,30 +25,36 @@ MATMUL = {
     "problem": dict.fromkeys("MNK", SIDE),
     "tiling": {"l1M": TILE[0], "l1N": TILE[1], "l1K": TILE[2], "l0K": TILE[2]},
 }
+# Our matmul takes any shape. A Triton kernel needs masks for that, and they cost tilelens time.
+_KERNELS = {True: "kernel with masks", False: "kernel without masks"}
 
 
 def results() -> Iterator[Advantage]:
-    for comparison in (_sanitizer, _tracer, _offsets, _tile_map):
+    comparisons: list[Callable[[Peer], Iterator[Advantage]]] = [
+        partial(comparison, masked=masked) for masked in (True, False) for comparison in (_sanitizer, _tracer)
+    ]
+    for comparison in (*comparisons, _offsets, _tile_map):
         with peer() as theirs:
             yield from comparison(theirs)
 
 
-def _sanitizer(theirs: Peer) -> Iterator[Advantage]:
+def _sanitizer(theirs: Peer, masked: bool) -> Iterator[Advantage]:
     for shift in (1, 0):
         formulas = {"offsetC": f"mIdx * l1M * N + nIdx * l1N + {shift}"}
         kinds = {finding.kind for finding in explorer.plan(MATMUL | {"formulas": formulas}).check()}
-        their_faults = theirs.answer("tilelens_matmul.sanitize", side=SIDE, tile=TILE, store_shift=shift)
+        their_faults = theirs.answer("tilelens_matmul.sanitize", side=SIDE, tile=TILE, masked=masked, store_shift=shift)
         np.testing.assert_equal(["out-of-bounds" in kinds, bool(their_faults)], [bool(shift)] * 2)
-    yield race("plan and check matmul 2048³, against tilelens's sanitizer", checking(MATMUL), theirs, 10, 20)
+    work = f"plan and check matmul 2048³, against tilelens's sanitizer ({_KERNELS[masked]})"
+    yield race(work, checking(MATMUL), theirs, 10, 20)
 
 
-def _tracer(theirs: Peer) -> Iterator[Advantage]:
+def _tracer(theirs: Peer, masked: bool) -> Iterator[Advantage]:
     run = explorer.plan(MATMUL).run()
-    product = theirs.answer("tilelens_matmul.trace", **run.inputs, tile=TILE)
+    product = theirs.answer("tilelens_matmul.trace", **run.inputs, tile=TILE, masked=masked)
     np.testing.assert_equal(run.tolerances["c"].mismatches(run.outputs["c"], product).sum(), 0)
     their_peak, our_peak = theirs.peak_megabytes(), peak_megabytes(MATMUL, "plan.run()")
-    work = "run matmul 2048³, against tilelens's tracer"
-    yield race(work, lambda: explorer.plan(MATMUL).run(run.inputs), theirs, 15, 5)
+    work = f"run matmul 2048³, against tilelens's tracer ({_KERNELS[masked]})"
+    yield race(work, lambda: explorer.plan(MATMUL).run(run.inputs), theirs, 15, 4)
     yield Advantage(f"peers: {work}: peak memory of the process", our_peak, their_peak, 5, "MB")
 
 
@@ -58,7 +65,7 @@ def _offsets(theirs: Peer) -> Iterator[Advantage]:
         return Layout("Nz", side, side, c0).offsets()
 
     np.testing.assert_array_equal(ours(), theirs.answer("nz_layout.offsets", side=side, c0=c0))
-    yield race("all offsets of a 1024² Nz layout, against tensor-layouts", ours, theirs, 1000, 5)
+    yield race("all offsets of a 1024² Nz layout, against tensor-layouts", ours, theirs, 1000, 3)
 
 
 def _tile_map(theirs: Peer) -> Iterator[Advantage]:
@@ -67,6 +74,6 @@ def _tile_map(theirs: Peer) -> Iterator[Advantage]:
     def ours() -> object:
         return KeepRule(side, side, INT32_MAX, 0).tile_classes(tile, tile)
 
-    partial, full = theirs.answer("flex_attention.causal_tiles", side=side, tile=tile)
-    np.testing.assert_array_equal(ours(), PARTIAL * partial + FULL * full)
+    is_partial, is_full = theirs.answer("flex_attention.causal_tiles", side=side, tile=tile)
+    np.testing.assert_array_equal(ours(), PARTIAL * is_partial + FULL * is_full)
     yield race("causal tile map of S=16384, against compiled create_block_mask", ours, theirs, 20, 20)

@@ -104,7 +104,8 @@ class MatmulPlan(Plan[Problem]):
 
     def own_findings(self) -> Iterator[Finding]:
         yield from (illegal_sizes := list(rules.tile_sizes(self.tiling)))
-        slices, count = self._checked_slices(), self.block_count * self.tiling["slicesPerTile"]
+        slices = self._checked_slices() if self.case.formulas else self._built_in_edge_slices()
+        count = self.block_count * self.tiling["slicesPerTile"]
         if self.case.formulas and count > _CHECKED_SLICES:
             message = (
                 f"The loop over K has {count:,} slices in all, above {_CHECKED_SLICES:,}. Its "
@@ -142,15 +143,21 @@ class MatmulPlan(Plan[Problem]):
     def _checked_slices(self) -> Table:
         if self.case.formulas and self.block_count * self.tiling["slicesPerTile"] <= _CHECKED_SLICES:
             return self.slices(self.table.positions)
-        return self._edge_slices()
+        return self.slices(*self._edges())
 
-    def _edge_slices(self) -> Table:
+    def _edges(self) -> tuple[Column, Column]:
         """The built-in formulas take their extreme values in corner tiles, at the ends of the first and last slab."""
         tiling = self.tiling
         on_edge = [(self.table[f"{axis}Idx"] % max(tiling[f"{axis}Tiles"] - 1, 1)) == 0 for axis in "mn"]
         per_slab, last = tiling["slicesPerSlab"], tiling["slicesPerTile"] - 1
         turns = sorted({0, min(1, last), min(per_slab - 1, last), last // per_slab * per_slab, last})
-        return self.slices(np.flatnonzero(on_edge[0] & on_edge[1]), np.array(turns))
+        return np.flatnonzero(on_edge[0] & on_edge[1]), np.array(turns)
+
+    def _built_in_edge_slices(self) -> Table:
+        """The built-in formulas of a tile are plain int64, so their values can stand in for them."""
+        corners, turns = self._edges()
+        tiles = {name: self.table[name][corners] for name in self.table.names}
+        return Table(self.constants, unroll(tiles, turns, self.tiling), LOOP_FORMULAS)
 
     def _loop_findings(self, slices: Table) -> Iterator[Finding]:
         replaced = [name for name in LOOP_FORMULAS if name in self.case.formulas]
