@@ -66,3 +66,26 @@ def test_pickles_are_refused(command):
     status, _, errors = command("run", SLICE, "-i", "x.npy")
     assert status == 2
     assert "inputs.x" in errors
+
+
+def test_sweep_prints_a_row_per_cell(command):
+    status, printed, _ = command("sweep", CLEAN, "baseM=0,64", "baseN＝64..128:64")
+    assert status == 0 and pd.read_csv(io.StringIO(printed)).status.tolist() == ["refused"] * 2 + ["legal"] * 2
+    assert command("sweep", CLEAN, "baseM=0")[0] == 1
+    assert command("sweep", CLEAN, "baseM")[0] == 2
+
+
+def test_report_writes_the_findings(command, tmp_path):
+    assert command("report", BROKEN, "-o", "out/bug.html")[0] == 1
+    assert "never-written" in (tmp_path / "out" / "bug.html").read_text(encoding="utf-8")
+
+
+def test_shrink_writes_cases_that_fail_and_pass(command, tmp_path):
+    assert command("shrink", presets("matmul")["tail-pitch"].case, "M=1..40", "-o", ".")[0] == 1
+    assert explorer.plan(tmp_path / "failing.json").check() and not explorer.plan(tmp_path / "passing.json").check()
+    assert command("shrink", CLEAN, "M=1..40")[0] == 2
+
+
+def test_formulas_prints_the_narrowest_types(command):
+    types = pd.read_csv(io.StringIO(command("formulas", CLEAN)[1]), index_col="name").narrowest
+    assert types["offsetC"] == "int32_t"

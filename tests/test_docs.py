@@ -40,3 +40,14 @@ assert explorer.sweep(good.clean_case, {"tileRows": [8, 16]}).host.tolist() == [
 assert len(open_page("row_scale").tabs) == 7
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_the_walk_through_prints_what_it_shows(tmp_path):
+    shutil.copytree(ROOT / "data" / "samples", tmp_path / "data" / "samples")
+    guide = (ROOT / "docs" / "debugging.md").read_text(encoding="utf-8")
+    steps = re.findall(r"^\$ tiling-explorer (.+)\n((?:[^$`].*\n)*)", guide, re.MULTILINE)
+    assert len(steps) == 6
+    for arguments, shown in steps:
+        command = [sys.executable, "-c", "from explorer.cli import main; main()", *arguments.split()]
+        printed = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8").stdout
+        assert set(shown.splitlines()) <= set(printed.splitlines())

@@ -1,0 +1,127 @@
+"""What every later release must keep. Add to these lists; never take from them."""
+
+import inspect
+import json
+from operator import attrgetter
+from pathlib import Path
+
+import pytest
+import typer
+
+import explorer
+import explorer.views
+from explorer import cli
+from explorer.core.case import from_link
+from explorer.core.presets import presets
+from explorer.kernels import NAMES
+from explorer.ui.navigation import SECTIONS, page_path
+from tests.headless import open_page
+
+SAVED, SAMPLES = (Path(__file__).parent / name for name in ("saved", "samples"))
+PINS = {pin["kernel"]: pin for pin in map(json.loads, (SAVED / "pins.jsonl").read_text().splitlines())}
+# Positional parameters, then after "*" those given by keyword.
+FUNCTIONS = {
+    "plan": "case",
+    "read": "path kernel tiling_key",
+    "read_blocks": "path rename",
+    "decode_tiling": "kernel words tiling_key",
+    "compress_4to2": "weight",
+    "compare_tensors": "case output golden",
+    "shrink": "case ranges * trials progress",
+    "sweep": "case fields * progress",
+    "views.pictures": "plan",
+    "views.report": "plan",
+    "views.block_map": "plan colour * buffer",
+    "views.sweep_map": "sweep figure current",
+    "Plan.check": "self",
+    "Plan.run": "self inputs * seed memory_limit progress",
+    "Plan.locate": "self buffer index",
+    "Plan.explain": "self name core step",
+    "Plan.diff": "self frame rename",
+}
+FLAGS = {
+    "": "--port --host --max-run-memory",
+    "check": "--json",
+    "blocks": "",
+    "formulas": "",
+    "run": "--input -i --output -o --seed --memory-limit --json",
+    "read": "--record -r --set -s --output -o --against --kernel --tiling-key --json",
+    "diff": "--rename --json",
+    "tensors": "--buffer --rtol --atol --dtype --golden-dtype --layout --golden-layout --pitch --start --dump "
+    "--golden-dump --json",
+    "shrink": "--trials --output -o --json",
+    "sweep": "--json",
+    "report": "--output -o",
+}
+PAGES = "home learn masks compare sweep read diff tensors shrink gallery"
+
+
+def saved(kernel):
+    return explorer.plan(SAVED / f"{kernel}.json")
+
+
+def test_nothing_is_exported_by_accident():
+    exported = {*explorer.__all__, *(f"views.{name}" for name in explorer.views.__all__)}
+    assert exported == {name for name in FUNCTIONS if "Plan." not in name} | {"CaseError", "Finding", "Plan", "Run"}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_calls_keep_working(name):
+    positional, _, keywords = (part.split() for part in FUNCTIONS[name].partition("*"))
+    signature = inspect.signature(attrgetter(name)(explorer))
+    assert list(signature.bind(*positional, **dict.fromkeys(keywords)).arguments) == positional + keywords
+
+
+def test_results_keep_their_attributes():
+    tensors = SAMPLES / "slice_output_bf16.bin", SAMPLES / "slice_golden_bf16.npy"
+    record = explorer.read(SAMPLES / "plog_slice.log")[0]
+    for result, names in (
+        (saved("matmul"), "tiling blocks formulas"),
+        (saved("sparse_matmul"), "chunks"),
+        (saved("flash_attention"), "mask"),
+        (saved("layout"), "source_map pack unpack"),
+        (saved("instruction"), "source_map instructions"),
+        (saved("matmul").check()[0], "kind severity message count buffer field core step address"),
+        (saved("matmul").run(), "inputs outputs reference ok"),
+        (explorer.CaseError("field", "reason"), "field"),
+        (record, "kernel source values missing warnings notes faults case"),
+        (
+            explorer.compare_tensors(record.case(dtype="bfloat16"), *tensors),
+            "ok compared wrong first mismatches blocks explanations notes summary",
+        ),
+        (
+            explorer.shrink(SAVED / "matmul.json", {"K": (1, 2)}),
+            "failing passing failing_values passing_values smallest",
+        ),
+        (
+            explorer.sweep(SAVED / "matmul.json", {"K": [1]}),
+            "status rule host unbeaten balance traffic padding copies burst fill gmBytes cores blocks",
+        ),
+    ):
+        assert [name for name in names.split() if not hasattr(result, name)] == []
+
+
+@pytest.mark.parametrize("name", FLAGS)
+def test_flags_stay(name):
+    program = typer.main.get_command(cli.app)
+    command = program.commands[name] if name else program
+    assert set(FLAGS[name].split()) <= {flag for parameter in command.params for flag in parameter.opts}
+
+
+def test_pages_stay():
+    served = {name for pages in SECTIONS.values() for name in pages if page_path(name).exists()}
+    assert {*PAGES.split(), *PINS} <= served and set(NAMES) == set(PINS)
+
+
+@pytest.mark.parametrize("kernel", PINS)
+def test_a_saved_case_and_its_link_open_whole(kernel):
+    pin, plan = PINS[kernel], saved(kernel)
+    assert plan.clean_case == json.loads((SAVED / f"{kernel}.json").read_text())
+    assert plan.blocks[list(pin["columnSums"])].sum().to_dict() == pin["columnSums"]
+    assert set(pin["findings"]) <= {finding.kind for finding in plan.check()}
+    assert explorer.plan(from_link(pin["link"])).clean_case == plan.clean_case
+    page = open_page(kernel, case=pin["link"])
+    assert page.tabs and not page.error and page.session_state[f"page-state-{kernel}"].draft == plan.clean_case
+    for section in ("problem", "tiling"):
+        assert set(pin[section]) <= getattr(plan.kernel, section).model_fields.keys()
+    assert set(pin["presets"]) <= presets(kernel).keys()
