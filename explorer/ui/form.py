@@ -64,7 +64,10 @@ class Form:
             is_set = any(self.state.value(field) is not None for field in members)
             icon = ":material/error:" if any(map(self._is_refused, members)) else None
             icon = icon or (":material/edit:" if is_set else None)
-            with (fold := st.expander(group, key=self._key(*path, group), icon=icon, on_change="rerun")):
+            # A new icon makes a new widget, which would start closed.
+            key = self._key(*path, group)
+            st.session_state[key] = st.session_state.get(key, False)
+            with (fold := st.expander(group, key=key, icon=icon, on_change="rerun")):
                 if fold.open:
                     self._fields(members, derived)
 
