@@ -3,9 +3,9 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,39 +22,14 @@ from explorer.core.errors import CaseError, quoted, unknown
 from explorer.core.fields import Section
 from explorer.core.findings import Finding
 from explorer.core.formula.ctypes import narrowest_type
+from explorer.core.kernel import Kernel
 from explorer.core.limits import DEFAULT_RUN_BYTES
 from explorer.core.memory import Machine, Progress
 from explorer.core.run import Run, Tensors, Tolerance
-from explorer.core.structs import TilingStruct
 from explorer.core.table import Table, constants_from
 from explorer.core.tensors import Tensor
 
 ProblemT = TypeVar("ProblemT", bound=Section)
-
-
-@dataclass(frozen=True)
-class Kernel:
-    """What is known about a kernel before there is a case.
-
-    `work` is a formula for one block's load, counted in `work_unit`; `tail` is not 0 in a block that is cut short.
-    `columns` gives the meaning and unit of each column of `blocks`.
-    """
-
-    name: str
-    title: str
-    upstream: str
-    default_chip: str
-    problem: type[Section]
-    tiling: type[Section]
-    cores: Literal["cubeCores", "vectorCores"] = "vectorCores"
-    hardware_fields: tuple[str, ...] = ()
-    has_host_tiler: bool = True
-    work: str = "1"
-    work_unit: str = "blocks"
-    block_noun: str = "block"
-    tail: str = "0"
-    columns: Mapping[str, str] = field(default_factory=dict)
-    structs: tuple[TilingStruct, ...] = ()
 
 
 class Plan(ABC, Generic[ProblemT]):

@@ -170,11 +170,13 @@ class Table:
 
     def _resolve(self, symbol: str) -> str:
         """Kernel code reaches a value through a struct: `params.x` is the column x, `mmTiling_->x` the field."""
+        if symbol in self.constants or symbol in self.indices or symbol in self.formulas:
+            return symbol
         owner, _, name = symbol.rpartition(".")
         plain_names = name, bare_name(name), *_ALIASES.get(bare_name(name), ())
         fields = [f"tiling.{field}" for field in plain_names[:2]] if "tiling" in owner.lower() else []
         scopes = self.constants, self.indices, self.formulas
-        return next((known for known in (symbol, *fields, *plain_names) if any(known in s for s in scopes)), name)
+        return next((known for known in (*fields, *plain_names) if any(known in s for s in scopes)), name)
 
     def _evaluation(self, expression: Expression, field: str, kind: type[EvaluationT]) -> EvaluationT:
         def lookup(node: Node) -> Value:

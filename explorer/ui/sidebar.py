@@ -10,7 +10,8 @@ import streamlit as st
 from explorer.core.case import case_json, parse_case
 from explorer.core.chips import HardwareFields
 from explorer.core.errors import CaseError
-from explorer.core.plan import Kernel, Plan
+from explorer.core.kernel import Kernel
+from explorer.core.plan import Plan
 from explorer.core.presets import presets
 from explorer.ui.form import Form
 from explorer.ui.navigation import page_path

@@ -11,8 +11,9 @@ from explorer.core.access import Site
 from explorer.core.arith import Array, Column
 from explorer.core.buffers import Buffer
 from explorer.core.findings import Finding
+from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine
-from explorer.core.plan import Kernel, Plan
+from explorer.core.plan import Plan
 from explorer.core.run import Tensors, Tolerance
 from explorer.core.tensors import Tensor
 from explorer.kernels.attention_update import execution, rules

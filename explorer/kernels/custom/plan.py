@@ -16,9 +16,10 @@ from explorer.core.errors import CaseError, counted, unknown
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.syntax import bare_name, parse
 from explorer.core.initialised import uninitialised_reads
+from explorer.core.kernel import Kernel
 from explorer.core.limits import MAX_CORES, require_block_count
 from explorer.core.memory import Machine
-from explorer.core.plan import Kernel, Plan
+from explorer.core.plan import Plan
 from explorer.core.run import Tensors
 from explorer.core.table import Table, constants_from, needed_formulas
 from explorer.kernels.custom.model import AccessFields, Problem, Tiling, require_name

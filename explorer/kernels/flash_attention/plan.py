@@ -14,9 +14,10 @@ from explorer.core.boxes import FAR, Boxes
 from explorer.core.buffers import Buffer
 from explorer.core.errors import CaseError, quoted
 from explorer.core.findings import Finding
+from explorer.core.kernel import Kernel
 from explorer.core.limits import MAX_BLOCKS
 from explorer.core.memory import Machine
-from explorer.core.plan import Kernel, Plan
+from explorer.core.plan import Plan
 from explorer.core.run import Tensors, Tolerance
 from explorer.core.table import Table, needed_formulas
 from explorer.core.tensors import Tensor

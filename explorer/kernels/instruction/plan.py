@@ -16,10 +16,11 @@ from explorer.core.buffers import Buffer
 from explorer.core.dtypes import DTYPES
 from explorer.core.errors import CaseError
 from explorer.core.findings import Finding
+from explorer.core.kernel import Kernel
 from explorer.core.layouts import PADDING, elements_per_block
 from explorer.core.limits import MAX_ELEMENTS
 from explorer.core.memory import Machine, poisoned
-from explorer.core.plan import Kernel, Plan
+from explorer.core.plan import Plan
 from explorer.core.run import Tensors
 from explorer.core.table import Table
 from explorer.kernels.instruction.call import Call

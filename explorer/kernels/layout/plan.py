@@ -13,9 +13,10 @@ from explorer.core.arrays import from_raw
 from explorer.core.buffers import Buffer
 from explorer.core.dtypes import DTYPES, DType
 from explorer.core.errors import CaseError, counted
+from explorer.core.kernel import Kernel
 from explorer.core.layouts import Layout, elements_per_block
 from explorer.core.memory import Machine
-from explorer.core.plan import Kernel, Plan
+from explorer.core.plan import Plan
 from explorer.core.run import Tensors
 from explorer.core.tensors import Tensor
 from explorer.kernels.layout.diagnosis import size_hint

@@ -12,8 +12,9 @@ from explorer.core.arith import Column, Mask, align_up, ceil_div
 from explorer.core.buffers import Buffer
 from explorer.core.errors import CaseError, unknown
 from explorer.core.findings import Finding
+from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine, Memory
-from explorer.core.plan import Kernel, Plan
+from explorer.core.plan import Plan
 from explorer.core.run import Tensors, Tolerance
 from explorer.core.table import Table
 from explorer.kernels.matmul import rules
