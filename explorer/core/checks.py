@@ -188,6 +188,8 @@ def _written_twice(buffer: Buffer, writes: Sequence[Access], coverage: Coverage)
     try:
         rows = Boxes.join([access.boxes for access in writes]).rows_holding(address)
     except TooManyBoxesError:
+        rows = np.zeros(0, np.int64)
+    if not len(rows):  # the part that is filled beforehand can overlap itself, with no block to blame
         return Finding("written-twice", f"{message}.", buffer=buffer.name, address=address, count=count)
     table = writes[0].table
     writers = "; ".join("core {}, step {}".format(*table.block_at(row)) for row in rows[:3])

@@ -8,7 +8,7 @@ from typing import Any
 import plotly.offline
 
 from explorer.core.case import case_json, to_link
-from explorer.core.errors import counted
+from explorer.core.errors import CaseError, counted
 from explorer.core.plan import Plan
 from explorer.studies.scores import SCORES, scores_of
 from explorer.views.overview import pictures
@@ -32,6 +32,15 @@ def _text(text: str) -> str:
     return f"<pre>{escape(text)}</pre>"
 
 
+def _figures(plan: Plan[Any]) -> str:
+    try:
+        scores = [(SCORES[name], value) for name, value in scores_of(plan).items()]
+    except CaseError as refusal:
+        return _text(str(refusal))
+    rows = ((score.title, format(value, score.style), score.meaning) for score, value in scores)
+    return _table(("figure", "value", ""), rows)
+
+
 def report(plan: Plan[Any]) -> str:
     """The text of the HTML file."""
     kernel, findings, case = plan.kernel, plan.check(), plan.clean_case
@@ -49,9 +58,7 @@ def report(plan: Plan[Any]) -> str:
             "\n".join(f"{name}: {table.explain(name, 0)}" for name in table.formulas)
         )
     if kernel.hardware_fields:
-        scores = ((SCORES[name], value) for name, value in scores_of(plan).items())
-        rows = ((score.title, format(value, score.style), score.meaning) for score, value in scores)
-        sections["Figures: counts, not device time"] = _table(("figure", "value", ""), rows)
+        sections["Figures: counts, not device time"] = _figures(plan)
     fields = ((name, value, "set by the case" * (name in plan.overrides)) for name, value in plan.tiling.items())
     sections["Tiling"] = _table(("field", "value", ""), fields)
     sections["The case"] = _text(case_json(case, indent=2)) + "<p>Append this to the app's address to open it:</p>"

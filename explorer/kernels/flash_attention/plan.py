@@ -37,6 +37,7 @@ from explorer.kernels.flash_attention.schedule import assign_tasks
 from explorer.kernels.flash_attention.shape import Shape
 
 MAX_MASK_ELEMENTS = 2**30
+MAX_COUNTED_TILES = 100_000_000
 
 
 class FlashAttentionPlan(Plan[Problem]):
@@ -187,6 +188,9 @@ class FlashAttentionPlan(Plan[Problem]):
 
     def copies(self) -> Iterator[Access]:
         """Q stays on chip for all tiles of a task, and the outputs are written once. So `table` answers for those."""
+        if self.block_count > MAX_COUNTED_TILES:
+            reason = f"are counted for at most {MAX_COUNTED_TILES:,} tiles, and this plan has {self.block_count:,}"
+            raise CaseError("figures", reason)
         once = [a for a in self.accesses if a.site.mode != "read" or a.buffer.name.startswith("query")]
         yield from once
         repeated = [access.site for access in self.accesses if not any(access is other for other in once)]
