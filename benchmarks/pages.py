@@ -1,0 +1,104 @@
+"""From a widget's change to the painted pictures in Chromium, against a bare Streamlit page with one heatmap."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.measure import Result
+from explorer.core.paths import ROOT
+from tests.browser.driver import Visitor, chromium, server
+
+ROUNDS = 9
+WARM_UP_ROUNDS = 2
+
+
+class Change(NamedTuple):
+    """Each round types another value into `field`, so that no cache holds the case."""
+
+    page: str
+    preset: str
+    field: str
+    first: int
+    step: int
+    text: str = "{}"
+
+
+CHANGES = [
+    Change("matmul", "production", "M", 2048, 16),
+    Change("sparse_matmul", "production", "M", 6480, 16),
+    Change("slice", "production", "size", 3000, 8, "4, {}, 1000"),
+    Change("flash_attention", "production", "s1Size", 32768, -128),
+    Change("attention_update", "production", "bsh", 1048576, 64),
+    Change("layout", "production", "rows", 16384, 16),
+    Change("masks", "million", "preTokens", 131071, 1024),
+    Change("instruction", "production", "gm_srcStride", 70000, 16),
+    Change("custom", "production", "n", 3_000_000_000, 16384),
+]
+
+_BARE_PAGE = """
+import numpy as np, plotly.graph_objects as go, streamlit as st
+seed = st.text_input("seed", "0")
+cells = np.random.default_rng(int(seed)).integers(0, 24, (256, 256), np.uint8)
+st.plotly_chart(go.Figure(go.Heatmap(z=cells), {"meta": seed}))
+"""
+_BARE_IS_PAINTED = """
+  document.querySelector('.js-plotly-plot')?._fullLayout?.meta === text
+  && document.querySelector('.js-plotly-plot .hm image')"""
+_OURS_IS_PAINTED = """
+  document.querySelector('#reruns')?.dataset.count !== before
+  && [...document.querySelectorAll('[class*=st-key-chart-]')].every(
+    holder => holder.querySelector('.explorer-chart')?.dataset.painted === 'yes')"""
+# Timed in the page, from the key press to the end of the first frame that shows the result.
+_STOPWATCH = """text => {
+  const before = document.querySelector('#reruns')?.dataset.count;
+  window.elapsed = new Promise(resolve => addEventListener('keydown', ({timeStamp}) => {
+    const look = () => document.querySelector('[data-test-script-state=notRunning]') && IS_PAINTED
+      ? setTimeout(() => resolve(performance.now() - timeStamp)) : requestAnimationFrame(look);
+    requestAnimationFrame(look);
+    setTimeout(() => resolve(null), 60000);
+  }, {once: true, capture: true}));
+}"""
+
+
+def _milliseconds(visitor: Visitor, field: str, text: str, is_painted: str) -> float:
+    visitor.field(field).fill(text)
+    visitor.page.wait_for_timeout(250)  # the other page's last frames and garbage collection end meanwhile
+    visitor.page.evaluate(_STOPWATCH.replace("IS_PAINTED", is_painted), text)
+    visitor.field(field).press("Enter")
+    return float(visitor.page.evaluate("window.elapsed"))
+
+
+def _compared(change: Change, ours: Visitor, bare: Visitor) -> Result:
+    ours.open(f"{change.page}?preset={change.preset}")
+    times = []
+    for count in range(1, WARM_UP_ROUNDS + ROUNDS + 1):
+        number = change.first + count * change.step
+        our_time = _milliseconds(ours, change.field, change.text.format(number), _OURS_IS_PAINTED)
+        if "cannot be planned" in ours.text():
+            raise ValueError(f"{change.page} refused {change.field} = {number}")
+        times.append((our_time, _milliseconds(bare, "seed", str(number), _BARE_IS_PAINTED)))
+    our_time, bare_time = map(statistics.median, zip(*times[WARM_UP_ROUNDS:], strict=True))
+    charts = ours.page.locator(".explorer-chart").count()
+    detail = f"{our_time:.0f} ms / {bare_time:.0f} ms; charts: {charts}"
+    return Result(f"Page {change.page}: change to painted / bare heatmap page", our_time / bare_time, 2, detail=detail)
+
+
+def results() -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder, "bare.py")
+        script.write_text(_BARE_PAGE)
+        # From ROOT, the bare page gets the app's Streamlit settings.
+        serve_bare = [sys.executable, "-m", "streamlit", "run", str(script)]
+        with (
+            server(stdout=subprocess.DEVNULL) as our_address,
+            server(serve_bare, "--server.port", cwd=ROOT, stdout=subprocess.DEVNULL) as bare_address,
+            chromium() as browser,
+        ):
+            ours, bare = Visitor(browser, our_address), Visitor(browser, bare_address)
+            bare.page.goto(bare_address)
+            for change in CHANGES:
+                yield _compared(change, ours, bare)
