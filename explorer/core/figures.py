@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -26,7 +27,17 @@ class Figures:
         return float(self.work.mean() / self.work.max()) if self.work.any() else 1.0
 
 
+_counted: WeakKeyDictionary[Plan[Any], Figures] = WeakKeyDictionary()
+
+
 def figures_of(plan: Plan[Any]) -> Figures:
+    """Counted once for each plan."""
+    if plan not in _counted:
+        _counted[plan] = _count(plan)
+    return _counted[plan]
+
+
+def _count(plan: Plan[Any]) -> Figures:
     core = plan.table["core"]
     work = np.bincount(core, plan.work(), plan.available_cores)
     ends = {space: [buffer.end for buffer in plan.buffers.values() if buffer.space == space] for space in SIZE_FIELDS}

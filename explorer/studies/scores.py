@@ -18,9 +18,7 @@ class Score(NamedTuple):
 
 SCORES = {
     "balance": Score("Balance", "The mean load of all cores, idle ones included, over the heaviest load.", 1, ".1%"),
-    "traffic": Score(
-        "GM bytes against the minimum", "Bytes moved to and from GM, over moving each operand once.", -1, ".2f"
-    ),
+    "traffic": Score("GM bytes ÷ minimum", "Bytes moved to and from GM, over moving each operand once.", -1, ".2f"),
     "padding": Score(
         "Padding waste", "The share of moved bytes that is not data, with each burst rounded up to 32 bytes.", -1, ".1%"
     ),

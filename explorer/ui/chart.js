@@ -40,7 +40,7 @@ const markElement = (plot, address) => {
 // The server sizes the numbers in cells for a wide page. On a narrower one they shrink, and then go.
 const fitNumbers = (plot) => {
   const { xaxis, meta } = plot._fullLayout;
-  const size = Math.min(meta.numbers.size, Math.abs(xaxis.l2p(1) - xaxis.l2p(0)) / (0.6 * meta.numbers.digits));
+  const size = Math.min(meta.numbers.size, Math.abs(xaxis.l2p(1) - xaxis.l2p(0)) / (0.66 * meta.numbers.digits));
   for (const label of plot.querySelectorAll(".heatmap-label text")) label.style.fontSize = `${size < 6 ? 0 : size}px`;
 };
 

@@ -74,7 +74,7 @@ def _faults(variant: Variant, plan: Plan[Any]) -> list[tuple[str, str]]:
 def _show_variant(bug: Bug, variant: Variant, state: str) -> None:
     plan = cached_plan(variant.case)
     if faults := _faults(variant, plan):
-        st.badge(counted(len(faults), "finding"), icon=":material/close:", color="red")
+        st.badge(counted(len(faults), "error"), icon=":material/close:", color="red")
     else:
         st.badge("No findings", icon=":material/check:", color="green")
     if variant.decode:

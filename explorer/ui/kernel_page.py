@@ -6,7 +6,8 @@ from typing import Any
 import streamlit as st
 
 from explorer.core.case import to_link
-from explorer.core.errors import CaseError
+from explorer.core.chips import CHIPS
+from explorer.core.errors import CaseError, counted
 from explorer.core.plan import Plan
 from explorer.kernels import plan_type
 from explorer.ui.navigation import page_path
@@ -95,6 +96,8 @@ def show_case(
         refusal = fault
     show_sidebar(kernel, state, plan, refusal, problem_form)
     chip = f" on Ascend {plan.hardware.chip}" if plan and kernel.hardware_fields else ""
+    if plan and chip and (own := CHIPS[plan.hardware.chip][plan.kernel.cores]) != plan.available_cores:
+        chip += f", **set to {counted(plan.available_cores, 'core')}** in place of its {own}"
     st.caption(f"{summary} Models {kernel.upstream}{chip}.")
     if plan:
         body(Page(plan, state, groups or {}))

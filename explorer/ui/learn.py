@@ -24,7 +24,12 @@ def show_learn() -> None:
         st.subheader(titles[name], anchor=False)
         st.markdown(lesson.text)
         setting = st.segmented_control(
-            lesson.knob_name, lesson.settings, default=lesson.first_setting, required=True, key=f"knob-{name}"
+            lesson.knob_name,
+            lesson.settings,
+            help=lesson.knob.get("meaning", "The stage of the trip to draw."),
+            default=lesson.first_setting,
+            required=True,
+            key=f"knob-{name}",
         )
     plan = cached_plan(lesson.settings[setting])
     with exercise, st.container(border=True, key="question"):

@@ -53,6 +53,10 @@ def _inputs() -> list[tuple[str, bytes]]:
         st.session_state["read-kept-text"] = text
         forget_example()
 
+    def keep_files() -> None:
+        st.session_state["read-kept-files"] = [(file.name, file.getvalue()) for file in st.session_state["read-upload"]]
+        forget_example()
+
     def choose_example(name: str | None) -> None:
         st.query_params.from_dict({"example": name} if name else {})
 
@@ -67,11 +71,17 @@ def _inputs() -> list[tuple[str, bytes]]:
         )
         uploads = right.file_uploader(
             "Or drop files",
+            key="read-upload",
             accept_multiple_files=True,
             max_upload_size=MAX_FILE_BYTES >> 20,
-            on_change=forget_example,
+            on_change=keep_files,
             help="Files and pasted text are read together, so a report can be held against a log.",
         )
+        # Streamlit empties the uploader when the visitor comes back from another page.
+        dropped = st.session_state.get("read-kept-files", [])
+        if dropped and not uploads:
+            right.text(f"In use: {', '.join(name for name, _ in dropped)}")
+            right.button("Forget these files", on_click=keep_files)
         chosen = st.query_params.get("example")
         st.pills(
             "Or try an example",
@@ -82,7 +92,7 @@ def _inputs() -> list[tuple[str, bytes]]:
         )
     if chosen is None:
         pasted = [(_PASTED, text.encode(errors="replace"))] if text and text.strip() else []
-        return pasted + [(upload.name, upload.getvalue()) for upload in uploads or ()]
+        return pasted + dropped
     if chosen not in examples():
         show_refusal(CaseError("link", unknown("example", chosen, examples())), "This link cannot be opened.")
         return []
@@ -124,7 +134,7 @@ def _read(files: list[tuple[str, bytes]], kernel: str | None, key: str | None) -
         if isinstance(result := results[identity], CaseError):
             show_refusal(result, "This could not be read.")
         else:
-            found += [Found(record, f"{identity}-{number}", name) for number, record in enumerate(result)]
+            found += [Found(record, f"{identity}-{number}", name, data) for number, record in enumerate(result)]
     st.session_state["read-results"] = results
     return found
 

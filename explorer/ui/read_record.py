@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
-from explorer.core.case import case_json
+from explorer.core.case import case_json, to_link
 from explorer.core.errors import CaseError, counted
 from explorer.core.fields import FormHint
 from explorer.core.plan import Plan
@@ -14,8 +14,10 @@ from explorer.kernels import plan_type
 from explorer.readers.comparison import against_host, dtype_clue, explain_fault
 from explorer.readers.record import Record
 from explorer.ui.navigation import SECTIONS, case_link, page_path
+from explorer.ui.panels import diff_input, tensor_inputs
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import state_of
+from explorer.ui.tool_page import TILED_KERNELS
 from explorer.ui.widgets import bound, show_refusal, show_text
 
 MAX_FAULTS = 12
@@ -27,6 +29,7 @@ class Found(NamedTuple):
     record: Record
     key: str
     file: str
+    data: bytes
 
     @property
     def label(self) -> str:
@@ -42,9 +45,7 @@ def show_record(chosen: Found, found: list[Found]) -> None:
         st.warning(f"Read with {counted(len(record.warnings), 'warning')}.", icon=":material/warning:")
         show_text("\n".join(record.warnings))
     if record.page:
-        for titles in SECTIONS.values():
-            if record.page in titles:
-                st.page_link(page_path(record.page), label=titles[record.page], icon=":material/arrow_forward:")
+        _hand_over(chosen, record.page, found)
         return
     left, right = st.columns([3, 2], gap="large")
     with right:
@@ -52,12 +53,26 @@ def show_record(chosen: Found, found: list[Found]) -> None:
     with left:
         launch = _launch_for(chosen, found) if record.faults and record.kernel else chosen
         planned = _planned(record, launch)
-        if planned:
-            _show_way_on(record, planned)
         if record.faults:
             _show_faults(record, planned)
+        if planned:
+            _show_way_on(record, planned)
         if planned and launch and launch.record.logged_tiling:
             _show_against_host(planned)
+
+
+def _hand_over(chosen: Found, page: str, found: list[Found]) -> None:
+    """Take prints or a tensor to the page that compares them, with the case of a launch that was found beside them."""
+    launches = {entry.label: entry for entry in found[:MAX_LAUNCHES] if entry.record.kernel in TILED_KERNELS}
+    parameters = {}
+    if launches:
+        launch = launches[st.selectbox("Compare it with", launches, help="A launch from your other files.")]
+        if not (planned := _planned(launch.record, launch)):
+            return
+        parameters["case"] = to_link(planned.clean_case)
+    if st.button(SECTIONS["Debug"][page], type="primary", icon=":material/arrow_forward:"):
+        (diff_input if page == "diff" else tensor_inputs).receive(chosen.file, chosen.data)
+        st.switch_page(page_path(page), query_params=parameters)
 
 
 def _show_values(record: Record) -> None:
@@ -151,7 +166,10 @@ def _show_way_on(record: Record, planned: Plan[Any]) -> None:
     label = f"Open it on the {planned.kernel.title} page"
     with st.container(key="read-open", border=True):
         findings = planned.check()
-        st.text(f"{counted(planned.block_count, 'block')} planned, with {counted(len(findings), 'finding')}.")
+        cause = " So look for the fault in the kernel's code, not in its tiling." * bool(record.faults and not findings)
+        st.text(
+            f"The modelled kernel has {counted(planned.block_count, 'block')} and {counted(len(findings), 'finding')}.{cause}"
+        )
         if findings:
             show_text("\n".join(map(str, findings[:MAX_FAULTS])))
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -90,7 +90,13 @@ def _case_file(state: PageState, plan: Plan[Any] | None) -> None:
         if file := st.session_state[upload_key]:
             open_case(file.getvalue())
 
-    st.file_uploader("Open a case file", key=upload_key, on_change=open_upload, max_upload_size=4)
+    st.file_uploader(
+        "Open a case file",
+        help="A case of any kernel, as JSON.",
+        key=upload_key,
+        on_change=open_upload,
+        max_upload_size=4,
+    )
     refusal, refused_data = st.session_state.pop("refused-case", (None, None))
     with (fold := st.expander("The case as JSON", key=f"{text_key}-fold", on_change="rerun")):
         if fold.open:

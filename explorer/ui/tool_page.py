@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.core.case import from_link
+from explorer.core.case import from_link, to_link
 from explorer.core.errors import CaseError, unknown
 from explorer.kernels import NAMES, plan_type
 from explorer.ui.kernel_page import show_case
-from explorer.ui.navigation import case_link
+from explorer.ui.navigation import case_link, page_path
 from explorer.ui.page import Page
 from explorer.ui.problem_forms import PROBLEM_FORMS
 from explorer.ui.state import state_of
@@ -33,8 +33,8 @@ def show_tool_page(
         view = {name: page.state.view[name] for name in ("core", "step") if name in page.state.view}
         case_link(page.plan.clean_case, f"Open this case on the {page.plan.kernel.title} page", **view)
 
-    if target := st.session_state.pop("opened-kernel-page", None):
-        st.switch_page(target)
+    if case := st.session_state.pop("case-to-open", None):
+        st.switch_page(page_path(case["kernel"]), query_params={"case": to_link(case)})
     st.title(title, anchor=False)
     name = _current_kernel(kernels)
     st.sidebar.selectbox(

@@ -25,7 +25,7 @@ def verdict_line(plan: Plan[Any], with_figures: bool = True) -> str:
         figures, blocks = figures_of(plan), counted(plan.block_count, plan.kernel.block_noun)
         parts += [f"**{figures.cores_used}** of {figures.cores_available} cores", blocks]
         parts += [f"balance **{figures.balance:.0%}**"]
-        parts += [f"{space} **{fill:.0%}**" for space, fill in figures.fill.items()]
+        parts += [f"{space} **{'<1%' if 0 < fill < 0.01 else f'{fill:.0%}'}**" for space, fill in figures.fill.items()]
     return " · ".join(parts)
 
 

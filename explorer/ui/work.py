@@ -35,6 +35,7 @@ def keep(name: str, result: object, size: int) -> None:
 
 def kept(name: str) -> Any:
     with _results_lock:
+        _results.expire()  # a look-up alone frees nothing
         return _results.get(_own_key(name), (0, None))[1]
 
 

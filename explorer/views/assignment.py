@@ -103,7 +103,7 @@ def paint_table(
         count = min(int(values.max()) + 1, len(palette.CORE_COLOURS))
         title = "core" if count > values.max() else f"core, modulo {count}"
         style = canvas.flat_colours(palette.CORE_COLOURS[:count])
-        style["colorbar"] = canvas.colour_bar(title, dtick=1 + count // 25)
+        style["colorbar"] = canvas.colour_bar(title, dtick=1 + count // max((figure.layout.height - 170) // 12, 3))
         shown = values[rows] % count
     else:
         shown = values[rows].astype(float)

@@ -83,6 +83,11 @@ def compact(numbers: Array) -> Array:
         return numbers.astype(np.float32 if (finite.astype(np.float32) == finite).all() else np.float64)
 
 
+def _add_trace(figure: go.Figure, kind: str, **properties: Any) -> None:
+    """plotly validates a dictionary once, and a trace object twice."""
+    figure.add_trace({"type": kind, **properties})
+
+
 def add_cells(figure: go.Figure, grid: Grid, values: Array, details: Sequence[Array] = (), **style: Any) -> None:
     """A heatmap. `details` become `customdata`, and NaN leaves a cell empty."""
     if details:
@@ -92,7 +97,9 @@ def add_cells(figure: go.Figure, grid: Grid, values: Array, details: Sequence[Ar
     else:
         style["hoverinfo"] = "skip"
     edges = {"x": grid.column_edges - 0.5, "y": grid.row_edges - 0.5}
-    figure.add_trace(go.Heatmap(z=compact(values), hoverongaps=False, **edges, **style))
+    if "text" in style:
+        style["text"] = np.asarray(style["text"])  # plotly checks a list item by item
+    _add_trace(figure, "heatmap", z=compact(values), hoverongaps=False, **edges, **style)
 
 
 def add_categories(
@@ -120,7 +127,7 @@ def colour_bar(title: str, **style: Any) -> dict[str, Any]:
 
 def add_legend_entry(figure: go.Figure, category: Category) -> None:
     marker = {"symbol": "square", "size": 13, "color": category.colour, "line": {"width": 1, "color": palette.RULE}}
-    figure.add_trace(go.Scatter(x=[None], y=[None], mode="markers", marker=marker, name=html.escape(category.name)))
+    _add_trace(figure, "scatter", x=[None], y=[None], mode="markers", marker=marker, name=html.escape(category.name))
 
 
 def add_paths(figure: go.Figure, xs: Sequence[Array], ys: Sequence[Array], name: str = "", **style: Any) -> None:
@@ -128,7 +135,7 @@ def add_paths(figure: go.Figure, xs: Sequence[Array], ys: Sequence[Array], name:
     if 0 < len(xs[0]) * len(xs) <= 2 * MAX_LINES:
         x, y = (compact(np.column_stack([*part, np.full(len(part[0]), np.nan)]).ravel() - 0.5) for part in (xs, ys))
         label = {"name": html.escape(name), "showlegend": bool(name)}
-        figure.add_trace(go.Scatter(x=x, y=y, mode="lines", hoverinfo="skip", **label, **style))
+        _add_trace(figure, "scatter", x=x, y=y, mode="lines", hoverinfo="skip", **label, **style)
 
 
 def add_outlines(figure: go.Figure, shapes: Rectangles, name: str = "", **style: Any) -> None:
@@ -161,7 +168,7 @@ def add_borders(figure: go.Figure, grid: Grid, regions: Array, name: str = "", *
 
 def add_labels(figure: go.Figure, x: Array, y: Array, texts: Sequence[str], colours: Sequence[str] | str) -> None:
     font = {"size": 11, "color": colours}
-    figure.add_trace(go.Scatter(x=x, y=y, text=texts, mode="text", textfont=font, hoverinfo="skip", showlegend=False))
+    _add_trace(figure, "scatter", x=x, y=y, text=texts, mode="text", textfont=font, hoverinfo="skip", showlegend=False)
 
 
 def add_fault_marks(figure: go.Figure, grid: Grid, faulty: Array, symbol: str) -> None:
@@ -172,7 +179,7 @@ def add_fault_marks(figure: go.Figure, grid: Grid, faulty: Array, symbol: str) -
         y, x = ((edges[:-1] + edges[1:] - 1) / 2 for edges in (grid.row_edges, grid.column_edges))
         marker = {"symbol": symbol, "size": 8, "line": {"width": 1.5, "color": palette.INK}}
         points = {"x": x[across[chosen]], "y": y[down[chosen]]}
-        figure.add_trace(go.Scatter(**points, mode="markers", marker=marker, hoverinfo="skip", showlegend=False))
+        _add_trace(figure, "scatter", **points, mode="markers", marker=marker, hoverinfo="skip", showlegend=False)
 
 
 def element_hover(grid: Grid) -> str:

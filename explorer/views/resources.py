@@ -67,7 +67,8 @@ def buffer_fill(plan: Plan[Any], height: int = 250) -> go.Figure:
         hoverinfo="text",
         showlegend=False,
     )
-    figure.add_vline(100, line={"color": palette.MISSING, "dash": "dash", "width": 1.5})
+    full = {"type": "line", "x0": 100, "x1": 100, "xref": "x", "y0": 0, "y1": 1, "yref": "y domain"}
+    figure.layout.shapes = [full | {"line": {"color": palette.MISSING, "dash": "dash", "width": 1.5}}]
     figure.update_layout(barmode="overlay", uniformtext={"minsize": 10, "mode": "hide"}, showlegend=False)
     figure.layout.xaxis.update(range=[0, 104 * max(1, *figures.fill.values())], fixedrange=True)
     figure.layout.yaxis.update(autorange="reversed", fixedrange=True)

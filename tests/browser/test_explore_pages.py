@@ -7,8 +7,13 @@ def test_a_swept_cell_opens_its_case_which_compares_with_the_default(visitor):
     visitor.open("sweep?kernel=matmul&preset=production")
     visitor.click("sweep", 3, 1)
     visitor.page.wait_for_url("**/matmul?*")
+    visitor.chart("cores").wait_for()
     assert (visitor.field("l1M").input_value(), visitor.field("l1N").input_value()) == ("64", "256")
-    visitor.open(visitor.page.url.replace("/matmul", "/compare"))
+    opened = visitor.page.url
+    visitor.page.go_back()
+    visitor.chart("sweep").wait_for()
+    assert visitor.field("l1M").input_value() == ""
+    visitor.open(opened.replace("/matmul", "/compare"))
     assert "128 blocks" in visitor.text("side-A") and "256 blocks" in visitor.text("side-B")
     visitor.press("Pin B as A")
     visitor.type("M", "1024")

@@ -33,3 +33,15 @@ def test_an_example_and_its_answers_stay_in_the_address(visitor):
     visitor.type("offsets", "1 3 16")
     visitor.open(visitor.page.url)
     assert "6 blocks planned" in visitor.text("read-open")
+
+
+def test_prints_and_their_launch_go_together_to_the_comparison(visitor):
+    visitor.open("read")
+    files = [Path(__file__).parents[1] / "samples" / f"{kind}_sparse_matmul.log" for kind in ("printf", "plog")]
+    with visitor.rerun():
+        visitor.page.locator("input[type=file]").set_input_files(files)
+    visitor.page.get_by_text("Compare it with").wait_for()
+    visitor.page.get_by_test_id("stMain").get_by_role("button", name="Compare my offsets").click()
+    visitor.page.get_by_text("offsetB fits nOffset·16").wait_for()
+    visitor.page.go_back()
+    visitor.page.get_by_text("In use: printf_sparse_matmul.log").wait_for()

@@ -59,6 +59,11 @@ LOOP_FORMULAS = {
 }
 
 MEANINGS = {
+    "mTiles": "Tiles down c.",
+    "nTiles": "Tiles across c.",
+    "slabsPerTile": "Loads into L1 for one tile.",
+    "slicesPerSlab": "Mmad calls for one full slab.",
+    "slicesPerTile": "Mmad calls for one tile.",
     "mIdx": "The tile's row in the grid of output tiles.",
     "nIdx": "The tile's column in the grid of output tiles.",
     "mActual": "Rows in this tile.",

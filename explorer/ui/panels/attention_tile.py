@@ -41,15 +41,16 @@ def show_run_info(page: AttentionPage) -> None:
         return
     plan, core = page.plan, selection.core
     fields = const_info.run_info(plan, plan.block(core, selection.step)[0])
-    left, right = st.columns([6, 5])
-    with left:
+    with st.container():
         st.markdown(f"**RunInfo** on vector cores {2 * core} and {2 * core + 1}")
         rows = [(name, *("" if value is None else str(value) for value in values), why) for name, values, why in fields]
         frame = pd.DataFrame(rows, columns=["member", "sub-core 0", "sub-core 1", "meaning"])
         st.dataframe(frame, hide_index=True, height="content")
-    with right:
+    left, right = st.columns([3, 2])
+    with left:
         st.markdown("**ConstInfo** strides")
         _show_constants(const_info.strides(plan))
+    with right:
         st.markdown("**ConstInfo** products")
         st.caption("Each as its name spells it. The device sets only those that its path and layout use.")
         _show_constants(const_info.products(plan))
@@ -69,7 +70,8 @@ def show_pipeline(page: AttentionPage) -> None:
     beats = beats_round(page.plan, selection.core, selection.step)
     page.chart("pipeline", pipeline_chart(beats, selection.step))
     st.caption(
-        f"Core {selection.core} takes {counted(beats.total, 'beat')}; the last three only drain the pipeline. "
+        f"Beats {beats.numbers[0]}..{beats.numbers[-1]} of core {selection.core}'s {beats.total:,} are shown; its last "
+        "three only drain the pipeline. "
         "**Mod2** (taskIdMod2) selects the mask and Vec1 output buffers. **Mod3** (taskIdMod3) selects the tile's "
         "coordinates, its weights P in L1 and its rescale factor. multiCoreIdxMod3 selects the task's running max and "
         "sum. Click a cell to select its tile."

@@ -6,7 +6,7 @@ import streamlit as st
 
 from explorer.core.case import from_link, to_link
 from explorer.core.chips import CHIPS
-from explorer.core.errors import CaseError
+from explorer.core.errors import CaseError, counted
 from explorer.core.plan import Plan
 from explorer.studies.comparing import compared_scores, differing_fields
 from explorer.ui.chart import show_chart
@@ -64,9 +64,11 @@ def _show_sides(first: Plan[Any], second: Plan[Any]) -> None:
     fields = differing_fields(first, second)
     if fields.empty:
         st.info("A and B are the same. Change B on the left, and the differences show here.")
-    for column, title, plan in zip(st.columns(2), ("A, pinned", "B, as on the left"), (first, second), strict=True):
+    for column, title, plan in zip(st.columns(2), ("A", "B, as on the left"), (first, second), strict=True):
         with column, st.container(border=True, height="stretch", key=f"side-{title[0]}"):
-            st.markdown(f"**{title}** · {verdict_line(plan)}")
+            chooser = "the host tiler's choice" if plan.kernel.has_host_tiler else "the default tiling"
+            tiling = counted(len(plan.overrides), "tiling override") if plan.overrides else chooser
+            st.markdown(f"**{title}:** {plan.hardware.chip}, {tiling}  \n{verdict_line(plan)}")
             for finding in plan.check()[:1]:
                 st.text(finding.message)
     drawn = list(pictures(first).items()), list(pictures(second).items())

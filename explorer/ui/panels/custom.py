@@ -104,7 +104,7 @@ def _show_tables(state: PageState) -> None:
         state.edit(("problem", "buffers"), named)
 
     st.caption(
-        "**Buffers.** Double-click a cell to edit it. Shapes, extents and strides are lists, slowest axis first."
+        "**Buffers.** Double-click a cell to edit it, then apply. Shapes, extents and strides are lists, slowest axis first."
     )
     buffers = _section(state, "problem", "buffers")
     _show_table(
@@ -134,17 +134,22 @@ def _show_table(rows: Rows, model: type[Section], store: Callable[[Rows], None],
             ]
         )
 
-    config: dict[str, Any] = {}
+    config: dict[str, Any] = {"name": st.column_config.TextColumn(help="Letters, digits and _. Accesses refer to it.")}
     for name, info in model.model_fields.items():
         if name in _CHOICES:
-            config[name] = st.column_config.SelectboxColumn(help=info.description, options=_CHOICES[name])
+            config[name] = st.column_config.SelectboxColumn(
+                help=info.description, options=_CHOICES[name], default=_CHOICES[name][0]
+            )
         else:
             kind = st.column_config.CheckboxColumn if name == "output" else st.column_config.TextColumn
             config[name] = kind(help=info.description)
     columns = [*more_columns, *model.model_fields]
     cells = [{name: _cell(name, row) for name in columns} for row in rows]
     frame = pd.DataFrame(cells, columns=columns)
-    st.data_editor(frame, key=key, column_config=config, num_rows="dynamic", hide_index=True, on_change=apply)
+    # In a form, a row can be filled in before it is planned.
+    with st.form(f"custom-{model.__name__}", border=False):
+        st.data_editor(frame, key=key, column_config=config, num_rows="dynamic", hide_index=True)
+        st.form_submit_button(f"Apply the {'buffers' if model is BufferFields else 'accesses'}", on_click=apply)
 
 
 def _cell(name: str, row: Mapping[str, Any]) -> object:

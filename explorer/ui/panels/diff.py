@@ -55,6 +55,10 @@ def _show_verdict(page: Page[Any], comparison: Comparison, causes: list[Cause]) 
 
     if not comparison.ok:
         st.error("Your prints differ from the plan.", icon=":material/difference:")
+    elif any(finding.kind == "differs" for finding in page.plan.check()):
+        st.warning(
+            "Your prints agree with the changed formulas, not with the built-in ones.", icon=":material/bug_report:"
+        )
     elif comparison.unmatched:
         st.warning("Your prints agree with the plan, but some columns were not compared.", icon=":material/warning:")
     else:

@@ -36,6 +36,11 @@ class Prints:
         return self._frames[key]
 
 
+def receive(file_name: str, data: bytes) -> None:
+    """Prints that were dropped on another page."""
+    st.session_state[_KEY] = Prints(data, file_name)
+
+
 def show_input(page: Page[Any]) -> Prints | None:
     def keep(prints: Prints | None) -> None:
         st.session_state[_KEY] = prints

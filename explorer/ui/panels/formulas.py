@@ -52,8 +52,9 @@ def show_formulas(page: Page[Any]) -> None:
         formula_field(page.state, name, plan.editable_formulas.get(name, ""))
         _show_numbers(page, name)
         show_scope(plan)
-    with picture:
-        _show_changes(page)
+    if plan.outputs:
+        with picture:
+            _show_changes(page)
     show_types(page)
 
 
@@ -77,8 +78,7 @@ def _show_changes(page: Page[Any]) -> None:
         noun = "task" if plan.block_count > plan.table.rows else "block"
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"Changed: {int(plan.differing_rows().sum()):,} of {counted(plan.table.rows, noun)}.")
-            if plan.kernel.name != "instruction":
-                st.button("See the damage in a run", on_click=page.state.show, kwargs={"view": "Run"})
+            st.button("See the damage in a run", on_click=page.state.show, kwargs={"view": "Run"})
     selected = page.selection.row if page.selection else None
     page.chart("changes", changed_blocks(plan, page.zoom("output"), selected), zoom="output")
 
@@ -112,8 +112,16 @@ def show_types(page: Page[Any]) -> None:
 
     st.caption("The narrowest safe type holds every operand and intermediate value, in every block at this shape.")
     config: dict[str, Any] = {"formula": st.column_config.TextColumn(width="large"), "narrowest": "narrowest safe type"}
-    shown = frame[["narrowest", "low", "high", "type", "formula"]].astype(str)
-    st.dataframe(shown, key=key, column_config=config, height="content", on_select=choose, selection_mode="single-cell")
+    shown = frame[["narrowest", "low", "high", "type", "formula"]].astype(str).reset_index()
+    st.dataframe(
+        shown,
+        key=key,
+        hide_index=True,
+        column_config=config,
+        height="content",
+        on_select=choose,
+        selection_mode="single-cell",
+    )
 
 
 def show_position(refusal: CaseError, formula: object) -> None:
@@ -142,7 +150,7 @@ def show_tiling(page: Page[Any]) -> None:
             "field": name,
             "value": as_text(value),
             "source": "set by you" if name in plan.overrides else "derived",
-            "meaning": declared[name].description if name in declared else "",
+            "meaning": declared[name].description if name in declared else plan.kernel.columns.get(name, ""),
         }
         for name, value in plan.tiling.items()
     )

@@ -1,11 +1,15 @@
 """The page that looks for the smallest failing shape."""
 
+import zlib
 from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from explorer.core.case import case_json
 from explorer.core.errors import CaseError
+from explorer.core.findings import Finding
+from explorer.core.plan import Plan
 from explorer.core.presets import presets
 from explorer.core.typed_text import parse_int
 from explorer.studies.knobs import knobs_of
@@ -18,8 +22,11 @@ from explorer.ui.verdict import show_verdict
 from explorer.ui.widgets import bound
 from explorer.ui.work import heavy_work
 from explorer.views.changes import changed_blocks
+from explorer.views.gallery import reach
 from explorer.views.overview import core_map
 from explorer.views.writes import write_map
+
+_MOST_BARS = 40
 
 
 def show_shrinking(page: Page[Any]) -> None:
@@ -50,11 +57,14 @@ def show_shrinking(page: Page[Any]) -> None:
         )
         start = st.button("Search", type="primary", icon=":material/search:")
     question = case_json({"case": plan.clean_case, "ranges": ranges, "trials": trials})
+    # The link names the question that was searched, so that opening it searches again and a later edit does not.
+    name = f"{zlib.crc32(question.encode()):x}"
     if start:
-        st.session_state["shrunk"] = question, _search(plan.clean_case, ranges, trials)
-    asked, found = st.session_state.get("shrunk", (None, None))
-    if asked == question:
-        _show_result(found)
+        state.view["searched"] = name
+    if state.view.get("searched") == name:
+        if st.session_state.get("shrunk", [None])[0] != question:
+            st.session_state["shrunk"] = question, _search(plan.clean_case, ranges, trials)
+        _show_result(st.session_state["shrunk"][1])
 
 
 def _search(case: dict[str, Any], ranges: dict[str, str], trials: str) -> Shrunk:
@@ -73,12 +83,16 @@ def _show_result(found: Shrunk) -> None:
         if case:
             with column:
                 case_link(case, f"Open the {title} shape")
-                plan, kind = cached_plan(case), found.finding and found.finding.kind
-                draw = (
-                    write_map
-                    if kind in ("written-twice", "never-written")
-                    else changed_blocks
-                    if kind == "differs"
-                    else core_map
+                show_chart(
+                    title, _picture(cached_plan(case), found.finding).update_layout(meta={"zoom": False}, height=320)
                 )
-                show_chart(title, draw(plan).update_layout(meta={"zoom": False}, height=320))
+
+
+def _picture(plan: Plan[Any], finding: Finding | None) -> go.Figure:
+    kind, buffer = (finding.kind, finding.buffer) if finding else ("", None)
+    if kind in ("written-twice", "never-written") and buffer in plan.buffers:
+        return write_map(plan, buffer)
+    is_drawn = buffer in plan.buffers and plan.block_count <= _MOST_BARS and plan.accesses_of(buffer or "")
+    if kind == "out-of-bounds" and buffer and is_drawn:
+        return reach(plan, buffer)
+    return changed_blocks(plan) if kind == "differs" else core_map(plan)

@@ -11,7 +11,6 @@ from explorer.core.errors import counted
 from explorer.studies.knobs import Knob, knobs_of, turned
 from explorer.studies.scores import SCORES
 from explorer.studies.sweeping import LEGAL, as_csv, column_name, sweep
-from explorer.ui.navigation import page_path
 from explorer.ui.page import Page
 from explorer.ui.widgets import show_text
 from explorer.ui.work import heavy_work
@@ -45,7 +44,7 @@ def _axes(page: Page[Any]) -> dict[Knob, str]:
     knobs = knobs_of(page.plan)
     likely = sorted(knobs, key=lambda name: (name not in _FIRST_CHOICES, knobs[name].path[0] != "tiling"))
     columns, axes = st.columns([2, 3, 2, 3]), {}
-    for number, (label, options) in enumerate((("Across", likely), ("Down", [_NONE, *likely]))):
+    for number, (label, options) in enumerate((("Across", likely), ("Up", [_NONE, *likely]))):
         with columns[2 * number]:
             help = "A whole-number field of the tiling, the problem or the chip."
             name = page.choice(label, label.lower(), options, help, default=likely[min(number, len(likely) - 1)])
@@ -60,6 +59,12 @@ def _axes(page: Page[Any]) -> dict[Knob, str]:
 
 def show_sweep(page: Page[Any]) -> None:
     plan, axes = page.plan, _axes(page)
+    swept = {knob.path[1] for knob in axes if knob.path[0] == "tiling"}
+    if held := {name: value for name, value in plan.overrides.items() if name not in swept}:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text("Held fixed in every cell: " + ", ".join(f"{name} = {value}" for name, value in held.items())[:300])
+            free = {name: value for name, value in plan.overrides.items() if name in swept}
+            st.button("Let them follow", on_click=page.state.edit, args=(("tiling",), free))
     fields = {knob.name: values for knob, values in axes.items()}
     question = case_json({"case": turned(plan.clean_case, dict.fromkeys(axes, 0)), "fields": fields})
     asked, cells = st.session_state.get("sweep", (None, None))
@@ -77,8 +82,7 @@ def _show_cells(page: Page[Any], knobs: list[Knob], cells: pd.DataFrame) -> None
     def open_cell(numbers: list[int]) -> None:
         for number in [number for number in numbers[:1] if 0 <= number < len(cells)]:
             values = {knob: int(cells[column_name(knob)].iloc[number]) for knob in knobs}
-            page.state.load(turned(page.plan.clean_case, values), {})
-            st.session_state["opened-kernel-page"] = page_path(page.state.kernel)
+            st.session_state["case-to-open"] = turned(page.plan.clean_case, values)
 
     titles = {score.title: name for name, score in SCORES.items()}
     menu, meaning = st.columns([2, 5], vertical_alignment="bottom")
@@ -110,6 +114,8 @@ def _show_table(cells: pd.DataFrame, name: str, open_cell: Any) -> None:
     shown = cells.assign(
         **{column: [format(v, SCORES[column].style) for v in cells[column]] for column in SCORES.keys() & set(cells)}
     )
-    config: dict[str, Any] = {column: st.column_config.Column(help=score.meaning) for column, score in SCORES.items()}
+    config: dict[str, Any] = {
+        column: st.column_config.Column(score.title, help=score.meaning) for column, score in SCORES.items()
+    }
     options: dict[str, Any] = {"on_select": choose, "selection_mode": "single-cell"}
     st.dataframe(shown, key=f"sweep-{name}", hide_index=True, column_config=config, **options)

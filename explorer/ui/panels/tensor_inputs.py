@@ -59,6 +59,12 @@ def _open_example(name: str) -> None:
     state_of(case["kernel"]).load(case, {"example": name})
 
 
+def receive(file_name: str, data: bytes) -> None:
+    """A tensor that was dropped on another page. It is the golden if its name says so."""
+    role = "golden" if "golden" in file_name.lower() else "output"
+    st.session_state.setdefault("tensor-files", {})[role] = Held.of(str(hash(data)), Upload(file_name, data))
+
+
 def show_files(page: Page[Any]) -> dict[str, Held]:
     """The files by role: those of the link's example if it names one, else the uploads."""
     with st.container(horizontal=True, vertical_alignment="center"):
