@@ -1,11 +1,14 @@
-// A page opened without a case writes its case into the address at once. That replaces the history entry, because
-// with a new one the Back button would return to the bare address and be sent forward again.
+// One action of the visitor's makes one history entry. Streamlit adds an entry for each step of it (the page, then its
+// parameters), and the Back button would return to such a half-way address and be sent forward again.
+let acted = false;
+for (const event of ["pointerdown", "keydown", "input"]) addEventListener(event, () => (acted = true), true);
+addEventListener("popstate", () => (acted = false));
+
 const push = history.pushState.bind(history);
-history.pushState = (state, title, address) => {
-  const next = new URL(address, location.href);
-  const completes = next.searchParams.has("case") && !new URLSearchParams(location.search).has("case");
-  if (next.pathname === location.pathname && completes) history.replaceState(state, title, address);
-  else push(state, title, address);
+history.pushState = (...entry) => {
+  if (acted) push(...entry);
+  else history.replaceState(...entry);
+  acted = false;
 };
 
 export default function () {}

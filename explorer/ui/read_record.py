@@ -167,9 +167,8 @@ def _show_way_on(record: Record, planned: Plan[Any]) -> None:
     with st.container(key="read-open", border=True):
         findings = planned.check()
         cause = " So look for the fault in the kernel's code, not in its tiling." * bool(record.faults and not findings)
-        st.text(
-            f"The modelled kernel has {counted(planned.block_count, 'block')} and {counted(len(findings), 'finding')}.{cause}"
-        )
+        blocks = counted(planned.block_count, planned.kernel.block_noun)
+        st.text(f"The modelled kernel has {blocks} and {counted(len(findings), 'finding')}.{cause}")
         if findings:
             show_text("\n".join(map(str, findings[:MAX_FAULTS])))
         with st.container(horizontal=True, vertical_alignment="center"):

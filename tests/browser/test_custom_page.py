@@ -22,5 +22,6 @@ def test_an_edited_formula_lights_up_its_blocks_and_resets(visitor):
     visitor.choose("Formula", "offsetB")
     visitor.paste("offsetB", "// wrong C0\nuint16_t offsetB = params.nOffset * 16;")
     assert "Changed: " in visitor.text() and "It is uint16_t" in visitor.text("formula-numbers")
-    visitor.press("undo Reset")
+    with visitor.rerun():
+        visitor.page.locator(".st-key-reset-offsetB button").first.click()
     assert "No findings" in visitor.text("verdict")

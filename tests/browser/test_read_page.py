@@ -32,7 +32,7 @@ def test_an_example_and_its_answers_stay_in_the_address(visitor):
     assert "needs one entry per axis" in visitor.text()
     visitor.type("offsets", "1 3 16")
     visitor.open(visitor.page.url)
-    assert "6 blocks planned" in visitor.text("read-open")
+    assert "has 6 blocks" in visitor.text("read-open")
 
 
 def test_prints_and_their_launch_go_together_to_the_comparison(visitor):

@@ -24,6 +24,7 @@ from explorer.kernels.matmul.program import tile_program
 from explorer.kernels.matmul.schedule import deal_tiles, loop_counts, unroll
 
 _CHECKED_SLICES = 500_000
+_COUNTED_SLABS = 20_000_000
 _SLICES_AT_ONCE = 16_384
 
 
@@ -123,6 +124,8 @@ class MatmulPlan(Plan[Problem]):
         return TILE_FORMULAS | LOOP_FORMULAS
 
     def copies(self) -> Iterator[Access]:
+        if (slabs := self.block_count * self.tiling["slabsPerTile"]) > _COUNTED_SLABS:
+            raise CaseError("figures", f"this plan loads {slabs:,} slabs; copies are counted up to {_COUNTED_SLABS:,}")
         slab_starts = np.arange(self.tiling["slabsPerTile"]) * self.tiling["slicesPerSlab"]
         batch = ceil_div(_CHECKED_SLICES, len(slab_starts))
         for first in range(0, self.block_count, batch):

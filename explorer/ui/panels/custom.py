@@ -104,7 +104,7 @@ def _show_tables(state: PageState) -> None:
         state.edit(("problem", "buffers"), named)
 
     st.caption(
-        "**Buffers.** Double-click a cell to edit it, then apply. Shapes, extents and strides are lists, slowest axis first."
+        "**Buffers.** Double-click a cell to edit it, then apply. Shapes and strides list the slowest axis first."
     )
     buffers = _section(state, "problem", "buffers")
     _show_table(

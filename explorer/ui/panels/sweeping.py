@@ -93,6 +93,8 @@ def _show_cells(page: Page[Any], knobs: list[Knob], cells: pd.DataFrame) -> None
     page.chart("sweep", sweep_map(cells, figure, current), on_pick=open_cell)
     legal = cells["status"] == LEGAL
     st.text(f"{int(legal.sum()):,} of {counted(len(cells), 'cell')} are legal.")
+    if (cells["host"] & ~legal).any() and page.plan.overrides.keys() - current.keys():
+        st.caption("The starred choice breaks a rule here, where other fields are held fixed.")
     if not legal.any():
         show_text(cells["rule"].iloc[0])
     if cells["unbeaten"].any():
