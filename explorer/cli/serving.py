@@ -32,5 +32,6 @@ def serve(
     os.environ[RUN_LIMIT_VARIABLE] = str(max_run_memory)
     options = [f"--server.port={port}", f"--server.address={host}"]
     if host not in (_LOOPBACK, "localhost"):
-        options.append("--server.allowedHosts=*")
+        options += ["--server.allowedHosts=*", "--logger.hideWelcomeMessage=true"]
+        print(f"Serving on {host}, port {port}. Anyone who reaches it can use the app.", flush=True)
     streamlit.main(["run", str(ROOT / "app.py"), *options], prog_name="tiling-explorer")

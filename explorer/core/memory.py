@@ -116,8 +116,7 @@ class Machine:
 
     def each(self, count: int) -> Iterator[int]:
         """range(count), which moves the progress bar."""
-        stride = max(count // 50, 1)
         for position in range(count):
-            if self.progress and position % stride == 0:
+            if self.progress:
                 self.progress(position / count)
             yield position

@@ -1,5 +1,6 @@
 """Loop indices and named formulas, one row per unit of work."""
 
+import copy
 import graphlib
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
@@ -106,6 +107,18 @@ class Table:
         texts = {name: expression.text for name, expression in self.formulas.items()}
         return Table(self.constants, {name: column[rows] for name, column in self.indices.items()}, texts)
 
+    def moved(self, **indices: Column) -> "Table":
+        """The same rows with other values of some loop indices. Only the formulas that depend on those are evaluated."""
+        table, changed = copy.copy(self), set(indices)
+        table.indices, table.overflows = {**self.indices, **indices}, dict(self.overflows)
+        table.values = self.values | {name: Value(column) for name, column in indices.items()}
+        for name in self._evaluation_order():
+            if any(self._resolve(node.symbol) in changed for node in self.formulas[name].names()):
+                changed.add(name)
+                table.overflows.pop(name, None)
+                table.values[name] = table._run(self.formulas[name], f"formulas.{name}")
+        return table
+
     def block_at(self, row: int) -> tuple[int, int]:
         """The core and step of a row."""
         return self.values["core"].at(row), self.values["step"].at(row)
@@ -149,7 +162,9 @@ class Table:
 
     def _substituted(self, name: str, row: int) -> str:
         expression = self.formulas[name]
-        evaluation = self.subset(np.array([row]))._evaluation(expression, name, Evaluation)
+        evaluation = (self if self.rows == 1 else self.subset(np.array([row])))._evaluation(
+            expression, name, Evaluation
+        )
         if expression.root.kind == "sequence":
             evaluation.value(expression.root)
         pieces, done = [], expression.root.start

@@ -11,8 +11,10 @@ const CONFIG = {
   modeBarButtons: [["toImage"]],
 };
 
-const plotlyLoaded = async () => {
+const plotlyLoaded = async (askForIt) => {
+  const timer = setTimeout(askForIt, 15000);
   while (!window.Plotly) await new Promise((resume) => setTimeout(resume, 20));
+  clearTimeout(timer);
 };
 
 // Cell i spans i ± 0.5. The result is half-open.
@@ -74,7 +76,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
 
   (async () => {
-    await plotlyLoaded();
+    await plotlyLoaded(() => setTriggerValue("missing", true));
     if (plot.drawing !== drawing) return;
     if (changed) await Plotly.react(plot, figure.data, figure.layout, CONFIG);
     if (!plot.removeAllListeners) return;

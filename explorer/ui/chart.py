@@ -10,6 +10,7 @@ import streamlit as st
 
 Handler = Callable[[list[int]], None]
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+_OFFERS, _MOST_OFFERS = "plotly-offers", 3
 
 
 @cache
@@ -18,8 +19,13 @@ def _plotly_script() -> str:
 
 
 def load_plotly() -> None:
-    """Ship plotly.js from the installed package. Streamlit's message cache sends it once per visitor."""
-    st.components.v2.component("explorer_plotly", js=_plotly_script(), isolate_styles=False)(key="plotly-script")
+    """Ship plotly.js from the installed package, in a visitor's first reruns and whenever a chart misses it.
+
+    It stays in the window once it has run, and even a cached copy would be decoded again on every rerun.
+    """
+    st.session_state[_OFFERS] = offers = st.session_state.get(_OFFERS, 0) + 1
+    if offers <= _MOST_OFFERS:
+        st.components.v2.component("explorer_plotly", js=_plotly_script(), isolate_styles=False)(key="plotly-script")
 
 
 def show_chart(name: str, figure: go.Figure, on_pick: Handler | None = None, on_zoom: Handler | None = None) -> None:
@@ -41,4 +47,5 @@ def show_chart(name: str, figure: go.Figure, on_pick: Handler | None = None, on_
         height=figure.layout.height,
         on_pick_change=relay("pick", on_pick),
         on_zoom_change=relay("zoom", on_zoom),
+        on_missing_change=lambda: st.session_state.pop(_OFFERS, None),
     )

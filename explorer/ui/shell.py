@@ -1,16 +1,17 @@
 """What runs round every page."""
 
 import gc
+from functools import cache
 from pathlib import Path
 
 import streamlit as st
+from streamlit import net_util
 
 from explorer.ui.chart import load_plotly
 from explorer.ui.navigation import SECTIONS, page_path
 
-# plotly.js stays in the window once it has run, and even a cached copy is hashed and decoded on each rerun. It is
-# offered more than once, as a hasty visitor's next rerun may replace the first before the browser has mounted it.
-_RERUNS_WITH_PLOTLY = 3
+# Streamlit would ask a service on the internet for this machine's public address, and has no setting against it.
+net_util.get_external_ip = cache(lambda: None)
 
 # Streamlit collects garbage after each rerun, while every visitor waits. This keeps the libraries out of that search.
 gc.freeze()
@@ -30,8 +31,7 @@ def main() -> None:
     page = st.navigation(pages, position="top")
     st.html(Path(__file__).with_name("style.css"))
     with st.container(key="machinery"):
-        if st.session_state.get("reruns", 0) < _RERUNS_WITH_PLOTLY:
-            load_plotly()
+        load_plotly()
         st.components.v2.component("explorer_history", js=_HISTORY_SCRIPT)(key="history-script")
     page.run()
     # Browser tests and benchmarks wait for this counter to know that a rerun is complete.

@@ -77,7 +77,8 @@ def _edge_tiles(plan: "FlashAttentionPlan") -> Iterator[Table]:
         own = ceil_div(plan.shape.shared_keys - plan.table["s2StartIdx"], plan.tiling["s2BaseSize"])
         loop_counts += [own - 1, own]
     yield plan.table
-    yield from (plan.tiles(plan.table.positions, np.clip(count, 0, last)) for count in loop_counts)
+    for count in (np.clip(count, 0, last) for count in loop_counts):
+        yield plan.table.moved(s2LoopCount=count, step=plan.loops.first_steps + count)
 
 
 def tile_findings(plan: "FlashAttentionPlan") -> list[Finding]:
