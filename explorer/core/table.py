@@ -108,7 +108,7 @@ class Table:
         return Table(self.constants, {name: column[rows] for name, column in self.indices.items()}, texts)
 
     def moved(self, **indices: Column) -> "Table":
-        """The same rows with other values of some loop indices. Only the formulas that depend on those are evaluated."""
+        """The same rows with other values of some loop indices. Only what depends on those is evaluated."""
         table, changed = copy.copy(self), set(indices)
         table.indices, table.overflows = {**self.indices, **indices}, dict(self.overflows)
         table.values = self.values | {name: Value(column) for name, column in indices.items()}
