@@ -19,8 +19,11 @@ def test_a_preset_has_errors_exactly_if_it_says_it_is_broken(kernel, name):
 
 @pytest.mark.parametrize(("kernel", "name"), PRESETS)
 def test_every_tab_draws(kernel, name):
-    for title in [tab.label for tab in open_page(kernel, preset=name).tabs]:
-        app = open_page(kernel, preset=name, view=title)
+    app = open_page(kernel, preset=name)
+    for number, title in enumerate(tab.label for tab in app.tabs):
+        if number:
+            app.query_params["view"] = title
+            assert not app.run().exception, title
         assert next(tab for tab in app.tabs if tab.label == title).children
         assert not app.error, title
 

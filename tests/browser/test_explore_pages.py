@@ -1,3 +1,5 @@
+from playwright.sync_api import expect
+
 import explorer
 from explorer import views
 from explorer.core.presets import presets
@@ -8,11 +10,12 @@ def test_a_swept_cell_opens_its_case_which_compares_with_the_default(visitor):
     visitor.click("sweep", 3, 1)
     visitor.page.wait_for_url("**/matmul?*")
     visitor.chart("cores").wait_for()
-    assert (visitor.field("l1M").input_value(), visitor.field("l1N").input_value()) == ("64", "256")
+    expect(visitor.field("l1M")).to_have_value("64")
+    expect(visitor.field("l1N")).to_have_value("256")
     opened = visitor.page.url
     visitor.page.go_back()
     visitor.chart("sweep").wait_for()
-    assert visitor.field("l1M").input_value() == ""
+    expect(visitor.field("l1M")).to_have_value("")
     visitor.open(opened.replace("/matmul", "/compare"))
     assert "128 blocks" in visitor.text("side-A") and "256 blocks" in visitor.text("side-B")
     visitor.press("Pin B as A")

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+from playwright.sync_api import expect
+
 import explorer
 from explorer.core.presets import presets
 
@@ -46,7 +48,7 @@ def test_mending_a_formula_mends_the_run(visitor):
     visitor.press("Run")
     assert "first at [0, 256]" in visitor.text("run-verdict")
     visitor.tab("Formulas")
-    visitor.type("offsetB", "nOffset << 5")
+    visitor.paste("offsetB", "nOffset << 5")
     visitor.tab("Run")
     visitor.press("Run")
     assert "bit for bit" in visitor.text("run-verdict")
@@ -63,4 +65,4 @@ def test_a_downloaded_case_opens_from_another_page(visitor):
     visitor.open("slice")
     visitor.page.locator("input[type=file]").first.set_input_files(saved)
     visitor.page.wait_for_url("**/sparse_matmul?case=*")
-    assert visitor.field("M").input_value() == "128"
+    expect(visitor.field("M")).to_have_value("128", timeout=30_000)
