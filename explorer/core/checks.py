@@ -16,6 +16,8 @@ from explorer.core.errors import counted
 from explorer.core.findings import Finding, Kind, Severity
 from explorer.core.table import Table
 
+# Working through this many rows at a time keeps the intermediate columns in the processor's cache.
+_CACHED_ROWS = 2**15
 _VERBS = {"read": "reads", "write": "writes", "accumulate": "adds to"}
 
 
@@ -86,8 +88,12 @@ def _about_access(
 
 def out_of_bounds(access: Access) -> Iterator[Finding]:
     boxes, size = access.boxes, access.buffer.size
-    low, high = boxes.span()
-    faulty = boxes.live & (boxes.far | (low < 0) | (high >= size))
+    faulty = np.zeros(len(boxes), bool)
+    for start in range(0, len(boxes), _CACHED_ROWS):
+        rows = slice(start, start + _CACHED_ROWS)
+        part = boxes.take(rows) if len(boxes) > _CACHED_ROWS else boxes
+        low, high = part.span()
+        faulty[rows] = part.live & (part.far | (low < 0) | (high >= size))
     if not faulty.any():
         return
     address, row = _lowest_outside(boxes.take(faulty), size)
