@@ -65,20 +65,19 @@ class KeepRule:
     def classes(self, row_edges: Column, key_edges: Column) -> Array:
         """SKIPPED, PARTIAL or FULL for each cell of a grid over one batch. The cost is by the cell."""
         first_row, stop_row = self.seeing_rows()
-        top, last = row_edges[:-1, None], row_edges[1:, None] - 1
-        (top_first, top_stop), (last_first, last_stop) = self.interval(top), self.interval(last)
-        last_stop = np.where((top < stop_row) & (last >= first_row) & (first_row < stop_row), last_stop, 0)
+        top, last = outer_rows = np.array([row_edges[:-1], row_edges[1:] - 1])[..., None]
         # Keys fit 32 bits, and the comparisons over the whole grid run faster in them.
-        ends = key_edges[:-1], key_edges[1:], top_first, top_stop, last_first, last_stop
-        narrow: list[Array] = [end.astype(np.int32) for end in ends]
-        left, right, top_first, top_stop, last_first, last_stop = narrow
+        (top_first, last_first), (top_stop, last_stop) = np.array(self.interval(outer_rows), np.int32)
+        last_stop = last_stop * ((top < stop_row) & (last >= first_row) & (first_row < stop_row))
+        narrow_edges = key_edges.astype(np.int32)
+        left, right = narrow_edges[:-1], narrow_edges[1:]
         some = (left < last_stop) & (right > top_first)
         return some.view(np.uint8) + ((left >= last_first) & (right <= top_stop))
 
     def tile_classes(self, tile_rows: int, tile_keys: int) -> Array:
         """`classes` for tiles that start at the top left corner."""
         sides = (int(self.rows), tile_rows), (int(self.keys), tile_keys)
-        return self.classes(*(np.append(np.arange(0, length, side), length) for length, side in sides))
+        return self.classes(*(np.minimum(np.arange(0, length + side, side), length) for length, side in sides))
 
 
 def _clip(value: Numbers, low: Numbers, high: Numbers) -> Column:
