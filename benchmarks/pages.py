@@ -12,7 +12,7 @@ from benchmarks.measure import Result
 from explorer.core.paths import ROOT
 from tests.browser.driver import Visitor, chromium, server
 
-ROUNDS = 5
+ROUNDS = 15
 WARM_UP_ROUNDS = 2
 
 
