@@ -1,5 +1,10 @@
-def selected(visitor):
-    return tuple(int(visitor.field(f"Selected {name}").input_value()) for name in ("core", "step"))
+from playwright.sync_api import expect
+
+
+def assert_selected(visitor, core, step):
+    # A number field takes its new value a moment after the rerun has ended.
+    expect(visitor.field("Selected core")).to_have_value(str(core))
+    expect(visitor.field("Selected step")).to_have_value(str(step))
 
 
 def test_a_clicked_tile_is_followed_through_the_tabs(visitor):
@@ -7,22 +12,22 @@ def test_a_clicked_tile_is_followed_through_the_tabs(visitor):
     assert "60 tiles" in visitor.text("verdict")
     assert not visitor.page.get_by_role("tab", name="Pages").count()
     visitor.click("cores", 300, 200)
-    assert selected(visitor) == (0, 4)
+    assert_selected(visitor, 0, 4)
     assert "keyOffset = 16384" in visitor.text("block-report")
     visitor.type("Head", "2")
     assert f"keyOffset = {(600 + 128) * 128}" in visitor.text("block-report")
 
     visitor.click("tasks", 1, 0)
-    assert selected(visitor) == (0, 1)
+    assert_selected(visitor, 0, 1)
     visitor.tab("Pipeline")
     visitor.click("pipeline", 2, 7)
-    assert selected(visitor) == (0, 5)
+    assert_selected(visitor, 0, 5)
 
 
 def test_a_page_leads_to_its_tile(visitor):
     visitor.open("flash_attention?preset=paged&view=Pages")
     visitor.click("pages", 0, 4)
-    assert selected(visitor) == (0, 2)
+    assert_selected(visitor, 0, 2)
     assert "1 piece." in visitor.text()
 
 
