@@ -5,25 +5,48 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.measure import Result, ratio
+from explorer.core.arith import Array
 from explorer.core.fields import INT32_MAX
-from explorer.kernels.flash_attention.masks import KeepRule
+from explorer.kernels.flash_attention.masks import FULL, PARTIAL, SKIPPED, KeepRule
 from explorer.views.masks import element_map, tile_map
-from explorer.views.masks_tiles import Sweep, map_of_rule
+from explorer.views.masks_tiles import Sweep, TileMap, map_of_rule
 
 SIDE, TILE = 16384, 128
 
+CAUSAL = KeepRule(SIDE, SIDE, INT32_MAX, 0)
+
+
+def bare_classes() -> Array:
+    return CAUSAL.tile_classes(TILE, TILE)
+
+
+def page_map() -> TileMap:
+    """What the Masks page draws from: the classes, and the kept and lost scores."""
+    return map_of_rule(CAUSAL, Sweep.least(CAUSAL, TILE, TILE))
+
+
+def require_same_tiles(expected: Array) -> None:
+    tiles, grid = page_map(), np.full((SIDE // TILE, SIDE // TILE), SKIPPED)
+    for tile_class, runs in ((PARTIAL, tiles.partial), (FULL, tiles.full)):
+        found = tiles.sweep.tiles(runs)
+        grid[found.top // TILE, found.left // TILE] = tile_class
+    np.testing.assert_array_equal(grid, expected)
+    np.testing.assert_array_equal(bare_classes(), expected)
+
+
+TILE_MAPS = {"tile classes": bare_classes, "the page's tile map": page_map}
+
 
 def results() -> Iterator[Result]:
-    causal = KeepRule(SIDE, SIDE, INT32_MAX, 0)
-    masked = causal.dense().reshape(SIDE // TILE, TILE, SIDE // TILE, TILE)
+    masked = CAUSAL.dense().reshape(SIDE // TILE, TILE, SIDE // TILE, TILE)
 
-    def reduced() -> object:
+    def reduced() -> Array:
         # Rows first, which is numpy's fast order. Building the dense mask is not timed.
-        return 2 - masked.any(axis=1).any(axis=-1).astype(np.uint8) - masked.all(axis=1).all(axis=-1)
+        return np.asarray(2 - masked.any(axis=1).any(axis=-1).astype(np.uint8) - masked.all(axis=1).all(axis=-1))
 
-    assert np.array_equal(causal.tile_classes(TILE, TILE), reduced())  # type: ignore[arg-type]
-    work = f"masks: the tile map of S={SIDE}, against reducing the dense mask"
-    yield ratio(work, lambda: causal.tile_classes(TILE, TILE), reduced, 0.01)
+    require_same_tiles(reduced())
+    for name, ours in TILE_MAPS.items():
+        yield ratio(f"masks: {name} of S={SIDE}, against reducing the dense mask", ours, reduced, 0.01)
 
     million = KeepRule(2**20, 2**20, INT32_MAX, 0)
     figures = element_map(million), tile_map(map_of_rule(million, Sweep.least(million, TILE, TILE)))

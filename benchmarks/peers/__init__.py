@@ -12,11 +12,11 @@ from functools import partial
 import numpy as np
 
 import explorer
+from benchmarks import masks
 from benchmarks.measure import Advantage, checking, peak_megabytes
 from benchmarks.peers.process import Peer, peer, race
-from explorer.core.fields import INT32_MAX
 from explorer.core.layouts import Layout, elements_per_block
-from explorer.kernels.flash_attention.masks import FULL, PARTIAL, KeepRule
+from explorer.kernels.flash_attention.masks import FULL, PARTIAL
 
 SIDE, TILE = 2048, (128, 256, 64)
 # l1K is the peer's depth too, so that both sides make the same loads from global memory.
@@ -69,11 +69,7 @@ def _offsets(theirs: Peer) -> Iterator[Advantage]:
 
 
 def _tile_map(theirs: Peer) -> Iterator[Advantage]:
-    side, tile = 16384, 128
-
-    def ours() -> object:
-        return KeepRule(side, side, INT32_MAX, 0).tile_classes(tile, tile)
-
-    is_partial, is_full = theirs.answer("flex_attention.causal_tiles", side=side, tile=tile)
-    np.testing.assert_array_equal(ours(), PARTIAL * is_partial + FULL * is_full)
-    yield race("causal tile map of S=16384, against compiled create_block_mask", ours, theirs, 20, 20)
+    is_partial, is_full = theirs.answer("flex_attention.causal_tiles", side=masks.SIDE, tile=masks.TILE)
+    masks.require_same_tiles(PARTIAL * is_partial + FULL * is_full)
+    for name, ours in masks.TILE_MAPS.items():
+        yield race(f"{name} of causal S={masks.SIDE}, against compiled create_block_mask", ours, theirs, 20, 20)
