@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 import explorer
 from benchmarks.measure import Case, Result, peak_megabytes, ratio
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 from explorer.views.attention import Sheets, score_map
 from explorer.views.attention_split import split_loads, task_map
 from explorer.views.footprint import footprint

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.measure import Result, ratio
-from explorer.core.arith import Array
-from explorer.core.fields import INT32_MAX
+from explorer.basics.arith import Array
+from explorer.basics.fields import INT32_MAX
 from explorer.kernels.flash_attention.masks import FULL, PARTIAL, SKIPPED, KeepRule
 from explorer.views.masks import element_map, tile_map
 from explorer.views.masks_tiles import Sweep, TileMap, map_of_rule

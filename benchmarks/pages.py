@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.measure import Result
-from explorer.core.paths import ROOT
+from explorer.basics.paths import ROOT
 from tests.browser.driver import Visitor, chromium, server
 
 ROUNDS = 15

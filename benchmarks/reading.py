@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from benchmarks.measure import Result, ratio
 from explorer import CaseError
-from explorer.core.paths import DATA
+from explorer.basics.paths import DATA
 from explorer.readers.reading import read_data
 
 MEGABYTE = 10**6

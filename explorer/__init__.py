@@ -1,6 +1,6 @@
 """Tiling Explorer. The names below are the public Python interface; submodules are internal."""
 
-from explorer.core.errors import CaseError
+from explorer.basics.errors import CaseError
 from explorer.core.findings import Finding
 from explorer.core.plan import Plan
 from explorer.core.run import Run

@@ -10,7 +10,7 @@ from cachetools import TTLCache
 
 from benchmarks.classroom import LONG_RUN, VISITORS, Tally, case_of, hold_class, long_run
 from benchmarks.socket_visitor import visit
-from explorer.core.errors import CaseError
+from explorer.basics.errors import CaseError
 from explorer.ui import work
 from tests.browser.driver import server
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import Advantage
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 
 WORKER = Path(__file__).parent / "theirs" / "worker.py"
 

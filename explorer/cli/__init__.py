@@ -5,8 +5,8 @@ import json
 import pkgutil
 import sys
 
+from explorer.basics.errors import CaseError
 from explorer.cli.common import app
-from explorer.core.errors import CaseError
 
 # Each module adds its commands to `app`.
 for _module in pkgutil.iter_modules(__path__):

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
+from explorer.basics.errors import counted
+from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.cli.common import AsJson, CaseFile, app, finish, has_error, write_file
 from explorer.core.arrays import load_npy, npy_bytes
-from explorer.core.errors import counted
 from explorer.core.figures import figures_of
-from explorer.core.limits import DEFAULT_RUN_BYTES
 from explorer.kernels import plan
 
 

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
+from explorer.basics.errors import CaseError, counted, quoted
+from explorer.basics.parsing import plain
 from explorer.cli.common import AsJson, app, write_file
 from explorer.core.case import case_json
-from explorer.core.errors import CaseError, counted, quoted
-from explorer.core.typed_text import plain
 from explorer.kernels import plan
 from explorer.readers import reading
 from explorer.readers.comparison import against_host, dtype_clue, explain_fault

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
+from explorer.basics.paths import ROOT
 from explorer.cli.common import app
-from explorer.core.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
-from explorer.core.paths import ROOT
 
 _LOOPBACK = "127.0.0.1"
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 from explorer.core.boxes import Boxes
 from explorer.core.buffers import Buffer
 from explorer.core.formula.syntax import parse

@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
+from explorer.basics.errors import CaseError
 from explorer.core.dtypes import DType
-from explorer.core.errors import CaseError
 
 
 def load_npy(source: str | os.PathLike[str] | BinaryIO, field: str) -> Array:

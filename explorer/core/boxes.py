@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Array, Column, Mask, ceil_div, expand
+from explorer.basics.arith import Array, Column, Mask, ceil_div, expand
 
 # Addresses beyond this are outside every buffer. Keeping below it leaves int64 room for sums of corners.
 FAR = 2**58

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from explorer.core.arith import align_up
+from explorer.basics.arith import align_up
+from explorer.basics.errors import CaseError
+from explorer.basics.limits import MAX_ELEMENTS
 from explorer.core.dtypes import DTYPES, DType
-from explorer.core.errors import CaseError
-from explorer.core.limits import MAX_ELEMENTS
 
 START_ALIGNMENT = {"GM": 1, "UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 1024}
 

@@ -11,10 +11,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from explorer.core.errors import CaseError, quoted
-from explorer.core.fields import Section
-from explorer.core.limits import MAX_CASE_BYTES
-from explorer.core.typed_text import parse_int
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.fields import Section
+from explorer.basics.limits import MAX_CASE_BYTES
+from explorer.basics.parsing import parse_int
 
 VERSION = 1
 CaseSource = Mapping[str, Any] | str | os.PathLike[str]

@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
+from explorer.basics.arith import Mask, align_down
+from explorer.basics.errors import counted
 from explorer.core.access import Access, Formula
-from explorer.core.arith import Mask, align_down
 from explorer.core.boxes import Boxes, TooManyBoxesError
 from explorer.core.buffers import START_ALIGNMENT, Buffer
 from explorer.core.chips import SIZE_FIELDS, Hardware
 from explorer.core.coverage import Coverage, cover
-from explorer.core.errors import counted
 from explorer.core.findings import Finding, Kind, Severity
 from explorer.core.table import Table
 

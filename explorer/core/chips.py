@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from explorer.core.fields import Positive, Section, entry, whole
-from explorer.core.limits import MAX_CORES
-from explorer.core.paths import DATA
-from explorer.core.typed_text import parse_choice, plain
+from explorer.basics.fields import Positive, Section, entry, whole
+from explorer.basics.limits import MAX_CORES
+from explorer.basics.parsing import parse_choice, plain
+from explorer.basics.paths import DATA
 
 CHIPS: dict[str, dict[str, int]] = {
     row.pop("chip"): {name: int(value) for name, value in row.items()}

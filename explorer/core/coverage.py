@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arith import Column, ceil_div, expand
+from explorer.basics.arith import Column, ceil_div, expand
 from explorer.core.boxes import Boxes, TooManyBoxesError
 
 CORNER_BUDGET = 40_000_000

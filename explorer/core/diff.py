@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from explorer.core.arith import Column, Mask
+from explorer.basics.arith import Column, Mask
+from explorer.basics.errors import CaseError, counted, quoted, unknown
 from explorer.core.boxes import FAR
 from explorer.core.diff_columns import (
     CORE_TYPE,
@@ -22,7 +23,6 @@ from explorer.core.diff_columns import (
     planned_values,
 )
 from explorer.core.diff_rows import identify_steps, steps_per_core
-from explorer.core.errors import CaseError, counted, quoted, unknown
 from explorer.core.table import Table
 
 if TYPE_CHECKING:

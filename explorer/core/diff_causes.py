@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from explorer.core.arith import Array, Column, Mask
+from explorer.basics.arith import Array, Column, Mask
+from explorer.basics.errors import CaseError, counted
 from explorer.core.diff import Comparison
 from explorer.core.diff_columns import planned_values
 from explorer.core.diff_guesses import Edits, Guess, Guesser
-from explorer.core.errors import CaseError, counted
 from explorer.core.table import Table
 
 _SAMPLE_ROWS = 24

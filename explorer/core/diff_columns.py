@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from explorer.core.arith import Array, Column, Mask
-from explorer.core.errors import CaseError, quoted, unknown
+from explorer.basics.arith import Array, Column, Mask
+from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.parsing import parse_int, plain
 from explorer.core.formula.values import column_of
 from explorer.core.table import Table
-from explorer.core.typed_text import parse_int, plain
 
 CORE_TYPE = "coreType"
 LEFT_OUT = "-"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
+from explorer.basics.errors import CaseError
 from explorer.core.diff_columns import comparable_names, planned_values
-from explorer.core.errors import CaseError
 from explorer.core.formula.ctypes import CType
 from explorer.core.formula.syntax import Node, parse
 from explorer.core.table import Table

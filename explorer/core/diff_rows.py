@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from explorer.core.arith import Array, Column
+from explorer.basics.arith import Array, Column
+from explorer.basics.limits import MAX_CORES
 from explorer.core.diff_columns import Printed, planned_values
-from explorer.core.limits import MAX_CORES
 
 if TYPE_CHECKING:
     from explorer.core.plan import Plan

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import ml_dtypes
 import numpy as np
 
-from explorer.core.errors import unknown
+from explorer.basics.errors import unknown
 
 
 @dataclass(frozen=True)

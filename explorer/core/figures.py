@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 from explorer.core.chips import SIZE_FIELDS
 from explorer.core.plan import Plan
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from explorer.basics.arith import Column, Mask
 from explorer.core.access import Access
-from explorer.core.arith import Column, Mask
 from explorer.core.boxes import Boxes, TooManyBoxesError
 from explorer.core.checks import at_block
 from explorer.core.findings import Finding

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from explorer.core.fields import Section
+from explorer.basics.fields import Section
 from explorer.core.structs import TilingStruct
 
 

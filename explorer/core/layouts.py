@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Array, Column, Number, align_up
-from explorer.core.errors import unknown
-from explorer.core.typed_text import plain
+from explorer.basics.arith import Array, Column, Number, align_up
+from explorer.basics.errors import unknown
+from explorer.basics.parsing import plain
 
 BLOCK_BYTES = 32
 PADDING = -2

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
+from explorer.basics.arith import Array, Mask
 from explorer.core.access import Access
-from explorer.core.arith import Array, Mask
 from explorer.core.boxes import FAR, Box
 from explorer.core.buffers import Buffer
 from explorer.core.dtypes import DType

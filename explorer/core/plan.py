@@ -10,20 +10,20 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from explorer.basics.arith import Array, Column, Mask
+from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.fields import Section
+from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.core import checks
 from explorer.core.access import Access, Site
-from explorer.core.arith import Array, Column, Mask
 from explorer.core.boxes import FAR, Boxes, TooManyBoxesError
 from explorer.core.buffers import Buffer, allocate
 from explorer.core.case import Case
 from explorer.core.chips import HardwareFields, resolve_hardware
 from explorer.core.diff import compare
-from explorer.core.errors import CaseError, quoted, unknown
-from explorer.core.fields import Section
 from explorer.core.findings import Finding
 from explorer.core.formula.ctypes import narrowest_type
 from explorer.core.kernel import Kernel
-from explorer.core.limits import DEFAULT_RUN_BYTES
 from explorer.core.memory import Machine, Progress
 from explorer.core.run import Run, Tensors, Tolerance
 from explorer.core.table import Table, constants_from

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from explorer.basics.paths import DATA
 from explorer.core.case import VERSION
-from explorer.core.paths import DATA
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.core.arith import Array, Mask
+from explorer.basics.arith import Array, Mask
 
 Tensors = dict[str, Array]
 

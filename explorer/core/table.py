@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from explorer.core.arith import Array, Column
-from explorer.core.errors import CaseError, quoted, unknown
+from explorer.basics.arith import Array, Column
+from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.limits import MAX_FORMULAS
 from explorer.core.formula.ctypes import INT64, CType
 from explorer.core.formula.evaluate import NO_ROW, Evaluation, Overflow, RangeWatch
 from explorer.core.formula.syntax import Expression, Node, at_position, bare_name, parse
 from explorer.core.formula.values import Value, column_of
-from explorer.core.limits import MAX_FORMULAS
 
 Constants = Mapping[str, int | list[int]]
 Rows = Column | slice

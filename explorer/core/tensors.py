@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
+from explorer.basics.errors import CaseError
 from explorer.core.dtypes import DTYPES, DType
-from explorer.core.errors import CaseError
 from explorer.core.memory import POISON_BYTE
 
 

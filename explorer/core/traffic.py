@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.basics.arith import Array
 from explorer.core.access import Access
-from explorer.core.arith import Array
 from explorer.core.boxes import Boxes
 from explorer.core.layouts import BLOCK_BYTES
 

@@ -4,10 +4,10 @@ import importlib
 import pkgutil
 from typing import Any
 
+from explorer.basics.errors import CaseError
+from explorer.basics.parsing import parse_choice
 from explorer.core.case import Case, CaseSource, load_case
-from explorer.core.errors import CaseError
 from explorer.core.plan import Plan
-from explorer.core.typed_text import parse_choice
 
 NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.ispkg]
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import pandas as pd
 
+from explorer.basics.errors import CaseError, counted, quoted
+from explorer.basics.parsing import parse_int, plain
 from explorer.core.diff_columns import CORE_TYPE, integer_series, loose
-from explorer.core.errors import CaseError, counted, quoted
-from explorer.core.typed_text import parse_int, plain
 
 MAX_BYTES = 200 * 2**20
 MAX_COLUMNS = 256

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from explorer.basics.errors import CaseError
 from explorer.core.dtypes import dtype_name
-from explorer.core.errors import CaseError
 from explorer.core.structs import Values
 
 MAX_RECORDS = 500_000

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from explorer.core.errors import CaseError, counted, quoted
-from explorer.core.typed_text import parse_bool, parse_int
+from explorer.basics.errors import CaseError, counted, quoted
+from explorer.basics.parsing import parse_bool, parse_int
 from explorer.readers.device_prints import names_a_core
 from explorer.readers.evidence import Evidence, Hint, Operand, kernel_named, operand, require_room
 from explorer.readers.tiling_bytes import decode_string

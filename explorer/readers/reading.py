@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.parsing import parse_int, plain
 from explorer.core.case import read_file
-from explorer.core.errors import CaseError, quoted
-from explorer.core.typed_text import parse_int, plain
 from explorer.kernels import plan_type
 from explorer.readers.device_prints import DevicePrints, pointer
 from explorer.readers.evidence import OPERATORS, Evidence, Hint, kernel_named

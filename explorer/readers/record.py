@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
+from explorer.basics.errors import CaseError, unknown
+from explorer.basics.fields import Section
 from explorer.core.case import VERSION
 from explorer.core.chips import HardwareFields
-from explorer.core.errors import CaseError, unknown
-from explorer.core.fields import Section
 from explorer.core.structs import Values
 from explorer.kernels import plan_type
 from explorer.kernels.instruction.model import parameter_model

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from explorer.core.limits import MAX_CORES
+from explorer.basics.limits import MAX_CORES
 from explorer.readers.evidence import Evidence, Fault, Hint, kernel_named, require_room
 from explorer.readers.log_lines import Line
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from explorer.core.errors import CaseError
+from explorer.basics.errors import CaseError
 from explorer.readers.evidence import Evidence, Hint, kernel_named, require_room
 from explorer.readers.log_lines import Line
 from explorer.readers.tiling_bytes import decode_string

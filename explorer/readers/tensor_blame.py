@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.core.arith import Column, Mask
+from explorer.basics.arith import Column, Mask
+from explorer.basics.errors import counted
 from explorer.core.boxes import Boxes
 from explorer.core.buffers import Buffer
-from explorer.core.errors import counted
 from explorer.core.plan import Plan
 from explorer.readers.tensor_pair import STRETCH
 

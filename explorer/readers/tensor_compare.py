@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.core.arith import Mask
+from explorer.basics.arith import Mask
+from explorer.basics.errors import CaseError, counted
 from explorer.core.buffers import Buffer
 from explorer.core.case import CaseSource
-from explorer.core.errors import CaseError, counted
 from explorer.core.plan import Plan
 from explorer.kernels import plan as plan_case
 from explorer.kernels.layout.plan import LayoutPlan

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from explorer.core.arith import Array, Column, Mask
-from explorer.core.errors import counted
+from explorer.basics.arith import Array, Column, Mask
+from explorer.basics.errors import counted
 from explorer.readers.tensor_pair import STRETCH, Pair, patches
 
 SAMPLE_SIZE = 2048

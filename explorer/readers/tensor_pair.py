@@ -7,7 +7,7 @@ from functools import cached_property
 import ml_dtypes
 import numpy as np
 
-from explorer.core.arith import Array, Column, Mask
+from explorer.basics.arith import Array, Column, Mask
 from explorer.core.run import Tolerance
 from explorer.kernels.layout.diagnosis import Reading
 from explorer.readers.tensor_files import Values

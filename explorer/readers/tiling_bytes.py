@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from explorer.core.arith import align_up
-from explorer.core.errors import CaseError, counted
+from explorer.basics.arith import align_up
+from explorer.basics.errors import CaseError, counted
 from explorer.core.structs import TilingStruct, Values
 from explorer.kernels import plan_type
 from explorer.readers.evidence import OPERATORS, Evidence

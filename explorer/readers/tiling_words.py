@@ -4,9 +4,9 @@ import re
 import warnings
 from collections.abc import Sequence
 
-from explorer.core.errors import CaseError, quoted
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.parsing import parse_int_list, plain
 from explorer.core.structs import TilingStruct, Values
-from explorer.core.typed_text import parse_int_list, plain
 from explorer.kernels import plan_type
 
 FIELD = "tilingData"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from explorer.core.errors import CaseError
+from explorer.basics.errors import CaseError
 from explorer.readers.evidence import Evidence, same_value, whole_numbers
 from explorer.readers.tiling_bytes import decode_bytes
 from explorer.readers.tiling_words import MAX_WORDS, pack_words

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from explorer.core.errors import CaseError, quoted, unknown
+from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.parsing import parse_int, parse_int_list, plain
 from explorer.core.plan import Plan
-from explorer.core.typed_text import parse_int, parse_int_list, plain
 
 _LISTED_ENTRIES = 8
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.core.arith import Mask
+from explorer.basics.arith import Mask
+from explorer.basics.errors import CaseError
 from explorer.core.case import CaseSource
-from explorer.core.errors import CaseError
 from explorer.core.memory import Progress
 from explorer.core.plan import Plan
 from explorer.kernels import plan

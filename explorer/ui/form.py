@@ -7,10 +7,10 @@ from typing import Any
 import streamlit as st
 from pydantic.fields import FieldInfo
 
+from explorer.basics.errors import CaseError
+from explorer.basics.fields import FormHint, Section
+from explorer.basics.parsing import parse_bool
 from explorer.core.case import case_json
-from explorer.core.errors import CaseError
-from explorer.core.fields import FormHint, Section
-from explorer.core.typed_text import parse_bool
 from explorer.ui.state import PageState
 from explorer.ui.widgets import bound
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.core.errors import CaseError, counted
+from explorer.basics.errors import CaseError, counted
 from explorer.core.gallery import REFUSED, WRONG_RESULT, Bug, Variant, assignments, bug_kinds
 from explorer.core.plan import Plan
 from explorer.readers.tiling_words import decode_words, parse_words, select_struct

@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.basics.errors import CaseError, counted
 from explorer.core.case import to_link
 from explorer.core.chips import CHIPS
-from explorer.core.errors import CaseError, counted
 from explorer.core.plan import Plan
 from explorer.kernels import plan_type
 from explorer.ui.navigation import page_path

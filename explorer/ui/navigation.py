@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.basics.paths import ROOT
 from explorer.core.case import to_link
-from explorer.core.paths import ROOT
 
 SECTIONS = {
     "": {"home": "Home"},

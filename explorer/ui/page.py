@@ -8,9 +8,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import plotly.graph_objects as go
 import streamlit as st
 
-from explorer.core.errors import CaseError, quoted
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.parsing import parse_int, parse_int_list
 from explorer.core.plan import Plan
-from explorer.core.typed_text import parse_int, parse_int_list
 from explorer.ui.chart import Handler, show_chart
 from explorer.ui.state import PageState
 from explorer.ui.widgets import bound

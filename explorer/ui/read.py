@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from explorer.core.errors import CaseError, counted, unknown
-from explorer.core.paths import DATA
+from explorer.basics.errors import CaseError, counted, unknown
+from explorer.basics.paths import DATA
 from explorer.kernels import plan_type
 from explorer.readers.reading import KERNELS, MAX_FILE_BYTES, UNDERSTOOD, read_data
 from explorer.readers.record import Record

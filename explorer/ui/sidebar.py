@@ -7,9 +7,9 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.basics.errors import CaseError
 from explorer.core.case import case_json, parse_case
 from explorer.core.chips import HardwareFields
-from explorer.core.errors import CaseError
 from explorer.core.kernel import Kernel
 from explorer.core.plan import Plan
 from explorer.core.presets import presets

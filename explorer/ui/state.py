@@ -7,8 +7,8 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.core.case import from_link, to_link
-from explorer.core.errors import CaseError, quoted, unknown
 from explorer.core.presets import presets
 
 PINNED = "pin"

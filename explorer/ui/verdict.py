@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.core.errors import counted
+from explorer.basics.errors import counted
 from explorer.core.figures import figures_of
 from explorer.core.findings import Finding
 from explorer.core.plan import Plan

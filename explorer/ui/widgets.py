@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.core.errors import CaseError, unknown
+from explorer.basics.errors import CaseError, unknown
 
 
 def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from typing import Any
 import streamlit as st
 from cachetools import TTLCache
 
-from explorer.core.errors import CaseError
-from explorer.core.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
+from explorer.basics.errors import CaseError
+from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
 from explorer.core.memory import Progress
 
 MOST_AT_ONCE = 2

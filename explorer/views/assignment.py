@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array, Column
+from explorer.basics.arith import Array, Column
 from explorer.core.boxes import Boxes, TooManyBoxesError
 from explorer.core.buffers import Buffer
 from explorer.core.plan import Plan

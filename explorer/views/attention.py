@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Column, ceil_div, expand
+from explorer.basics.arith import Column, ceil_div, expand
 from explorer.core.table import Table
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.views import canvas, palette

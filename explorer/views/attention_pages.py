@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Column, ceil_div
+from explorer.basics.arith import Column, ceil_div
 from explorer.core.table import Table
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.views import canvas, palette

@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array, ceil_div
+from explorer.basics.arith import Array, ceil_div
 from explorer.core.figures import figures_of
 from explorer.core.table import Table
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan

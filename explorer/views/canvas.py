@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array, Column
+from explorer.basics.arith import Array, Column
 from explorer.core.buffers import Buffer
 from explorer.views import palette
 from explorer.views.grid import Grid, Rectangles, Window

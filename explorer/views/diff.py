@@ -3,10 +3,10 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Column
+from explorer.basics.arith import Column
+from explorer.basics.limits import MAX_BLOCKS, MAX_CORES
 from explorer.core.diff import Comparison
 from explorer.core.diff_rows import steps_per_core
-from explorer.core.limits import MAX_BLOCKS, MAX_CORES
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 from explorer.core.gallery import REFUSED, Bug
 from explorer.core.plan import Plan
 from explorer.core.structs import TilingStruct

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Array, Column, Mask, ceil_div, expand
+from explorer.basics.arith import Array, Column, Mask, ceil_div, expand
 from explorer.core.boxes import Boxes
 from explorer.core.buffers import Buffer
 

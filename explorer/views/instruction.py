@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array, Column, ceil_div
+from explorer.basics.arith import Array, Column, ceil_div
 from explorer.core.layouts import elements_per_block
 from explorer.kernels.instruction.moves import Fill
 from explorer.kernels.instruction.plan import InstructionPlan

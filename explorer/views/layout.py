@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Column, Mask
+from explorer.basics.arith import Column, Mask
 from explorer.core.layouts import Layout
 from explorer.kernels.layout.diagnosis import misread_samples
 from explorer.views import canvas, layout_marks, palette

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array, Column, Mask, ceil_div
+from explorer.basics.arith import Array, Column, Mask, ceil_div
 from explorer.core.layouts import Layout
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arith import Column, ceil_div
+from explorer.basics.arith import Column, ceil_div
 from explorer.core.layouts import FORMATS, Layout
 from explorer.views.grid import Window
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.paths import DATA
+from explorer.basics.paths import DATA
 from explorer.core.plan import Plan
 from explorer.kernels.instruction.plan import InstructionPlan
 from explorer.kernels.layout.calculator import explain_offset

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array, Column, Mask
+from explorer.basics.arith import Array, Column, Mask
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.views import palette
 from explorer.views.canvas import (

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Column
+from explorer.basics.arith import Column
 from explorer.kernels.flash_attention.masks import KeepRule, Numbers
 from explorer.views import palette
 from explorer.views.canvas import Category, add_fault_marks

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
+from explorer.basics.arith import Mask, ceil_div
 from explorer.core.access import Access
-from explorer.core.arith import Mask, ceil_div
 from explorer.core.boxes import Box
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, compressed_mask
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan

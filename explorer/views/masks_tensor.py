@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from explorer.core.arith import Array, Mask
-from explorer.core.errors import CaseError
+from explorer.basics.arith import Array, Mask
+from explorer.basics.errors import CaseError
 from explorer.kernels.flash_attention.shape import Shape
 
 FIELD = "attenMask"

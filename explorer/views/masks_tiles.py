@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Column, Mask, align_down, align_up, ceil_div, expand
-from explorer.core.limits import require_block_count
+from explorer.basics.arith import Column, Mask, align_down, align_up, ceil_div, expand
+from explorer.basics.limits import require_block_count
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.views.grid import Rectangles, Window
 

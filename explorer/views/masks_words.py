@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explorer.core.arith import Mask
-from explorer.core.errors import counted
+from explorer.basics.arith import Mask
+from explorer.basics.errors import counted
 from explorer.kernels.flash_attention.masks import KeepRule
 
 Spans = Sequence[tuple[int, int]]

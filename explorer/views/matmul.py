@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array, Mask
+from explorer.basics.arith import Array, Mask
 from explorer.core.boxes import FAR, Boxes
 from explorer.core.layouts import Layout
 from explorer.kernels.matmul.journey import SAMPLE_RANGE, Journey, address_of, sample, value_of

@@ -4,7 +4,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from explorer.core.errors import CaseError
+from explorer.basics.errors import CaseError
 from explorer.core.plan import Plan
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.instruction.plan import InstructionPlan

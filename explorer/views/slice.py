@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Column, ceil_div
+from explorer.basics.arith import Column, ceil_div
 from explorer.core.boxes import FAR, Boxes
 from explorer.kernels.slice.plan import SlicePlan
 from explorer.kernels.slice.window import products_from

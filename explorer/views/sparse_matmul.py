@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 from explorer.kernels.sparse_matmul.compression import compress_4to2, unpack_codes
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Window

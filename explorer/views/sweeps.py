@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from explorer.core.errors import CaseError, unknown
+from explorer.basics.errors import CaseError, unknown
 from explorer.studies.scores import SCORES
 from explorer.studies.sweeping import LEGAL
 from explorer.views import canvas, palette

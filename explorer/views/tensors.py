@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Mask
+from explorer.basics.arith import Mask
 from explorer.core.buffers import Buffer
 from explorer.core.plan import Plan
 from explorer.views import canvas, palette

@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Array, Mask
+from explorer.basics.arith import Array, Mask
 from explorer.core.buffers import Buffer
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells

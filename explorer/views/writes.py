@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.arith import Column
+from explorer.basics.arith import Column
 from explorer.core.boxes import Boxes
 from explorer.core.checks import write_counts
 from explorer.core.plan import Plan

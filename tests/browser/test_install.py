@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from explorer.core.paths import ROOT
+from explorer.basics.paths import ROOT
 from tests.browser.driver import Visitor, server
 
 

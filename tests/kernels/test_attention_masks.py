@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.core.fields import INT32_MAX
+from explorer.basics.fields import INT32_MAX
 from explorer.kernels.flash_attention.masks import FULL, PARTIAL, SKIPPED, KeepRule, compressed_mask
 from explorer.kernels.flash_attention.model import Problem
 from explorer.kernels.flash_attention.shape import Shape

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import explorer
+from explorer.basics.parsing import parse_int_rows
 from explorer.core.presets import presets
-from explorer.core.typed_text import parse_int_rows
 from explorer.kernels.flash_attention import const_info
 from explorer.kernels.flash_attention.pipeline import beats_round
 from explorer.kernels.flash_attention.shared_params import STRUCTS

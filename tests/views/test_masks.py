@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from explorer.core.fields import INT32_MAX
+from explorer.basics.fields import INT32_MAX
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.views.grid import Rectangles, Window
 from explorer.views.masks import element_map, tile_map

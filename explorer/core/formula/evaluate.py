@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arith import Array, Column, Mask
-from explorer.core.errors import CaseError
+from explorer.basics.arith import Array, Column, Mask
+from explorer.basics.errors import CaseError
 from explorer.core.formula.ctypes import BOOL, INT32, CType, common_type
 from explorer.core.formula.syntax import Expression, Node
 from explorer.core.formula.values import Value, column_of, exactly, wrap

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from explorer.core.typed_text import plain
+from explorer.basics.parsing import plain
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _OPENING = re.compile(

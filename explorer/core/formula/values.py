@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 from explorer.core.formula.ctypes import INT64, CType
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 from explorer.core.boxes import Box
 from explorer.core.buffers import Buffer
 from explorer.core.memory import Machine, Memory, poisoned

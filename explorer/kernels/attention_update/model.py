@@ -5,8 +5,8 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import model_validator
 
-from explorer.core.errors import CaseError
-from explorer.core.fields import Count, DTypeName, Int, Positive, Section, entry, whole
+from explorer.basics.errors import CaseError
+from explorer.basics.fields import Count, DTypeName, Int, Positive, Section, entry, whole
 from explorer.core.structs import TilingStruct
 
 GO_DTYPES = ("float32", "float16", "bfloat16")

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from explorer.basics.arith import Array, Column
 from explorer.core.access import Site
-from explorer.core.arith import Array, Column
 from explorer.core.buffers import Buffer
 from explorer.core.findings import Finding
 from explorer.core.kernel import Kernel

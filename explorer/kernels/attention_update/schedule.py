@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from explorer.core.arith import Column, ceil_div, expand
-from explorer.core.limits import require_block_count
+from explorer.basics.arith import Column, ceil_div, expand
+from explorer.basics.limits import require_block_count
 from explorer.kernels.attention_update.model import WITH_LSE_KEY, WITHOUT_LSE_KEY
 
 

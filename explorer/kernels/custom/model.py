@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator
 
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.fields import DTypeName, Flag, Int, Section, entry, one_of
+from explorer.basics.limits import MAX_FORMULAS
+from explorer.basics.parsing import parse_int, parse_int_list, plain
 from explorer.core.buffers import START_ALIGNMENT
-from explorer.core.errors import CaseError, quoted
-from explorer.core.fields import DTypeName, Flag, Int, Section, entry, one_of
-from explorer.core.limits import MAX_FORMULAS
-from explorer.core.typed_text import parse_int, parse_int_list, plain
 
 SPACES = tuple(START_ALIGNMENT)
 MODES = ("read", "write", "accumulate")

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from explorer.basics.arith import Array, Column, expand
+from explorer.basics.errors import CaseError, counted, unknown
+from explorer.basics.limits import MAX_CORES, require_block_count
 from explorer.core import checks
 from explorer.core.access import Access, Site
-from explorer.core.arith import Array, Column, expand
 from explorer.core.buffers import Buffer
 from explorer.core.case import Case
-from explorer.core.errors import CaseError, counted, unknown
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.syntax import bare_name, parse
 from explorer.core.initialised import uninitialised_reads
 from explorer.core.kernel import Kernel
-from explorer.core.limits import MAX_CORES, require_block_count
 from explorer.core.memory import Machine
 from explorer.core.plan import Plan
 from explorer.core.run import Tensors

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.core.arith import Column, ceil_div
+from explorer.basics.arith import Column, ceil_div
 
 
 def _totals(weights: Column) -> Column:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from explorer.basics.arith import Array, Column, Mask
 from explorer.core.access import Access
-from explorer.core.arith import Array, Column, Mask
 from explorer.core.memory import Machine, Memory, resized
 from explorer.core.run import Tensors
 from explorer.core.table import Table

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from explorer.basics.arith import align_up, ceil_div
+from explorer.basics.errors import CaseError
 from explorer.core.access import Site
-from explorer.core.arith import align_up, ceil_div
 from explorer.core.buffers import Buffer
-from explorer.core.errors import CaseError
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
 from explorer.kernels.flash_attention.shape import Shape
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from explorer.core.arith import Column, Mask, expand
-from explorer.core.errors import CaseError
+from explorer.basics.arith import Column, Mask, expand
+from explorer.basics.errors import CaseError
 from explorer.core.table import Constants, Table, needed_formulas
 from explorer.kernels.flash_attention.schedule import count_on_each_core
 

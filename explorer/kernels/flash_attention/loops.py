@@ -1,7 +1,7 @@
 """The formulas that bound a task and its tiles: rows, key range, and the sub-cores' halves."""
 
-from explorer.core.arith import ceil_div
-from explorer.core.fields import INT32_MAX
+from explorer.basics.arith import ceil_div
+from explorer.basics.fields import INT32_MAX
 from explorer.kernels.flash_attention import stored_mask as sparse
 from explorer.kernels.flash_attention.blueprint import Blueprint
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arith import Array, Column, Mask
+from explorer.basics.arith import Array, Column, Mask
 
 SKIPPED, PARTIAL, FULL = 0, 1, 2
 COMPRESSED_SIDE = 2048

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from explorer.core.fields import (
+from explorer.basics.fields import (
     INT32_MAX,
     Count,
     DTypeName,
@@ -17,7 +17,7 @@ from explorer.core.fields import (
     one_of,
     whole,
 )
-from explorer.core.limits import MAX_CORES
+from explorer.basics.limits import MAX_CORES
 
 MAX_LENGTH = 2**26
 MAX_BATCHES = 2**16

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from explorer.basics.arith import ceil_div
 from explorer.core.access import Site
-from explorer.core.arith import ceil_div
 from explorer.core.boxes import Boxes
 from explorer.core.buffers import Buffer
 from explorer.core.dtypes import DTYPES

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Column
+from explorer.basics.arith import Column
 from explorer.core.table import Table
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.basics.arith import Array, Column, Mask
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.limits import MAX_BLOCKS
 from explorer.core.access import Access, Site
-from explorer.core.arith import Array, Column, Mask
 from explorer.core.boxes import FAR, Boxes
 from explorer.core.buffers import Buffer
-from explorer.core.errors import CaseError, quoted
 from explorer.core.findings import Finding
 from explorer.core.kernel import Kernel
-from explorer.core.limits import MAX_BLOCKS
 from explorer.core.memory import Machine
 from explorer.core.plan import Plan
 from explorer.core.run import Tensors, Tolerance

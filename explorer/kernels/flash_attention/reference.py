@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.core.arith import Array, Mask, align_up
+from explorer.basics.arith import Array, Mask, align_up
 from explorer.core.buffers import Buffer
 from explorer.core.run import Tensors
 from explorer.kernels.flash_attention.execution import EMPTY_ROW, FLOAT_MAX

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.core.arith import Column
-from explorer.core.errors import counted
+from explorer.basics.arith import Column
+from explorer.basics.errors import counted
 from explorer.core.findings import Finding, illegal
 from explorer.core.table import Table
 from explorer.kernels.flash_attention.blueprint import Blueprint

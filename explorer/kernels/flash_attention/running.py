@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from explorer.basics.arith import Array
+from explorer.basics.errors import CaseError
 from explorer.core.access import Access
-from explorer.core.arith import Array
 from explorer.core.boxes import FAR, Boxes
 from explorer.core.buffers import Buffer
-from explorer.core.errors import CaseError
 from explorer.core.memory import Machine
 from explorer.core.run import Tensors
 from explorer.core.table import Table

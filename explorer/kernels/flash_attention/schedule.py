@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from explorer.core.arith import Column, ceil_div, expand
-from explorer.core.errors import CaseError
+from explorer.basics.arith import Column, ceil_div, expand
+from explorer.basics.errors import CaseError
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.splits import Tasks, Tiling, kernel_tasks, require_task_count
 from explorer.kernels.flash_attention.tiler import is_merged, splits_keys

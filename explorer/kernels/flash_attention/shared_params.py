@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from explorer.core.arith import align_up
+from explorer.basics.arith import align_up
 from explorer.core.findings import Finding
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.splits import Tiling

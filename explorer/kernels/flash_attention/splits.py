@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Column, align_up, ceil_div, expand
+from explorer.basics.arith import Column, align_up, ceil_div, expand
+from explorer.basics.errors import CaseError
+from explorer.basics.limits import MAX_CORES, announce_rows
 from explorer.core.chips import Hardware
-from explorer.core.errors import CaseError
-from explorer.core.limits import MAX_CORES, announce_rows
 from explorer.kernels.flash_attention import balancing
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, KeepRule
 from explorer.kernels.flash_attention.shape import Shape

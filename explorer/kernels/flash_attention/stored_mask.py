@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.arith import Mask, align_up
-from explorer.core.fields import INT32_MAX
+from explorer.basics.arith import Mask, align_up
+from explorer.basics.fields import INT32_MAX
 from explorer.kernels.flash_attention.shape import Shape, refuse
 
 ALL, NONE, CAUSAL, BAND, PREFIX, BAND_COMPRESS, RIGHT_DOWN, RIGHT_DOWN_BAND, BAND_LEFT_UP = 0, 1, 3, 4, 5, 6, 7, 8, 9

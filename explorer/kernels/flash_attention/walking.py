@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from explorer.basics.arith import Column, Mask, ceil_div
+from explorer.basics.errors import CaseError
+from explorer.basics.limits import MAX_BLOCKS
 from explorer.core.access import Site
-from explorer.core.arith import Column, Mask, ceil_div
 from explorer.core.checks import differing
-from explorer.core.errors import CaseError
 from explorer.core.findings import Finding
-from explorer.core.limits import MAX_BLOCKS
 from explorer.core.table import Table, needed_formulas
 from explorer.kernels.flash_attention import rules
 

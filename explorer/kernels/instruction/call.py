@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 from explorer.core.boxes import Box
 from explorer.core.dtypes import DType
 from explorer.core.memory import Memory, poisoned

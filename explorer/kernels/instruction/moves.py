@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from explorer.core.arith import align_down, align_up
+from explorer.basics.arith import align_down, align_up
 from explorer.core.boxes import Box
 from explorer.core.layouts import elements_per_block
 from explorer.kernels.instruction.parameters import ARCH_950

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from explorer.basics.arith import Array, Column, align_up
+from explorer.basics.errors import CaseError
+from explorer.basics.limits import MAX_ELEMENTS
 from explorer.core import checks
 from explorer.core.access import Site
-from explorer.core.arith import Array, Column, align_up
 from explorer.core.boxes import FAR, Box
 from explorer.core.buffers import Buffer
 from explorer.core.dtypes import DTYPES
-from explorer.core.errors import CaseError
 from explorer.core.findings import Finding
 from explorer.core.kernel import Kernel
 from explorer.core.layouts import PADDING, elements_per_block
-from explorer.core.limits import MAX_ELEMENTS
 from explorer.core.memory import Machine, poisoned
 from explorer.core.plan import Plan
 from explorer.core.run import Tensors

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
-from explorer.core.arith import align_down, align_up, ceil_div
+from explorer.basics.arith import align_down, align_up, ceil_div
 from explorer.core.findings import Finding, illegal
 from explorer.core.layouts import elements_per_block
 from explorer.kernels.instruction.call import Call

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Array, Column, ceil_div
+from explorer.basics.arith import Array, Column, ceil_div
 from explorer.core.dtypes import DTYPES, DType
 from explorer.core.layouts import FORMATS, Layout, elements_per_block
 from explorer.core.run import Tolerance

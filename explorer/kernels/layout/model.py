@@ -4,9 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, model_validator
 
+from explorer.basics.errors import CaseError
+from explorer.basics.fields import DTypeName, Section, entry, whole
 from explorer.core.dtypes import DTYPES
-from explorer.core.errors import CaseError
-from explorer.core.fields import DTypeName, Section, entry, whole
 from explorer.core.layouts import FORMATS, format_name
 
 MAX_SIDE = 2**24

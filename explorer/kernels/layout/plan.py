@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from explorer.basics.arith import Array, Column
+from explorer.basics.errors import CaseError, counted
 from explorer.core.access import Site
-from explorer.core.arith import Array, Column
 from explorer.core.arrays import from_raw
 from explorer.core.buffers import Buffer
 from explorer.core.dtypes import DTYPES, DType
-from explorer.core.errors import CaseError, counted
 from explorer.core.kernel import Kernel
 from explorer.core.layouts import Layout, elements_per_block
 from explorer.core.memory import Machine

@@ -7,10 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
+from explorer.basics.errors import CaseError
 from explorer.core.boxes import Box
 from explorer.core.buffers import Buffer
-from explorer.core.errors import CaseError
 from explorer.core.layouts import Layout
 from explorer.core.memory import Memory
 from explorer.kernels.instruction.call import Call

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.core.arith import Array, Column
+from explorer.basics.arith import Array, Column
+from explorer.basics.errors import CaseError
 from explorer.core.boxes import FAR, Box
 from explorer.core.buffers import Buffer
-from explorer.core.errors import CaseError
 from explorer.core.layouts import Layout
 from explorer.core.memory import Memory
 from explorer.kernels.matmul.cube import Cube, left_format

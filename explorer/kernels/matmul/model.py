@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from explorer.core.fields import INT32_MAX, Section, entry, whole
+from explorer.basics.fields import INT32_MAX, Section, entry, whole
 
 Extent = Annotated[int, whole(1, INT32_MAX)]
 TileSide = Annotated[int, whole(1, 2**20)]

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 from explorer.core.boxes import Box
 from explorer.core.buffers import Buffer
 from explorer.core.memory import Memory

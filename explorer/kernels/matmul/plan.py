@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from explorer.basics.arith import Column, Mask, align_up, ceil_div
+from explorer.basics.errors import CaseError, unknown
 from explorer.core import checks
 from explorer.core.access import Access, Site
-from explorer.core.arith import Column, Mask, align_up, ceil_div
 from explorer.core.buffers import Buffer
-from explorer.core.errors import CaseError, unknown
 from explorer.core.findings import Finding
 from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine, Memory

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import Array, Column
+from explorer.basics.arith import Array, Column
 from explorer.core.boxes import Box
 from explorer.core.dtypes import DTYPES
 from explorer.core.memory import Machine, poisoned, resized

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from explorer.core.errors import counted
+from explorer.basics.errors import counted
 from explorer.kernels.slice.model import Problem
 from explorer.kernels.slice.routes import ROUTES, Family, conditions_of, first_failure
 from explorer.kernels.slice.tiler import Tiler

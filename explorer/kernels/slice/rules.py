@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from explorer.core.arith import align_up
+from explorer.basics.arith import align_up
+from explorer.basics.errors import counted
 from explorer.core.buffers import Buffer
 from explorer.core.checks import at_block
-from explorer.core.errors import counted
 from explorer.core.findings import Finding, illegal
 from explorer.core.table import Table
 from explorer.kernels.slice.model import Problem

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from explorer.core.arith import Column, expand
-from explorer.core.limits import require_block_count
+from explorer.basics.arith import Column, expand
+from explorer.basics.limits import require_block_count
 from explorer.kernels.slice.routes import Family
 from explorer.kernels.slice.tiler import Tiler
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from explorer.core.arith import align_down, align_up, ceil_div
+from explorer.basics.arith import align_down, align_up, ceil_div
 from explorer.kernels.slice.routes import BLOCK_BYTES, Family
 from explorer.kernels.slice.window import products_from
 

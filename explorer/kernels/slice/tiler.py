@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from explorer.core.arith import align_up, ceil_div
+from explorer.basics.arith import align_up, ceil_div
+from explorer.basics.fields import INT64_MAX
+from explorer.basics.limits import MAX_ELEMENTS
 from explorer.core.chips import Hardware
-from explorer.core.fields import INT64_MAX
 from explorer.core.findings import Finding, illegal
-from explorer.core.limits import MAX_ELEMENTS
 from explorer.kernels.slice.model import Problem
 from explorer.kernels.slice.routes import BLOCK_BYTES, ROUTES, Family, choose_family, key_of
 from explorer.kernels.slice.splits import SPARE_UB_BYTES, Geometry

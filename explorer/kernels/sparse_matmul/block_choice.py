@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arith import align_up, ceil_div
+from explorer.basics.arith import align_up, ceil_div
 from explorer.kernels.sparse_matmul.schedule import COLUMN_FIRST, ROW_FIRST
 
 HEIGHTS = (64, 80, 96, 128, 192, 256, 320, 384, 512)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.core.arith import Array, align_up
-from explorer.core.errors import CaseError
+from explorer.basics.arith import Array, align_up
+from explorer.basics.errors import CaseError
 from explorer.core.tensors import Tensor
 
 STRIP = 32  # compressed columns in one NZ strip

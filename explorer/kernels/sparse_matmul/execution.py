@@ -4,7 +4,7 @@ import numpy as np
 from cachetools import LRUCache
 from ml_dtypes import bfloat16
 
-from explorer.core.arith import Array, Column, align_up
+from explorer.basics.arith import Array, Column, align_up
 from explorer.core.boxes import Box
 from explorer.core.memory import Machine
 from explorer.core.run import Tensors

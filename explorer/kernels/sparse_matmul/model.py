@@ -5,10 +5,10 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import create_model, model_validator
 
-from explorer.core.arith import align_up
-from explorer.core.errors import CaseError
-from explorer.core.fields import INT32_MAX, Count, Flag, Int, Positive, Section, entry, one_of, whole
-from explorer.core.limits import MAX_CORES
+from explorer.basics.arith import align_up
+from explorer.basics.errors import CaseError
+from explorer.basics.fields import INT32_MAX, Count, Flag, Int, Positive, Section, entry, one_of, whole
+from explorer.basics.limits import MAX_CORES
 from explorer.core.structs import TilingStruct
 
 Size = Annotated[int, whole(0, INT32_MAX)]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.basics.arith import Array, Column, align_up, ceil_div
 from explorer.core.access import Site
-from explorer.core.arith import Array, Column, align_up, ceil_div
 from explorer.core.buffers import Buffer
 from explorer.core.findings import Finding
 from explorer.core.kernel import Kernel

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from explorer.core.arith import ceil_div
+from explorer.basics.arith import ceil_div
 from explorer.core.checks import at_block
 from explorer.core.chips import Hardware
 from explorer.core.findings import Finding, illegal

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from explorer.core.arith import Column, ceil_div, expand
-from explorer.core.limits import require_block_count
+from explorer.basics.arith import Column, ceil_div, expand
+from explorer.basics.limits import require_block_count
 from explorer.core.table import Table
 
 ROW_FIRST, COLUMN_FIRST = 1, 2

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from explorer.core.arith import align_down, align_up, ceil_div
+from explorer.basics.arith import align_down, align_up, ceil_div
+from explorer.basics.errors import CaseError
 from explorer.core.chips import Hardware
-from explorer.core.errors import CaseError
 from explorer.kernels.sparse_matmul.block_choice import MAX_BLOCK_AREA, Grid, choose_block, choose_order
 from explorer.kernels.sparse_matmul.model import Problem, compressed_width
 

@@ -7,8 +7,8 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from explorer.core.errors import quoted
-from explorer.core.typed_text import parse_int
+from explorer.basics.errors import quoted
+from explorer.basics.parsing import parse_int
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.kernels.flash_attention.model import Tiling
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan

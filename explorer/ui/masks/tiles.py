@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from explorer.core.arith import Mask
-from explorer.core.errors import counted
+from explorer.basics.arith import Mask
+from explorer.basics.errors import counted
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.ui.masks.scene import Scene
 from explorer.views.grid import Window

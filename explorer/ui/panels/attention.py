@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import numpy as np
 import streamlit as st
 
-from explorer.core.arith import Column, ceil_div
+from explorer.basics.arith import Column, ceil_div
 from explorer.core.case import to_link
 from explorer.core.figures import figures_of
 from explorer.core.table import Table

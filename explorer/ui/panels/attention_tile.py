@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from explorer.core.errors import counted
+from explorer.basics.errors import counted
 from explorer.kernels.flash_attention import const_info
 from explorer.kernels.flash_attention.pipeline import beats_round
 from explorer.kernels.flash_attention.shared_params import CACHE_LINE_BYTES, STRUCTS, struct_name

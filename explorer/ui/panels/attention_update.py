@@ -5,9 +5,9 @@ import re
 import numpy as np
 import streamlit as st
 
-from explorer.core.arith import Array
-from explorer.core.errors import CaseError, quoted
-from explorer.core.typed_text import plain
+from explorer.basics.arith import Array
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.parsing import plain
 from explorer.kernels.attention_update.execution import merge_weights, without_positive_infinity
 from explorer.kernels.attention_update.model import MAX_PARTS
 from explorer.kernels.attention_update.plan import AttentionUpdatePlan

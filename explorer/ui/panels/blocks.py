@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from explorer.core.arith import Column, Mask
-from explorer.core.errors import counted
+from explorer.basics.arith import Column, Mask
+from explorer.basics.errors import counted
 from explorer.core.table import Table
 from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_block

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from explorer.basics.errors import CaseError, counted
 from explorer.core.diff import Comparison, compare
 from explorer.core.diff_causes import Cause, find_causes
-from explorer.core.errors import CaseError, counted
 from explorer.ui.page import Page
 from explorer.ui.panels.diff_input import Prints, show_input, show_matching
 from explorer.ui.widgets import show_refusal, show_text

@@ -4,10 +4,10 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.basics.errors import CaseError, counted
+from explorer.basics.parsing import parse_int_list
 from explorer.core.access import Access
 from explorer.core.buffers import Buffer
-from explorer.core.errors import CaseError, counted
-from explorer.core.typed_text import parse_int_list
 from explorer.ui.page import Page
 from explorer.ui.panels.blocks import show_rows
 from explorer.ui.panels.selection import show_picker

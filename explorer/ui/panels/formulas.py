@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from explorer.core.errors import CaseError, counted
+from explorer.basics.errors import CaseError, counted
+from explorer.basics.parsing import plain
 from explorer.core.plan import Plan
-from explorer.core.typed_text import plain
 from explorer.ui.form import as_text
 from explorer.ui.page import Page
 from explorer.ui.state import PageState

@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from explorer.core.errors import CaseError, counted
+from explorer.basics.errors import CaseError, counted
+from explorer.basics.parsing import parse_int
 from explorer.core.plan import Plan
 from explorer.core.presets import presets
-from explorer.core.typed_text import parse_int
 from explorer.kernels.instruction.helpers import HELPERS
 from explorer.kernels.instruction.model import OPS, Problem, parameter_model
 from explorer.kernels.instruction.parameters import Parameter

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.core.errors import CaseError
+from explorer.basics.errors import CaseError
 from explorer.core.layouts import FORMATS, Layout
 from explorer.kernels.layout.diagnosis import C0_VALUES, damage
 from explorer.kernels.layout.model import MAX_SIDE

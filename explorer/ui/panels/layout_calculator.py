@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from explorer.core.errors import CaseError, quoted
-from explorer.core.typed_text import parse_int
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.parsing import parse_int
 from explorer.kernels.layout.calculator import explain_offset, explain_place
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from explorer.core.arith import Array
+from explorer.basics.arith import Array
 from explorer.core.arrays import from_raw, load_npy, npy_bytes, raw_bytes
 from explorer.core.buffers import Buffer
 from explorer.core.layouts import Layout

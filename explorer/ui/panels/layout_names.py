@@ -5,8 +5,8 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
+from explorer.basics.errors import CaseError, counted
 from explorer.core.dtypes import DType
-from explorer.core.errors import CaseError, counted
 from explorer.core.layouts import FORMATS, Layout, format_name
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from explorer.core.errors import quoted
-from explorer.core.typed_text import parse_int
+from explorer.basics.errors import quoted
+from explorer.basics.parsing import parse_int
 from explorer.kernels.matmul.journey import Journey
 from explorer.kernels.matmul.plan import MatmulPlan
 from explorer.kernels.matmul.program import Mmad

@@ -6,12 +6,12 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from explorer.basics.errors import CaseError
+from explorer.basics.parsing import parse_int
 from explorer.core.case import case_json
-from explorer.core.errors import CaseError
 from explorer.core.findings import Finding
 from explorer.core.plan import Plan
 from explorer.core.presets import presets
-from explorer.core.typed_text import parse_int
 from explorer.studies.knobs import knobs_of
 from explorer.studies.shrinking import DEFAULT_TRIALS, MAX_FIELDS, Shrunk, shrink
 from explorer.ui.chart import show_chart

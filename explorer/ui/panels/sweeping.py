@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from explorer.core.arith import ceil_div
+from explorer.basics.arith import ceil_div
+from explorer.basics.errors import counted
 from explorer.core.case import case_json
-from explorer.core.errors import counted
 from explorer.studies.knobs import Knob, knobs_of, turned
 from explorer.studies.scores import SCORES
 from explorer.studies.sweeping import LEGAL, as_csv, column_name, sweep

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from explorer.core.errors import CaseError, counted, unknown
+from explorer.basics.errors import CaseError, counted, unknown
+from explorer.basics.paths import DATA
 from explorer.core.layouts import FORMATS
-from explorer.core.paths import DATA
 from explorer.readers.tensor_files import Upload
 from explorer.readers.tensor_options import Options
 from explorer.readers.tensor_text import find_dumps

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.parsing import parse_bool, parse_choice, parse_int, parse_int_list, parse_int_rows, parse_real
 from explorer.core.dtypes import dtype_name
-from explorer.core.errors import CaseError, quoted, unknown
-from explorer.core.typed_text import parse_bool, parse_choice, parse_int, parse_int_list, parse_int_rows, parse_real
 
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1

@@ -7,8 +7,8 @@ from collections.abc import Sequence, Sized
 
 import numpy as np
 
-from explorer.core.errors import quoted, unknown
-from explorer.core.limits import MAX_LIST_LENGTH
+from explorer.basics.errors import quoted, unknown
+from explorer.basics.limits import MAX_LIST_LENGTH
 
 _INTEGER = re.compile(r"([+-]?)(?:0x([0-9a-f]{1,32})|(\d{1,40})(?:\.0*)?)(?:ul{0,2}|l{1,2}u?)?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}([,_' ]\d{3})+")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 
-from explorer.core.errors import CaseError
+from explorer.basics.errors import CaseError
 
 MAX_BLOCKS = 4_000_000
 MAX_CORES = 4096

@@ -1,0 +1,1 @@
+"""What every other part uses: messages, errors, limits, typed input and integer helpers."""
