@@ -15,7 +15,7 @@ import explorer
 from benchmarks import masks
 from benchmarks.measure import Advantage, checking, peak_megabytes
 from benchmarks.peers.process import Peer, peer, race
-from explorer.core.layouts import Layout, elements_per_block
+from explorer.hardware.layouts import Layout, elements_per_block
 from explorer.kernels.flash_attention.masks import FULL, PARTIAL
 
 SIDE, TILE = 2048, (128, 256, 64)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.parsing import parse_bool, parse_choice, parse_int, parse_int_list, parse_int_rows, parse_real
-from explorer.core.dtypes import dtype_name
+from explorer.hardware.dtypes import dtype_name
 
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
-from explorer.core.dtypes import DType
+from explorer.hardware.dtypes import DType
 
 
 def load_npy(source: str | os.PathLike[str] | BinaryIO, field: str) -> Array:

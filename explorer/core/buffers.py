@@ -8,7 +8,7 @@ from typing import Literal
 from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import MAX_ELEMENTS
-from explorer.core.dtypes import DTYPES, DType
+from explorer.hardware.dtypes import DTYPES, DType
 
 START_ALIGNMENT = {"GM": 1, "UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 1024}
 

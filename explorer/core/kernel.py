@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from explorer.basics.fields import Section
-from explorer.core.structs import TilingStruct
+from explorer.hardware.structs import TilingStruct
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from explorer.basics.arith import Array, Mask
 from explorer.core.access import Access
 from explorer.core.boxes import FAR, Box
 from explorer.core.buffers import Buffer
-from explorer.core.dtypes import DType
+from explorer.hardware.dtypes import DType
 
 Progress = Callable[[float], object]
 POISON_BYTE = 0xA5

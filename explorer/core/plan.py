@@ -19,7 +19,6 @@ from explorer.core.access import Access, Site
 from explorer.core.boxes import FAR, Boxes, TooManyBoxesError
 from explorer.core.buffers import Buffer, allocate
 from explorer.core.case import Case
-from explorer.core.chips import HardwareFields, resolve_hardware
 from explorer.core.diff import compare
 from explorer.core.findings import Finding
 from explorer.core.formula.ctypes import narrowest_type
@@ -28,6 +27,7 @@ from explorer.core.memory import Machine, Progress
 from explorer.core.run import Run, Tensors, Tolerance
 from explorer.core.table import Table, constants_from
 from explorer.core.tensors import Tensor
+from explorer.hardware.chips import HardwareFields, resolve_hardware
 
 ProblemT = TypeVar("ProblemT", bound=Section)
 

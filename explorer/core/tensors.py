@@ -7,8 +7,8 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
-from explorer.core.dtypes import DTYPES, DType
 from explorer.core.memory import POISON_BYTE
+from explorer.hardware.dtypes import DTYPES, DType
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.basics.arith import Array
 from explorer.core.access import Access
 from explorer.core.boxes import Boxes
-from explorer.core.layouts import BLOCK_BYTES
+from explorer.hardware.layouts import BLOCK_BYTES
 
 
 @dataclass

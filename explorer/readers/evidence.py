@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from explorer.basics.errors import CaseError
-from explorer.core.dtypes import dtype_name
-from explorer.core.structs import Values
+from explorer.hardware.dtypes import dtype_name
+from explorer.hardware.structs import Values
 
 MAX_RECORDS = 500_000
 OPERATORS = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from explorer.core.structs import Values
+from explorer.hardware.structs import Values
 from explorer.kernels.attention_update.model import FIELDS as UPDATE_FIELDS
 from explorer.kernels.slice.structs import STRUCTS as SLICE_STRUCTS
 from explorer.kernels.sparse_matmul.model import STRUCT as MATMUL_STRUCT

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from explorer.core.dtypes import DTYPES
-from explorer.core.structs import Values
+from explorer.hardware.dtypes import DTYPES
+from explorer.hardware.structs import Values
 from explorer.kernels.attention_update.model import EMPTY_KEY, WITH_LSE_KEY, WITHOUT_LSE_KEY
 from explorer.kernels.instruction.helpers import HELPERS
 from explorer.readers.evidence import Evidence, Operand

@@ -10,8 +10,8 @@ from pydantic.fields import FieldInfo
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.fields import Section
 from explorer.core.case import VERSION
-from explorer.core.chips import HardwareFields
-from explorer.core.structs import Values
+from explorer.hardware.chips import HardwareFields
+from explorer.hardware.structs import Values
 from explorer.kernels import plan_type
 from explorer.kernels.instruction.model import parameter_model
 from explorer.readers.evidence import Evidence, same_value

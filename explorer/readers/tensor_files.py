@@ -11,7 +11,7 @@ import numpy as np
 from explorer.basics.arith import Array, Mask
 from explorer.basics.errors import CaseError, counted, quoted
 from explorer.core.arrays import from_raw, load_npy
-from explorer.core.dtypes import DTYPES, DType
+from explorer.hardware.dtypes import DTYPES, DType
 from explorer.readers.tensor_text import Dump, find_dumps
 
 MAX_FILE_BYTES = 4 * 2**30

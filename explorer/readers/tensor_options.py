@@ -10,10 +10,10 @@ from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.fields import DTypeName, Section, entry, whole
 from explorer.basics.parsing import parse_real
 from explorer.core.buffers import Buffer
-from explorer.core.dtypes import DTYPES
-from explorer.core.layouts import Layout, elements_per_block
 from explorer.core.plan import Plan
 from explorer.core.run import Tolerance
+from explorer.hardware.dtypes import DTYPES
+from explorer.hardware.layouts import Layout, elements_per_block
 from explorer.kernels.layout.diagnosis import Reading, size_hint
 from explorer.kernels.layout.model import FormatName
 from explorer.kernels.layout.plan import LayoutPlan

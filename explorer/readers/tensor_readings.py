@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.basics.arith import Column
-from explorer.core.dtypes import DTYPES
+from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.layout.diagnosis import Reading, other_layouts
 from explorer.readers.tensor_pair import Pair, Stored
 

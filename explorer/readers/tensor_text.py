@@ -10,7 +10,7 @@ import numpy as np
 from explorer.basics.arith import Array, Mask
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import plain
-from explorer.core.dtypes import DTYPES, DType, dtype_name
+from explorer.hardware.dtypes import DTYPES, DType, dtype_name
 
 MAX_TEXT_BYTES = 128 * 2**20
 MAX_DUMPS = 200_000

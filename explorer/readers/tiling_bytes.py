@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError, counted
-from explorer.core.structs import TilingStruct, Values
+from explorer.hardware.structs import TilingStruct, Values
 from explorer.kernels import plan_type
 from explorer.readers.evidence import OPERATORS, Evidence
 from explorer.readers.tiling_words import MAX_WORDS, decode_words, pack_words

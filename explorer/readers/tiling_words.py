@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import parse_int_list, plain
-from explorer.core.structs import TilingStruct, Values
+from explorer.hardware.structs import TilingStruct, Values
 from explorer.kernels import plan_type
 
 FIELD = "tilingData"

@@ -7,8 +7,8 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
 from explorer.core.case import to_link
-from explorer.core.chips import CHIPS
 from explorer.core.plan import Plan
+from explorer.hardware.chips import CHIPS
 from explorer.kernels import plan_type
 from explorer.ui.navigation import page_path
 from explorer.ui.page import Page, Panels

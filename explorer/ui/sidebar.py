@@ -9,10 +9,10 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.core.case import case_json, parse_case
-from explorer.core.chips import HardwareFields
 from explorer.core.kernel import Kernel
 from explorer.core.plan import Plan
 from explorer.core.presets import presets
+from explorer.hardware.chips import HardwareFields
 from explorer.ui.form import Form
 from explorer.ui.navigation import page_path
 from explorer.ui.plans import cached_plan

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column, ceil_div
-from explorer.core.layouts import elements_per_block
+from explorer.hardware.layouts import elements_per_block
 from explorer.kernels.instruction.moves import Fill
 from explorer.kernels.instruction.plan import InstructionPlan
 from explorer.views import canvas, palette

@@ -11,7 +11,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, Mask
-from explorer.core.layouts import Layout
+from explorer.hardware.layouts import Layout
 from explorer.kernels.layout.diagnosis import misread_samples
 from explorer.views import canvas, layout_marks, palette
 from explorer.views.grid import MAX_LONG_SIDE, Grid, Window

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column, Mask, ceil_div
-from explorer.core.layouts import Layout
+from explorer.hardware.layouts import Layout
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window
 from explorer.views.layout_sheets import run_length

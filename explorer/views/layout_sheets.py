@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.basics.arith import Column, ceil_div
-from explorer.core.layouts import FORMATS, Layout
+from explorer.hardware.layouts import FORMATS, Layout
 from explorer.views.grid import Window
 
 _SHORT_MEMORY_LINES = 64

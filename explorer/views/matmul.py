@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Mask
 from explorer.core.boxes import FAR, Boxes
-from explorer.core.layouts import Layout
+from explorer.hardware.layouts import Layout
 from explorer.kernels.matmul.journey import SAMPLE_RANGE, Journey, address_of, sample, value_of
 from explorer.kernels.matmul.program import Mmad
 from explorer.views import canvas, palette

@@ -10,10 +10,10 @@ from explorer.core import checks
 from explorer.core.access import Access, Site
 from explorer.core.boxes import Box, Boxes
 from explorer.core.buffers import Buffer, allocate
-from explorer.core.chips import resolve_hardware
 from explorer.core.coverage import cover
 from explorer.core.memory import Memory
 from explorer.core.table import Table
+from explorer.hardware.chips import resolve_hardware
 from tests.strategies import addresses, as_boxes, box_lists, tilings
 
 layouts = st.one_of(tilings(), st.tuples(st.just(60), box_lists()))

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.core.arrays import from_raw, raw_bytes
-from explorer.core.dtypes import DTYPES
-from explorer.core.layouts import FORMATS, Layout
 from explorer.core.tensors import Tensor
+from explorer.hardware.dtypes import DTYPES
+from explorer.hardware.layouts import FORMATS, Layout
 from explorer.kernels.layout.calculator import explain_offset, explain_place
 from explorer.kernels.layout.diagnosis import damage, identify, misread_samples
 from explorer.views.grid import Grid, Window

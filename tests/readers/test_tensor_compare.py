@@ -12,9 +12,9 @@ from ml_dtypes import bfloat16
 
 import explorer
 from explorer import CaseError, compare_tensors
-from explorer.core.dtypes import DTYPES
-from explorer.core.layouts import FORMATS, Layout
 from explorer.core.presets import presets
+from explorer.hardware.dtypes import DTYPES
+from explorer.hardware.layouts import FORMATS, Layout
 from explorer.kernels.layout.diagnosis import Reading
 from explorer.readers import tensor_blame, tensor_pair
 from explorer.views.tensors import mismatch_map

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
-from explorer.core.dtypes import DTYPES
+from explorer.hardware.dtypes import DTYPES
 from explorer.readers.tensor_files import Upload
 from explorer.readers.tensor_text import find_dumps
 

@@ -10,8 +10,8 @@ from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_a
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.limits import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
 from explorer.basics.parsing import plain
-from explorer.core.dtypes import DTYPES, dtype_name
 from explorer.core.formula.ctypes import BOOL, TYPE_PATTERN, UINT64, CType, named_type, read_literal
+from explorer.hardware.dtypes import DTYPES, dtype_name
 
 FUNCTIONS = ("Min", "Max", "CeilDiv", "AlignUp", "AlignDown")
 _SPELLINGS = {name.lower(): name for name in FUNCTIONS} | {"ceilalign": "AlignUp", "flooralign": "AlignDown"}

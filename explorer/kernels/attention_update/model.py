@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import Count, DTypeName, Int, Positive, Section, entry, whole
-from explorer.core.structs import TilingStruct
+from explorer.hardware.structs import TilingStruct
 
 GO_DTYPES = ("float32", "float16", "bfloat16")
 MAX_PARTS = 16

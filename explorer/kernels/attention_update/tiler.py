@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from explorer.basics.arith import align_down, align_up, ceil_div
 from explorer.basics.errors import CaseError
 from explorer.core.buffers import Buffer
-from explorer.core.chips import Hardware
-from explorer.core.dtypes import DTYPES
+from explorer.hardware.chips import Hardware
+from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.attention_update.model import FIELDS, LSE_PER_BLOCK, UB_BLOCK_BYTES, WITH_LSE_KEY, Problem
 
 SYSTEM_WORKSPACE_BYTES = 16 * 2**20

@@ -6,7 +6,7 @@ from explorer.basics.arith import ceil_div
 from explorer.core.access import Site
 from explorer.core.boxes import Boxes
 from explorer.core.buffers import Buffer
-from explorer.core.dtypes import DTYPES
+from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.flash_attention.addressing import position, tensor
 from explorer.kernels.flash_attention.blueprint import LAST_TILE, Blueprint, Pitches
 from explorer.kernels.flash_attention.loops import unmerged

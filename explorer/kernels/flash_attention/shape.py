@@ -7,7 +7,7 @@ import numpy as np
 from explorer.basics.arith import Column
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.fields import INT32_MAX
-from explorer.core.dtypes import DTYPES
+from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, KeepRule
 from explorer.kernels.flash_attention.model import INPUT_TYPES, MAX_BATCHES, MAX_LENGTH, Problem
 

@@ -9,7 +9,7 @@ import numpy as np
 from explorer.basics.arith import Column, align_up, ceil_div, expand
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import MAX_CORES, announce_rows
-from explorer.core.chips import Hardware
+from explorer.hardware.chips import Hardware
 from explorer.kernels.flash_attention import balancing
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, KeepRule
 from explorer.kernels.flash_attention.shape import Shape

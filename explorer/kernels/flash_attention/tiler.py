@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from explorer.basics.arith import align_up, ceil_div
-from explorer.core.dtypes import DTYPES
+from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.flash_attention.addressing import row_pitch
 from explorer.kernels.flash_attention.model import LAYOUT_TYPES
 from explorer.kernels.flash_attention.shape import Shape

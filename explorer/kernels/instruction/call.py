@@ -8,8 +8,8 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.core.boxes import Box
-from explorer.core.dtypes import DType
 from explorer.core.memory import Memory, poisoned
+from explorer.hardware.dtypes import DType
 from explorer.kernels.instruction.moves import MOVES, Fields, Fill, Move
 from explorer.kernels.instruction.parameters import Parameter, parameters_of
 

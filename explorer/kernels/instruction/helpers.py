@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from explorer.core.dtypes import DTYPES, DType
 from explorer.core.formula.ctypes import BOOL, UINT32
+from explorer.hardware.dtypes import DTYPES, DType
 from explorer.kernels.instruction.call import Call
 from explorer.kernels.instruction.parameters import Parameter
 

@@ -11,7 +11,7 @@ from explorer.basics.errors import CaseError, quoted
 from explorer.basics.fields import DTypeName, Flag, Int, Section, entry, one_of, whole
 from explorer.basics.limits import MAX_ELEMENTS
 from explorer.basics.parsing import parse_choice, parse_int, plain
-from explorer.core.dtypes import DTYPES
+from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.instruction.helpers import HELPERS
 from explorer.kernels.instruction.parameters import CASTS, INSTRUCTIONS, Parameter, parameters_of
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from explorer.basics.arith import align_down, align_up
 from explorer.core.boxes import Box
-from explorer.core.layouts import elements_per_block
+from explorer.hardware.layouts import elements_per_block
 from explorer.kernels.instruction.parameters import ARCH_950
 
 Fields = Mapping[str, Any]

@@ -15,14 +15,14 @@ from explorer.core import checks
 from explorer.core.access import Site
 from explorer.core.boxes import FAR, Box
 from explorer.core.buffers import Buffer
-from explorer.core.dtypes import DTYPES
 from explorer.core.findings import Finding
 from explorer.core.kernel import Kernel
-from explorer.core.layouts import PADDING, elements_per_block
 from explorer.core.memory import Machine, poisoned
 from explorer.core.plan import Plan
 from explorer.core.run import Tensors
 from explorer.core.table import Table
+from explorer.hardware.dtypes import DTYPES
+from explorer.hardware.layouts import PADDING, elements_per_block
 from explorer.kernels.instruction.call import Call
 from explorer.kernels.instruction.helpers import HELPERS
 from explorer.kernels.instruction.model import Problem, Tiling, parameter_model

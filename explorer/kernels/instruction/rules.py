@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from explorer.core.findings import Finding, Severity, illegal
-from explorer.core.layouts import elements_per_block
+from explorer.hardware.layouts import elements_per_block
 from explorer.kernels.instruction.call import Call
 from explorer.kernels.instruction.parameters import ARCH_950, CASTS
 

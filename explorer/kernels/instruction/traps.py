@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from explorer.basics.arith import align_down, align_up, ceil_div
 from explorer.core.findings import Finding, illegal
-from explorer.core.layouts import elements_per_block
+from explorer.hardware.layouts import elements_per_block
 from explorer.kernels.instruction.call import Call
 from explorer.kernels.instruction.helpers import HELPERS, STRIDE_LIMIT
 from explorer.kernels.instruction.parameters import ARCH_950

@@ -1,6 +1,6 @@
 """One element's address worked out in both directions, with the numbers substituted."""
 
-from explorer.core.layouts import FORMATS, Layout
+from explorer.hardware.layouts import FORMATS, Layout
 
 
 def _bytes_line(offset: int, bits: int) -> str:

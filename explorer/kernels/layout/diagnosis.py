@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.basics.arith import Array, Column, ceil_div
-from explorer.core.dtypes import DTYPES, DType
-from explorer.core.layouts import FORMATS, Layout, elements_per_block
 from explorer.core.run import Tolerance
+from explorer.hardware.dtypes import DTYPES, DType
+from explorer.hardware.layouts import FORMATS, Layout, elements_per_block
 
 _ONE_OF_EACH_WIDTH = [DTYPES[name] for name in ("int4", "int8", "float16", "float32", "float64")]
 C0_VALUES = (8, 16, 32, 64)

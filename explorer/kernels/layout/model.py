@@ -6,8 +6,8 @@ from pydantic import BeforeValidator, model_validator
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import DTypeName, Section, entry, whole
-from explorer.core.dtypes import DTYPES
-from explorer.core.layouts import FORMATS, format_name
+from explorer.hardware.dtypes import DTYPES
+from explorer.hardware.layouts import FORMATS, format_name
 
 MAX_SIDE = 2**24
 COMMON_DTYPES = ("float16", "bfloat16", "float32", "int32", "int8", "float8_e4m3fn", "int4")

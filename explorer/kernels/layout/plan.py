@@ -12,13 +12,13 @@ from explorer.basics.errors import CaseError, counted
 from explorer.core.access import Site
 from explorer.core.arrays import from_raw
 from explorer.core.buffers import Buffer
-from explorer.core.dtypes import DTYPES, DType
 from explorer.core.kernel import Kernel
-from explorer.core.layouts import Layout, elements_per_block
 from explorer.core.memory import Machine
 from explorer.core.plan import Plan
 from explorer.core.run import Tensors
 from explorer.core.tensors import Tensor
+from explorer.hardware.dtypes import DTYPES, DType
+from explorer.hardware.layouts import Layout, elements_per_block
 from explorer.kernels.layout.diagnosis import size_hint
 from explorer.kernels.layout.model import Problem, Tiling
 

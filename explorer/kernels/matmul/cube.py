@@ -11,8 +11,8 @@ from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
 from explorer.core.boxes import Box
 from explorer.core.buffers import Buffer
-from explorer.core.layouts import Layout
 from explorer.core.memory import Memory
+from explorer.hardware.layouts import Layout
 from explorer.kernels.instruction.call import Call
 from explorer.kernels.instruction.parameters import ARCH_950
 from explorer.kernels.matmul.on_chip import OnChipMemory, copy_lines, plain_copies

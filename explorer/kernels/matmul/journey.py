@@ -8,8 +8,8 @@ from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError
 from explorer.core.boxes import FAR, Box
 from explorer.core.buffers import Buffer
-from explorer.core.layouts import Layout
 from explorer.core.memory import Memory
+from explorer.hardware.layouts import Layout
 from explorer.kernels.matmul.cube import Cube, left_format
 from explorer.kernels.matmul.plan import MatmulPlan
 from explorer.kernels.matmul.program import Instruction, Mmad, slice_values, tile_program

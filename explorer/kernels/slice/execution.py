@@ -6,8 +6,8 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.core.boxes import Box
-from explorer.core.dtypes import DTYPES
 from explorer.core.memory import Machine, poisoned, resized
+from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.slice.model import Problem
 from explorer.kernels.slice.window import products_from
 

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.fields import INT64_MAX, DTypeName, Flag, Int, IntList, Section, entry, whole
 from explorer.basics.limits import MAX_ELEMENTS
-from explorer.core.dtypes import DTYPES
+from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.slice.structs import COPY_FIELDS, MAX_AXES
 from explorer.kernels.slice.window import Window
 

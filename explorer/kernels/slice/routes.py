@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from explorer.core.chips import Hardware
+from explorer.hardware.chips import Hardware
 from explorer.kernels.slice.window import Window
 
 BLOCK_BYTES = 32

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.structs import TilingStruct, Values
+from explorer.hardware.structs import TilingStruct, Values
 
 MAX_AXES = 8
 NDDMA_SLOTS = 5

@@ -7,8 +7,8 @@ from typing import Any
 from explorer.basics.arith import align_up, ceil_div
 from explorer.basics.fields import INT64_MAX
 from explorer.basics.limits import MAX_ELEMENTS
-from explorer.core.chips import Hardware
 from explorer.core.findings import Finding, illegal
+from explorer.hardware.chips import Hardware
 from explorer.kernels.slice.model import Problem
 from explorer.kernels.slice.routes import BLOCK_BYTES, ROUTES, Family, choose_family, key_of
 from explorer.kernels.slice.splits import SPARE_UB_BYTES, Geometry

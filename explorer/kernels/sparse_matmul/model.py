@@ -9,7 +9,7 @@ from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import INT32_MAX, Count, Flag, Int, Positive, Section, entry, one_of, whole
 from explorer.basics.limits import MAX_CORES
-from explorer.core.structs import TilingStruct
+from explorer.hardware.structs import TilingStruct
 
 Size = Annotated[int, whole(0, INT32_MAX)]
 Extent = Annotated[int, whole(1, INT32_MAX)]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from explorer.basics.arith import align_down, align_up, ceil_div
 from explorer.basics.errors import CaseError
-from explorer.core.chips import Hardware
+from explorer.hardware.chips import Hardware
 from explorer.kernels.sparse_matmul.block_choice import MAX_BLOCK_AREA, Grid, choose_block, choose_order
 from explorer.kernels.sparse_matmul.model import Problem, compressed_width
 

@@ -9,8 +9,8 @@ import streamlit as st
 from explorer.basics.arith import Array
 from explorer.core.arrays import from_raw, load_npy, npy_bytes, raw_bytes
 from explorer.core.buffers import Buffer
-from explorer.core.layouts import Layout
 from explorer.core.tensors import Tensor
+from explorer.hardware.layouts import Layout
 from explorer.kernels.layout.diagnosis import identify
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page

@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
-from explorer.core.dtypes import DType
-from explorer.core.layouts import FORMATS, Layout, format_name
+from explorer.hardware.dtypes import DType
+from explorer.hardware.layouts import FORMATS, Layout, format_name
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page
 

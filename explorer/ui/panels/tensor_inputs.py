@@ -8,7 +8,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.paths import DATA
-from explorer.core.layouts import FORMATS
+from explorer.hardware.layouts import FORMATS
 from explorer.readers.tensor_files import Upload
 from explorer.readers.tensor_options import Options
 from explorer.readers.tensor_text import find_dumps

@@ -1,0 +1,1 @@
+"""Facts about the chips: capacities, element types, matrix layouts and C structs."""
