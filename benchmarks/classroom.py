@@ -16,7 +16,7 @@ from typing import Any
 import explorer
 from benchmarks.measure import Case, Result
 from benchmarks.socket_visitor import SocketVisitor, visit
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.ui.plans import CACHE_BYTES
 from explorer.ui.verdict import verdict_line
 from tests.browser.driver import server

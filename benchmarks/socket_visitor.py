@@ -10,7 +10,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import ClientConnection, connect
 
-from explorer.core.case import from_link, to_link
+from explorer.core.cases.document import from_link, to_link
 
 _PATIENCE_SECONDS = 120
 

@@ -4,7 +4,7 @@ import copy
 from functools import cache
 
 import explorer
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.hardware.chips import HardwareFields
 
 NUMBERS = [0, 0, 1, 1, 2, 3, 17, 33, 100, 4097, -1, -5, 2**31 - 1, 2**32 - 1, 2**40, 2**63 - 1, -(2**63)]

@@ -8,7 +8,7 @@ import pytest
 
 import explorer
 from explorer import cli
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 
 SLICE = {"kernel": "slice", "problem": {"shape": [6, 40], "offsets": [1, 2], "size": [4, 33], "dtype": "float32"}}
 CLEAN, BROKEN = (presets("sparse_matmul")[name].case for name in ("tails", "row-gaps"))

@@ -11,8 +11,8 @@ import typer
 import explorer
 import explorer.views
 from explorer import cli
-from explorer.core.case import from_link
-from explorer.core.presets import presets
+from explorer.core.cases.document import from_link
+from explorer.core.cases.presets import presets
 from explorer.kernels import NAMES
 from explorer.ui.navigation import SECTIONS, page_path
 from tests.headless import open_page

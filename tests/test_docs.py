@@ -32,7 +32,7 @@ def test_following_the_guide_adds_a_working_kernel(tmp_path):
         (tmp_path / path).write_text(text, encoding="utf-8")
     script = """
 import explorer
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from headless import open_page
 good, broken = (explorer.plan(preset.case) for preset in presets("row_scale").values())
 assert good.check() == [] and good.run().ok and broken.check() and not broken.run().ok

@@ -3,8 +3,8 @@
 import pytest
 
 import explorer
-from explorer.core.case import to_link
-from explorer.core.presets import presets
+from explorer.core.cases.document import to_link
+from explorer.core.cases.presets import presets
 from explorer.kernels import NAMES
 from tests.headless import open_page
 

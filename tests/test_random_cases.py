@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer import CaseError
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.kernels import NAMES
 from explorer.studies.knobs import knobs_of
 from explorer.studies.scores import scores_of

@@ -11,7 +11,7 @@ import pytest
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from streamlit.testing.v1 import AppTest
 
-from explorer.core.case import to_link
+from explorer.core.cases.document import to_link
 from explorer.kernels import NAMES
 from explorer.ui.navigation import SECTIONS, page_path
 from explorer.ui.page import Page

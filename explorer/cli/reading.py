@@ -11,7 +11,7 @@ import typer
 from explorer.basics.errors import CaseError, counted, quoted
 from explorer.basics.parsing import plain
 from explorer.cli.common import AsJson, app, write_file
-from explorer.core.case import case_json
+from explorer.core.cases.document import case_json
 from explorer.kernels import plan
 from explorer.readers import reading
 from explorer.readers.comparison import against_host, dtype_clue, explain_fault

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from explorer.cli.common import AsJson, CaseFile, app, finish, named_values, progress_bar, write_file
-from explorer.core.case import case_json
+from explorer.core.cases.document import case_json
 from explorer.kernels import plan
 from explorer.studies import shrinking
 

@@ -7,7 +7,7 @@ from functools import cache, reduce
 from typing import Any, NamedTuple
 
 from explorer.basics.paths import DATA
-from explorer.core.case import VERSION
+from explorer.core.cases.document import VERSION
 
 Changes = Mapping[str, Any]
 # Two faults that are no finding of the checker's: only a run shows the first, and only decoding the second.

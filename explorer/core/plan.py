@@ -18,7 +18,7 @@ from explorer.core import checks
 from explorer.core.access import Access, Site
 from explorer.core.boxes import FAR, Boxes, TooManyBoxesError
 from explorer.core.buffers import Buffer, allocate
-from explorer.core.case import Case
+from explorer.core.cases.document import Case
 from explorer.core.diff import compare
 from explorer.core.findings import Finding
 from explorer.core.formula.ctypes import narrowest_type

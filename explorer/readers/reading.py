@@ -8,7 +8,7 @@ from pathlib import Path
 
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import parse_int, plain
-from explorer.core.case import read_file
+from explorer.core.cases.document import read_file
 from explorer.kernels import plan_type
 from explorer.readers.device_prints import DevicePrints, pointer
 from explorer.readers.evidence import OPERATORS, Evidence, Hint, kernel_named

@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.fields import Section
-from explorer.core.case import VERSION
+from explorer.core.cases.document import VERSION
 from explorer.hardware.chips import HardwareFields
 from explorer.hardware.structs import Values
 from explorer.kernels import plan_type

@@ -10,7 +10,7 @@ import pandas as pd
 from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError, counted
 from explorer.core.buffers import Buffer
-from explorer.core.case import CaseSource
+from explorer.core.cases.document import CaseSource
 from explorer.core.plan import Plan
 from explorer.kernels import plan as plan_case
 from explorer.kernels.layout.plan import LayoutPlan

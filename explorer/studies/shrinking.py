@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from explorer.basics.errors import CaseError
-from explorer.core.case import CaseSource
+from explorer.core.cases.document import CaseSource
 from explorer.core.findings import Finding
 from explorer.core.memory import Progress
 from explorer.kernels import plan

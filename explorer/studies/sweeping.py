@@ -11,7 +11,7 @@ import pandas as pd
 
 from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError
-from explorer.core.case import CaseSource
+from explorer.core.cases.document import CaseSource
 from explorer.core.memory import Progress
 from explorer.core.plan import Plan
 from explorer.kernels import plan

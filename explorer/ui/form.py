@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import FormHint, Section
 from explorer.basics.parsing import parse_bool
-from explorer.core.case import case_json
+from explorer.core.cases.document import case_json
 from explorer.ui.state import PageState
 from explorer.ui.widgets import bound
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.kernels import plan_type
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import SECTIONS, page_path

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
-from explorer.core.case import to_link
+from explorer.core.cases.document import to_link
 from explorer.core.plan import Plan
 from explorer.hardware.chips import CHIPS
 from explorer.kernels import plan_type

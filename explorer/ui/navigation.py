@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.paths import ROOT
-from explorer.core.case import to_link
+from explorer.core.cases.document import to_link
 
 SECTIONS = {
     "": {"home": "Home"},

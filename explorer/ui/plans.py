@@ -8,7 +8,7 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from explorer.basics.limits import before_a_large_plan
-from explorer.core.case import case_json, parse_case
+from explorer.core.cases.document import case_json, parse_case
 from explorer.core.plan import Plan
 from explorer.kernels import plan
 

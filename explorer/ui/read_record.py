@@ -8,7 +8,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.fields import FormHint
-from explorer.core.case import case_json, to_link
+from explorer.core.cases.document import case_json, to_link
 from explorer.core.plan import Plan
 from explorer.kernels import plan_type
 from explorer.readers.comparison import against_host, dtype_clue, explain_fault

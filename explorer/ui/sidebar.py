@@ -8,10 +8,10 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError
-from explorer.core.case import case_json, parse_case
+from explorer.core.cases.document import case_json, parse_case
+from explorer.core.cases.presets import presets
 from explorer.core.kernel import Kernel
 from explorer.core.plan import Plan
-from explorer.core.presets import presets
 from explorer.hardware.chips import HardwareFields
 from explorer.ui.form import Form
 from explorer.ui.navigation import page_path

@@ -8,8 +8,8 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError, quoted, unknown
-from explorer.core.case import from_link, to_link
-from explorer.core.presets import presets
+from explorer.core.cases.document import from_link, to_link
+from explorer.core.cases.presets import presets
 
 PINNED = "pin"
 # What stays in the view when another case is loaded.

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError, unknown
-from explorer.core.case import from_link, to_link
+from explorer.core.cases.document import from_link, to_link
 from explorer.kernels import NAMES, plan_type
 from explorer.ui.kernel_page import show_case
 from explorer.ui.navigation import case_link, page_path

@@ -8,7 +8,7 @@ from typing import Any
 import plotly.offline
 
 from explorer.basics.errors import CaseError, counted
-from explorer.core.case import case_json, to_link
+from explorer.core.cases.document import case_json, to_link
 from explorer.core.plan import Plan
 from explorer.studies.scores import SCORES, scores_of
 from explorer.views.overview import pictures

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 import explorer
 from explorer import views
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 
 
 def test_a_swept_cell_opens_its_case_which_compares_with_the_default(visitor):

@@ -4,7 +4,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 import explorer
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 
 
 def test_home_leads_to_a_picture_and_a_click_shows_the_offsets(visitor):

@@ -8,7 +8,7 @@ import pytest
 
 import explorer
 from explorer.basics.parsing import parse_int, parse_int_list
-from explorer.core.case import from_link, to_link
+from explorer.core.cases.document import from_link, to_link
 
 CASE = {"version": 1, "kernel": "sparse_matmul", "problem": {"M": 300, "N": 700, "Ka": 1024}}
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import explorer
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.core.table import Table
 from tests.core.test_formulas import TYPES, VALUES, random_expression, table
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.hardware.chips import resolve_hardware
 from explorer.kernels.attention_update.model import FIELDS, GO_DTYPES, Problem
 from explorer.kernels.attention_update.tiler import host_tiling

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
+from explorer.core.cases.presets import presets
 from explorer.core.formula.statements import join_statements, split_statements
-from explorer.core.presets import presets
 
 
 def elementwise(constants=(), **formulas):

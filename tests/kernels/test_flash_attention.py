@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import explorer
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.kernels.flash_attention import balancing, folding, shared_params
 from tests.kernels import attention_oracle as oracle
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.kernels.matmul.journey import Journey, address_of, sample
 from explorer.views.matmul import buffer_view
 

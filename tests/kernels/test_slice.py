@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import explorer
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.kernels.slice.model import Tiling
 from explorer.views.slice import Plane, window_figure
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer import cli
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.kernels.slice.structs import STRUCTS
 from explorer.readers import reading
 from explorer.readers.comparison import against_host, dtype_clue, explain_fault

@@ -12,7 +12,7 @@ from ml_dtypes import bfloat16
 
 import explorer
 from explorer import CaseError, compare_tensors
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import FORMATS, Layout
 from explorer.kernels.layout.diagnosis import Reading

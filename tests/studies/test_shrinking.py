@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 import explorer
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from tests.kernels.test_custom import elementwise, kinds
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import explorer
 from explorer import views
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.kernels import NAMES
 from explorer.studies import sweeping
 from explorer.studies.comparing import differing_fields

@@ -5,7 +5,7 @@ import pytest
 
 import explorer
 from explorer.basics.parsing import parse_int_rows
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.kernels.flash_attention import const_info
 from explorer.kernels.flash_attention.pipeline import beats_round
 from explorer.kernels.flash_attention.shared_params import STRUCTS

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
-from explorer.core.presets import presets
+from explorer.core.cases.presets import presets
 from explorer.views.assignment import block_map
 from explorer.views.footprint import footprint
 from explorer.views.grid import Grid, Window, rectangles

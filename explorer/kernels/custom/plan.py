@@ -13,7 +13,7 @@ from explorer.basics.limits import MAX_CORES, require_block_count
 from explorer.core import checks
 from explorer.core.access import Access, Site
 from explorer.core.buffers import Buffer
-from explorer.core.case import Case
+from explorer.core.cases.document import Case
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.syntax import bare_name, parse
 from explorer.core.initialised import uninitialised_reads

@@ -6,7 +6,7 @@ from typing import Any, cast
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
-from explorer.core.case import Case
+from explorer.core.cases.document import Case
 from explorer.kernels.flash_attention.model import MODE_NAMES, Problem, Tiling
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.flash_attention.shape import Shape

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from explorer.basics.arith import Column, ceil_div
-from explorer.core.case import to_link
+from explorer.core.cases.document import to_link
 from explorer.core.figures import figures_of
 from explorer.core.table import Table
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan

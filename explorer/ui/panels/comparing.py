@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
-from explorer.core.case import from_link, to_link
+from explorer.core.cases.document import from_link, to_link
 from explorer.core.plan import Plan
 from explorer.hardware.chips import CHIPS
 from explorer.studies.comparing import compared_scores, differing_fields

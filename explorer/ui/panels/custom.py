@@ -9,7 +9,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import Section
-from explorer.core.case import case_json
+from explorer.core.cases.document import case_json
 from explorer.core.formula.statements import join_statements, split_statements
 from explorer.core.plan import Plan
 from explorer.kernels.custom.model import MODES, SPACES, AccessFields, BufferFields, Problem

@@ -7,8 +7,8 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.parsing import parse_int
+from explorer.core.cases.presets import presets
 from explorer.core.plan import Plan
-from explorer.core.presets import presets
 from explorer.kernels.instruction.helpers import HELPERS
 from explorer.kernels.instruction.model import OPS, Problem, parameter_model
 from explorer.kernels.instruction.parameters import Parameter

@@ -10,7 +10,7 @@ from explorer.basics.errors import CaseError
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.basics.parsing import parse_int
 from explorer.core.arrays import load_npy, npy_bytes
-from explorer.core.case import case_json
+from explorer.core.cases.document import case_json
 from explorer.core.run import Run
 from explorer.ui.page import Page
 from explorer.ui.panels.footprints import output_choice, show_lookup

@@ -7,7 +7,7 @@ import streamlit as st
 
 from explorer.basics.arith import ceil_div
 from explorer.basics.errors import counted
-from explorer.core.case import case_json
+from explorer.core.cases.document import case_json
 from explorer.studies.knobs import Knob, knobs_of, turned
 from explorer.studies.scores import SCORES
 from explorer.studies.sweeping import LEGAL, as_csv, column_name, sweep

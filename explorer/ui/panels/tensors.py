@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from explorer.basics.errors import CaseError
-from explorer.core.case import case_json
+from explorer.core.cases.document import case_json
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.readers.tensor_compare import Comparison, compare_tensors
 from explorer.readers.tensor_pair import patches

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from explorer.basics.paths import DATA
-from explorer.core.case import VERSION
+from explorer.core.cases.document import VERSION
 
 
 @dataclass(frozen=True)
