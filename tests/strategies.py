@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 from hypothesis import strategies as st
 
-from explorer.core.boxes import Box, Boxes
+from explorer.core.accesses.boxes import Box, Boxes
 
 
 @st.composite

@@ -8,12 +8,12 @@ import numpy as np
 
 from explorer.basics.arith import Mask, align_down
 from explorer.basics.errors import counted
-from explorer.core.access import Access, Formula
-from explorer.core.boxes import Boxes, TooManyBoxesError
-from explorer.core.buffers import START_ALIGNMENT, Buffer
+from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
+from explorer.core.accesses.buffers import START_ALIGNMENT, Buffer
+from explorer.core.accesses.sites import Access, Formula
 from explorer.core.coverage import Coverage, cover
 from explorer.core.findings import Finding, Kind, Severity
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.hardware.chips import SIZE_FIELDS, Hardware
 
 # Working through this many rows at a time keeps the intermediate columns in the processor's cache.

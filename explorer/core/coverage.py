@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.basics.arith import Column, ceil_div, expand
-from explorer.core.boxes import Boxes, TooManyBoxesError
+from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 
 CORNER_BUDGET = 40_000_000
 TERM_BUDGET = 2_000_000

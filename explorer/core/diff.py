@@ -10,7 +10,7 @@ import pandas as pd
 
 from explorer.basics.arith import Column, Mask
 from explorer.basics.errors import CaseError, counted, quoted, unknown
-from explorer.core.boxes import FAR
+from explorer.core.accesses.boxes import FAR
 from explorer.core.diff_columns import (
     CORE_TYPE,
     LEFT_OUT,
@@ -23,7 +23,7 @@ from explorer.core.diff_columns import (
     planned_values,
 )
 from explorer.core.diff_rows import identify_steps, steps_per_core
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 
 if TYPE_CHECKING:
     from explorer.core.plan import Plan

@@ -11,7 +11,7 @@ from explorer.basics.errors import CaseError, counted
 from explorer.core.diff import Comparison
 from explorer.core.diff_columns import planned_values
 from explorer.core.diff_guesses import Edits, Guess, Guesser
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 
 _SAMPLE_ROWS = 24
 # Effort counts trials on the sample. A trial on all rows costs more, by their number.

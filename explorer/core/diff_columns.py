@@ -10,8 +10,8 @@ import pandas as pd
 from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.parsing import parse_int, plain
+from explorer.core.formula.table import Table
 from explorer.core.formula.values import column_of
-from explorer.core.table import Table
 
 CORE_TYPE = "coreType"
 LEFT_OUT = "-"

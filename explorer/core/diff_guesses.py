@@ -12,7 +12,7 @@ from explorer.basics.errors import CaseError
 from explorer.core.diff_columns import comparable_names, planned_values
 from explorer.core.formula.ctypes import CType
 from explorer.core.formula.syntax import Node, parse
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 
 Edits = dict[str, str]
 _SLIPS = {"+": "-", "-": "+", "/": "%", "%": "/", "<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "&&": "||"}

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from explorer.basics.arith import Column, Mask
-from explorer.core.access import Access
-from explorer.core.boxes import Boxes, TooManyBoxesError
+from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
+from explorer.core.accesses.sites import Access
 from explorer.core.checks import at_block
 from explorer.core.findings import Finding
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import numpy as np
 
 from explorer.basics.arith import Array, Mask
-from explorer.core.access import Access
-from explorer.core.boxes import FAR, Box
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import FAR, Box
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Access
 from explorer.hardware.dtypes import DType
 
 Progress = Callable[[float], object]

@@ -15,17 +15,17 @@ from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.fields import Section
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.core import checks
-from explorer.core.access import Access, Site
-from explorer.core.boxes import FAR, Boxes, TooManyBoxesError
-from explorer.core.buffers import Buffer, allocate
+from explorer.core.accesses.boxes import FAR, Boxes, TooManyBoxesError
+from explorer.core.accesses.buffers import Buffer, allocate
+from explorer.core.accesses.sites import Access, Site
 from explorer.core.cases.document import Case
 from explorer.core.diff import compare
 from explorer.core.findings import Finding
 from explorer.core.formula.ctypes import narrowest_type
+from explorer.core.formula.table import Table, constants_from
 from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine, Progress
 from explorer.core.run import Run, Tensors, Tolerance
-from explorer.core.table import Table, constants_from
 from explorer.core.tensors import Tensor
 from explorer.hardware.chips import HardwareFields, resolve_hardware
 

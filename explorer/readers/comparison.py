@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.basics.errors import CaseError
-from explorer.core.access import Access
+from explorer.core.accesses.sites import Access
 from explorer.core.plan import Plan
 from explorer.kernels import plan
 from explorer.readers.evidence import Fault, name_blocks, same_value

@@ -9,8 +9,8 @@ import pandas as pd
 
 from explorer.basics.arith import Column, Mask
 from explorer.basics.errors import counted
-from explorer.core.boxes import Boxes
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import Boxes
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.plan import Plan
 from explorer.readers.tensor_pair import STRETCH
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError, counted
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.cases.document import CaseSource
 from explorer.core.plan import Plan
 from explorer.kernels import plan as plan_case

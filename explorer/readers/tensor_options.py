@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator
 from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.fields import DTypeName, Section, entry, whole
 from explorer.basics.parsing import parse_real
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.plan import Plan
 from explorer.core.run import Tolerance
 from explorer.hardware.dtypes import DTYPES

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from explorer.core.accesses.traffic import traffic_of
 from explorer.core.figures import figures_of
 from explorer.core.plan import Plan
-from explorer.core.traffic import traffic_of
 
 
 class Score(NamedTuple):

@@ -9,10 +9,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column
-from explorer.core.boxes import Boxes, TooManyBoxesError
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.formula.table import Table
 from explorer.core.plan import Plan
-from explorer.core.table import Table
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
 

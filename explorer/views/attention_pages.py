@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, ceil_div
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, ceil_div
 from explorer.core.figures import figures_of
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells, paint_table

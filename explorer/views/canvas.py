@@ -14,7 +14,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
 from explorer.views import palette
 from explorer.views.grid import Grid, Rectangles, Window
 

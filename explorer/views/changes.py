@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.boxes import Boxes, TooManyBoxesError
+from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.plan import Plan
 from explorer.views import canvas, palette
 from explorer.views.assignment import TOO_SCATTERED, BlockCells

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.access import Access
-from explorer.core.boxes import TooManyBoxesError
+from explorer.core.accesses.boxes import TooManyBoxesError
+from explorer.core.accesses.sites import Access
 from explorer.views import canvas, palette
 from explorer.views.assignment import TOO_SCATTERED
 from explorer.views.grid import Grid, Window, rectangles

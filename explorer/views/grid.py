@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.basics.arith import Array, Column, Mask, ceil_div, expand
-from explorer.core.boxes import Boxes
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import Boxes
+from explorer.core.accesses.buffers import Buffer
 
 # A cell must be a few pixels wide to be seen and clicked.
 MAX_SIDE = 128

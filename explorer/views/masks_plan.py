@@ -6,8 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Mask, ceil_div
-from explorer.core.access import Access
-from explorer.core.boxes import Box
+from explorer.core.accesses.boxes import Box
+from explorer.core.accesses.sites import Access
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, compressed_mask
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.views import palette

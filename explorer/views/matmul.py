@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Mask
-from explorer.core.boxes import FAR, Boxes
+from explorer.core.accesses.boxes import FAR, Boxes
 from explorer.hardware.layouts import Layout
 from explorer.kernels.matmul.journey import SAMPLE_RANGE, Journey, address_of, sample, value_of
 from explorer.kernels.matmul.program import Mmad

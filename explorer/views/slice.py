@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, ceil_div
-from explorer.core.boxes import FAR, Boxes
+from explorer.core.accesses.boxes import FAR, Boxes
 from explorer.kernels.slice.plan import SlicePlan
 from explorer.kernels.slice.window import products_from
 from explorer.views import canvas, palette

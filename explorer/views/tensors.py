@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Mask
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.plan import Plan
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells, block_cells

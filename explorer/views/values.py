@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Mask
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells
 from explorer.views.grid import Grid, Window

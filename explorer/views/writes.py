@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column
-from explorer.core.boxes import Boxes
+from explorer.core.accesses.boxes import Boxes
 from explorer.core.checks import write_counts
 from explorer.core.plan import Plan
 from explorer.views import canvas, palette

@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from explorer.core import checks
-from explorer.core.access import Access, Site
-from explorer.core.boxes import Box, Boxes
-from explorer.core.buffers import Buffer, allocate
+from explorer.core.accesses.boxes import Box, Boxes
+from explorer.core.accesses.buffers import Buffer, allocate
+from explorer.core.accesses.sites import Access, Site
 from explorer.core.coverage import cover
+from explorer.core.formula.table import Table
 from explorer.core.memory import Memory
-from explorer.core.table import Table
 from explorer.hardware.chips import resolve_hardware
 from tests.strategies import addresses, as_boxes, box_lists, tilings
 

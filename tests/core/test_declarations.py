@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.core.cases.presets import presets
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from tests.core.test_formulas import TYPES, VALUES, random_expression, table
 
 

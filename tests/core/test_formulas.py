@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from explorer import CaseError
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 
 VALUES = [0, 1, -1, 7, -13, 65536, 2**31 - 1, -(2**31), 2**32 + 5, 2**63 - 1, -(2**63) + 1]
 TYPES = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)] + ["unsigned", "long long", "bool"]

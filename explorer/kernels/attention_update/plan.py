@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from explorer.basics.arith import Array, Column
-from explorer.core.access import Site
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Site
 from explorer.core.findings import Finding
 from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from explorer.basics.arith import Mask, ceil_div
 from explorer.basics.errors import counted
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.checks import at_block
 from explorer.core.findings import Finding, Kind, illegal
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.hardware.chips import Hardware
 from explorer.kernels.attention_update.model import EMPTY_KEY, UB_BLOCK_BYTES, WITH_LSE_KEY, WITHOUT_LSE_KEY, Problem
 from explorer.kernels.attention_update.tiler import Fields, cores_needed, pass_sizes

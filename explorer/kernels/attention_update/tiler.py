@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from explorer.basics.arith import align_down, align_up, ceil_div
 from explorer.basics.errors import CaseError
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
 from explorer.hardware.chips import Hardware
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.attention_update.model import FIELDS, LSE_PER_BLOCK, UB_BLOCK_BYTES, WITH_LSE_KEY, Problem

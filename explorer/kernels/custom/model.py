@@ -11,7 +11,7 @@ from explorer.basics.errors import CaseError, quoted
 from explorer.basics.fields import DTypeName, Flag, Int, Section, entry, one_of
 from explorer.basics.limits import MAX_FORMULAS
 from explorer.basics.parsing import parse_int, parse_int_list, plain
-from explorer.core.buffers import START_ALIGNMENT
+from explorer.core.accesses.buffers import START_ALIGNMENT
 
 SPACES = tuple(START_ALIGNMENT)
 MODES = ("read", "write", "accumulate")

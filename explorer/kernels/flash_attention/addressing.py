@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
 from explorer.kernels.flash_attention.shape import Shape
 
 

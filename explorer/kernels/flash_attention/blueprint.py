@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from explorer.core.access import Site
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Site
 from explorer.kernels.flash_attention.addressing import Side
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.splits import Tiling

@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.meanings import MEANINGS
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 

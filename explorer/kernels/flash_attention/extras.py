@@ -4,8 +4,8 @@ import numpy as np
 
 from explorer.basics.arith import align_up, ceil_div
 from explorer.basics.errors import CaseError
-from explorer.core.access import Site
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Site
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
 from explorer.kernels.flash_attention.shape import Shape
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.basics.arith import Column, Mask, expand
 from explorer.basics.errors import CaseError
-from explorer.core.table import Constants, Table, needed_formulas
+from explorer.core.formula.table import Constants, Table, needed_formulas
 from explorer.kernels.flash_attention.schedule import count_on_each_core
 
 TILES_AT_ONCE = 100_000

@@ -1,7 +1,7 @@
 """What a tile reads of the mask tensor: its own part of a full mask, or windows of the compressed one."""
 
-from explorer.core.access import Site
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Site
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
 from explorer.kernels.flash_attention.loops import LEAD
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE as SIDE

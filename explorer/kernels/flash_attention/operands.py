@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from explorer.basics.arith import ceil_div
 from explorer.basics.errors import CaseError
-from explorer.core.access import Site
+from explorer.core.accesses.sites import Site
 from explorer.kernels.flash_attention.addressing import Side, paged_cache, position, tensor, within_page
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
 

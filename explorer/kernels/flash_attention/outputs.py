@@ -3,9 +3,9 @@
 import numpy as np
 
 from explorer.basics.arith import ceil_div
-from explorer.core.access import Site
-from explorer.core.boxes import Boxes
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import Boxes
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Site
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.flash_attention.addressing import position, tensor
 from explorer.kernels.flash_attention.blueprint import LAST_TILE, Blueprint, Pitches

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.basics.arith import Column
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 
 STAGES = {

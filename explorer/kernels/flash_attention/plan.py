@@ -11,15 +11,15 @@ import pandas as pd
 from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.limits import MAX_BLOCKS
-from explorer.core.access import Access, Site
-from explorer.core.boxes import FAR, Boxes
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import FAR, Boxes
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Access, Site
 from explorer.core.findings import Finding
+from explorer.core.formula.table import Table, needed_formulas
 from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine
 from explorer.core.plan import Plan
 from explorer.core.run import Tensors, Tolerance
-from explorer.core.table import Table, needed_formulas
 from explorer.core.tensors import Tensor
 from explorer.kernels.flash_attention import rules, running, shared_params, splits, tiler, walking
 from explorer.kernels.flash_attention.addressing import page_count

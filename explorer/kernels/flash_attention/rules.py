@@ -8,7 +8,7 @@ import numpy as np
 from explorer.basics.arith import Column
 from explorer.basics.errors import counted
 from explorer.core.findings import Finding, illegal
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.stored_mask import (
     COMPRESS_MODES,

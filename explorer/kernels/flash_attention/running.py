@@ -8,12 +8,12 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
-from explorer.core.access import Access
-from explorer.core.boxes import FAR, Boxes
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import FAR, Boxes
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Access
+from explorer.core.formula.table import Table
 from explorer.core.memory import Machine
 from explorer.core.run import Tensors
-from explorer.core.table import Table
 from explorer.core.tensors import Tensor
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.execution import EMPTY_ROW, Executor

@@ -9,10 +9,10 @@ import pandas as pd
 from explorer.basics.arith import Column, Mask, ceil_div
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import MAX_BLOCKS
-from explorer.core.access import Site
+from explorer.core.accesses.sites import Site
 from explorer.core.checks import differing
 from explorer.core.findings import Finding
-from explorer.core.table import Table, needed_formulas
+from explorer.core.formula.table import Table, needed_formulas
 from explorer.kernels.flash_attention import rules
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from explorer.basics.arith import Array
-from explorer.core.boxes import Box
+from explorer.core.accesses.boxes import Box
 from explorer.core.memory import Memory, poisoned
 from explorer.hardware.dtypes import DType
 from explorer.kernels.instruction.moves import MOVES, Fields, Fill, Move

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from explorer.basics.arith import align_down, align_up
-from explorer.core.boxes import Box
+from explorer.core.accesses.boxes import Box
 from explorer.hardware.layouts import elements_per_block
 from explorer.kernels.instruction.parameters import ARCH_950
 

@@ -12,15 +12,15 @@ from explorer.basics.arith import Array, Column, align_up
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import MAX_ELEMENTS
 from explorer.core import checks
-from explorer.core.access import Site
-from explorer.core.boxes import FAR, Box
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import FAR, Box
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Site
 from explorer.core.findings import Finding
+from explorer.core.formula.table import Table
 from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine, poisoned
 from explorer.core.plan import Plan
 from explorer.core.run import Tensors
-from explorer.core.table import Table
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import PADDING, elements_per_block
 from explorer.kernels.instruction.call import Call

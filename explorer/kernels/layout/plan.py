@@ -9,9 +9,9 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError, counted
-from explorer.core.access import Site
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Site
 from explorer.core.arrays import from_raw
-from explorer.core.buffers import Buffer
 from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine
 from explorer.core.plan import Plan

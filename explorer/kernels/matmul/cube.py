@@ -9,8 +9,8 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
-from explorer.core.boxes import Box
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import Box
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.memory import Memory
 from explorer.hardware.layouts import Layout
 from explorer.kernels.instruction.call import Call

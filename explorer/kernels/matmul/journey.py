@@ -6,8 +6,8 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError
-from explorer.core.boxes import FAR, Box
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import FAR, Box
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.memory import Memory
 from explorer.hardware.layouts import Layout
 from explorer.kernels.matmul.cube import Cube, left_format

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from explorer.basics.arith import Array
-from explorer.core.boxes import Box
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import Box
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.memory import Memory
 from explorer.kernels.instruction.call import Call
 

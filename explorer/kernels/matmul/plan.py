@@ -9,14 +9,14 @@ import numpy as np
 from explorer.basics.arith import Column, Mask, align_up, ceil_div
 from explorer.basics.errors import CaseError, unknown
 from explorer.core import checks
-from explorer.core.access import Access, Site
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Access, Site
 from explorer.core.findings import Finding
+from explorer.core.formula.table import Table
 from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine, Memory
 from explorer.core.plan import Plan
 from explorer.core.run import Tensors, Tolerance
-from explorer.core.table import Table
 from explorer.kernels.matmul import rules
 from explorer.kernels.matmul.cube import BATCH_DEPTH, Cube
 from explorer.kernels.matmul.model import DEFAULT_TILING, LOOP_FORMULAS, MEANINGS, TILE_FORMULAS, Problem, Tiling

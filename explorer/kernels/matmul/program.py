@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.kernels.instruction import helpers
 from explorer.kernels.instruction.call import Call
 from explorer.kernels.instruction.parameters import ARCH_950

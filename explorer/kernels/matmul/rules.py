@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.core.access import Site
+from explorer.core.accesses.sites import Site
 from explorer.core.checks import at_block
 from explorer.core.findings import Finding, Kind, illegal
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.kernels.instruction.rules import ROW_PITCHES, call_findings
 from explorer.kernels.matmul import program
 from explorer.kernels.matmul.model import Problem

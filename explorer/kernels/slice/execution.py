@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.basics.arith import Array, Column
-from explorer.core.boxes import Box
+from explorer.core.accesses.boxes import Box
 from explorer.core.memory import Machine, poisoned, resized
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.slice.model import Problem

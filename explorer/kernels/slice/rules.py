@@ -6,10 +6,10 @@ import numpy as np
 
 from explorer.basics.arith import align_up
 from explorer.basics.errors import counted
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.checks import at_block
 from explorer.core.findings import Finding, illegal
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.kernels.slice.model import Problem
 from explorer.kernels.slice.routes import BLOCK_BYTES, REGISTER_BYTES, Family, first_failure, gather_admission
 from explorer.kernels.slice.structs import field_types

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from explorer.core.access import Formula, Site
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Formula, Site
 from explorer.kernels.slice.formulas import LEVELS
 from explorer.kernels.slice.routes import BLOCK_BYTES, REGISTER_BYTES, Family
 from explorer.kernels.slice.tiler import Tiler

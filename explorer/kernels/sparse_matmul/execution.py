@@ -5,7 +5,7 @@ from cachetools import LRUCache
 from ml_dtypes import bfloat16
 
 from explorer.basics.arith import Array, Column, align_up
-from explorer.core.boxes import Box
+from explorer.core.accesses.boxes import Box
 from explorer.core.memory import Machine
 from explorer.core.run import Tensors
 from explorer.kernels.sparse_matmul.compression import STRIP, compress_4to2, decompress

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from explorer.basics.arith import Array, Column, align_up, ceil_div
-from explorer.core.access import Site
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Site
 from explorer.core.findings import Finding
 from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine

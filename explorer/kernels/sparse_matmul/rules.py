@@ -7,7 +7,7 @@ import numpy as np
 from explorer.basics.arith import ceil_div
 from explorer.core.checks import at_block
 from explorer.core.findings import Finding, illegal
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.hardware.chips import Hardware
 from explorer.kernels.sparse_matmul.model import Problem, compressed_width
 from explorer.kernels.sparse_matmul.schedule import COLUMN_FIRST, last_tile

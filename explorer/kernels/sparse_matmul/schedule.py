@@ -8,7 +8,7 @@ import pandas as pd
 
 from explorer.basics.arith import Column, ceil_div, expand
 from explorer.basics.limits import require_block_count
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 
 ROW_FIRST, COLUMN_FIRST = 1, 2
 

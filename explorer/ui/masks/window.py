@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.ui.masks.scene import Scene
 from explorer.ui.masks.tiles import tile_name
 from explorer.ui.navigation import case_link

@@ -10,7 +10,7 @@ import streamlit as st
 from explorer.basics.arith import Column, ceil_div
 from explorer.core.cases.document import to_link
 from explorer.core.figures import figures_of
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.ui.page import Page, Selection
 from explorer.ui.panels import blocks, footprints

@@ -8,7 +8,7 @@ import streamlit as st
 
 from explorer.basics.arith import Column, Mask
 from explorer.basics.errors import counted
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_block
 from explorer.views.assignment import block_map

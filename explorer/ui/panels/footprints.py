@@ -6,8 +6,8 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.parsing import parse_int_list
-from explorer.core.access import Access
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import Access
 from explorer.ui.page import Page
 from explorer.ui.panels.blocks import show_rows
 from explorer.ui.panels.selection import show_picker

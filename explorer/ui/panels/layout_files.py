@@ -7,8 +7,8 @@ import numpy as np
 import streamlit as st
 
 from explorer.basics.arith import Array
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.arrays import from_raw, load_npy, npy_bytes, raw_bytes
-from explorer.core.buffers import Buffer
 from explorer.core.tensors import Tensor
 from explorer.hardware.layouts import Layout
 from explorer.kernels.layout.diagnosis import identify

@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.core.access import Access
-from explorer.core.table import Table
+from explorer.core.accesses.sites import Access
+from explorer.core.formula.table import Table
 from explorer.ui.page import Page, Selection
 from explorer.ui.widgets import bound, show_text
 

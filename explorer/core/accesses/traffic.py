@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.basics.arith import Array
-from explorer.core.access import Access
-from explorer.core.boxes import Boxes
+from explorer.core.accesses.boxes import Boxes
+from explorer.core.accesses.sites import Access
 from explorer.hardware.layouts import BLOCK_BYTES
 
 

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 
 from explorer.basics.arith import Array
-from explorer.core.boxes import Boxes
-from explorer.core.buffers import Buffer
+from explorer.core.accesses.boxes import Boxes
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.formula.syntax import parse
-from explorer.core.table import Table
+from explorer.core.formula.table import Table
 
 Formula = str | int
 

@@ -1,0 +1,1 @@
+"""What a kernel touches: buffers, boxes, blocks, and the access log."""
