@@ -14,11 +14,11 @@ from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.fields import Section
 from explorer.basics.limits import DEFAULT_RUN_BYTES
-from explorer.core import checks
 from explorer.core.accesses.boxes import FAR, Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer, allocate
 from explorer.core.accesses.sites import Access, Site
 from explorer.core.cases.document import Case
+from explorer.core.checking import checks
 from explorer.core.diff import compare
 from explorer.core.findings import Finding
 from explorer.core.formula.ctypes import narrowest_type

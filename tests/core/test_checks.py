@@ -6,11 +6,11 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from explorer.core import checks
 from explorer.core.accesses.boxes import Box, Boxes
 from explorer.core.accesses.buffers import Buffer, allocate
 from explorer.core.accesses.sites import Access, Site
-from explorer.core.coverage import cover
+from explorer.core.checking import checks
+from explorer.core.checking.coverage import cover
 from explorer.core.formula.table import Table
 from explorer.core.memory import Memory
 from explorer.hardware.chips import resolve_hardware

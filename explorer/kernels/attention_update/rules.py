@@ -6,7 +6,7 @@ from typing import NamedTuple
 from explorer.basics.arith import Mask, ceil_div
 from explorer.basics.errors import counted
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.checks import at_block
+from explorer.core.checking.checks import at_block
 from explorer.core.findings import Finding, Kind, illegal
 from explorer.core.formula.table import Table
 from explorer.hardware.chips import Hardware

@@ -10,14 +10,14 @@ import numpy as np
 from explorer.basics.arith import Array, Column, expand
 from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.limits import MAX_CORES, require_block_count
-from explorer.core import checks
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Access, Site
 from explorer.core.cases.document import Case
+from explorer.core.checking import checks
+from explorer.core.checking.initialised import uninitialised_reads
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.syntax import bare_name, parse
 from explorer.core.formula.table import Table, constants_from, needed_formulas
-from explorer.core.initialised import uninitialised_reads
 from explorer.core.kernel import Kernel
 from explorer.core.memory import Machine
 from explorer.core.plan import Plan

@@ -10,7 +10,7 @@ from explorer.basics.arith import Column, Mask, ceil_div
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import MAX_BLOCKS
 from explorer.core.accesses.sites import Site
-from explorer.core.checks import differing
+from explorer.core.checking.checks import differing
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table, needed_formulas
 from explorer.kernels.flash_attention import rules

@@ -11,10 +11,10 @@ import pandas as pd
 from explorer.basics.arith import Array, Column, align_up
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import MAX_ELEMENTS
-from explorer.core import checks
 from explorer.core.accesses.boxes import FAR, Box
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Site
+from explorer.core.checking import checks
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table
 from explorer.core.kernel import Kernel

@@ -8,9 +8,9 @@ import numpy as np
 
 from explorer.basics.arith import Column, Mask, align_up, ceil_div
 from explorer.basics.errors import CaseError, unknown
-from explorer.core import checks
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Access, Site
+from explorer.core.checking import checks
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table
 from explorer.core.kernel import Kernel

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.accesses.sites import Site
-from explorer.core.checks import at_block
+from explorer.core.checking.checks import at_block
 from explorer.core.findings import Finding, Kind, illegal
 from explorer.core.formula.table import Table
 from explorer.kernels.instruction.rules import ROW_PITCHES, call_findings

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.basics.arith import align_up
 from explorer.basics.errors import counted
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.checks import at_block
+from explorer.core.checking.checks import at_block
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.table import Table
 from explorer.kernels.slice.model import Problem

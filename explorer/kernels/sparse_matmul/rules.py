@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from explorer.basics.arith import ceil_div
-from explorer.core.checks import at_block
+from explorer.core.checking.checks import at_block
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.table import Table
 from explorer.hardware.chips import Hardware

@@ -11,7 +11,7 @@ from explorer.basics.errors import counted
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import START_ALIGNMENT, Buffer
 from explorer.core.accesses.sites import Access, Formula
-from explorer.core.coverage import Coverage, cover
+from explorer.core.checking.coverage import Coverage, cover
 from explorer.core.findings import Finding, Kind, Severity
 from explorer.core.formula.table import Table
 from explorer.hardware.chips import SIZE_FIELDS, Hardware

@@ -13,7 +13,7 @@ import pandas as pd
 from explorer.basics.arith import Column, Mask
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.sites import Access
-from explorer.core.checks import at_block
+from explorer.core.checking.checks import at_block
 from explorer.core.findings import Finding
 
 _UNWRITTEN, _STALE = 0, 1
