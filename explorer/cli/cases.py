@@ -10,8 +10,8 @@ import typer
 from explorer.basics.errors import counted
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.cli.common import AsJson, CaseFile, app, finish, has_error, write_file
-from explorer.core.arrays import load_npy, npy_bytes
 from explorer.core.figures import figures_of
+from explorer.core.running.arrays import load_npy, npy_bytes
 from explorer.kernels import plan
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from explorer.basics.arith import Array, Mask
 from explorer.basics.errors import CaseError, counted, quoted
-from explorer.core.arrays import from_raw, load_npy
+from explorer.core.running.arrays import from_raw, load_npy
 from explorer.hardware.dtypes import DTYPES, DType
 from explorer.readers.tensor_text import Dump, find_dumps
 

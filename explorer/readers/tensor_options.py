@@ -11,7 +11,7 @@ from explorer.basics.fields import DTypeName, Section, entry, whole
 from explorer.basics.parsing import parse_real
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.plan import Plan
-from explorer.core.run import Tolerance
+from explorer.core.running.result import Tolerance
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import Layout, elements_per_block
 from explorer.kernels.layout.diagnosis import Reading, size_hint

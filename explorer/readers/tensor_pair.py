@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 
 from explorer.basics.arith import Array, Column, Mask
-from explorer.core.run import Tolerance
+from explorer.core.running.result import Tolerance
 from explorer.kernels.layout.diagnosis import Reading
 from explorer.readers.tensor_files import Values
 

@@ -13,7 +13,7 @@ import numpy as np
 from explorer.basics.errors import CaseError
 from explorer.core.cases.document import CaseSource
 from explorer.core.findings import Finding
-from explorer.core.memory import Progress
+from explorer.core.running.memory import Progress
 from explorer.kernels import plan
 from explorer.studies.knobs import Knob, knob_named, parse_values, turned
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from explorer.core.arrays import npy_bytes
+from explorer.core.running.arrays import npy_bytes
 
 
 def test_a_click_names_the_keys_and_two_settings_stay_in_the_link(visitor):

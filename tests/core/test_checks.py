@@ -12,7 +12,7 @@ from explorer.core.accesses.sites import Access, Site
 from explorer.core.checking import checks
 from explorer.core.checking.coverage import cover
 from explorer.core.formula.table import Table
-from explorer.core.memory import Memory
+from explorer.core.running.memory import Memory
 from explorer.hardware.chips import resolve_hardware
 from tests.strategies import addresses, as_boxes, box_lists, tilings
 

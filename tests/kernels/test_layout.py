@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
-from explorer.core.arrays import from_raw, raw_bytes
-from explorer.core.tensors import Tensor
+from explorer.core.running.arrays import from_raw, raw_bytes
+from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import FORMATS, Layout
 from explorer.kernels.layout.calculator import explain_offset, explain_place

@@ -6,8 +6,8 @@ from explorer.basics.arith import Array
 from explorer.core.accesses.boxes import Box
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.formula.table import Table
-from explorer.core.memory import Machine, Memory, poisoned
-from explorer.core.run import Tensors
+from explorer.core.running.memory import Machine, Memory, poisoned
+from explorer.core.running.result import Tensors
 from explorer.kernels.attention_update.rules import GO_PARTS, GO_ROWS, LSE_PARTS
 
 _KEPT_VIEWS = 10_000

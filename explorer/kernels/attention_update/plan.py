@@ -12,10 +12,10 @@ from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Site
 from explorer.core.findings import Finding
 from explorer.core.kernel import Kernel
-from explorer.core.memory import Machine
 from explorer.core.plan import Plan
-from explorer.core.run import Tensors, Tolerance
-from explorer.core.tensors import Tensor
+from explorer.core.running.memory import Machine
+from explorer.core.running.result import Tensors, Tolerance
+from explorer.core.running.tensors import Tensor
 from explorer.kernels.attention_update import execution, rules
 from explorer.kernels.attention_update.model import LSE_PER_BLOCK, STRUCT, WITH_LSE_KEY, Problem, Tiling
 from explorer.kernels.attention_update.schedule import schedule

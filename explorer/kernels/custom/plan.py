@@ -19,9 +19,9 @@ from explorer.core.findings import Finding, illegal
 from explorer.core.formula.syntax import bare_name, parse
 from explorer.core.formula.table import Table, constants_from, needed_formulas
 from explorer.core.kernel import Kernel
-from explorer.core.memory import Machine
 from explorer.core.plan import Plan
-from explorer.core.run import Tensors
+from explorer.core.running.memory import Machine
+from explorer.core.running.result import Tensors
 from explorer.kernels.custom.model import AccessFields, Problem, Tiling, require_name
 
 NO_ARITHMETIC = "a custom kernel declares only its accesses, so it has no arithmetic to run"

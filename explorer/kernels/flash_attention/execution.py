@@ -8,8 +8,8 @@ import numpy as np
 from explorer.basics.arith import Array, Column, Mask
 from explorer.core.accesses.sites import Access
 from explorer.core.formula.table import Table
-from explorer.core.memory import Machine, Memory, resized
-from explorer.core.run import Tensors
+from explorer.core.running.memory import Machine, Memory, resized
+from explorer.core.running.result import Tensors
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.extras import scale_rows
 from explorer.kernels.flash_attention.mask_windows import PREFIX

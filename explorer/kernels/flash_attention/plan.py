@@ -17,10 +17,10 @@ from explorer.core.accesses.sites import Access, Site
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table, needed_formulas
 from explorer.core.kernel import Kernel
-from explorer.core.memory import Machine
 from explorer.core.plan import Plan
-from explorer.core.run import Tensors, Tolerance
-from explorer.core.tensors import Tensor
+from explorer.core.running.memory import Machine
+from explorer.core.running.result import Tensors, Tolerance
+from explorer.core.running.tensors import Tensor
 from explorer.kernels.flash_attention import rules, running, shared_params, splits, tiler, walking
 from explorer.kernels.flash_attention.addressing import page_count
 from explorer.kernels.flash_attention.blueprint import Blueprint

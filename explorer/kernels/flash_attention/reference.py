@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.basics.arith import Array, Mask, align_up
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.run import Tensors
+from explorer.core.running.result import Tensors
 from explorer.kernels.flash_attention.execution import EMPTY_ROW, FLOAT_MAX
 from explorer.kernels.flash_attention.extras import scale_rows
 from explorer.kernels.flash_attention.masks import compressed_mask

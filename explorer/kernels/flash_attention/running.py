@@ -12,9 +12,9 @@ from explorer.core.accesses.boxes import FAR, Boxes
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Access
 from explorer.core.formula.table import Table
-from explorer.core.memory import Machine
-from explorer.core.run import Tensors
-from explorer.core.tensors import Tensor
+from explorer.core.running.memory import Machine
+from explorer.core.running.result import Tensors
+from explorer.core.running.tensors import Tensor
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.execution import EMPTY_ROW, Executor
 from explorer.kernels.flash_attention.folding import TILES_AT_ONCE

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.core.accesses.boxes import Box
-from explorer.core.memory import Memory, poisoned
+from explorer.core.running.memory import Memory, poisoned
 from explorer.hardware.dtypes import DType
 from explorer.kernels.instruction.moves import MOVES, Fields, Fill, Move
 from explorer.kernels.instruction.parameters import Parameter, parameters_of

@@ -18,9 +18,9 @@ from explorer.core.checking import checks
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table
 from explorer.core.kernel import Kernel
-from explorer.core.memory import Machine, poisoned
 from explorer.core.plan import Plan
-from explorer.core.run import Tensors
+from explorer.core.running.memory import Machine, poisoned
+from explorer.core.running.result import Tensors
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import PADDING, elements_per_block
 from explorer.kernels.instruction.call import Call

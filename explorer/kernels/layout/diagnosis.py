@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.basics.arith import Array, Column, ceil_div
-from explorer.core.run import Tolerance
+from explorer.core.running.result import Tolerance
 from explorer.hardware.dtypes import DTYPES, DType
 from explorer.hardware.layouts import FORMATS, Layout, elements_per_block
 

@@ -11,12 +11,12 @@ from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError, counted
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Site
-from explorer.core.arrays import from_raw
 from explorer.core.kernel import Kernel
-from explorer.core.memory import Machine
 from explorer.core.plan import Plan
-from explorer.core.run import Tensors
-from explorer.core.tensors import Tensor
+from explorer.core.running.arrays import from_raw
+from explorer.core.running.memory import Machine
+from explorer.core.running.result import Tensors
+from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES, DType
 from explorer.hardware.layouts import Layout, elements_per_block
 from explorer.kernels.layout.diagnosis import size_hint

@@ -11,7 +11,7 @@ from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
 from explorer.core.accesses.boxes import Box
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.memory import Memory
+from explorer.core.running.memory import Memory
 from explorer.hardware.layouts import Layout
 from explorer.kernels.instruction.call import Call
 from explorer.kernels.instruction.parameters import ARCH_950

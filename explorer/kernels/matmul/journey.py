@@ -8,7 +8,7 @@ from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError
 from explorer.core.accesses.boxes import FAR, Box
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.memory import Memory
+from explorer.core.running.memory import Memory
 from explorer.hardware.layouts import Layout
 from explorer.kernels.matmul.cube import Cube, left_format
 from explorer.kernels.matmul.plan import MatmulPlan

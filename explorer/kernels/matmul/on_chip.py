@@ -7,7 +7,7 @@ import numpy as np
 from explorer.basics.arith import Array
 from explorer.core.accesses.boxes import Box
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.memory import Memory
+from explorer.core.running.memory import Memory
 from explorer.kernels.instruction.call import Call
 
 

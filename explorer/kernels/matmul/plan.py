@@ -14,9 +14,9 @@ from explorer.core.checking import checks
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table
 from explorer.core.kernel import Kernel
-from explorer.core.memory import Machine, Memory
 from explorer.core.plan import Plan
-from explorer.core.run import Tensors, Tolerance
+from explorer.core.running.memory import Machine, Memory
+from explorer.core.running.result import Tensors, Tolerance
 from explorer.kernels.matmul import rules
 from explorer.kernels.matmul.cube import BATCH_DEPTH, Cube
 from explorer.kernels.matmul.model import DEFAULT_TILING, LOOP_FORMULAS, MEANINGS, TILE_FORMULAS, Problem, Tiling

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from explorer.basics.arith import Array, align_up
 from explorer.basics.errors import CaseError
-from explorer.core.tensors import Tensor
+from explorer.core.running.tensors import Tensor
 
 STRIP = 32  # compressed columns in one NZ strip
 INDEX_STRIP = 8  # bytes of codes that go with them

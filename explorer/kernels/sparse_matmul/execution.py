@@ -6,8 +6,8 @@ from ml_dtypes import bfloat16
 
 from explorer.basics.arith import Array, Column, align_up
 from explorer.core.accesses.boxes import Box
-from explorer.core.memory import Machine
-from explorer.core.run import Tensors
+from explorer.core.running.memory import Machine
+from explorer.core.running.result import Tensors
 from explorer.kernels.sparse_matmul.compression import STRIP, compress_4to2, decompress
 
 # 2048 columns hold 1024 kept values, so their sum stays within 2^24 and float32 is exact.

@@ -12,10 +12,10 @@ from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Site
 from explorer.core.findings import Finding
 from explorer.core.kernel import Kernel
-from explorer.core.memory import Machine
 from explorer.core.plan import Plan
-from explorer.core.run import Tensors
-from explorer.core.tensors import Tensor
+from explorer.core.running.memory import Machine
+from explorer.core.running.result import Tensors
+from explorer.core.running.tensors import Tensor
 from explorer.kernels.sparse_matmul import execution, rules
 from explorer.kernels.sparse_matmul.compression import INDEX_STRIP, STRIP, random_sparse_weight
 from explorer.kernels.sparse_matmul.model import STRUCT, Problem, Tiling

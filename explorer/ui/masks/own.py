@@ -7,7 +7,7 @@ import streamlit as st
 
 from explorer.basics.arith import Mask
 from explorer.basics.errors import counted
-from explorer.core.arrays import load_npy
+from explorer.core.running.arrays import load_npy
 from explorer.ui.masks.scene import Scene
 from explorer.ui.masks.tiles import show_maps
 from explorer.views.masks_tensor import FIELD, kept_in, mask_planes

@@ -8,8 +8,8 @@ import streamlit as st
 
 from explorer.basics.arith import Array
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.arrays import from_raw, load_npy, npy_bytes, raw_bytes
-from explorer.core.tensors import Tensor
+from explorer.core.running.arrays import from_raw, load_npy, npy_bytes, raw_bytes
+from explorer.core.running.tensors import Tensor
 from explorer.hardware.layouts import Layout
 from explorer.kernels.layout.diagnosis import identify
 from explorer.kernels.layout.plan import LayoutPlan

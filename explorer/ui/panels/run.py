@@ -9,9 +9,9 @@ import streamlit as st
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.basics.parsing import parse_int
-from explorer.core.arrays import load_npy, npy_bytes
 from explorer.core.cases.document import case_json
-from explorer.core.run import Run
+from explorer.core.running.arrays import load_npy, npy_bytes
+from explorer.core.running.result import Run
 from explorer.ui.page import Page
 from explorer.ui.panels.footprints import output_choice, show_lookup
 from explorer.ui.work import MOST_RUN_BYTES, heavy_work, keep, kept

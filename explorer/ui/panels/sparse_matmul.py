@@ -6,7 +6,7 @@ import streamlit as st
 from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError
 from explorer.basics.parsing import parse_int_list
-from explorer.core.tensors import Tensor
+from explorer.core.running.tensors import Tensor
 from explorer.kernels.sparse_matmul.plan import SparseMatmulPlan
 from explorer.kernels.sparse_matmul.schedule import vector_chunks
 from explorer.ui.page import Page, Panels

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
-from explorer.core.memory import POISON_BYTE
+from explorer.core.running.memory import POISON_BYTE
 from explorer.hardware.dtypes import DTYPES, DType
 
 

@@ -1,0 +1,1 @@
+"""Running a plan with real data: simulated memory, input tensors, and the result."""
