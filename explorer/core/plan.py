@@ -19,7 +19,6 @@ from explorer.core.accesses.buffers import Buffer, allocate
 from explorer.core.accesses.sites import Access, Site
 from explorer.core.cases.document import Case
 from explorer.core.checking import checks
-from explorer.core.diff import compare
 from explorer.core.findings import Finding
 from explorer.core.formula.ctypes import narrowest_type
 from explorer.core.formula.table import Table, constants_from
@@ -28,6 +27,7 @@ from explorer.core.running.memory import Machine, Progress
 from explorer.core.running.result import Run, Tensors, Tolerance
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.chips import HardwareFields, resolve_hardware
+from explorer.offsets.comparison import compare
 
 ProblemT = TypeVar("ProblemT", bound=Section)
 

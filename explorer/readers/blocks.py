@@ -12,7 +12,7 @@ import pandas as pd
 
 from explorer.basics.errors import CaseError, counted, quoted
 from explorer.basics.parsing import parse_int, plain
-from explorer.core.diff_columns import CORE_TYPE, integer_series, loose
+from explorer.offsets.columns import CORE_TYPE, integer_series, loose
 
 MAX_BYTES = 200 * 2**20
 MAX_COLUMNS = 256

@@ -5,8 +5,8 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Column
 from explorer.basics.limits import MAX_BLOCKS, MAX_CORES
-from explorer.core.diff import Comparison
-from explorer.core.diff_rows import steps_per_core
+from explorer.offsets.comparison import Comparison
+from explorer.offsets.rows import steps_per_core
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window
 

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 import explorer
 from explorer.basics.paths import DATA
 from explorer.cli import app
-from explorer.core.diff import compare
-from explorer.core.diff_causes import find_causes
+from explorer.offsets.causes import find_causes
+from explorer.offsets.comparison import compare
 from explorer.readers.blocks import parse_blocks
 from explorer.views.diff import difference_map
 

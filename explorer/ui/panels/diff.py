@@ -6,8 +6,8 @@ import numpy as np
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
-from explorer.core.diff import Comparison, compare
-from explorer.core.diff_causes import Cause, find_causes
+from explorer.offsets.causes import Cause, find_causes
+from explorer.offsets.comparison import Comparison, compare
 from explorer.ui.page import Page
 from explorer.ui.panels.diff_input import Prints, show_input, show_matching
 from explorer.ui.widgets import show_refusal, show_text

@@ -9,7 +9,7 @@ import streamlit as st
 
 from explorer.basics.paths import DATA
 from explorer.core.cases.document import load_case
-from explorer.core.diff_columns import CORE_TYPE, LEFT_OUT, comparable_names, match_columns, parse_renames
+from explorer.offsets.columns import CORE_TYPE, LEFT_OUT, comparable_names, match_columns, parse_renames
 from explorer.readers.blocks import MAX_BYTES, parse_blocks
 from explorer.ui.page import Page
 from explorer.ui.state import state_of

@@ -11,7 +11,8 @@ import pandas as pd
 from explorer.basics.arith import Column, Mask
 from explorer.basics.errors import CaseError, counted, quoted, unknown
 from explorer.core.accesses.boxes import FAR
-from explorer.core.diff_columns import (
+from explorer.core.formula.table import Table
+from explorer.offsets.columns import (
     CORE_TYPE,
     LEFT_OUT,
     Printed,
@@ -22,8 +23,7 @@ from explorer.core.diff_columns import (
     match_columns,
     planned_values,
 )
-from explorer.core.diff_rows import identify_steps, steps_per_core
-from explorer.core.formula.table import Table
+from explorer.offsets.rows import identify_steps, steps_per_core
 
 if TYPE_CHECKING:
     from explorer.core.plan import Plan

@@ -8,10 +8,10 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import CaseError, counted
-from explorer.core.diff import Comparison
-from explorer.core.diff_columns import planned_values
-from explorer.core.diff_guesses import Edits, Guess, Guesser
 from explorer.core.formula.table import Table
+from explorer.offsets.columns import planned_values
+from explorer.offsets.comparison import Comparison
+from explorer.offsets.guesses import Edits, Guess, Guesser
 
 _SAMPLE_ROWS = 24
 # Effort counts trials on the sample. A trial on all rows costs more, by their number.

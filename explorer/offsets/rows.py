@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.basics.limits import MAX_CORES
-from explorer.core.diff_columns import Printed, planned_values
+from explorer.offsets.columns import Printed, planned_values
 
 if TYPE_CHECKING:
     from explorer.core.plan import Plan

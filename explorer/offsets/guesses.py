@@ -9,10 +9,10 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
-from explorer.core.diff_columns import comparable_names, planned_values
 from explorer.core.formula.ctypes import CType
 from explorer.core.formula.syntax import Node, parse
 from explorer.core.formula.table import Table
+from explorer.offsets.columns import comparable_names, planned_values
 
 Edits = dict[str, str]
 _SLIPS = {"+": "-", "-": "+", "/": "%", "%": "/", "<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "&&": "||"}

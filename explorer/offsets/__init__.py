@@ -1,0 +1,1 @@
+"""Offsets that a kernel printed, compared with the blocks of a plan."""
