@@ -2,10 +2,10 @@
 
 from explorer.basics.errors import CaseError
 from explorer.core.findings import Finding
-from explorer.core.plan import Plan
 from explorer.core.running.result import Run
 from explorer.kernels import plan
 from explorer.kernels.sparse_matmul.compression import compress_4to2
+from explorer.planning.plan import Plan
 from explorer.readers.blocks import read_blocks
 from explorer.readers.reading import read
 from explorer.readers.tensor_compare import compare_tensors

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from explorer.basics.arith import Array
-from explorer.core.plan import Plan
 from explorer.hardware.chips import SIZE_FIELDS
+from explorer.planning.plan import Plan
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 from explorer.basics.errors import CaseError
 from explorer.basics.parsing import parse_choice
 from explorer.core.cases.document import Case, CaseSource, load_case
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 
 NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.ispkg]
 

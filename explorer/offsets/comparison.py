@@ -26,7 +26,7 @@ from explorer.offsets.columns import (
 from explorer.offsets.rows import identify_steps, steps_per_core
 
 if TYPE_CHECKING:
-    from explorer.core.plan import Plan
+    from explorer.planning.plan import Plan
 
 
 @dataclass

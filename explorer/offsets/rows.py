@@ -10,7 +10,7 @@ from explorer.basics.limits import MAX_CORES
 from explorer.offsets.columns import Printed, planned_values
 
 if TYPE_CHECKING:
-    from explorer.core.plan import Plan
+    from explorer.planning.plan import Plan
 
 _SEARCHED_STEPS = 500_000
 

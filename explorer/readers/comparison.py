@@ -8,8 +8,8 @@ import numpy as np
 
 from explorer.basics.errors import CaseError
 from explorer.core.accesses.sites import Access
-from explorer.core.plan import Plan
 from explorer.kernels import plan
+from explorer.planning.plan import Plan
 from explorer.readers.evidence import Fault, name_blocks, same_value
 from explorer.readers.record import Record
 

@@ -11,7 +11,7 @@ from explorer.basics.arith import Column, Mask
 from explorer.basics.errors import counted
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.readers.tensor_pair import STRETCH
 
 COLUMNS = ["core", "step", "tail", "written", "wrong"]

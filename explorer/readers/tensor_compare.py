@@ -11,9 +11,9 @@ from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError, counted
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.cases.document import CaseSource
-from explorer.core.plan import Plan
 from explorer.kernels import plan as plan_case
 from explorer.kernels.layout.plan import LayoutPlan
+from explorer.planning.plan import Plan
 from explorer.readers.tensor_blame import COLUMNS, blame, extent_sentence
 from explorer.readers.tensor_files import TensorSource
 from explorer.readers.tensor_looks import count_special, looks, spread_sample

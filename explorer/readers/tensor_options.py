@@ -10,13 +10,13 @@ from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.fields import DTypeName, Section, entry, whole
 from explorer.basics.parsing import parse_real
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.plan import Plan
 from explorer.core.running.result import Tolerance
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import Layout, elements_per_block
 from explorer.kernels.layout.diagnosis import Reading, size_hint
 from explorer.kernels.layout.model import FormatName
 from explorer.kernels.layout.plan import LayoutPlan
+from explorer.planning.plan import Plan
 from explorer.readers.tensor_files import Request, TensorSource, read_values
 from explorer.readers.tensor_pair import Pair, Stored
 from explorer.readers.tensor_readings import explanations

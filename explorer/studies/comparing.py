@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.studies.scores import SCORES, scores_of
 
 

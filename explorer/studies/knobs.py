@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.parsing import parse_int, parse_int_list, plain
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 
 _LISTED_ENTRIES = 8
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from explorer.core.accesses.traffic import traffic_of
 from explorer.core.figures import figures_of
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 
 
 class Score(NamedTuple):

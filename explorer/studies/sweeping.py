@@ -12,9 +12,9 @@ import pandas as pd
 from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError
 from explorer.core.cases.document import CaseSource
-from explorer.core.plan import Plan
 from explorer.core.running.memory import Progress
 from explorer.kernels import plan
+from explorer.planning.plan import Plan
 from explorer.studies.knobs import Knob, knob_named, parse_values, turned
 from explorer.studies.scores import SCORES, scores_of
 

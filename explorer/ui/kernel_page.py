@@ -7,9 +7,9 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
 from explorer.core.cases.document import to_link
-from explorer.core.plan import Plan
 from explorer.hardware.chips import CHIPS
 from explorer.kernels import plan_type
+from explorer.planning.plan import Plan
 from explorer.ui.navigation import page_path
 from explorer.ui.page import Page, Panels
 from explorer.ui.panels import blocks, footprints, formulas, run

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.parsing import parse_int
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan

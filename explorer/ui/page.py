@@ -10,7 +10,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import parse_int, parse_int_list
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.ui.chart import Handler, show_chart
 from explorer.ui.state import PageState
 from explorer.ui.widgets import bound

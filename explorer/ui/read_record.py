@@ -9,8 +9,8 @@ import streamlit as st
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.fields import FormHint
 from explorer.core.cases.document import case_json, to_link
-from explorer.core.plan import Plan
 from explorer.kernels import plan_type
+from explorer.planning.plan import Plan
 from explorer.readers.comparison import against_host, dtype_clue, explain_fault
 from explorer.readers.record import Record
 from explorer.ui.navigation import SECTIONS, case_link, page_path

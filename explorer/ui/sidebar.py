@@ -10,9 +10,9 @@ import streamlit as st
 from explorer.basics.errors import CaseError
 from explorer.core.cases.document import case_json, parse_case
 from explorer.core.cases.presets import presets
-from explorer.core.kernel import Kernel
-from explorer.core.plan import Plan
 from explorer.hardware.chips import HardwareFields
+from explorer.planning.kernel import Kernel
+from explorer.planning.plan import Plan
 from explorer.ui.form import Form
 from explorer.ui.navigation import page_path
 from explorer.ui.plans import cached_plan

@@ -7,7 +7,7 @@ import streamlit as st
 from explorer.basics.errors import counted
 from explorer.core.figures import figures_of
 from explorer.core.findings import Finding
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.ui.page import Page
 
 _SHOWN_AT_ONCE = 2

@@ -4,7 +4,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.views import assignment
 from explorer.views.overview import pictures
 from explorer.views.reports import report

@@ -12,7 +12,7 @@ from explorer.basics.arith import Array, Column
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.formula.table import Table
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
 

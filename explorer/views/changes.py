@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.views import canvas, palette
 from explorer.views.assignment import TOO_SCATTERED, BlockCells
 from explorer.views.grid import Window, rectangles

@@ -8,8 +8,8 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Array
 from explorer.core.gallery import REFUSED, Bug
-from explorer.core.plan import Plan
 from explorer.hardware.structs import TilingStruct
+from explorer.planning.plan import Plan
 from explorer.views import canvas, palette
 from explorer.views.assignment import block_cells
 from explorer.views.footprint import footprint

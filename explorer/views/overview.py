@@ -5,10 +5,10 @@ from typing import Any
 import plotly.graph_objects as go
 
 from explorer.basics.errors import CaseError
-from explorer.core.plan import Plan
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.instruction.plan import InstructionPlan
 from explorer.kernels.layout.plan import LayoutPlan
+from explorer.planning.plan import Plan
 from explorer.views import canvas
 from explorer.views.assignment import block_map
 from explorer.views.attention import Sheets, score_map

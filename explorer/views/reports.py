@@ -9,7 +9,7 @@ import plotly.offline
 
 from explorer.basics.errors import CaseError, counted
 from explorer.core.cases.document import case_json, to_link
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.studies.scores import SCORES, scores_of
 from explorer.views.overview import pictures
 

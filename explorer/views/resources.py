@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.core.figures import figures_of
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.views import canvas, palette
 
 _BUFFER_COLOURS = ("#4c78a8", "#72b7b2", "#9ecae9", "#b279a2", "#d8b5a5", "#88a764")

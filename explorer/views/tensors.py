@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Mask
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells, block_cells
 from explorer.views.grid import Grid, Rectangles, Window

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from explorer.basics.arith import Column
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.checking.checks import write_counts
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.views import canvas, palette
 from explorer.views.assignment import block_cells
 from explorer.views.grid import Grid, Window, rectangles

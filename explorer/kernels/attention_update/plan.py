@@ -11,8 +11,6 @@ from explorer.basics.arith import Array, Column
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Site
 from explorer.core.findings import Finding
-from explorer.core.kernel import Kernel
-from explorer.core.plan import Plan
 from explorer.core.running.memory import Machine
 from explorer.core.running.result import Tensors, Tolerance
 from explorer.core.running.tensors import Tensor
@@ -20,6 +18,8 @@ from explorer.kernels.attention_update import execution, rules
 from explorer.kernels.attention_update.model import LSE_PER_BLOCK, STRUCT, WITH_LSE_KEY, Problem, Tiling
 from explorer.kernels.attention_update.schedule import schedule
 from explorer.kernels.attention_update.tiler import elements_per_block, host_tiling, ub_buffers
+from explorer.planning.kernel import Kernel
+from explorer.planning.plan import Plan
 
 _COLUMNS = {
     "bshUbLoopNum": "Number of the outer pass on this core.",

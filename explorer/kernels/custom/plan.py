@@ -18,11 +18,11 @@ from explorer.core.checking.initialised import uninitialised_reads
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.syntax import bare_name, parse
 from explorer.core.formula.table import Table, constants_from, needed_formulas
-from explorer.core.kernel import Kernel
-from explorer.core.plan import Plan
 from explorer.core.running.memory import Machine
 from explorer.core.running.result import Tensors
 from explorer.kernels.custom.model import AccessFields, Problem, Tiling, require_name
+from explorer.planning.kernel import Kernel
+from explorer.planning.plan import Plan
 
 NO_ARITHMETIC = "a custom kernel declares only its accesses, so it has no arithmetic to run"
 _ONE_COPY = "Offsets count within one copy; to address several yourself, declare one larger copy."

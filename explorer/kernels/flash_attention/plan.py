@@ -16,8 +16,6 @@ from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Access, Site
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table, needed_formulas
-from explorer.core.kernel import Kernel
-from explorer.core.plan import Plan
 from explorer.core.running.memory import Machine
 from explorer.core.running.result import Tensors, Tolerance
 from explorer.core.running.tensors import Tensor
@@ -35,6 +33,8 @@ from explorer.kernels.flash_attention.operands import add_operands
 from explorer.kernels.flash_attention.outputs import add_outputs, finishing_tiles, rows_without_a_task
 from explorer.kernels.flash_attention.schedule import assign_tasks
 from explorer.kernels.flash_attention.shape import Shape
+from explorer.planning.kernel import Kernel
+from explorer.planning.plan import Plan
 
 MAX_MASK_ELEMENTS = 2**30
 MAX_COUNTED_TILES = 100_000_000

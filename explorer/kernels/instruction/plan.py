@@ -17,8 +17,6 @@ from explorer.core.accesses.sites import Site
 from explorer.core.checking import checks
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table
-from explorer.core.kernel import Kernel
-from explorer.core.plan import Plan
 from explorer.core.running.memory import Machine, poisoned
 from explorer.core.running.result import Tensors
 from explorer.hardware.dtypes import DTYPES
@@ -29,6 +27,8 @@ from explorer.kernels.instruction.model import Problem, Tiling, parameter_model
 from explorer.kernels.instruction.moves import Fill, Move
 from explorer.kernels.instruction.rules import call_findings
 from explorer.kernels.instruction.traps import helper_findings
+from explorer.planning.kernel import Kernel
+from explorer.planning.plan import Plan
 
 MAX_CALLS = 65536
 MAX_TRACED = 2**22

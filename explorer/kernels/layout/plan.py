@@ -11,8 +11,6 @@ from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError, counted
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Site
-from explorer.core.kernel import Kernel
-from explorer.core.plan import Plan
 from explorer.core.running.arrays import from_raw
 from explorer.core.running.memory import Machine
 from explorer.core.running.result import Tensors
@@ -21,6 +19,8 @@ from explorer.hardware.dtypes import DTYPES, DType
 from explorer.hardware.layouts import Layout, elements_per_block
 from explorer.kernels.layout.diagnosis import size_hint
 from explorer.kernels.layout.model import Problem, Tiling
+from explorer.planning.kernel import Kernel
+from explorer.planning.plan import Plan
 
 MAX_MAPPED_ELEMENTS = 2**28
 _COLUMNS = {

@@ -13,8 +13,6 @@ from explorer.core.accesses.sites import Access, Site
 from explorer.core.checking import checks
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table
-from explorer.core.kernel import Kernel
-from explorer.core.plan import Plan
 from explorer.core.running.memory import Machine, Memory
 from explorer.core.running.result import Tensors, Tolerance
 from explorer.kernels.matmul import rules
@@ -22,6 +20,8 @@ from explorer.kernels.matmul.cube import BATCH_DEPTH, Cube
 from explorer.kernels.matmul.model import DEFAULT_TILING, LOOP_FORMULAS, MEANINGS, TILE_FORMULAS, Problem, Tiling
 from explorer.kernels.matmul.program import tile_program
 from explorer.kernels.matmul.schedule import deal_tiles, loop_counts, unroll
+from explorer.planning.kernel import Kernel
+from explorer.planning.plan import Plan
 
 _CHECKED_SLICES = 500_000
 _COUNTED_SLABS = 20_000_000

@@ -11,8 +11,6 @@ from explorer.basics.arith import Column
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Site
 from explorer.core.findings import Finding
-from explorer.core.kernel import Kernel
-from explorer.core.plan import Plan
 from explorer.core.running.memory import Machine
 from explorer.core.running.result import Tensors
 from explorer.core.running.tensors import Tensor
@@ -24,6 +22,8 @@ from explorer.kernels.slice.schedule import schedule
 from explorer.kernels.slice.structs import MAX_AXES, STRUCTS, as_in_struct
 from explorer.kernels.slice.tiler import Tiler
 from explorer.kernels.slice.window import name_axes
+from explorer.planning.kernel import Kernel
+from explorer.planning.plan import Plan
 
 
 class SlicePlan(Plan[Problem]):

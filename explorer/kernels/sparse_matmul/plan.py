@@ -11,8 +11,6 @@ from explorer.basics.arith import Array, Column, align_up, ceil_div
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Site
 from explorer.core.findings import Finding
-from explorer.core.kernel import Kernel
-from explorer.core.plan import Plan
 from explorer.core.running.memory import Machine
 from explorer.core.running.result import Tensors
 from explorer.core.running.tensors import Tensor
@@ -21,6 +19,8 @@ from explorer.kernels.sparse_matmul.compression import INDEX_STRIP, STRIP, rando
 from explorer.kernels.sparse_matmul.model import STRUCT, Problem, Tiling
 from explorer.kernels.sparse_matmul.schedule import schedule, vector_chunks
 from explorer.kernels.sparse_matmul.tiler import host_tiling
+from explorer.planning.kernel import Kernel
+from explorer.planning.plan import Plan
 
 _COLUMNS = {
     "mTileIndex": "Row of the block's L2 tile.",

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from explorer.core.plan import Plan
 from explorer.kernels.flash_attention.model import MODE_NAMES, Problem
 from explorer.kernels.flash_attention.tiler import INFERENCE_FIELDS, TRAINING_FIELDS
+from explorer.planning.plan import Plan
 from explorer.ui.form import Form
 
 _INFERENCE_ONLY = (

@@ -8,7 +8,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.parsing import plain
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.ui.form import as_text
 from explorer.ui.page import Page
 from explorer.ui.state import PageState

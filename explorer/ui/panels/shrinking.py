@@ -11,7 +11,7 @@ from explorer.basics.parsing import parse_int
 from explorer.core.cases.document import case_json
 from explorer.core.cases.presets import presets
 from explorer.core.findings import Finding
-from explorer.core.plan import Plan
+from explorer.planning.plan import Plan
 from explorer.studies.knobs import knobs_of
 from explorer.studies.shrinking import DEFAULT_TRIALS, MAX_FIELDS, Shrunk, shrink
 from explorer.ui.chart import show_chart

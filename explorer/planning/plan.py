@@ -22,12 +22,12 @@ from explorer.core.checking import checks
 from explorer.core.findings import Finding
 from explorer.core.formula.ctypes import narrowest_type
 from explorer.core.formula.table import Table, constants_from
-from explorer.core.kernel import Kernel
 from explorer.core.running.memory import Machine, Progress
 from explorer.core.running.result import Run, Tensors, Tolerance
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.chips import HardwareFields, resolve_hardware
 from explorer.offsets.comparison import compare
+from explorer.planning.kernel import Kernel
 
 ProblemT = TypeVar("ProblemT", bound=Section)
 
