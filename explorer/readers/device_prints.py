@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from explorer.kernels.instruction.helpers import HELPERS
+from explorer.instructions.helpers import HELPERS
 from explorer.readers.evidence import Evidence, require_room
 from explorer.readers.log_lines import Line
 

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column, ceil_div
 from explorer.hardware.layouts import elements_per_block
-from explorer.kernels.instruction.moves import Fill
+from explorer.instructions.moves import Fill
 from explorer.kernels.instruction.plan import InstructionPlan
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Window

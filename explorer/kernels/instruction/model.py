@@ -12,8 +12,8 @@ from explorer.basics.fields import DTypeName, Flag, Int, Section, entry, one_of,
 from explorer.basics.limits import MAX_ELEMENTS
 from explorer.basics.parsing import parse_choice, parse_int, plain
 from explorer.hardware.dtypes import DTYPES
-from explorer.kernels.instruction.helpers import HELPERS
-from explorer.kernels.instruction.parameters import CASTS, INSTRUCTIONS, Parameter, parameters_of
+from explorer.instructions.helpers import HELPERS
+from explorer.instructions.parameters import CASTS, INSTRUCTIONS, Parameter, parameters_of
 
 OPS = (*INSTRUCTIONS, *HELPERS)
 _TYPES = ("float16", "bfloat16", "float32", "int8", "int32", "int64", "int4")

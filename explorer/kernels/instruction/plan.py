@@ -21,11 +21,11 @@ from explorer.core.running.memory import Machine, poisoned
 from explorer.core.running.result import Tensors
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import PADDING, elements_per_block
-from explorer.kernels.instruction.call import Call
-from explorer.kernels.instruction.helpers import HELPERS
+from explorer.instructions.call import Call
+from explorer.instructions.helpers import HELPERS
+from explorer.instructions.moves import Fill, Move
+from explorer.instructions.rules import call_findings
 from explorer.kernels.instruction.model import Problem, Tiling, parameter_model
-from explorer.kernels.instruction.moves import Fill, Move
-from explorer.kernels.instruction.rules import call_findings
 from explorer.kernels.instruction.traps import helper_findings
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan

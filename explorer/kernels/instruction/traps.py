@@ -6,10 +6,10 @@ from dataclasses import replace
 from explorer.basics.arith import align_down, align_up, ceil_div
 from explorer.core.findings import Finding, illegal
 from explorer.hardware.layouts import elements_per_block
-from explorer.kernels.instruction.call import Call
-from explorer.kernels.instruction.helpers import HELPERS, STRIDE_LIMIT
-from explorer.kernels.instruction.parameters import ARCH_950
-from explorer.kernels.instruction.rules import ROW_PITCHES, call_findings
+from explorer.instructions.call import Call
+from explorer.instructions.helpers import HELPERS, STRIDE_LIMIT
+from explorer.instructions.parameters import ARCH_950
+from explorer.instructions.rules import ROW_PITCHES, call_findings
 
 
 class _Traps:

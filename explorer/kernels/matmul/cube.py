@@ -13,8 +13,8 @@ from explorer.core.accesses.boxes import Box
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.memory import Memory
 from explorer.hardware.layouts import Layout
-from explorer.kernels.instruction.call import Call
-from explorer.kernels.instruction.parameters import ARCH_950
+from explorer.instructions.call import Call
+from explorer.instructions.parameters import ARCH_950
 from explorer.kernels.matmul.on_chip import OnChipMemory, copy_lines, plain_copies
 from explorer.kernels.matmul.program import Instruction, Mmad, Place
 

@@ -8,7 +8,7 @@ from explorer.basics.arith import Array
 from explorer.core.accesses.boxes import Box
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.memory import Memory
-from explorer.kernels.instruction.call import Call
+from explorer.instructions.call import Call
 
 
 def as_lines(target: Array, source: Array) -> tuple[Array, Array]:

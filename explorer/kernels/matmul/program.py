@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from explorer.core.formula.table import Table
-from explorer.kernels.instruction import helpers
-from explorer.kernels.instruction.call import Call
-from explorer.kernels.instruction.parameters import ARCH_950
+from explorer.instructions import helpers
+from explorer.instructions.call import Call
+from explorer.instructions.parameters import ARCH_950
 from explorer.kernels.matmul.model import LOOP_FORMULAS, TILE_FORMULAS, Problem
 
 

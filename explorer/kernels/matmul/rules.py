@@ -9,7 +9,7 @@ from explorer.core.accesses.sites import Site
 from explorer.core.checking.checks import at_block
 from explorer.core.findings import Finding, Kind, illegal
 from explorer.core.formula.table import Table
-from explorer.kernels.instruction.rules import ROW_PITCHES, call_findings
+from explorer.instructions.rules import ROW_PITCHES, call_findings
 from explorer.kernels.matmul import program
 from explorer.kernels.matmul.model import Problem
 

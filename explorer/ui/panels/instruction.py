@@ -8,9 +8,9 @@ import streamlit as st
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.presets import presets
-from explorer.kernels.instruction.helpers import HELPERS
+from explorer.instructions.helpers import HELPERS
+from explorer.instructions.parameters import Parameter
 from explorer.kernels.instruction.model import OPS, Problem, parameter_model
-from explorer.kernels.instruction.parameters import Parameter
 from explorer.kernels.instruction.plan import InstructionPlan
 from explorer.planning.plan import Plan
 from explorer.ui.form import Form

@@ -10,8 +10,8 @@ from explorer.basics.arith import Array
 from explorer.core.accesses.boxes import Box
 from explorer.core.running.memory import Memory, poisoned
 from explorer.hardware.dtypes import DType
-from explorer.kernels.instruction.moves import MOVES, Fields, Fill, Move
-from explorer.kernels.instruction.parameters import Parameter, parameters_of
+from explorer.instructions.moves import MOVES, Fields, Fill, Move
+from explorer.instructions.parameters import Parameter, parameters_of
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from explorer.basics.arith import align_down, align_up
 from explorer.core.accesses.boxes import Box
 from explorer.hardware.layouts import elements_per_block
-from explorer.kernels.instruction.parameters import ARCH_950
+from explorer.instructions.parameters import ARCH_950
 
 Fields = Mapping[str, Any]
 

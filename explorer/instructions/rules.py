@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from explorer.core.findings import Finding, Severity, illegal
 from explorer.hardware.layouts import elements_per_block
-from explorer.kernels.instruction.call import Call
-from explorer.kernels.instruction.parameters import ARCH_950, CASTS
+from explorer.instructions.call import Call
+from explorer.instructions.parameters import ARCH_950, CASTS
 
 _ARCH_310P = 2002
 ROW_PITCHES = ("srcDValue", "dstNzNStride")

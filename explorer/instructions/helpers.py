@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from explorer.core.formula.ctypes import BOOL, UINT32
 from explorer.hardware.dtypes import DTYPES, DType
-from explorer.kernels.instruction.call import Call
-from explorer.kernels.instruction.parameters import Parameter
+from explorer.instructions.call import Call
+from explorer.instructions.parameters import Parameter
 
 HALF = DTYPES["float16"]
 # The first row pitch that Nd2Nz's 16-bit field cannot hold.

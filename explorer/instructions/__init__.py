@@ -1,0 +1,1 @@
+"""Models of the copy instructions, which several kernels use."""
