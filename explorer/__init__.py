@@ -1,5 +1,7 @@
 """Tiling Explorer. The names below are the public Python interface; submodules are internal."""
 
+from explorer.analysis.shrink import shrink
+from explorer.analysis.sweep import sweep
 from explorer.basics.errors import CaseError
 from explorer.core.findings import Finding
 from explorer.core.running.result import Run
@@ -10,8 +12,6 @@ from explorer.readers.blocks import read_blocks
 from explorer.readers.reading import read
 from explorer.readers.tensor_compare import compare_tensors
 from explorer.readers.tiling_words import decode_tiling
-from explorer.studies.shrinking import shrink
-from explorer.studies.sweeping import sweep
 
 __all__ = [
     "CaseError",

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer import CaseError
+from explorer.analysis.metrics import scores_of
+from explorer.analysis.variables import knobs_of
 from explorer.core.cases.presets import presets
 from explorer.kernels import NAMES
-from explorer.studies.knobs import knobs_of
-from explorer.studies.scores import scores_of
 from explorer.views import pictures, report
 from tests.odd_cases import odd_case
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import plotly.offline
 
+from explorer.analysis.metrics import SCORES, scores_of
 from explorer.basics.errors import CaseError, counted
 from explorer.core.cases.document import case_json, to_link
 from explorer.planning.plan import Plan
-from explorer.studies.scores import SCORES, scores_of
 from explorer.views.overview import pictures
 
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from explorer.analysis.metrics import SCORES
+from explorer.analysis.sweep import LEGAL
 from explorer.basics.errors import CaseError, unknown
-from explorer.studies.scores import SCORES
-from explorer.studies.sweeping import LEGAL
 from explorer.views import canvas, palette
 
 _LABELLED_CELLS = 200

@@ -4,11 +4,11 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.analysis.compare import compared_scores, differing_fields
 from explorer.basics.errors import CaseError, counted
 from explorer.core.cases.document import from_link, to_link
 from explorer.hardware.chips import CHIPS
 from explorer.planning.plan import Plan
-from explorer.studies.comparing import compared_scores, differing_fields
 from explorer.ui.chart import show_chart
 from explorer.ui.form import as_text
 from explorer.ui.page import Page

@@ -6,14 +6,14 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from explorer.analysis.shrink import DEFAULT_TRIALS, MAX_FIELDS, Shrunk, shrink
+from explorer.analysis.variables import knobs_of
 from explorer.basics.errors import CaseError
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.document import case_json
 from explorer.core.cases.presets import presets
 from explorer.core.findings import Finding
 from explorer.planning.plan import Plan
-from explorer.studies.knobs import knobs_of
-from explorer.studies.shrinking import DEFAULT_TRIALS, MAX_FIELDS, Shrunk, shrink
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
 from explorer.ui.page import Page

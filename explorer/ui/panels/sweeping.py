@@ -5,12 +5,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from explorer.analysis.metrics import SCORES
+from explorer.analysis.sweep import LEGAL, as_csv, column_name, sweep
+from explorer.analysis.variables import Knob, knobs_of, turned
 from explorer.basics.arith import ceil_div
 from explorer.basics.errors import counted
 from explorer.core.cases.document import case_json
-from explorer.studies.knobs import Knob, knobs_of, turned
-from explorer.studies.scores import SCORES
-from explorer.studies.sweeping import LEGAL, as_csv, column_name, sweep
 from explorer.ui.page import Page
 from explorer.ui.widgets import show_text
 from explorer.ui.work import heavy_work

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from explorer.analysis.variables import Knob, knob_named, parse_values, turned
 from explorer.basics.errors import CaseError
 from explorer.core.cases.document import CaseSource
 from explorer.core.findings import Finding
 from explorer.core.running.memory import Progress
 from explorer.kernels import plan
-from explorer.studies.knobs import Knob, knob_named, parse_values, turned
 
 DEFAULT_TRIALS = 600
 MAX_TRIALS = 20_000

@@ -7,11 +7,11 @@ import pytest
 
 import explorer
 from explorer import views
+from explorer.analysis import sweep
+from explorer.analysis.compare import differing_fields
+from explorer.analysis.metrics import scores_of
 from explorer.core.cases.presets import presets
 from explorer.kernels import NAMES
-from explorer.studies import sweeping
-from explorer.studies.comparing import differing_fields
-from explorer.studies.scores import scores_of
 from tests.kernels.test_custom import elementwise
 
 MATMUL = {"kernel": "matmul", "problem": {"M": 512, "N": 768, "K": 520}}
@@ -63,7 +63,7 @@ def test_each_shape_has_its_own_host_choice():
 def test_work_is_bounded(monkeypatch):
     with pytest.raises(explorer.CaseError, match="limit is 2,500"):
         explorer.sweep(MATMUL, {"M": "1..1000000000000"})
-    monkeypatch.setattr(sweeping, "MAX_SWEPT_BLOCKS", 30)
+    monkeypatch.setattr(sweep, "MAX_SWEPT_BLOCKS", 30)
     assert explorer.sweep(MATMUL, {"K": "16 32 48"}).status.tolist() == ["legal", "legal", "not tried"]
 
 

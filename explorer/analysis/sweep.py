@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.analysis.metrics import SCORES, scores_of
+from explorer.analysis.variables import Knob, knob_named, parse_values, turned
 from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError
 from explorer.core.cases.document import CaseSource
 from explorer.core.running.memory import Progress
 from explorer.kernels import plan
 from explorer.planning.plan import Plan
-from explorer.studies.knobs import Knob, knob_named, parse_values, turned
-from explorer.studies.scores import SCORES, scores_of
 
 MAX_CELLS = 2500
 MAX_SWEPT_BLOCKS = 60_000_000

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from explorer.analysis.metrics import SCORES, scores_of
 from explorer.planning.plan import Plan
-from explorer.studies.scores import SCORES, scores_of
 
 
 def _flat(fields: Mapping[str, Any], path: str) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""What is worked out from whole plans: metrics, comparisons, sweeps and searches."""

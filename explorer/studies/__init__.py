@@ -1,1 +1,0 @@
-"""Questions that take many plans: shrinking, sweeping and comparing."""
