@@ -2,6 +2,7 @@
 
 from explorer.analysis.shrink import shrink
 from explorer.analysis.sweep import sweep
+from explorer.analysis.tensors.comparison import compare_tensors
 from explorer.basics.errors import CaseError
 from explorer.core.findings import Finding
 from explorer.core.running.result import Run
@@ -10,7 +11,6 @@ from explorer.kernels.sparse_matmul.compression import compress_4to2
 from explorer.planning.plan import Plan
 from explorer.readers.blocks import read_blocks
 from explorer.readers.reading import read
-from explorer.readers.tensor_compare import compare_tensors
 from explorer.readers.tiling_words import decode_tiling
 
 __all__ = [

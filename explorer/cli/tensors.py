@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from explorer.analysis.tensors.comparison import compare_tensors
+from explorer.analysis.tensors.options import Options
 from explorer.cli.common import AsJson, CaseFile, app, finish
-from explorer.readers.tensor_compare import compare_tensors
-from explorer.readers.tensor_options import Options
 
 _FORMS = "a .npy file, raw bytes, or a log with DumpTensor text."
 

@@ -10,9 +10,9 @@ from typing import Any, Literal
 import numpy as np
 import plotly.graph_objects as go
 
+from explorer.analysis.tensors.misreadings import misread_samples
 from explorer.basics.arith import Column, Mask
 from explorer.hardware.layouts import Layout
-from explorer.kernels.layout.diagnosis import misread_samples
 from explorer.views import canvas, layout_marks, palette
 from explorer.views.grid import MAX_LONG_SIDE, Grid, Window
 from explorer.views.layout_sheets import MatrixSheet, MemorySheet, Sheet, cell_of

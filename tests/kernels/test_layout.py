@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
+from explorer.analysis.tensors.misreadings import damage, identify, misread_samples
 from explorer.core.running.arrays import from_raw, raw_bytes
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import FORMATS, Layout
 from explorer.kernels.layout.calculator import explain_offset, explain_place
-from explorer.kernels.layout.diagnosis import damage, identify, misread_samples
 from explorer.views.grid import Grid, Window
 from explorer.views.layout import Look, matrix_and_memory, two_layouts, written_and_read
 from explorer.views.layout_sheets import MatrixSheet, MemorySheet, window_around

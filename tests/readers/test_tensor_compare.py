@@ -12,11 +12,11 @@ from ml_dtypes import bfloat16
 
 import explorer
 from explorer import CaseError, compare_tensors
+from explorer.analysis.tensors import blame, pair
+from explorer.analysis.tensors.misreadings import Reading
 from explorer.core.cases.presets import presets
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import FORMATS, Layout
-from explorer.kernels.layout.diagnosis import Reading
-from explorer.readers import tensor_blame, tensor_pair
 from explorer.views.tensors import mismatch_map
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -65,7 +65,7 @@ def test_a_plan_that_has_the_bug_owns_no_wrong_element():
     "kernel", ["slice", "sparse_matmul", "matmul", "attention_update", "flash_attention", "custom"]
 )
 def test_blame_agrees_with_locate(kernel, monkeypatch):
-    for module in (tensor_blame, tensor_pair):
+    for module in (blame, tensor_pair):
         monkeypatch.setattr(module, "STRETCH", 3000)
     plan = explorer.plan(next(iter(presets(kernel).values())).case)
     buffer = plan.outputs[0]

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.hardware.dtypes import DTYPES
-from explorer.readers.tensor_files import Upload
-from explorer.readers.tensor_text import find_dumps
+from explorer.readers.tensors.dump_text import find_dumps
+from explorer.readers.tensors.files import Upload
 
 LOG = (Path(__file__).parents[1] / "samples" / "dumptensor_l1_nz.log").read_text()
 HEADER = "DumpTensor: desc=1, addr=0, data_type={}, position=UB, dump_size={}\n"

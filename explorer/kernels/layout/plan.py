@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.analysis.tensors.misreadings import size_hint
 from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError, counted
 from explorer.core.accesses.buffers import Buffer
@@ -17,7 +18,6 @@ from explorer.core.running.result import Tensors
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES, DType
 from explorer.hardware.layouts import Layout, elements_per_block
-from explorer.kernels.layout.diagnosis import size_hint
 from explorer.kernels.layout.model import Problem, Tiling
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan

@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.analysis.tensors.misreadings import C0_VALUES, damage
 from explorer.basics.errors import CaseError
 from explorer.hardware.layouts import FORMATS, Layout
-from explorer.kernels.layout.diagnosis import C0_VALUES, damage
 from explorer.kernels.layout.model import MAX_SIDE
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page

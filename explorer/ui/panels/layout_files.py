@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from explorer.analysis.tensors.misreadings import identify
 from explorer.basics.arith import Array
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.arrays import from_raw, load_npy, npy_bytes, raw_bytes
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.layouts import Layout
-from explorer.kernels.layout.diagnosis import identify
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page
 from explorer.views.values import shared_range, value_map

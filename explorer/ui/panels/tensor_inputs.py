@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from explorer.analysis.tensors.options import Options
 from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.paths import DATA
 from explorer.hardware.layouts import FORMATS
-from explorer.readers.tensor_files import Upload
-from explorer.readers.tensor_options import Options
-from explorer.readers.tensor_text import find_dumps
+from explorer.readers.tensors.dump_text import find_dumps
+from explorer.readers.tensors.files import Upload
 from explorer.ui.page import Page
 from explorer.ui.state import state_of
 

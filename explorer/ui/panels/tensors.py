@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from explorer.analysis.tensors.comparison import Comparison, compare_tensors
+from explorer.analysis.tensors.pair import patches
 from explorer.basics.errors import CaseError
 from explorer.core.cases.document import case_json
 from explorer.kernels.layout.plan import LayoutPlan
-from explorer.readers.tensor_compare import Comparison, compare_tensors
-from explorer.readers.tensor_pair import patches
 from explorer.ui.page import Page
 from explorer.ui.panels.footprints import element_index
 from explorer.ui.panels.selection import show_block

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.analysis.tensors.pair import STRETCH
 from explorer.basics.arith import Column, Mask
 from explorer.basics.errors import counted
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
 from explorer.planning.plan import Plan
-from explorer.readers.tensor_pair import STRETCH
 
 COLUMNS = ["core", "step", "tail", "written", "wrong"]
 _LISTED_RUNS = 6

@@ -7,6 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.analysis.tensors.blame import COLUMNS, blame, extent_sentence
+from explorer.analysis.tensors.error_patterns import count_special, looks, spread_sample
+from explorer.analysis.tensors.options import Options, open_pair, target_of
+from explorer.analysis.tensors.pair import Pair
+from explorer.analysis.tensors.readings import explanations
 from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError, counted
 from explorer.core.accesses.buffers import Buffer
@@ -14,12 +19,7 @@ from explorer.core.cases.document import CaseSource
 from explorer.kernels import plan as plan_case
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
-from explorer.readers.tensor_blame import COLUMNS, blame, extent_sentence
-from explorer.readers.tensor_files import TensorSource
-from explorer.readers.tensor_looks import count_special, looks, spread_sample
-from explorer.readers.tensor_options import Options, open_pair, target_of
-from explorer.readers.tensor_pair import Pair
-from explorer.readers.tensor_readings import explanations
+from explorer.readers.tensors.files import TensorSource
 
 
 @dataclass(frozen=True, eq=False)

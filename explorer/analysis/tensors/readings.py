@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from explorer.analysis.tensors.misreadings import Reading, other_layouts
+from explorer.analysis.tensors.pair import Pair, Stored
 from explorer.basics.arith import Column
 from explorer.hardware.dtypes import DTYPES
-from explorer.kernels.layout.diagnosis import Reading, other_layouts
-from explorer.readers.tensor_pair import Pair, Stored
 
 MAX_SPARE_PITCH = 4096
 _PROBES = 192

@@ -6,6 +6,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator
 
+from explorer.analysis.tensors.misreadings import Reading, size_hint
+from explorer.analysis.tensors.pair import Pair, Stored
+from explorer.analysis.tensors.readings import explanations
 from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.fields import DTypeName, Section, entry, whole
 from explorer.basics.parsing import parse_real
@@ -13,13 +16,10 @@ from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.result import Tolerance
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import Layout, elements_per_block
-from explorer.kernels.layout.diagnosis import Reading, size_hint
 from explorer.kernels.layout.model import FormatName
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
-from explorer.readers.tensor_files import Request, TensorSource, read_values
-from explorer.readers.tensor_pair import Pair, Stored
-from explorer.readers.tensor_readings import explanations
+from explorer.readers.tensors.files import Request, TensorSource, read_values
 
 MAX_ELEMENTS = 2**30
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from explorer.analysis.tensors.pair import STRETCH, Pair, patches
 from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import counted
-from explorer.readers.tensor_pair import STRETCH, Pair, patches
 
 SAMPLE_SIZE = 2048
 _MAX_PLACES = 2**21

@@ -12,7 +12,7 @@ from explorer.basics.arith import Array, Mask
 from explorer.basics.errors import CaseError, counted, quoted
 from explorer.core.running.arrays import from_raw, load_npy
 from explorer.hardware.dtypes import DTYPES, DType
-from explorer.readers.tensor_text import Dump, find_dumps
+from explorer.readers.tensors.dump_text import Dump, find_dumps
 
 MAX_FILE_BYTES = 4 * 2**30
 _MAGIC = np.lib.format.MAGIC_PREFIX

@@ -7,10 +7,10 @@ from functools import cached_property
 import ml_dtypes
 import numpy as np
 
+from explorer.analysis.tensors.misreadings import Reading
 from explorer.basics.arith import Array, Column, Mask
 from explorer.core.running.result import Tolerance
-from explorer.kernels.layout.diagnosis import Reading
-from explorer.readers.tensor_files import Values
+from explorer.readers.tensors.files import Values
 
 STRETCH = 2**18
 LAST_DECIMAL = 1e-6

@@ -1,0 +1,1 @@
+"""An output compared with its golden, and the causes of their differences."""

@@ -1,0 +1,1 @@
+"""Tensors as .npy files, raw bytes and DumpTensor text."""
