@@ -6,7 +6,7 @@ from contextlib import suppress
 from benchmarks.measure import Result, ratio
 from explorer import CaseError
 from explorer.basics.paths import DATA
-from explorer.readers.reading import read_data
+from explorer.readers.logs.reading import read_data
 
 MEGABYTE = 10**6
 _OTHER_LINE = (

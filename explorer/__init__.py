@@ -10,8 +10,8 @@ from explorer.kernels import plan
 from explorer.kernels.sparse_matmul.compression import compress_4to2
 from explorer.planning.plan import Plan
 from explorer.readers.blocks import read_blocks
-from explorer.readers.reading import read
-from explorer.readers.tiling_words import decode_tiling
+from explorer.readers.logs.reading import read
+from explorer.readers.logs.tiling_words import decode_tiling
 
 __all__ = [
     "CaseError",

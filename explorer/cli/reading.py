@@ -13,9 +13,9 @@ from explorer.basics.parsing import plain
 from explorer.cli.common import AsJson, app, write_file
 from explorer.core.cases.document import case_json
 from explorer.kernels import plan
-from explorer.readers import reading
-from explorer.readers.comparison import against_host, dtype_clue, explain_fault
-from explorer.readers.record import Record
+from explorer.readers.logs import reading
+from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
+from explorer.readers.logs.record import Record
 
 MAX_IN_FULL = 20
 

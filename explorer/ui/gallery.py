@@ -7,7 +7,7 @@ import streamlit as st
 from explorer.basics.errors import CaseError, counted
 from explorer.core.gallery import REFUSED, WRONG_RESULT, Bug, Variant, assignments, bug_kinds
 from explorer.planning.plan import Plan
-from explorer.readers.tiling_words import decode_words, parse_words, select_struct
+from explorer.readers.logs.tiling_words import decode_words, parse_words, select_struct
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan

@@ -9,8 +9,8 @@ import streamlit as st
 from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.paths import DATA
 from explorer.kernels import plan_type
-from explorer.readers.reading import KERNELS, MAX_FILE_BYTES, UNDERSTOOD, read_data
-from explorer.readers.record import Record
+from explorer.readers.logs.reading import KERNELS, MAX_FILE_BYTES, UNDERSTOOD, read_data
+from explorer.readers.logs.record import Record
 from explorer.ui.read_record import Found, show_record
 from explorer.ui.widgets import bound, show_refusal
 

@@ -11,8 +11,8 @@ from explorer.basics.fields import FormHint
 from explorer.core.cases.document import case_json, to_link
 from explorer.kernels import plan_type
 from explorer.planning.plan import Plan
-from explorer.readers.comparison import against_host, dtype_clue, explain_fault
-from explorer.readers.record import Record
+from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
+from explorer.readers.logs.record import Record
 from explorer.ui.navigation import SECTIONS, case_link, page_path
 from explorer.ui.panels import diff_input, tensor_inputs
 from explorer.ui.plans import cached_plan

@@ -15,9 +15,9 @@ import explorer
 from explorer import cli
 from explorer.core.cases.presets import presets
 from explorer.kernels.slice.structs import STRUCTS
-from explorer.readers import reading
-from explorer.readers.comparison import against_host, dtype_clue, explain_fault
-from explorer.readers.reading import read_data
+from explorer.readers.logs import reading
+from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
+from explorer.readers.logs.reading import read_data
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 TEXTS = {path.name: path.read_text() for path in sorted(SAMPLES.iterdir()) if path.suffix in (".log", ".txt", ".csv")}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from explorer.readers import named_dumps
-from explorer.readers.evidence import Evidence, Hint, kernel_named, operand, require_room, whole_numbers
-from explorer.readers.log_lines import Line
-from explorer.readers.named_dumps import Part, Stage, named_parts
-from explorer.readers.word_dumps import LaunchDump, WordDump, decode_dump
+from explorer.readers.logs import named_dumps
+from explorer.readers.logs.lines import Line
+from explorer.readers.logs.named_dumps import Part, Stage, named_parts
+from explorer.readers.logs.parsed_launch import Evidence, Hint, kernel_named, operand, require_room, whole_numbers
+from explorer.readers.logs.word_dumps import LaunchDump, WordDump, decode_dump
 
 _WORDS = re.compile(r"(?:content|tiling data) ?:(?=[ \d-]|$)")
 _KEY = re.compile(r"(?i)tiling ?key ?: ?(\d{1,20})")

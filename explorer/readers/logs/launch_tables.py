@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from explorer.basics.errors import CaseError, counted, quoted
 from explorer.basics.parsing import parse_bool, parse_int
-from explorer.readers.device_prints import names_a_core
-from explorer.readers.evidence import Evidence, Hint, Operand, kernel_named, operand, require_room
-from explorer.readers.tiling_bytes import decode_string
-from explorer.readers.tiling_words import parse_words
+from explorer.readers.logs.device_prints import names_a_core
+from explorer.readers.logs.parsed_launch import Evidence, Hint, Operand, kernel_named, operand, require_room
+from explorer.readers.logs.tiling_bytes import decode_string
+from explorer.readers.logs.tiling_words import parse_words
 
 TITLE_LINES = 30
 Row = dict[str, str]

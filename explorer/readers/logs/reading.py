@@ -10,17 +10,17 @@ from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import parse_int, plain
 from explorer.core.cases.document import read_file
 from explorer.kernels import plan_type
-from explorer.readers.device_prints import DevicePrints, pointer
-from explorer.readers.evidence import OPERATORS, Evidence, Hint, kernel_named
-from explorer.readers.fault_report import FaultReports
-from explorer.readers.host_log import HostLog
-from explorer.readers.launch_tables import find_header, read_table
-from explorer.readers.log_lines import split_line
-from explorer.readers.record import Record
-from explorer.readers.sanitizer import SanitizerReports
-from explorer.readers.source_strings import SourceStrings
-from explorer.readers.tiling_bytes import decode_binary, decode_string
-from explorer.readers.tiling_words import parse_words
+from explorer.readers.logs.device_prints import DevicePrints, pointer
+from explorer.readers.logs.fault_report import FaultReports
+from explorer.readers.logs.host_log import HostLog
+from explorer.readers.logs.launch_tables import find_header, read_table
+from explorer.readers.logs.lines import split_line
+from explorer.readers.logs.parsed_launch import OPERATORS, Evidence, Hint, kernel_named
+from explorer.readers.logs.record import Record
+from explorer.readers.logs.sanitizer import SanitizerReports
+from explorer.readers.logs.source_strings import SourceStrings
+from explorer.readers.logs.tiling_bytes import decode_binary, decode_string
+from explorer.readers.logs.tiling_words import parse_words
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_LINE_LENGTH = 2**17

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from explorer.basics.errors import CaseError
-from explorer.readers.evidence import Evidence, Hint, kernel_named, require_room
-from explorer.readers.log_lines import Line
-from explorer.readers.tiling_bytes import decode_string
-from explorer.readers.tiling_words import parse_words
+from explorer.readers.logs.lines import Line
+from explorer.readers.logs.parsed_launch import Evidence, Hint, kernel_named, require_room
+from explorer.readers.logs.tiling_bytes import decode_string
+from explorer.readers.logs.tiling_words import parse_words
 
 _TEST = re.compile(r"\bTEST(?:_[FP])? ?\( ?(\w{1,200}), ?(\w{1,200})")
 _KEY = re.compile(r"(?i)expect_?Tiling_?Key\s{0,40}=\s{0,40}(0x[0-9a-f]{1,16}|\d{1,20})")

@@ -9,7 +9,7 @@ from explorer.hardware.structs import Values
 from explorer.kernels.attention_update.model import FIELDS as UPDATE_FIELDS
 from explorer.kernels.slice.structs import STRUCTS as SLICE_STRUCTS
 from explorer.kernels.sparse_matmul.model import STRUCT as MATMUL_STRUCT
-from explorer.readers.evidence import whole_numbers
+from explorer.readers.logs.parsed_launch import whole_numbers
 
 
 class Stage(IntEnum):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from explorer.instructions.helpers import HELPERS
-from explorer.readers.evidence import Evidence, require_room
-from explorer.readers.log_lines import Line
+from explorer.readers.logs.lines import Line
+from explorer.readers.logs.parsed_launch import Evidence, require_room
 
 _ARGUMENTS = {op: {parameter.name for parameter in helper.parameters} for op, helper in HELPERS.items()}
 _REQUIRED = {

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from explorer.readers.evidence import Evidence, Fault, Hint, kernel_named, operand, require_room
-from explorer.readers.log_lines import Line
-from explorer.readers.tiling_bytes import decode_bytes
-from explorer.readers.tiling_words import MAX_WORDS, pack_words
+from explorer.readers.logs.lines import Line
+from explorer.readers.logs.parsed_launch import Evidence, Fault, Hint, kernel_named, operand, require_room
+from explorer.readers.logs.tiling_bytes import decode_bytes
+from explorer.readers.logs.tiling_words import MAX_WORDS, pack_words
 
 _CORE = re.compile(r"(aivec|aicore) error(?: exception)?, core id is (\d{1,9})(?:, error code = (\w{1,20}))?")
 _BASE = re.compile(r"para base: ?(0x[0-9a-fA-F]{1,16})")

@@ -9,8 +9,8 @@ from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError, counted
 from explorer.hardware.structs import TilingStruct, Values
 from explorer.kernels import plan_type
-from explorer.readers.evidence import OPERATORS, Evidence
-from explorer.readers.tiling_words import MAX_WORDS, decode_words, pack_words
+from explorer.readers.logs.parsed_launch import OPERATORS, Evidence
+from explorer.readers.logs.tiling_words import MAX_WORDS, decode_words, pack_words
 
 PADDING_BYTES = 32
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from explorer.basics.limits import MAX_CORES
-from explorer.readers.evidence import Evidence, Fault, Hint, kernel_named, require_room
-from explorer.readers.log_lines import Line
+from explorer.readers.logs.lines import Line
+from explorer.readers.logs.parsed_launch import Evidence, Fault, Hint, kernel_named, require_room
 
 _HEADING = re.compile(r"\b(?:ERROR|WARNING) ?: ?(.{0,200})")
 _KIND = re.compile(

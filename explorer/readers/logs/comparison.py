@@ -10,8 +10,8 @@ from explorer.basics.errors import CaseError
 from explorer.core.accesses.sites import Access
 from explorer.kernels import plan
 from explorer.planning.plan import Plan
-from explorer.readers.evidence import Fault, name_blocks, same_value
-from explorer.readers.record import Record
+from explorer.readers.logs.parsed_launch import Fault, name_blocks, same_value
+from explorer.readers.logs.record import Record
 
 _DTYPE_OF_WIDTH = {1: "int8", 2: "float16", 4: "float32", 8: "int64"}
 

@@ -14,8 +14,8 @@ from explorer.hardware.chips import HardwareFields
 from explorer.hardware.structs import Values
 from explorer.kernels import plan_type
 from explorer.kernels.instruction.model import parameter_model
-from explorer.readers.evidence import Evidence, same_value
-from explorer.readers.problems import SKETCHERS, Sketch
+from explorer.readers.logs.parsed_launch import Evidence, same_value
+from explorer.readers.logs.problems import SKETCHERS, Sketch
 
 # Slice's log and its operator give the same things different names.
 _SLICE_NAMES = {"inputShape": "shape", "begin": "offsets", "outputShape": "size"}

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from explorer.basics.errors import CaseError
-from explorer.readers.evidence import Evidence, same_value, whole_numbers
-from explorer.readers.tiling_bytes import decode_bytes
-from explorer.readers.tiling_words import MAX_WORDS, pack_words
+from explorer.readers.logs.parsed_launch import Evidence, same_value, whole_numbers
+from explorer.readers.logs.tiling_bytes import decode_bytes
+from explorer.readers.logs.tiling_words import MAX_WORDS, pack_words
 
 _LAUNCH_HEADING = re.compile(r"Size: ?(\d{1,9}), data\(u?int32_t\):")
 

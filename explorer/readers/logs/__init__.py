@@ -1,0 +1,1 @@
+"""Kernel launches as logs, unit tests, tiling files and profiler tables describe them."""
