@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.basics.fields import INT32_MAX
+from explorer.kernels.flash_attention.fields import Problem
 from explorer.kernels.flash_attention.masks import FULL, PARTIAL, SKIPPED, KeepRule, compressed_mask
-from explorer.kernels.flash_attention.model import Problem
 from explorer.kernels.flash_attention.shape import Shape
 
 TOKENS = st.integers(-25, 25) | st.sampled_from([INT32_MAX, -INT32_MAX - 1])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import explorer
 from explorer.core.cases.presets import presets
 from explorer.hardware.chips import resolve_hardware
-from explorer.kernels.attention_update.model import FIELDS, GO_DTYPES, Problem
+from explorer.kernels.attention_update.fields import FIELDS, GO_DTYPES, Problem
 from explorer.kernels.attention_update.tiler import host_tiling
 
 SMALL = {"bsh": 150, "d": 24, "sp": 3, "updateType": 1, "dtype": "float16"}

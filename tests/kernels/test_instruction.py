@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
-from explorer.kernels.instruction.model import declared
+from explorer.kernels.instruction.fields import declared
 from explorer.views.instruction import memory_figure
 
 small = st.integers(0, 5)

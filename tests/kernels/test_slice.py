@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.core.cases.presets import presets
-from explorer.kernels.slice.model import Tiling
+from explorer.kernels.slice.fields import Tiling
 from explorer.views.slice import Plane, window_figure
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)

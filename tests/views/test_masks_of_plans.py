@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 import explorer
 from explorer.core.cases.document import to_link
 from explorer.core.cases.presets import presets
-from explorer.kernels.flash_attention.model import Problem
+from explorer.kernels.flash_attention.fields import Problem
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.views.masks_plan import mask_reads, sweep_of, window_picture
 from explorer.views.masks_tensor import kept_in, mask_planes

@@ -16,7 +16,7 @@ from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.result import Tolerance
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import Layout, elements_per_block
-from explorer.kernels.layout.model import FormatName
+from explorer.kernels.layout.fields import FormatName
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
 from explorer.readers.tensors.files import Request, TensorSource, read_values

@@ -15,7 +15,7 @@ from explorer.core.running.memory import Machine
 from explorer.core.running.result import Tensors, Tolerance
 from explorer.core.running.tensors import Tensor
 from explorer.kernels.attention_update import execution, rules
-from explorer.kernels.attention_update.model import LSE_PER_BLOCK, STRUCT, WITH_LSE_KEY, Problem, Tiling
+from explorer.kernels.attention_update.fields import LSE_PER_BLOCK, STRUCT, WITH_LSE_KEY, Problem, Tiling
 from explorer.kernels.attention_update.schedule import schedule
 from explorer.kernels.attention_update.tiler import elements_per_block, host_tiling, ub_buffers
 from explorer.planning.kernel import Kernel

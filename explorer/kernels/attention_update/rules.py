@@ -10,7 +10,7 @@ from explorer.core.checking.checks import at_block
 from explorer.core.findings import Finding, Kind, illegal
 from explorer.core.formula.table import Table
 from explorer.hardware.chips import Hardware
-from explorer.kernels.attention_update.model import EMPTY_KEY, UB_BLOCK_BYTES, WITH_LSE_KEY, WITHOUT_LSE_KEY, Problem
+from explorer.kernels.attention_update.fields import EMPTY_KEY, UB_BLOCK_BYTES, WITH_LSE_KEY, WITHOUT_LSE_KEY, Problem
 from explorer.kernels.attention_update.tiler import Fields, cores_needed, pass_sizes
 
 _KEY_EFFECTS = {

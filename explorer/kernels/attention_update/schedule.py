@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.basics.arith import Column, ceil_div, expand
 from explorer.basics.limits import require_block_count
-from explorer.kernels.attention_update.model import WITH_LSE_KEY, WITHOUT_LSE_KEY
+from explorer.kernels.attention_update.fields import WITH_LSE_KEY, WITHOUT_LSE_KEY
 
 
 def schedule(tiling: Mapping[str, int]) -> dict[str, Column]:

@@ -7,7 +7,7 @@ from explorer.basics.errors import CaseError
 from explorer.core.accesses.buffers import Buffer
 from explorer.hardware.chips import Hardware
 from explorer.hardware.dtypes import DTYPES
-from explorer.kernels.attention_update.model import FIELDS, LSE_PER_BLOCK, UB_BLOCK_BYTES, WITH_LSE_KEY, Problem
+from explorer.kernels.attention_update.fields import FIELDS, LSE_PER_BLOCK, UB_BLOCK_BYTES, WITH_LSE_KEY, Problem
 
 SYSTEM_WORKSPACE_BYTES = 16 * 2**20
 Fields = Mapping[str, int]

@@ -20,7 +20,7 @@ from explorer.core.formula.syntax import bare_name, parse
 from explorer.core.formula.table import Table, constants_from, needed_formulas
 from explorer.core.running.memory import Machine
 from explorer.core.running.result import Tensors
-from explorer.kernels.custom.model import AccessFields, Problem, Tiling, require_name
+from explorer.kernels.custom.fields import AccessFields, Problem, Tiling, require_name
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan
 

@@ -19,16 +19,16 @@ from explorer.core.formula.table import Table, needed_formulas
 from explorer.core.running.memory import Machine
 from explorer.core.running.result import Tensors, Tolerance
 from explorer.core.running.tensors import Tensor
-from explorer.kernels.flash_attention import rules, running, shared_params, splits, tiler, walking
+from explorer.kernels.flash_attention import rules, running, shared_params, splits, tile_queries, tiler
 from explorer.kernels.flash_attention.addressing import page_count
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.extras import add_extras
+from explorer.kernels.flash_attention.fields import Problem, Tiling
 from explorer.kernels.flash_attention.folding import KeyLoops
 from explorer.kernels.flash_attention.loops import add_loops
 from explorer.kernels.flash_attention.mask_windows import add_mask
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.kernels.flash_attention.meanings import MEANINGS
-from explorer.kernels.flash_attention.model import Problem, Tiling
 from explorer.kernels.flash_attention.operands import add_operands
 from explorer.kernels.flash_attention.outputs import add_outputs, finishing_tiles, rows_without_a_task
 from explorer.kernels.flash_attention.schedule import assign_tasks
@@ -184,7 +184,7 @@ class FlashAttentionPlan(Plan[Problem]):
         return None
 
     def locate(self, buffer: str, index: int) -> pd.DataFrame:
-        return walking.locate(self, buffer, index)
+        return tile_queries.locate(self, buffer, index)
 
     def copies(self) -> Iterator[Access]:
         """Q stays on chip for all tiles of a task, and the outputs are written once. So `table` answers for those."""
@@ -206,15 +206,15 @@ class FlashAttentionPlan(Plan[Problem]):
         return shape.dtype.bytes_of(query + key_and_value) + sum(out.dtype.bytes_of(out.size) for out in self.outputs)
 
     def formula_tables(self) -> Iterator[Table]:
-        return walking.extreme_tiles(self)
+        return tile_queries.extreme_tiles(self)
 
     def differing_rows(self) -> Mask:
-        return walking.differing_tasks(self)
+        return tile_queries.differing_tasks(self)
 
     # Checks.
 
     def block_findings(self) -> list[Finding]:
-        return walking.tile_findings(self)
+        return tile_queries.tile_findings(self)
 
     def prefilled(self, buffer: str) -> Boxes:
         """Rows that the operator gives no tile: those without a task, and those whose task has no keys."""
@@ -233,7 +233,7 @@ class FlashAttentionPlan(Plan[Problem]):
         yield from rules.tiling_rules(self.blueprint, self.overrides, self.hardware.cubeCores)
         yield from rules.overridden_fields(self.blueprint, self.overrides.keys())
         yield from shared_params.misfits(self.shape, self.shared_values)
-        yield from walking.skipped_scores(self)
+        yield from tile_queries.skipped_scores(self)
 
     @property
     def shared_values(self) -> dict[str, int | float]:

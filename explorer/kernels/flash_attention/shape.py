@@ -8,8 +8,8 @@ from explorer.basics.arith import Column
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.fields import INT32_MAX
 from explorer.hardware.dtypes import DTYPES
+from explorer.kernels.flash_attention.fields import INPUT_TYPES, MAX_BATCHES, MAX_LENGTH, Problem
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, KeepRule
-from explorer.kernels.flash_attention.model import INPUT_TYPES, MAX_BATCHES, MAX_LENGTH, Problem
 
 MAX_LIST_TENSORS = 256
 _INFERENCE_ONLY = ("blockTable", "kvPrefixSize", "queryPaddingSize", "kvPaddingSize", "kvListSeqLens", "postQuant")

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.basics.arith import align_up, ceil_div
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.flash_attention.addressing import row_pitch
-from explorer.kernels.flash_attention.model import LAYOUT_TYPES
+from explorer.kernels.flash_attention.fields import LAYOUT_TYPES
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.stored_mask import COMPRESS_MODES, ZERO_EMPTY_ROWS, Fields, stored_mask_fields
 

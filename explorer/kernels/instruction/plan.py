@@ -25,7 +25,7 @@ from explorer.instructions.call import Call
 from explorer.instructions.helpers import HELPERS
 from explorer.instructions.moves import Fill, Move
 from explorer.instructions.rules import call_findings
-from explorer.kernels.instruction.model import Problem, Tiling, parameter_model
+from explorer.kernels.instruction.fields import Problem, Tiling, parameter_model
 from explorer.kernels.instruction.traps import helper_findings
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan

@@ -18,7 +18,7 @@ from explorer.core.running.result import Tensors
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES, DType
 from explorer.hardware.layouts import Layout, elements_per_block
-from explorer.kernels.layout.model import Problem, Tiling
+from explorer.kernels.layout.fields import Problem, Tiling
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan
 

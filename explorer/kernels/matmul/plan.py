@@ -17,7 +17,7 @@ from explorer.core.running.memory import Machine, Memory
 from explorer.core.running.result import Tensors, Tolerance
 from explorer.kernels.matmul import rules
 from explorer.kernels.matmul.cube import BATCH_DEPTH, Cube
-from explorer.kernels.matmul.model import DEFAULT_TILING, LOOP_FORMULAS, MEANINGS, TILE_FORMULAS, Problem, Tiling
+from explorer.kernels.matmul.fields import DEFAULT_TILING, LOOP_FORMULAS, MEANINGS, TILE_FORMULAS, Problem, Tiling
 from explorer.kernels.matmul.program import tile_program
 from explorer.kernels.matmul.schedule import deal_tiles, loop_counts, unroll
 from explorer.planning.kernel import Kernel

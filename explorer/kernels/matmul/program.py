@@ -8,7 +8,7 @@ from explorer.core.formula.table import Table
 from explorer.instructions import helpers
 from explorer.instructions.call import Call
 from explorer.instructions.parameters import ARCH_950
-from explorer.kernels.matmul.model import LOOP_FORMULAS, TILE_FORMULAS, Problem
+from explorer.kernels.matmul.fields import LOOP_FORMULAS, TILE_FORMULAS, Problem
 
 
 class Mmad(NamedTuple):

@@ -11,7 +11,7 @@ from explorer.core.findings import Finding, Kind, illegal
 from explorer.core.formula.table import Table
 from explorer.instructions.rules import ROW_PITCHES, call_findings
 from explorer.kernels.matmul import program
-from explorer.kernels.matmul.model import Problem
+from explorer.kernels.matmul.fields import Problem
 
 _MMAD_LIMIT = 4095
 _SIZES = ("mActual", "nActual", "mRound", "nRound", "kActual", "kRound", "kPartRound", "mmadM", "mmadK")

@@ -8,7 +8,7 @@ from explorer.basics.arith import Array, Column
 from explorer.core.accesses.boxes import Box
 from explorer.core.running.memory import Machine, poisoned, resized
 from explorer.hardware.dtypes import DTYPES
-from explorer.kernels.slice.model import Problem
+from explorer.kernels.slice.fields import Problem
 from explorer.kernels.slice.window import products_from
 
 

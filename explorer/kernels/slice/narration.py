@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from explorer.basics.errors import counted
-from explorer.kernels.slice.model import Problem
+from explorer.kernels.slice.fields import Problem
 from explorer.kernels.slice.routes import ROUTES, Family, conditions_of, first_failure
 from explorer.kernels.slice.tiler import Tiler
 from explorer.kernels.slice.window import Window, name_axes

@@ -15,8 +15,8 @@ from explorer.core.running.memory import Machine
 from explorer.core.running.result import Tensors
 from explorer.core.running.tensors import Tensor
 from explorer.kernels.slice import execution, narration, rules, staging
+from explorer.kernels.slice.fields import Problem, Tiling
 from explorer.kernels.slice.formulas import COLUMNS, formulas
-from explorer.kernels.slice.model import Problem, Tiling
 from explorer.kernels.slice.routes import Family
 from explorer.kernels.slice.schedule import schedule
 from explorer.kernels.slice.structs import MAX_AXES, STRUCTS, as_in_struct

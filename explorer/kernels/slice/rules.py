@@ -10,7 +10,7 @@ from explorer.core.accesses.buffers import Buffer
 from explorer.core.checking.checks import at_block
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.table import Table
-from explorer.kernels.slice.model import Problem
+from explorer.kernels.slice.fields import Problem
 from explorer.kernels.slice.routes import BLOCK_BYTES, REGISTER_BYTES, Family, first_failure, gather_admission
 from explorer.kernels.slice.structs import field_types
 from explorer.kernels.slice.tiler import Tiler

@@ -9,7 +9,7 @@ from explorer.basics.fields import INT64_MAX
 from explorer.basics.limits import MAX_ELEMENTS
 from explorer.core.findings import Finding, illegal
 from explorer.hardware.chips import Hardware
-from explorer.kernels.slice.model import Problem
+from explorer.kernels.slice.fields import Problem
 from explorer.kernels.slice.routes import BLOCK_BYTES, ROUTES, Family, choose_family, key_of
 from explorer.kernels.slice.splits import SPARE_UB_BYTES, Geometry
 from explorer.kernels.slice.structs import MAX_AXES, NDDMA_SLOTS

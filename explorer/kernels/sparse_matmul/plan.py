@@ -16,7 +16,7 @@ from explorer.core.running.result import Tensors
 from explorer.core.running.tensors import Tensor
 from explorer.kernels.sparse_matmul import execution, rules
 from explorer.kernels.sparse_matmul.compression import INDEX_STRIP, STRIP, random_sparse_weight
-from explorer.kernels.sparse_matmul.model import STRUCT, Problem, Tiling
+from explorer.kernels.sparse_matmul.fields import STRUCT, Problem, Tiling
 from explorer.kernels.sparse_matmul.schedule import schedule, vector_chunks
 from explorer.kernels.sparse_matmul.tiler import host_tiling
 from explorer.planning.kernel import Kernel

@@ -9,7 +9,7 @@ from explorer.core.checking.checks import at_block
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.table import Table
 from explorer.hardware.chips import Hardware
-from explorer.kernels.sparse_matmul.model import Problem, compressed_width
+from explorer.kernels.sparse_matmul.fields import Problem, compressed_width
 from explorer.kernels.sparse_matmul.schedule import COLUMN_FIRST, last_tile
 
 MAX_DEPTH = 65535

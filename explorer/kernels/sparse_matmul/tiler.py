@@ -6,7 +6,7 @@ from explorer.basics.arith import align_down, align_up, ceil_div
 from explorer.basics.errors import CaseError
 from explorer.hardware.chips import Hardware
 from explorer.kernels.sparse_matmul.block_choice import MAX_BLOCK_AREA, Grid, choose_block, choose_order
-from explorer.kernels.sparse_matmul.model import Problem, compressed_width
+from explorer.kernels.sparse_matmul.fields import Problem, compressed_width
 
 SYSTEM_WORKSPACE_BYTES = 16 * 2**20
 BFLOAT16_CODE = 27

@@ -6,9 +6,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from explorer.hardware.structs import Values
-from explorer.kernels.attention_update.model import FIELDS as UPDATE_FIELDS
+from explorer.kernels.attention_update.fields import FIELDS as UPDATE_FIELDS
 from explorer.kernels.slice.structs import STRUCTS as SLICE_STRUCTS
-from explorer.kernels.sparse_matmul.model import STRUCT as MATMUL_STRUCT
+from explorer.kernels.sparse_matmul.fields import STRUCT as MATMUL_STRUCT
 from explorer.readers.logs.parsed_launch import whole_numbers
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.structs import Values
 from explorer.instructions.helpers import HELPERS
-from explorer.kernels.attention_update.model import EMPTY_KEY, WITH_LSE_KEY, WITHOUT_LSE_KEY
+from explorer.kernels.attention_update.fields import EMPTY_KEY, WITH_LSE_KEY, WITHOUT_LSE_KEY
 from explorer.readers.logs.parsed_launch import Evidence, Operand
 
 

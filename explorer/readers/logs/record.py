@@ -13,7 +13,7 @@ from explorer.core.cases.document import VERSION
 from explorer.hardware.chips import HardwareFields
 from explorer.hardware.structs import Values
 from explorer.kernels import plan_type
-from explorer.kernels.instruction.model import parameter_model
+from explorer.kernels.instruction.fields import parameter_model
 from explorer.readers.logs.parsed_launch import Evidence, same_value
 from explorer.readers.logs.problems import SKETCHERS, Sketch
 

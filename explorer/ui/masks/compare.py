@@ -3,7 +3,7 @@
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
-from explorer.kernels.flash_attention.model import Problem
+from explorer.kernels.flash_attention.fields import Problem
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.ui.form import as_text
 from explorer.ui.masks.scene import Scene

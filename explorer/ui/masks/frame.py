@@ -7,7 +7,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
 from explorer.core.cases.document import Case
-from explorer.kernels.flash_attention.model import MODE_NAMES, Problem, Tiling
+from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem, Tiling
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.ui.form import Form, as_text

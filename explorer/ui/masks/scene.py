@@ -9,8 +9,8 @@ import streamlit as st
 
 from explorer.basics.errors import quoted
 from explorer.basics.parsing import parse_int
+from explorer.kernels.flash_attention.fields import Tiling
 from explorer.kernels.flash_attention.masks import KeepRule
-from explorer.kernels.flash_attention.model import Tiling
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.ui.page import Page

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from explorer.kernels.flash_attention.model import MODE_NAMES, Problem
+from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem
 from explorer.kernels.flash_attention.tiler import INFERENCE_FIELDS, TRAINING_FIELDS
 from explorer.planning.plan import Plan
 from explorer.ui.form import Form

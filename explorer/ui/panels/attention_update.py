@@ -9,7 +9,7 @@ from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import plain
 from explorer.kernels.attention_update.execution import merge_weights, without_positive_infinity
-from explorer.kernels.attention_update.model import MAX_PARTS
+from explorer.kernels.attention_update.fields import MAX_PARTS
 from explorer.kernels.attention_update.plan import AttentionUpdatePlan
 from explorer.ui.page import Page, Panels, Selection
 from explorer.ui.panels.run import last_run

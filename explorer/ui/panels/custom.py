@@ -11,7 +11,7 @@ from explorer.basics.errors import CaseError
 from explorer.basics.fields import Section
 from explorer.core.cases.document import case_json
 from explorer.core.formula.statements import join_statements, split_statements
-from explorer.kernels.custom.model import MODES, SPACES, AccessFields, BufferFields, Problem
+from explorer.kernels.custom.fields import MODES, SPACES, AccessFields, BufferFields, Problem
 from explorer.planning.plan import Plan
 from explorer.ui.form import Form, as_text
 from explorer.ui.page import Page

@@ -10,7 +10,7 @@ from explorer.basics.parsing import parse_int
 from explorer.core.cases.presets import presets
 from explorer.instructions.helpers import HELPERS
 from explorer.instructions.parameters import Parameter
-from explorer.kernels.instruction.model import OPS, Problem, parameter_model
+from explorer.kernels.instruction.fields import OPS, Problem, parameter_model
 from explorer.kernels.instruction.plan import InstructionPlan
 from explorer.planning.plan import Plan
 from explorer.ui.form import Form

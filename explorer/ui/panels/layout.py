@@ -8,7 +8,7 @@ import streamlit as st
 from explorer.analysis.tensors.misreadings import C0_VALUES, damage
 from explorer.basics.errors import CaseError
 from explorer.hardware.layouts import FORMATS, Layout
-from explorer.kernels.layout.model import MAX_SIDE
+from explorer.kernels.layout.fields import MAX_SIDE
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page
 from explorer.ui.panels.layout_calculator import number_in, select, selected_element, show_calculator
