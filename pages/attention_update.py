@@ -1,5 +1,5 @@
+from explorer.kernels.attention_update.panels import PANELS
 from explorer.ui.kernel_page import show_kernel_page, with_common_panels
-from explorer.ui.panels.attention_update import PANELS
 
 show_kernel_page(
     "attention_update",

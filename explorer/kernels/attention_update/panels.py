@@ -10,12 +10,12 @@ from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import plain
 from explorer.kernels.attention_update.execution import merge_weights, without_positive_infinity
 from explorer.kernels.attention_update.fields import MAX_PARTS
+from explorer.kernels.attention_update.figures import row_figure, weights_figure
 from explorer.kernels.attention_update.plan import AttentionUpdatePlan
 from explorer.ui.page import Page, Panels, Selection
 from explorer.ui.panels.run import last_run
 from explorer.ui.panels.selection import show_picker
 from explorer.ui.widgets import show_text
-from explorer.views.attention_update import row_figure, weights_figure
 
 _EXAMPLE = "2, 3.5, inf, 1"
 _MAX_ROWS = 2048
