@@ -1,5 +1,5 @@
+from explorer.kernels.matmul.panels import show_journey
 from explorer.ui.kernel_page import show_kernel_page, with_common_panels
-from explorer.ui.panels.matmul import show_journey
 
 show_kernel_page(
     "matmul",

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.core.cases.presets import presets
+from explorer.kernels.matmul.figures import buffer_view
 from explorer.kernels.matmul.journey import Journey, address_of, sample
-from explorer.views.matmul import buffer_view
 
 PRESETS = presets("matmul")
 TAILS = PRESETS["tails"].case

@@ -4,13 +4,13 @@ import streamlit as st
 
 from explorer.basics.errors import quoted
 from explorer.basics.parsing import parse_int
+from explorer.kernels.matmul.figures import buffer_view
 from explorer.kernels.matmul.journey import Journey
 from explorer.kernels.matmul.plan import MatmulPlan
 from explorer.kernels.matmul.program import Mmad
 from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_picker
 from explorer.ui.widgets import bound, show_text
-from explorer.views.matmul import buffer_view
 
 _PLAYING, _JUST_DRAWN = "matmul-playing", "matmul-just-drawn"
 _SECONDS_PER_INSTRUCTION = 1.2
