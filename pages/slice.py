@@ -1,5 +1,5 @@
+from explorer.kernels.slice.panels import PANELS
 from explorer.ui.kernel_page import show_kernel_page, with_common_panels
-from explorer.ui.panels.slice import PANELS
 
 # The window in x is the picture that says what a slice is, so it comes first.
 show_kernel_page(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import explorer
 from explorer.core.cases.presets import presets
 from explorer.kernels.slice.fields import Tiling
-from explorer.views.slice import Plane, window_figure
+from explorer.kernels.slice.figures import Plane, window_figure
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
 SAMPLE = {"shape": [4, 30, 96], "offsets": [1, 3, 16], "size": [2, 23, 64], "dtype": "bfloat16"}

@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
+from explorer.kernels.slice.figures import Plane, stored_ranges, window_figure
 from explorer.kernels.slice.plan import SlicePlan
 from explorer.ui.page import Page, Panels
 from explorer.ui.panels.blocks import CLICK_HINT
 from explorer.ui.panels.selection import show_picker
-from explorer.views.slice import Plane, stored_ranges, window_figure
 
 _WHOLE, _CLOSE = "all of x", "the window"
 
