@@ -1,5 +1,5 @@
+from explorer.kernels.sparse_matmul.panels import PANELS
 from explorer.ui.kernel_page import show_kernel_page, with_common_panels
-from explorer.ui.panels.sparse_matmul import PANELS
 
 show_kernel_page(
     "sparse_matmul",

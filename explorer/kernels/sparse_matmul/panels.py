@@ -7,12 +7,12 @@ from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError
 from explorer.basics.parsing import parse_int_list
 from explorer.core.running.tensors import Tensor
+from explorer.kernels.sparse_matmul.figures import compression_figure
 from explorer.kernels.sparse_matmul.plan import SparseMatmulPlan
 from explorer.kernels.sparse_matmul.schedule import vector_chunks
 from explorer.ui.page import Page, Panels
 from explorer.ui.panels.selection import show_picker
 from explorer.ui.widgets import show_text
-from explorer.views.sparse_matmul import compression_figure
 
 _EXAMPLE = "0,5,0,7, 0,0,9,0, -3,0,0,8, 0,0,0,4, 6,2,0,0, 0,0,0,0"
 _MAX_WEIGHTS = 32
