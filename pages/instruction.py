@@ -1,5 +1,5 @@
+from explorer.kernels.instruction.panels import PANELS, problem_form
 from explorer.ui.kernel_page import show_kernel_page
-from explorer.ui.panels.instruction import PANELS, problem_form
 
 show_kernel_page(
     "instruction",

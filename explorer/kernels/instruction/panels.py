@@ -11,13 +11,13 @@ from explorer.core.cases.presets import presets
 from explorer.instructions.helpers import HELPERS
 from explorer.instructions.parameters import Parameter
 from explorer.kernels.instruction.fields import OPS, Problem, parameter_model
+from explorer.kernels.instruction.figures import memory_figure, natural_width
 from explorer.kernels.instruction.plan import InstructionPlan
 from explorer.planning.plan import Plan
 from explorer.ui.form import Form
 from explorer.ui.page import Page
 from explorer.ui.panels.formulas import show_formulas
 from explorer.ui.widgets import bound, show_refusal, show_text
-from explorer.views.instruction import memory_figure, natural_width
 
 _LISTED_CALLS = 4
 
