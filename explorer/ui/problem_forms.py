@@ -1,9 +1,10 @@
 """The kernels whose problem needs more than a plain form."""
 
-from explorer.ui.panels import attention_form, custom
+from explorer.kernels.custom import panels
+from explorer.ui.panels import attention_form
 from explorer.ui.sidebar import ProblemForm
 
 PROBLEM_FORMS: dict[str, ProblemForm] = {
     "flash_attention": attention_form.show_problem_form,
-    "custom": custom.show_problem_form,
+    "custom": panels.show_problem_form,
 }
