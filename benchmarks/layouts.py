@@ -6,8 +6,8 @@ import numpy as np
 
 import explorer
 from benchmarks.measure import Case, Result, checking, ratio
+from explorer.kernels.layout.figures.pairs import matrix_and_memory
 from explorer.kernels.layout.plan import LayoutPlan
-from explorer.views.layout import matrix_and_memory
 
 
 def _case(side: int) -> Case:

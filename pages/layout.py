@@ -1,14 +1,14 @@
+from explorer.kernels.layout.panels import files, names, pairs
 from explorer.ui.kernel_page import show_kernel_page
-from explorer.ui.panels import layout, layout_files, layout_names
 
 show_kernel_page(
     "layout",
     "Memory is one line of addresses; a layout says where each element of a matrix lies on it.",
     {
-        "Matrix and memory": layout.show_matrix_and_memory,
-        "Two layouts": layout.show_two_layouts,
-        "Written as, read as": layout.show_misreading,
-        "Names": layout_names.show_names,
-        "Your data": layout_files.show_files,
+        "Matrix and memory": pairs.show_matrix_and_memory,
+        "Two layouts": pairs.show_two_layouts,
+        "Written as, read as": pairs.show_misreading,
+        "Names": names.show_names,
+        "Your data": files.show_files,
     },
 )

@@ -13,10 +13,10 @@ from explorer.basics.paths import DATA
 from explorer.kernels.instruction.figures import memory_figure
 from explorer.kernels.instruction.plan import InstructionPlan
 from explorer.kernels.layout.calculator import explain_offset
+from explorer.kernels.layout.figures.pairs import Look, matrix_and_memory
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
 from explorer.views.assignment import block_map
-from explorer.views.layout import Look, matrix_and_memory
 
 Case = dict[str, Any]
 _HEIGHT = 520

@@ -8,13 +8,13 @@ from explorer.basics.errors import CaseError
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.instruction.figures import memory_figure, natural_width
 from explorer.kernels.instruction.plan import InstructionPlan
+from explorer.kernels.layout.figures.pairs import matrix_and_memory
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
 from explorer.views import canvas
 from explorer.views.assignment import block_map
 from explorer.views.attention import Sheets, score_map
 from explorer.views.changes import changed_blocks
-from explorer.views.layout import matrix_and_memory
 from explorer.views.resources import buffer_fill, core_load
 from explorer.views.writes import write_map
 

@@ -15,9 +15,9 @@ from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import FORMATS, Layout
 from explorer.kernels.layout.calculator import explain_offset, explain_place
+from explorer.kernels.layout.figures.pairs import Look, matrix_and_memory, two_layouts, written_and_read
+from explorer.kernels.layout.figures.sheets import MatrixSheet, MemorySheet, window_around
 from explorer.views.grid import Grid, Window
-from explorer.views.layout import Look, matrix_and_memory, two_layouts, written_and_read
-from explorer.views.layout_sheets import MatrixSheet, MemorySheet, window_around
 
 names, sides, c0s = st.sampled_from(list(FORMATS)), st.integers(1, 70), st.sampled_from([8, 16, 32, 64])
 layouts = st.builds(Layout, names, sides, sides, c0s)

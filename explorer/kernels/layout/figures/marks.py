@@ -7,9 +7,9 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column, Mask, ceil_div
 from explorer.hardware.layouts import Layout
+from explorer.kernels.layout.figures.sheets import run_length
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window
-from explorer.views.layout_sheets import run_length
 
 # Eleven hues: a prime, so that neighbouring fractals differ in matrices whose sides are powers of two.
 _HUES = ("8fc1f2", "f7b977", "93d6a0", "e9a3d0", "f2df72", "b3a6f0", "7fd8d8", "f29b94", "c3dc7c", "d3b08c", "a9bccf")

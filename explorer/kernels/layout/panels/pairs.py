@@ -9,12 +9,12 @@ from explorer.analysis.tensors.misreadings import C0_VALUES, damage
 from explorer.basics.errors import CaseError
 from explorer.hardware.layouts import FORMATS, Layout
 from explorer.kernels.layout.fields import MAX_SIDE
+from explorer.kernels.layout.figures.pairs import Look, Pair, matrix_and_memory, two_layouts, written_and_read
+from explorer.kernels.layout.figures.sheets import MatrixSheet, MemorySheet, Sheet, window_around
+from explorer.kernels.layout.panels.calculator import number_in, select, selected_element, show_calculator
+from explorer.kernels.layout.panels.names import describe
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page
-from explorer.ui.panels.layout_calculator import number_in, select, selected_element, show_calculator
-from explorer.ui.panels.layout_names import describe
-from explorer.views.layout import Look, Pair, matrix_and_memory, two_layouts, written_and_read
-from explorer.views.layout_sheets import MatrixSheet, MemorySheet, Sheet, window_around
 
 _NUMBERS: dict[str, Any] = {"Element": "index", "Offset": "offset", "None": "none"}
 _PATHS: dict[str, Any] = {"Fractals": "fractals", "Elements": "elements", "None": "none"}

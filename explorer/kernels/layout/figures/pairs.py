@@ -13,9 +13,10 @@ import plotly.graph_objects as go
 from explorer.analysis.tensors.misreadings import misread_samples
 from explorer.basics.arith import Column, Mask
 from explorer.hardware.layouts import Layout
-from explorer.views import canvas, layout_marks, palette
+from explorer.kernels.layout.figures import marks
+from explorer.kernels.layout.figures.sheets import MatrixSheet, MemorySheet, Sheet, cell_of
+from explorer.views import canvas, palette
 from explorer.views.grid import MAX_LONG_SIDE, Grid, Window
-from explorer.views.layout_sheets import MatrixSheet, MemorySheet, Sheet, cell_of
 
 Pair = tuple[go.Figure, go.Figure]
 Zooms = tuple[Window | None, Window | None]
@@ -70,7 +71,7 @@ def written_and_read(written: Layout, read: Layout, look: Look = _PLAIN, zoom: W
 
     source, down, across, outside = index_read(written, read)
     got = _frame(grid, ("row", "column"), f"Read as {read.name}", look, written.columns)
-    special = np.select([outside, source < 0], [layout_marks.OUTSIDE, layout_marks.PADDING])
+    special = np.select([outside, source < 0], [marks.OUTSIDE, marks.PADDING])
     _paint(got, grid, colours, [own, source, down, across], source, special, look, f"gets {hover}")
     if got.data[0].text is None:
         canvas.add_fault_marks(got, grid, source != own, "x-thin")
@@ -111,7 +112,7 @@ def _picture(sheet: Sheet, other: Sheet, colours: Layout, look: Look, zoom: Wind
     twin = np.where(exists if other.layout == layout else is_data, other.address_of(row, column), -1)
 
     figure = _frame(grid, sheet.axes, sheet.title, look, line)
-    special = np.select([~exists, ~is_data], [layout_marks.NOTHING, layout_marks.PADDING])
+    special = np.select([~exists, ~is_data], [marks.NOTHING, marks.PADDING])
     numbers = offsets if look.numbers == "offset" else row * layout.columns + column
     hover = f"row %{{customdata[2]:d}}, column %{{customdata[3]:d}}<br>offset %{{customdata[{int(not in_memory)}]:d}}"
     _paint(figure, grid, colours, [own, twin, row, column], numbers, special, look, hover)
@@ -120,13 +121,13 @@ def _picture(sheet: Sheet, other: Sheet, colours: Layout, look: Look, zoom: Wind
     if area > 1 and (grid.exact or (not in_memory and layout.size <= area * _MAX_COLOURED_GROUPS)):
         _add_fractal_borders(figure, sheet, grid, np.where(exists, offsets // area, -1))
     if in_memory:
-        layout_marks.name_lines(figure, layout, grid.window, line)
+        marks.name_lines(figure, layout, grid.window, line)
     elif look.path == "fractals" and area > 1:
-        layout_marks.add_fractal_path(figure, layout, grid.window)
+        marks.add_fractal_path(figure, layout, grid.window)
     elif look.path != "none" and grid.exact:
-        layout_marks.add_element_path(figure, layout, grid.window)
+        marks.add_element_path(figure, layout, grid.window)
     if look.selected and all(at < side for at, side in zip(look.selected, layout.padded_shape, strict=True)):
-        layout_marks.add_selection(figure, grid, *cell_of(sheet, *look.selected))
+        marks.add_selection(figure, grid, *cell_of(sheet, *look.selected))
     return figure
 
 
@@ -145,19 +146,19 @@ def _paint(
     hover = ("" if grid.exact else "one element of this bin: ") + hover
     style: dict[str, Any] = {"hovertemplate": hover}
     if special.any():
-        remarks = np.array([category.name and f"<br>{category.name}" for category in layout_marks.CATEGORIES])
+        remarks = np.array([category.name and f"<br>{category.name}" for category in marks.CATEGORIES])
         style = {"hovertemplate": hover + "%{hovertext}", "hovertext": remarks[special].tolist()}
-    if grid.exact or colours.size <= _MAX_COLOURED_GROUPS * layout_marks.group_size(colours):
-        codes = np.where(special, special, layout_marks.colour_codes(colours, offsets))
-        canvas.add_categories(figure, grid, codes, layout_marks.CATEGORIES, details, **style)
-        layout_marks.add_colour_key(figure, colours)
+    if grid.exact or colours.size <= _MAX_COLOURED_GROUPS * marks.group_size(colours):
+        codes = np.where(special, special, marks.colour_codes(colours, offsets))
+        canvas.add_categories(figure, grid, codes, marks.CATEGORIES, details, **style)
+        marks.add_colour_key(figure, colours)
         if look.numbers != "none":
-            layout_marks.add_numbers(figure, grid, numbers, special == 0)
+            marks.add_numbers(figure, grid, numbers, special == 0)
         return
     bar = canvas.colour_bar(f"offset in {colours.name}, in elements")
     canvas.add_cells(figure, grid, offsets, details, colorscale=palette.SEQUENTIAL, colorbar=bar, **style)
     if special.any():
-        canvas.add_categories(figure, grid, np.where(special, special, layout_marks.NOTHING), layout_marks.CATEGORIES)
+        canvas.add_categories(figure, grid, np.where(special, special, marks.NOTHING), marks.CATEGORIES)
 
 
 def _add_fractal_borders(figure: go.Figure, sheet: Sheet, grid: Grid, fractals: Column) -> None:
