@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 import explorer
 from benchmarks.measure import Case, Result, peak_megabytes, ratio
 from explorer.basics.arith import Array
-from explorer.views.attention import Sheets, score_map
-from explorer.views.attention_split import split_loads, task_map
+from explorer.kernels.flash_attention.figures.scores import Sheets, score_map
+from explorer.kernels.flash_attention.figures.split import split_loads, task_map
 from explorer.views.footprint import footprint
 from explorer.views.grid import Window
 from explorer.views.writes import write_map

@@ -7,9 +7,9 @@ import numpy as np
 from benchmarks.measure import Result, ratio
 from explorer.basics.arith import Array
 from explorer.basics.fields import INT32_MAX
+from explorer.kernels.flash_attention.figures.masks.maps import element_map, tile_map
+from explorer.kernels.flash_attention.figures.masks.tiles import Sweep, TileMap, map_of_rule
 from explorer.kernels.flash_attention.masks import FULL, PARTIAL, SKIPPED, KeepRule
-from explorer.views.masks import element_map, tile_map
-from explorer.views.masks_tiles import Sweep, TileMap, map_of_rule
 
 SIDE, TILE = 16384, 128
 

@@ -1,6 +1,6 @@
+from explorer.kernels.flash_attention.panels.form import show_problem_form
+from explorer.kernels.flash_attention.panels.tabs import AttentionTabs
 from explorer.ui.kernel_page import show_kernel_page
-from explorer.ui.panels.attention_form import show_problem_form
-from explorer.ui.panels.attention_tabs import AttentionTabs
 
 show_kernel_page(
     "flash_attention",

@@ -1,3 +1,3 @@
-from explorer.ui.masks.frame import show_masks_page
+from explorer.kernels.flash_attention.panels.masks.frame import show_masks_page
 
 show_masks_page()

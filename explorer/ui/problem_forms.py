@@ -1,7 +1,7 @@
 """The kernels whose problem needs more than a plain form."""
 
 from explorer.kernels.custom import panels
-from explorer.ui.panels import attention_form
+from explorer.kernels.flash_attention.panels import form as attention_form
 from explorer.ui.sidebar import ProblemForm
 
 PROBLEM_FORMS: dict[str, ProblemForm] = {

@@ -5,6 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from explorer.basics.errors import CaseError
+from explorer.kernels.flash_attention.figures.scores import Sheets, score_map
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.instruction.figures import memory_figure, natural_width
 from explorer.kernels.instruction.plan import InstructionPlan
@@ -13,7 +14,6 @@ from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
 from explorer.views import canvas
 from explorer.views.assignment import block_map
-from explorer.views.attention import Sheets, score_map
 from explorer.views.changes import changed_blocks
 from explorer.views.resources import buffer_fill, core_load
 from explorer.views.writes import write_map

@@ -7,14 +7,14 @@ import explorer
 from explorer.basics.parsing import parse_int_rows
 from explorer.core.cases.presets import presets
 from explorer.kernels.flash_attention import const_info
+from explorer.kernels.flash_attention.figures import scores
+from explorer.kernels.flash_attention.figures.pages import page_table, pieces_of
+from explorer.kernels.flash_attention.figures.scores import Sheets, score_map, tile_cells
+from explorer.kernels.flash_attention.figures.split import even_loads, task_map
+from explorer.kernels.flash_attention.figures.struct import byte_map
 from explorer.kernels.flash_attention.pipeline import beats_round
 from explorer.kernels.flash_attention.shared_params import STRUCTS
 from explorer.ui.form import as_text
-from explorer.views import attention
-from explorer.views.attention import Sheets, score_map, tile_cells
-from explorer.views.attention_pages import page_table, pieces_of
-from explorer.views.attention_split import even_loads, task_map
-from explorer.views.attention_struct import byte_map
 from explorer.views.grid import Window
 
 
@@ -35,7 +35,7 @@ PLANS = {
 @pytest.mark.parametrize("name", PLANS)
 @pytest.mark.parametrize(("budget", "zoom"), [(10**4, None), (0, None), (10, Window(3, 140, 150, 420))])
 def test_each_cell_shows_the_tile_that_computes_its_score(name, budget, zoom, monkeypatch):
-    monkeypatch.setattr(attention, "MAX_CELLS", budget)
+    monkeypatch.setattr(scores, "MAX_CELLS", budget)
     plan = PLANS[name]
     sheets = Sheets.round_task(plan, 0, several=True)
     window = sheets.window(zoom)

@@ -5,12 +5,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from explorer.basics.fields import INT32_MAX
+from explorer.kernels.flash_attention.figures.masks.difference import difference_map, differing_rows, exclusive
+from explorer.kernels.flash_attention.figures.masks.maps import element_map, tile_map
+from explorer.kernels.flash_attention.figures.masks.tiles import Sweep, joined, map_of_rule, map_of_tensor
+from explorer.kernels.flash_attention.figures.masks.words import (
+    blind_rows,
+    keys_seen,
+    row_sentence,
+    rule_sentence,
+    share,
+    spans_of,
+)
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.views.grid import Rectangles, Window
-from explorer.views.masks import element_map, tile_map
-from explorer.views.masks_difference import difference_map, differing_rows, exclusive
-from explorer.views.masks_tiles import Sweep, joined, map_of_rule, map_of_tensor
-from explorer.views.masks_words import blind_rows, keys_seen, row_sentence, rule_sentence, share, spans_of
 from tests.kernels.test_attention_masks import kept_by_definition, rules
 
 

@@ -10,10 +10,10 @@ import explorer
 from explorer.core.cases.document import to_link
 from explorer.core.cases.presets import presets
 from explorer.kernels.flash_attention.fields import Problem
+from explorer.kernels.flash_attention.figures.masks.tensor import kept_in, mask_planes
+from explorer.kernels.flash_attention.figures.masks.tiles import map_of_rule
+from explorer.kernels.flash_attention.figures.masks.visits import mask_reads, sweep_of, window_picture
 from explorer.kernels.flash_attention.shape import Shape
-from explorer.views.masks_plan import mask_reads, sweep_of, window_picture
-from explorer.views.masks_tensor import kept_in, mask_planes
-from explorer.views.masks_tiles import map_of_rule
 
 CAUSAL = np.triu(np.ones((4, 6), bool), 1)
 

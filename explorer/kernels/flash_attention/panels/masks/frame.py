@@ -8,17 +8,17 @@ import streamlit as st
 from explorer.basics.errors import CaseError, counted
 from explorer.core.cases.document import Case
 from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem, Tiling
+from explorer.kernels.flash_attention.figures.masks.words import rule_sentence
+from explorer.kernels.flash_attention.panels.masks import compare, own, tiles, window
+from explorer.kernels.flash_attention.panels.masks.scene import Scene
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.ui.form import Form, as_text
-from explorer.ui.masks import compare, own, tiles, window
-from explorer.ui.masks.scene import Scene
 from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan
 from explorer.ui.sidebar import preset_menu
 from explorer.ui.state import PageState, state_of
 from explorer.ui.widgets import bound, show_refusal
-from explorer.views.masks_words import rule_sentence
 
 _PROBLEM_FIELDS = (
     *("s1Size", "s2Size", "sparseMode", "bSize", "preTokens", "nextTokens", "path", "layout", "n2Size", "gSize"),

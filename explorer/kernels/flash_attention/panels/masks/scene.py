@@ -10,14 +10,14 @@ import streamlit as st
 from explorer.basics.errors import quoted
 from explorer.basics.parsing import parse_int
 from explorer.kernels.flash_attention.fields import Tiling
+from explorer.kernels.flash_attention.figures.masks.maps import add_selection
+from explorer.kernels.flash_attention.figures.masks.tiles import Sweep, TileMap, map_of_rule
+from explorer.kernels.flash_attention.figures.masks.visits import sweep_of
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.ui.page import Page
 from explorer.views.grid import Window
-from explorer.views.masks import add_selection
-from explorer.views.masks_plan import sweep_of
-from explorer.views.masks_tiles import Sweep, TileMap, map_of_rule
 
 USUAL_TILE_SIDE = 128
 _CLOSE_SIDE = 24

@@ -3,12 +3,17 @@
 import streamlit as st
 
 from explorer.core.formula.table import Table
-from explorer.ui.masks.scene import Scene
-from explorer.ui.masks.tiles import tile_name
+from explorer.kernels.flash_attention.figures.masks.maps import tile_map
+from explorer.kernels.flash_attention.figures.masks.visits import (
+    MaskRead,
+    compressed_picture,
+    mask_reads,
+    window_picture,
+)
+from explorer.kernels.flash_attention.panels.masks.scene import Scene
+from explorer.kernels.flash_attention.panels.masks.tiles import tile_name
 from explorer.ui.navigation import case_link
 from explorer.ui.widgets import show_text
-from explorer.views.masks import tile_map
-from explorer.views.masks_plan import MaskRead, compressed_picture, mask_reads, window_picture
 
 _HEIGHT = 430
 

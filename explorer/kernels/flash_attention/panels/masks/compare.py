@@ -4,14 +4,14 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
 from explorer.kernels.flash_attention.fields import Problem
+from explorer.kernels.flash_attention.figures.masks.difference import difference_map, differing_rows, exclusive
+from explorer.kernels.flash_attention.figures.masks.maps import element_map
+from explorer.kernels.flash_attention.figures.masks.words import keys_seen, listed, row_sentence, rule_sentence
+from explorer.kernels.flash_attention.panels.masks.scene import Scene
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.ui.form import as_text
-from explorer.ui.masks.scene import Scene
 from explorer.ui.plans import cached_plan
 from explorer.ui.widgets import show_refusal
-from explorer.views.masks import element_map
-from explorer.views.masks_difference import difference_map, differing_rows, exclusive
-from explorer.views.masks_words import keys_seen, listed, row_sentence, rule_sentence
 
 _FIELDS = "sparseMode", "preTokens", "nextTokens", "prefix"
 

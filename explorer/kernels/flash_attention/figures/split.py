@@ -6,10 +6,10 @@ import plotly.graph_objects as go
 from explorer.basics.arith import Array, ceil_div
 from explorer.core.figures import figures_of
 from explorer.core.formula.table import Table
+from explorer.kernels.flash_attention.figures.scores import head_count, heads_of
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells, paint_table
-from explorer.views.attention import head_count, heads_of
 from explorer.views.grid import Rectangles, Window
 
 

@@ -6,12 +6,9 @@ import streamlit as st
 
 from explorer.basics.arith import Mask
 from explorer.basics.errors import counted
-from explorer.kernels.flash_attention.masks import KeepRule
-from explorer.ui.masks.scene import Scene
-from explorer.views.grid import Window
-from explorer.views.masks import element_map, tile_map
-from explorer.views.masks_tiles import TileMap
-from explorer.views.masks_words import (
+from explorer.kernels.flash_attention.figures.masks.maps import element_map, tile_map
+from explorer.kernels.flash_attention.figures.masks.tiles import TileMap
+from explorer.kernels.flash_attention.figures.masks.words import (
     blind_rows,
     blind_sentence,
     keys_seen,
@@ -20,6 +17,9 @@ from explorer.views.masks_words import (
     share,
     spans_of,
 )
+from explorer.kernels.flash_attention.masks import KeepRule
+from explorer.kernels.flash_attention.panels.masks.scene import Scene
+from explorer.views.grid import Window
 
 _STORED = "sparseType", "preTokens", "nextTokens", "s1SparseValidSize", "s2SparseValidSize", "implMode"
 

@@ -8,13 +8,18 @@ import plotly.graph_objects as go
 from explorer.basics.arith import Mask, ceil_div
 from explorer.core.accesses.boxes import Box
 from explorer.core.accesses.sites import Access
+from explorer.kernels.flash_attention.figures.masks.maps import (
+    SCORE_CATEGORIES,
+    add_mask_values,
+    score_picture,
+    tensor_classes,
+)
+from explorer.kernels.flash_attention.figures.masks.tiles import Sweep, joined
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, compressed_mask
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.views import palette
 from explorer.views.canvas import add_outlines
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
-from explorer.views.masks import SCORE_CATEGORIES, add_mask_values, score_picture, tensor_classes
-from explorer.views.masks_tiles import Sweep, joined
 
 _WINDOW_LINES = ({"color": "#ff0066"}, {"color": palette.WRITE, "dash": "dot"})
 

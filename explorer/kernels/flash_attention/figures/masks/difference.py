@@ -6,12 +6,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column
+from explorer.kernels.flash_attention.figures.masks.maps import score_picture
+from explorer.kernels.flash_attention.figures.masks.words import Spans, spans_of
 from explorer.kernels.flash_attention.masks import KeepRule, Numbers
 from explorer.views import palette
 from explorer.views.canvas import Category, add_fault_marks
 from explorer.views.grid import Grid, Window
-from explorer.views.masks import score_picture
-from explorer.views.masks_words import Spans, spans_of
 
 _CATEGORIES = (
     Category("neither keeps", palette.EMPTY),

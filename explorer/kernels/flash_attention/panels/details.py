@@ -8,15 +8,15 @@ import streamlit as st
 
 from explorer.basics.errors import counted
 from explorer.kernels.flash_attention import const_info
+from explorer.kernels.flash_attention.figures.pages import page_table, pieces_of
+from explorer.kernels.flash_attention.figures.pipeline import pipeline_chart
+from explorer.kernels.flash_attention.figures.struct import byte_map, is_bit_field, value_text
+from explorer.kernels.flash_attention.panels.tiles import AttentionPage, selected_tile
 from explorer.kernels.flash_attention.pipeline import beats_round
 from explorer.kernels.flash_attention.shared_params import CACHE_LINE_BYTES, STRUCTS, struct_name
 from explorer.ui.page import Selection
-from explorer.ui.panels.attention import AttentionPage, selected_tile
 from explorer.ui.panels.blocks import show_rows
 from explorer.ui.panels.selection import show_picker
-from explorer.views.attention_pages import page_table, pieces_of
-from explorer.views.attention_pipeline import pipeline_chart
-from explorer.views.attention_struct import byte_map, is_bit_field, value_text
 
 _PIPELINE_COLUMNS = (
     *("core", "step", "multiCoreInnerIdx", "s2LoopCount", "s2LoopLimit"),

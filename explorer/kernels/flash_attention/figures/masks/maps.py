@@ -7,6 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column, Mask
+from explorer.kernels.flash_attention.figures.masks.tiles import Sweep, TileMap, joined
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.views import palette
 from explorer.views.canvas import (
@@ -21,7 +22,6 @@ from explorer.views.canvas import (
     picture,
 )
 from explorer.views.grid import MAX_CELLS, Grid, Rectangles, Window
-from explorer.views.masks_tiles import Sweep, TileMap, joined
 
 HEIGHT = 520
 _AXES = "query row i", "key j"

@@ -11,13 +11,20 @@ from explorer.basics.arith import Column, ceil_div
 from explorer.core.cases.document import to_link
 from explorer.core.figures import figures_of
 from explorer.core.formula.table import Table
+from explorer.kernels.flash_attention.figures.scores import (
+    MOST_SHEETS,
+    Sheets,
+    first_rows,
+    head_count,
+    heads_of,
+    score_map,
+)
+from explorer.kernels.flash_attention.figures.split import even_loads, split_loads, task_map
 from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.ui.page import Page, Selection
 from explorer.ui.panels import blocks, footprints
 from explorer.ui.panels.selection import show_block
 from explorer.ui.widgets import bound
-from explorer.views.attention import MOST_SHEETS, Sheets, first_rows, head_count, heads_of, score_map
-from explorer.views.attention_split import even_loads, split_loads, task_map
 from explorer.views.resources import buffer_fill
 
 AttentionPage = Page[FlashAttentionPlan]

@@ -8,10 +8,10 @@ import streamlit as st
 from explorer.basics.arith import Mask
 from explorer.basics.errors import counted
 from explorer.core.running.arrays import load_npy
-from explorer.ui.masks.scene import Scene
-from explorer.ui.masks.tiles import show_maps
-from explorer.views.masks_tensor import FIELD, kept_in, mask_planes
-from explorer.views.masks_tiles import map_of_tensor
+from explorer.kernels.flash_attention.figures.masks.tensor import FIELD, kept_in, mask_planes
+from explorer.kernels.flash_attention.figures.masks.tiles import map_of_tensor
+from explorer.kernels.flash_attention.panels.masks.scene import Scene
+from explorer.kernels.flash_attention.panels.masks.tiles import show_maps
 
 _HELP = (
     "Saved with numpy.save, shaped [S1, S2], [B, 1, S1, S2] or [B, N1, S1, S2]. True or 1 is masked out; an additive "

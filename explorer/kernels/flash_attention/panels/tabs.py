@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
+from explorer.kernels.flash_attention.panels import details, tiles
 from explorer.ui.kernel_page import with_common_panels
-from explorer.ui.panels import attention, attention_tile
 from explorer.ui.state import state_of
 
-Panel = Callable[[attention.AttentionPage], None]
+Panel = Callable[[tiles.AttentionPage], None]
 
 _OWN = {
-    "RunInfo": attention_tile.show_run_info,
-    "Pages": attention_tile.show_pages,
-    "Pipeline": attention_tile.show_pipeline,
-    "CVSharedParams": attention_tile.show_shared_params,
+    "RunInfo": details.show_run_info,
+    "Pages": details.show_pages,
+    "Pipeline": details.show_pipeline,
+    "CVSharedParams": details.show_shared_params,
 }
-_BY_TILE = {"Cores": attention.show_cores, "Offsets": attention.show_offsets, "Footprints": attention.show_footprints}
+_BY_TILE = {"Cores": tiles.show_cores, "Offsets": tiles.show_offsets, "Footprints": tiles.show_footprints}
 _PANELS = {**with_common_panels(_OWN), **_BY_TILE}
 
 

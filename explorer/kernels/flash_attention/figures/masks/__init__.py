@@ -1,0 +1,1 @@
+"""Pictures and descriptions of attention masks."""
