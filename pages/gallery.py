@@ -1,3 +1,3 @@
-from explorer.ui.gallery import show_gallery
+from explorer.learn.gallery.page import show_gallery
 
 show_gallery()

@@ -1,3 +1,3 @@
-from explorer.ui.learn import show_learn
+from explorer.learn.lessons.page import show_learn
 
 show_learn()

@@ -3,8 +3,8 @@ import re
 import pytest
 
 import explorer
-from explorer.core.gallery import REFUSED, WRONG_RESULT, assignments, bug_kinds
-from explorer.views.gallery import bug_picture, reach
+from explorer.learn.gallery.bugs import REFUSED, WRONG_RESULT, assignments, bug_kinds
+from explorer.learn.gallery.figures import bug_picture, reach
 
 BUGS = {name: bug for kind in bug_kinds().values() for name, bug in kind.bugs.items()}
 every_bug = pytest.mark.parametrize("bug", BUGS.values(), ids=BUGS)

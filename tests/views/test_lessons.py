@@ -1,7 +1,7 @@
 import pytest
 
 import explorer
-from explorer.views.lessons import answer, figures, lessons
+from explorer.learn.lessons.content import answer, figures, lessons
 
 # Worked by hand from the layout rules, in the order of each lesson's settings.
 ANSWERS = {

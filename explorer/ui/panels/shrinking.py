@@ -13,6 +13,7 @@ from explorer.basics.parsing import parse_int
 from explorer.core.cases.document import case_json
 from explorer.core.cases.presets import presets
 from explorer.core.findings import Finding
+from explorer.learn.gallery.figures import reach
 from explorer.planning.plan import Plan
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
@@ -22,7 +23,6 @@ from explorer.ui.verdict import show_verdict
 from explorer.ui.widgets import bound
 from explorer.ui.work import heavy_work
 from explorer.views.changes import changed_blocks
-from explorer.views.gallery import reach
 from explorer.views.overview import core_map
 from explorer.views.writes import write_map
 

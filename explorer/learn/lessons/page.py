@@ -5,12 +5,12 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.parsing import parse_int
+from explorer.learn.lessons.content import Lesson, answer, figures, lessons
 from explorer.planning.plan import Plan
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan
 from explorer.ui.widgets import address_choice, show_text
-from explorer.views.lessons import Lesson, answer, figures, lessons
 
 
 def show_learn() -> None:

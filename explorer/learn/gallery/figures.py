@@ -7,8 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array
-from explorer.core.gallery import REFUSED, Bug
 from explorer.hardware.structs import TilingStruct
+from explorer.learn.gallery.bugs import REFUSED, Bug
 from explorer.planning.plan import Plan
 from explorer.views import canvas, palette
 from explorer.views.assignment import block_cells

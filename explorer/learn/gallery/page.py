@@ -5,14 +5,14 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
-from explorer.core.gallery import REFUSED, WRONG_RESULT, Bug, Variant, assignments, bug_kinds
+from explorer.learn.gallery.bugs import REFUSED, WRONG_RESULT, Bug, Variant, assignments, bug_kinds
+from explorer.learn.gallery.figures import CAPTIONS, bug_picture, picture_name, struct_picture
 from explorer.planning.plan import Plan
 from explorer.readers.logs.tiling_words import decode_words, parse_words, select_struct
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan
 from explorer.ui.widgets import address_choice, show_text
-from explorer.views.gallery import CAPTIONS, bug_picture, picture_name, struct_picture
 
 _TAB_OF_PICTURE = {"writes": "Writes", "reach": "Footprints", "footprint": "Footprints", "run": "Run"}
 
