@@ -1,4 +1,4 @@
-from explorer.ui.panels.diff import show_diff
-from explorer.ui.tool_page import show_tool_page
+from explorer.ui.tools.frame import show_tool_page
+from explorer.ui.tools.offsets.page import show_diff
 
 show_tool_page("Compare my offsets", "Holds what your kernel printed against the case on the left.", show_diff)

@@ -1,3 +1,3 @@
-from explorer.ui.read import show_read
+from explorer.ui.tools.logs.page import show_read
 
 show_read()

@@ -1,5 +1,5 @@
-from explorer.ui.panels.shrinking import show_shrinking
-from explorer.ui.tool_page import show_tool_page
+from explorer.ui.tools.frame import show_tool_page
+from explorer.ui.tools.shrink import show_shrinking
 
 show_tool_page(
     "Smallest failing shape",

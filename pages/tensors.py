@@ -1,5 +1,5 @@
-from explorer.ui.panels.tensors import show_tensors
-from explorer.ui.tool_page import TILED_KERNELS, show_tool_page
+from explorer.ui.tools.frame import TILED_KERNELS, show_tool_page
+from explorer.ui.tools.tensors.page import show_tensors
 
 show_tool_page(
     "Compare my tensors",

@@ -15,7 +15,7 @@ from explorer.core.cases.document import to_link
 from explorer.kernels import NAMES
 from explorer.ui.navigation import SECTIONS, page_path
 from explorer.ui.page import Page
-from explorer.ui.tool_page import TILED_KERNELS
+from explorer.ui.tools.frame import TILED_KERNELS
 from tests.odd_cases import odd_case
 
 PAGES = [name for titles in SECTIONS.values() for name in titles]

@@ -9,7 +9,7 @@ from explorer.basics.errors import CaseError, counted
 from explorer.offsets.causes import Cause, find_causes
 from explorer.offsets.comparison import Comparison, compare
 from explorer.ui.page import Page
-from explorer.ui.panels.diff_input import Prints, show_input, show_matching
+from explorer.ui.tools.offsets.inputs import Prints, show_input, show_matching
 from explorer.ui.widgets import show_refusal, show_text
 from explorer.views.diff import difference_map
 

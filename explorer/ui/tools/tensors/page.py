@@ -15,7 +15,7 @@ from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page
 from explorer.ui.panels.footprints import element_index
 from explorer.ui.panels.selection import show_block
-from explorer.ui.panels.tensor_inputs import Held, show_files, show_options
+from explorer.ui.tools.tensors.inputs import Held, show_files, show_options
 from explorer.ui.widgets import bound, show_refusal, show_text
 from explorer.views.tensors import mismatch_map
 from explorer.views.values import shared_range, value_map

@@ -14,10 +14,11 @@ from explorer.planning.plan import Plan
 from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
 from explorer.readers.logs.record import Record
 from explorer.ui.navigation import SECTIONS, case_link, page_path
-from explorer.ui.panels import diff_input, tensor_inputs
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import state_of
-from explorer.ui.tool_page import TILED_KERNELS
+from explorer.ui.tools.frame import TILED_KERNELS
+from explorer.ui.tools.offsets import inputs
+from explorer.ui.tools.tensors import inputs
 from explorer.ui.widgets import bound, show_refusal, show_text
 
 MAX_FAULTS = 12

@@ -11,7 +11,7 @@ from explorer.basics.paths import DATA
 from explorer.kernels import plan_type
 from explorer.readers.logs.reading import KERNELS, MAX_FILE_BYTES, UNDERSTOOD, read_data
 from explorer.readers.logs.record import Record
-from explorer.ui.read_record import Found, show_record
+from explorer.ui.tools.logs.record import Found, show_record
 from explorer.ui.widgets import bound, show_refusal
 
 MAX_LISTED = 500

@@ -1,0 +1,1 @@
+"""The pages that do one job for a case of any kernel."""

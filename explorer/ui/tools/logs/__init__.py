@@ -1,0 +1,1 @@
+"""The page Read logs."""
