@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer import CaseError
-from explorer.analysis.metrics import scores_of
-from explorer.analysis.variables import knobs_of
+from explorer.analysis.metrics import metrics_of
+from explorer.analysis.variables import variables_of
 from explorer.core.cases.presets import presets
 from explorer.kernels import NAMES
 from explorer.views import pictures, report
@@ -29,7 +29,7 @@ def test_an_odd_case_is_refused_or_works(kernel, rng):
     assume(plan and plan.block_count <= 2000)
 
     assert plan.check() == explorer.plan(plan.clean_case).check()
-    assert len(plan.blocks) == plan.block_count == scores_of(plan)["blocks"]
+    assert len(plan.blocks) == plan.block_count == metrics_of(plan)["blocks"]
     assert pictures(plan)
     for name in plan.formulas.index[: 3 if plan.block_count else 0].intersection(plan.table.formulas):
         assert plan.explain(name, *plan.table.block_at(0))
@@ -38,7 +38,7 @@ def test_an_odd_case_is_refused_or_works(kernel, rng):
             plan.locate(buffer, 0)
     with contextlib.suppress(CaseError):
         assert plan.run(memory_limit=2**23).summary()
-    knob = rng.choice(list(knobs_of(plan)))
+    knob = rng.choice(list(variables_of(plan)))
     assert len(explorer.sweep(case, {knob: [0, 16]})) == 2
 
 
@@ -53,5 +53,5 @@ def test_the_traffic_of_too_many_tiles_is_refused_and_the_report_says_so():
     case = presets("flash_attention")["causal"].case
     plan = explorer.plan(case | {"problem": case["problem"] | {"s1Size": 2**21, "s2Size": 2**21}})
     with pytest.raises(CaseError, match="at most 100,000,000 tiles"):
-        scores_of(plan)
+        metrics_of(plan)
     assert "at most 100,000,000 tiles" in report(plan)

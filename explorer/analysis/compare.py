@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from explorer.analysis.metrics import SCORES, scores_of
+from explorer.analysis.metrics import METRICS, metrics_of
 from explorer.planning.plan import Plan
 
 
@@ -37,9 +37,9 @@ def differing_fields(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
 
 def compared_scores(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
     """Columns `figure`, `A`, `B` and `better`, as text."""
-    a, b = scores_of(first), scores_of(second)
+    a, b = metrics_of(first), metrics_of(second)
     rows = []
-    for name, score in SCORES.items():
+    for name, score in METRICS.items():
         texts = [format(side[name], score.style) for side in (a, b)]
         lead = (b[name] - a[name]) * score.better
         rows.append((score.title, *texts, "same" if texts[0] == texts[1] else "B" if lead > 0 else "A" if lead else ""))

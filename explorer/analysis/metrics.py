@@ -7,7 +7,7 @@ from explorer.core.figures import figures_of
 from explorer.planning.plan import Plan
 
 
-class Score(NamedTuple):
+class Metric(NamedTuple):
     """`better` is 1 if more is better, −1 if less is, and 0 if neither. `style` is a Python and a d3 format."""
 
     title: str
@@ -16,22 +16,22 @@ class Score(NamedTuple):
     style: str
 
 
-SCORES = {
-    "balance": Score("Balance", "The mean load of all cores, idle ones included, over the heaviest load.", 1, ".1%"),
-    "traffic": Score("GM bytes ÷ minimum", "Bytes moved to and from GM, over moving each operand once.", -1, ".2f"),
-    "padding": Score(
+METRICS = {
+    "balance": Metric("Balance", "The mean load of all cores, idle ones included, over the heaviest load.", 1, ".1%"),
+    "traffic": Metric("GM bytes ÷ minimum", "Bytes moved to and from GM, over moving each operand once.", -1, ".2f"),
+    "padding": Metric(
         "Padding waste", "The share of moved bytes that is not data, with each burst rounded up to 32 bytes.", -1, ".1%"
     ),
-    "copies": Score("Copies", "Accesses to GM, over all blocks.", -1, ",.0f"),
-    "burst": Score("Mean burst, in bytes", "The mean length of a run of neighbouring bytes in a copy.", 1, ",.0f"),
-    "fill": Score("Buffer fill", "How full the fullest on-chip memory is. A limit, not a goal.", 0, ".1%"),
-    "gmBytes": Score("GM bytes", "Bytes moved to and from GM. No cache is assumed.", 0, ",.0f"),
-    "cores": Score("Cores used", "Cores that run at least one block.", 0, ",.0f"),
-    "blocks": Score("Blocks", "Units of work, over all cores.", 0, ",.0f"),
+    "copies": Metric("Copies", "Accesses to GM, over all blocks.", -1, ",.0f"),
+    "burst": Metric("Mean burst, in bytes", "The mean length of a run of neighbouring bytes in a copy.", 1, ",.0f"),
+    "fill": Metric("Buffer fill", "How full the fullest on-chip memory is. A limit, not a goal.", 0, ".1%"),
+    "gmBytes": Metric("GM bytes", "Bytes moved to and from GM. No cache is assumed.", 0, ",.0f"),
+    "cores": Metric("Cores used", "Cores that run at least one block.", 0, ",.0f"),
+    "blocks": Metric("Blocks", "Units of work, over all cores.", 0, ",.0f"),
 }
 
 
-def scores_of(plan: Plan[Any]) -> dict[str, float]:
+def metrics_of(plan: Plan[Any]) -> dict[str, float]:
     figures, traffic = figures_of(plan), traffic_of(plan.copies())
     return {
         "balance": figures.balance,

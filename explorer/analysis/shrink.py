@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.analysis.variables import Knob, knob_named, parse_values, turned
+from explorer.analysis.variables import Variable, knob_named, parse_values, with_values
 from explorer.basics.errors import CaseError
 from explorer.core.cases.document import CaseSource
 from explorer.core.findings import Finding
@@ -69,7 +69,7 @@ class _Search:
     def __init__(
         self,
         case: Mapping[str, Any],
-        axes: Mapping[Knob, Sequence[int]],
+        axes: Mapping[Variable, Sequence[int]],
         kind: str,
         budget: int,
         progress: Progress | None,
@@ -80,7 +80,7 @@ class _Search:
         self.spent, self.allowance = 0.0, (1 - _NEIGHBOUR_SHARE) * budget
         self.best: Point | None = None
 
-    def values(self, point: Point) -> dict[Knob, int]:
+    def values(self, point: Point) -> dict[Variable, int]:
         return {knob: axis[position] for knob, axis, position in zip(self.knobs, self.axes, point, strict=True)}
 
     def size(self, point: Point) -> tuple[int, Point]:
@@ -93,7 +93,7 @@ class _Search:
                 raise _OutOfTrialsError
             self.errors[point], self.spent = None, self.spent + 1
             with contextlib.suppress(CaseError):
-                planned = plan(turned(self.case, self.values(point)))
+                planned = plan(with_values(self.case, self.values(point)))
                 self.spent += planned.table.rows / BLOCKS_PER_TRIAL
                 self.errors[point] = [finding for finding in planned.check() if finding.severity == "error"]
             if self.progress:
@@ -210,10 +210,10 @@ def shrink(
     failing, beside = search.values(search.best), search.neighbour(search.best)
     passing = search.values(beside) if beside else {}
     return Shrunk(
-        turned(search.case, failing),
+        with_values(search.case, failing),
         {knob.name: value for knob, value in failing.items()},
         finding,
-        turned(search.case, passing) if passing else None,
+        with_values(search.case, passing) if passing else None,
         {knob.name: value for knob, value in passing.items()},
         len(search.errors),
         smallest,

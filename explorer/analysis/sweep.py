@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.analysis.metrics import SCORES, scores_of
-from explorer.analysis.variables import Knob, knob_named, parse_values, turned
+from explorer.analysis.metrics import METRICS, metrics_of
+from explorer.analysis.variables import Variable, knob_named, parse_values, with_values
 from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError
 from explorer.core.cases.document import CaseSource
@@ -21,10 +21,10 @@ from explorer.planning.plan import Plan
 MAX_CELLS = 2500
 MAX_SWEPT_BLOCKS = 60_000_000
 LEGAL, ILLEGAL, REFUSED, NOT_TRIED = "legal", "illegal", "refused", "not tried"
-_OWN_COLUMNS = {"status", "rule", "host", "unbeaten", *SCORES}
+_OWN_COLUMNS = {"status", "rule", "host", "unbeaten", *METRICS}
 
 
-def column_name(knob: Knob) -> str:
+def column_name(knob: Variable) -> str:
     """A user's constant may be called like one of the result's own columns."""
     return f"problem.{knob.name}" if knob.name in _OWN_COLUMNS else knob.name
 
@@ -48,25 +48,26 @@ def sweep(case: CaseSource, fields: Mapping[str, object], *, progress: Progress 
     for values in itertools.product(*axes.values()):
         row = dict(zip(map(column_name, axes), values, strict=True))
         rows.append(
-            row | _cell(turned(planned.clean_case, dict(zip(axes, values, strict=True))), MAX_SWEPT_BLOCKS - blocks)
+            row
+            | _cell(with_values(planned.clean_case, dict(zip(axes, values, strict=True))), MAX_SWEPT_BLOCKS - blocks)
         )
         blocks += rows[-1].get("blocks", 0)
         if progress:
             progress(len(rows) / count)
-    frame = pd.DataFrame(rows, columns=[*map(column_name, axes), "status", "rule", *SCORES])
+    frame = pd.DataFrame(rows, columns=[*map(column_name, axes), "status", "rule", *METRICS])
     frame["host"] = frame["unbeaten"] = False
     # Only cells with the same problem and chip compete with each other.
     settings = [knob for knob in axes if not _is_tiling(knob)]
     groups = frame.groupby([column_name(knob) for knob in settings]) if settings else [((), frame)]
     for fixed, cells in groups:
-        setting = turned(planned.clean_case, dict(zip(settings, np.array(fixed, np.int64).tolist(), strict=True)))
+        setting = with_values(planned.clean_case, dict(zip(settings, np.array(fixed, np.int64).tolist(), strict=True)))
         choice = host_choice(setting, [knob for knob in axes if knob.path[0] == "tiling"])
         frame.loc[cells.index, "host"] = bool(choice) and (cells[list(choice)] == pd.Series(choice)).all(axis=1)
         frame.loc[cells.index, "unbeaten"] = unbeaten(cells) & (len(settings) < len(axes))
     return frame
 
 
-def _is_tiling(knob: Knob) -> bool:
+def _is_tiling(knob: Variable) -> bool:
     """Which of a custom kernel's constants are sizes is not known, so all count as tiling."""
     return knob.path[0] == "tiling" or knob.path[1] == "constants"
 
@@ -81,12 +82,12 @@ def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
             return not_tried
         errors = [finding for finding in planned.check() if finding.severity == "error"]
         rule = f"{errors[0].kind}: {errors[0].message}" if errors else ""
-        return {"status": ILLEGAL if errors else LEGAL, "rule": rule, **scores_of(planned)}
+        return {"status": ILLEGAL if errors else LEGAL, "rule": rule, **metrics_of(planned)}
     except CaseError as refusal:
         return {"status": REFUSED, "rule": str(refusal)}
 
 
-def host_choice(case: Mapping[str, Any], knobs: Sequence[Knob]) -> dict[str, int]:
+def host_choice(case: Mapping[str, Any], knobs: Sequence[Variable]) -> dict[str, int]:
     """What the host tiler, or the kernel's default, gives these fields when the case leaves them open."""
     names = {knob.path[1] for knob in knobs}
     tiling = {name: value for name, value in case.get("tiling", {}).items() if name not in names}
@@ -101,7 +102,7 @@ def host_choice(case: Mapping[str, Any], knobs: Sequence[Knob]) -> dict[str, int
 def unbeaten(cells: pd.DataFrame) -> Mask:
     """The legal cells than which no other is better in one figure and at least as good in all."""
     legal = (cells["status"] == LEGAL).to_numpy()
-    merits = np.column_stack([cells[name] * score.better for name, score in SCORES.items() if score.better]).astype(
+    merits = np.column_stack([cells[name] * score.better for name, score in METRICS.items() if score.better]).astype(
         float
     )
     merits = merits.round(9)

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from explorer.basics.errors import CaseError, quoted, unknown
-from explorer.basics.parsing import parse_int, parse_int_list, plain
+from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
 from explorer.planning.plan import Plan
 
 _LISTED_ENTRIES = 8
 
 
-class Knob(NamedTuple):
+class Variable(NamedTuple):
     """`name` is how users call it; `value` is the case's own or the host tiler's."""
 
     name: str
@@ -20,7 +20,7 @@ class Knob(NamedTuple):
     value: int
 
 
-def knobs_of(plan: Plan[Any]) -> dict[str, Knob]:
+def variables_of(plan: Plan[Any]) -> dict[str, Variable]:
     """By name. A name that an earlier section has taken gets its section in front, as in `tiling.preTokens`."""
     problem = plan.problem.model_dump()
     constants = problem.pop("constants", {})
@@ -30,27 +30,29 @@ def knobs_of(plan: Plan[Any]) -> dict[str, Knob]:
         ("tiling",): {name: plan.tiling.get(name) for name in plan.kernel.tiling.model_fields},
         ("hardware",): {name: getattr(plan.hardware, name) for name in plan.kernel.hardware_fields},
     }
-    found: dict[str, Knob] = {}
+    found: dict[str, Variable] = {}
     for path, fields in sections.items():
         for field, value in fields.items():
             name = f"{path[0]}.{field}" if field in found else field
             if type(value) is int:
-                found[name] = Knob(name, (*path, field), value)
+                found[name] = Variable(name, (*path, field), value)
             elif isinstance(value, list) and path[0] == "problem" and len(value) <= _LISTED_ENTRIES:
                 entries = {f"{name}[{axis}]": (axis, entry) for axis, entry in enumerate(value) if type(entry) is int}
-                found |= {label: Knob(label, (*path, field, axis), entry) for label, (axis, entry) in entries.items()}
+                found |= {
+                    label: Variable(label, (*path, field, axis), entry) for label, (axis, entry) in entries.items()
+                }
     return found
 
 
-def knob_named(plan: Plan[Any], name: str, field: str) -> Knob:
-    knobs, typed = knobs_of(plan), re.sub(r"\s", "", plain(str(name)))
+def knob_named(plan: Plan[Any], name: str, field: str) -> Variable:
+    knobs, typed = variables_of(plan), re.sub(r"\s", "", normalize_text(str(name)))
     for knob in knobs.values():
         if typed in (knob.name, f"{knob.path[0]}.{knob.name}", ".".join(map(str, knob.path))):
             return knob
     raise CaseError(field, unknown("whole-number field", name, knobs))
 
 
-def turned(case: Mapping[str, Any], values: Mapping[Knob, int]) -> dict[str, Any]:
+def with_values(case: Mapping[str, Any], values: Mapping[Variable, int]) -> dict[str, Any]:
     """A copy of the case with other values."""
     changed = copy.deepcopy(dict(case))
     for knob, value in values.items():
@@ -68,7 +70,7 @@ def parse_values(given: object, field: str) -> range | list[int]:
             values: range | list[int] = given
         elif isinstance(given, str) and (
             span := re.fullmatch(
-                r"(.+?)(?:\.{2,3}|~|:|(?<=\w)\s*-| to )(.+?)(?:(?::|step)(.+))?", plain(given[:200]).lower()
+                r"(.+?)(?:\.{2,3}|~|:|(?<=\w)\s*-| to )(.+?)(?:(?::|step)(.+))?", normalize_text(given[:200]).lower()
             )
         ):
             values = _stepped(parse_int(span[1]), parse_int(span[2]), (span[3] or "1").strip())

@@ -14,7 +14,7 @@ INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
 
 
-def whole(low: int, high: int) -> BeforeValidator:
+def int_range(low: int, high: int) -> BeforeValidator:
     """Annotates an `int` field that lies in low..high."""
 
     def parse(value: object) -> int:
@@ -33,9 +33,9 @@ def one_of(*options: str) -> BeforeValidator:
     return BeforeValidator(lambda value: parse_choice(value, options))
 
 
-Int = Annotated[int, whole(-INT64_MAX - 1, INT64_MAX)]
-Count = Annotated[int, whole(0, 2**32 - 1)]
-Positive = Annotated[int, whole(1, 2**32 - 1)]
+Int = Annotated[int, int_range(-INT64_MAX - 1, INT64_MAX)]
+Count = Annotated[int, int_range(0, 2**32 - 1)]
+Positive = Annotated[int, int_range(1, 2**32 - 1)]
 IntList = Annotated[list[Int], BeforeValidator(parse_int_list)]
 IntRows = Annotated[list[list[Int]], BeforeValidator(parse_int_rows)]
 Real = Annotated[float, BeforeValidator(parse_real)]
@@ -51,7 +51,7 @@ class FormHint:
     options: tuple[str, ...] = ()
 
 
-def entry(meaning: str, default: Any = ..., *, group: str = "", options: tuple[str, ...] = ()) -> Any:
+def form_field(meaning: str, default: Any = ..., *, group: str = "", options: tuple[str, ...] = ()) -> Any:
     """Declare a field. `meaning` is its help text and states the unit."""
     info = Field(default, description=meaning)
     info.metadata.append(FormHint(group, options))

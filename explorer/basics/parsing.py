@@ -16,7 +16,7 @@ _OTHER_MARKS = str.maketrans({"−": "-", "–": "-", "、": ",", "【": "[", "�
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
-def plain(text: str) -> str:
+def normalize_text(text: str) -> str:
     """Full-width and typographic characters as their ASCII twins."""
     return unicodedata.normalize("NFKC", text).translate(_OTHER_MARKS)
 
@@ -28,7 +28,7 @@ def parse_int(value: object) -> int:
     if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
         return int(value)
     if isinstance(value, str):
-        text = plain(value).strip().rstrip(",;").lower()
+        text = normalize_text(value).strip().rstrip(",;").lower()
         if _GROUPED.fullmatch(text):
             text = re.sub(r"[,_' ]", "", text)
         if re.fullmatch(r"[1-9]\d{0,2}\.000", text):
@@ -42,10 +42,10 @@ def parse_int(value: object) -> int:
 def parse_real(value: object) -> float:
     """0.125, '1.25e-1', '0.125f' or '0,125'."""
     try:
-        number = float(plain(str(value)).strip().lower().removesuffix("f").replace("0,", "0.", 1))
+        number = float(normalize_text(str(value)).strip().lower().removesuffix("f").replace("0,", "0.", 1))
     except ValueError:
         number = math.nan
-    if not math.isfinite(number) or re.search(r"[1-9]0*,", plain(str(value))):
+    if not math.isfinite(number) or re.search(r"[1-9]0*,", normalize_text(str(value))):
         raise ValueError(f"{quoted(value)} is not a finite number (write it like 0.125)")
     return number
 
@@ -53,7 +53,7 @@ def parse_real(value: object) -> float:
 def parse_int_rows(value: object) -> list[list[int]]:
     """[[1, 2], [3, 4]], or text with a row per line, per pair of brackets or between semicolons."""
     if isinstance(value, str):
-        text = plain(value)
+        text = normalize_text(value)
         bracketed = re.findall(r"[\[{(]([^\[\]{}()]*)[\]})]", text)
         rows: list[object] = [*bracketed] or [row for row in re.split(r"[;\n]", text) if row.strip()]
         if bracketed and re.search(r"\w", re.sub(r"[\[{(][^\[\]{}()]*[\]})]", "", text)):
@@ -82,7 +82,7 @@ def parse_int_list(value: object) -> list[int]:
 
 
 def _split_list(value: str) -> list[str]:
-    text = plain(value).lower().removeprefix("torch.size").strip("[](){}\"' \t\r\n")
+    text = normalize_text(value).lower().removeprefix("torch.size").strip("[](){}\"' \t\r\n")
     if grouped := re.search(r"\d+,0\d\d(?!\d)", text):
         raise ValueError(f"{quoted(grouped[0])} is ambiguous: commas separate entries, so leave them out of numbers")
     if re.search(r"[,;]\s*[,;]", text):
@@ -92,7 +92,7 @@ def _split_list(value: str) -> list[str]:
 
 
 def parse_bool(value: object) -> bool:
-    text = plain(str(value)).strip().lower()
+    text = normalize_text(str(value)).strip().lower()
     if text not in _TRUTH:
         raise ValueError(f"{quoted(value)} is neither true nor false")
     return _TRUTH[text]
@@ -100,7 +100,7 @@ def parse_bool(value: object) -> bool:
 
 def parse_choice(value: object, options: Sequence[str], what: str = "value") -> str:
     """One of `options`, in any letter case."""
-    text = plain(str(value)).strip().lower()
+    text = normalize_text(str(value)).strip().lower()
     for option in options:
         if option.lower() == text:
             return option

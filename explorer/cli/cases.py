@@ -68,7 +68,7 @@ def run(
     findings = planned.check()
     details = {
         "mismatches": {name: int(mask.sum()) for name, mask in result.mismatches.items()},
-        "strays": result.strays,
+        "strays": result.out_of_bounds_counts,
         "notes": result.notes,
         "findings": [asdict(finding) for finding in findings],
     }

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from explorer.basics.errors import CaseError, quoted
-from explorer.basics.parsing import plain
+from explorer.basics.parsing import normalize_text
 from explorer.core.findings import Finding
 from explorer.core.running.memory import Progress
 
@@ -38,7 +38,7 @@ def write_file(path: Path, data: bytes, option: str) -> None:
 
 def named_values(arguments: list[str], field: str) -> dict[str, str]:
     """NAME=VALUE arguments."""
-    pairs = [plain(argument).partition("=") for argument in arguments]
+    pairs = [normalize_text(argument).partition("=") for argument in arguments]
     for name, equals, _ in pairs:
         if not equals:
             raise CaseError(field, f"{quoted(name)} has no '='; write FIELD=VALUES")

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from explorer.basics.errors import CaseError, counted, quoted
-from explorer.basics.parsing import plain
+from explorer.basics.parsing import normalize_text
 from explorer.cli.common import AsJson, app, write_file
 from explorer.core.cases.document import case_json
 from explorer.kernels import plan
@@ -61,7 +61,7 @@ def read(
 def _answers(settings: list[str], records: list[Record]) -> dict[str, str]:
     answers = {}
     for setting in settings:
-        name, equals, value = plain(setting).partition("=")
+        name, equals, value = normalize_text(setting).partition("=")
         if not equals:
             raise CaseError("--set", f"expected NAME=VALUE, not {quoted(setting)}")
         answers[name.strip()] = value.strip()

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from explorer.analysis import shrink
+from explorer.analysis import shrink as shrinking
 from explorer.cli.common import AsJson, CaseFile, app, finish, named_values, progress_bar, write_file
 from explorer.core.cases.document import case_json
 from explorer.kernels import plan
@@ -17,7 +17,7 @@ from explorer.kernels import plan
 def shrink(
     case: CaseFile,
     ranges: Annotated[list[str], typer.Argument(metavar="FIELD=LOW..HIGH...", help="The fields to vary.")],
-    trials: Annotated[int, typer.Option(help="The most shapes to try.")] = shrink.DEFAULT_TRIALS,
+    trials: Annotated[int, typer.Option(help="The most shapes to try.")] = shrinking.DEFAULT_TRIALS,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write failing.json and passing.json here.")
     ] = None,
@@ -25,7 +25,7 @@ def shrink(
 ) -> None:
     """Search for a small shape that fails as the case does, and a passing neighbour."""
     with progress_bar() as progress:
-        found = shrink.shrink(case, named_values(ranges, "ranges"), trials=trials, progress=progress)
+        found = shrinking.shrink(case, named_values(ranges, "ranges"), trials=trials, progress=progress)
     for name, shape in (("failing", found.failing), ("passing", found.passing)):
         if output and shape:
             write_file(output / f"{name}.json", case_json(shape, indent=2).encode(), "--output")

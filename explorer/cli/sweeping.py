@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from explorer.analysis import sweep
+from explorer.analysis import sweep as sweeping
 from explorer.cli.common import AsJson, CaseFile, app, has_error, named_values, progress_bar, write_file
 from explorer.kernels import plan
 
@@ -21,9 +21,9 @@ def sweep(
 ) -> None:
     """Print the figures of every combination as CSV. They are counts, not device time."""
     with progress_bar() as progress:
-        cells = sweep.sweep(case, named_values(fields, "fields"), progress=progress)
-    sys.stdout.write(cells.to_json(orient="records", indent=2) + "\n" if as_json else sweep.as_csv(cells))
-    raise typer.Exit(0 if (cells["status"] == sweep.LEGAL).any() else 1)
+        cells = sweeping.sweep(case, named_values(fields, "fields"), progress=progress)
+    sys.stdout.write(cells.to_json(orient="records", indent=2) + "\n" if as_json else sweeping.as_csv(cells))
+    raise typer.Exit(0 if (cells["status"] == sweeping.LEGAL).any() else 1)
 
 
 @app.command()

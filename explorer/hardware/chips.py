@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from explorer.basics.fields import Positive, Section, entry, whole
+from explorer.basics.fields import Positive, Section, form_field, int_range
 from explorer.basics.limits import MAX_CORES
-from explorer.basics.parsing import parse_choice, plain
+from explorer.basics.parsing import normalize_text, parse_choice
 from explorer.basics.paths import DATA
 
 CHIPS: dict[str, dict[str, int]] = {
@@ -21,25 +21,25 @@ SIZE_FIELDS = {"UB": "ubSize", "L1": "l1Size", "L0A": "l0aSize", "L0B": "l0bSize
 
 
 def _chip_name(value: object) -> str:
-    return parse_choice(re.sub(r"(?i)^\s*ascend[\s_-]*", "", plain(str(value))), list(CHIPS), "chip")
+    return parse_choice(re.sub(r"(?i)^\s*ascend[\s_-]*", "", normalize_text(str(value))), list(CHIPS), "chip")
 
 
-Cores = Annotated[int, whole(1, MAX_CORES)]
+Cores = Annotated[int, int_range(1, MAX_CORES)]
 _SIZES = "Core counts and buffer sizes"
 
 
 class HardwareFields(Section):
-    chip: Annotated[str, BeforeValidator(_chip_name)] | None = entry(
+    chip: Annotated[str, BeforeValidator(_chip_name)] | None = form_field(
         "The SoC. It supplies every core count and buffer size that is left blank.", None, options=tuple(CHIPS)
     )
-    cubeCores: Cores | None = entry("Number of cube (AIC) cores.", None, group=_SIZES)
-    vectorCores: Cores | None = entry("Number of vector (AIV) cores.", None, group=_SIZES)
-    ubSize: Positive | None = entry("Unified Buffer of one vector core, in bytes.", None, group=_SIZES)
-    l1Size: Positive | None = entry("L1 buffer of one cube core, in bytes.", None, group=_SIZES)
-    l0aSize: Positive | None = entry("L0A (left operand) of one cube core, in bytes.", None, group=_SIZES)
-    l0bSize: Positive | None = entry("L0B (right operand) of one cube core, in bytes.", None, group=_SIZES)
-    l0cSize: Positive | None = entry("L0C (accumulator) of one cube core, in bytes.", None, group=_SIZES)
-    l2Size: Annotated[int, whole(0, 2**40)] | None = entry("Shared L2 cache, in bytes.", None, group=_SIZES)
+    cubeCores: Cores | None = form_field("Number of cube (AIC) cores.", None, group=_SIZES)
+    vectorCores: Cores | None = form_field("Number of vector (AIV) cores.", None, group=_SIZES)
+    ubSize: Positive | None = form_field("Unified Buffer of one vector core, in bytes.", None, group=_SIZES)
+    l1Size: Positive | None = form_field("L1 buffer of one cube core, in bytes.", None, group=_SIZES)
+    l0aSize: Positive | None = form_field("L0A (left operand) of one cube core, in bytes.", None, group=_SIZES)
+    l0bSize: Positive | None = form_field("L0B (right operand) of one cube core, in bytes.", None, group=_SIZES)
+    l0cSize: Positive | None = form_field("L0C (accumulator) of one cube core, in bytes.", None, group=_SIZES)
+    l2Size: Annotated[int, int_range(0, 2**40)] | None = form_field("Shared L2 cache, in bytes.", None, group=_SIZES)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column, Number, align_up
 from explorer.basics.errors import unknown
-from explorer.basics.parsing import plain
+from explorer.basics.parsing import normalize_text
 
 BLOCK_BYTES = 32
 PADDING = -2
@@ -38,7 +38,7 @@ FORMATS = {
 
 def format_name(text: object) -> str:
     """In a mixed-case name the capital is the order of fractals, wherever it stands: zN is Nz, and nZ is Zn."""
-    typed = plain(str(text)).strip()
+    typed = normalize_text(str(text)).strip()
     names = {spelling: name for name, known in FORMATS.items() for spelling in (name, *known.spellings)}
     if typed in names:
         return names[typed]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import CaseError, quoted, unknown
-from explorer.basics.parsing import parse_int, plain
+from explorer.basics.parsing import normalize_text, parse_int
 from explorer.core.formula.table import Table
 from explorer.core.formula.values import column_of
 
@@ -30,15 +30,15 @@ class Printed(NamedTuple):
         return self.present & (self.values != expected)
 
 
-def loose(name: object) -> str:
+def normalize_name(name: object) -> str:
     """'params.offset_a_' and 'OffsetA' are one name."""
-    return re.sub(r"[\W_]", "", re.split(r"\.|->", plain(str(name)).strip(". "))[-1]).lower()
+    return re.sub(r"[\W_]", "", re.split(r"\.|->", normalize_text(str(name)).strip(". "))[-1]).lower()
 
 
 def parse_renames(entries: Iterable[str]) -> dict[str, str]:
     """['offB=offsetB, i=step', 'pid=-']"""
     renames = {}
-    for entry in filter(str.strip, re.split(r"[,;\n]", plain(",".join(entries)))):
+    for entry in filter(str.strip, re.split(r"[,;\n]", normalize_text(",".join(entries)))):
         theirs, _, ours = (part.strip() for part in entry.partition("="))
         if not theirs or not ours:
             raise CaseError("rename", f"{quoted(entry.strip())} should look like yourName=offsetB")
@@ -64,11 +64,13 @@ def match_columns(theirs: Sequence[str], table: Table, renames: Mapping[str, str
     """Their name to ours, or to LEFT_OUT. A rename comes first, then the same spelling, then a loose one."""
     ours = comparable_names(table)
     # A short field name must match exactly: a user's loop counter m is not the problem's M.
-    by_loose_name = {loose(name): name for name in reversed(ours) if len(name) > 2 or name in table.values}
+    by_loose_name = {normalize_name(name): name for name in reversed(ours) if len(name) > 2 or name in table.values}
     matched: dict[str, str] = {}
     for source, target in renames.items():
-        column = source if source in theirs else {loose(name): name for name in theirs}.get(loose(source))
-        found = target if target in (*ours, LEFT_OUT) else by_loose_name.get(loose(target))
+        column = (
+            source if source in theirs else {normalize_name(name): name for name in theirs}.get(normalize_name(source))
+        )
+        found = target if target in (*ours, LEFT_OUT) else by_loose_name.get(normalize_name(target))
         if found is None:
             raise CaseError("rename", unknown("column of the plan", target, ours))
         if column is None and found in ("core", "step") and found in theirs:
@@ -78,7 +80,7 @@ def match_columns(theirs: Sequence[str], table: Table, renames: Mapping[str, str
         if found != LEFT_OUT and found in matched.values():
             raise CaseError("rename", f"two columns are renamed to {found}")
         matched[column] = found
-    for find in (lambda name: name if name in ours else None, lambda name: by_loose_name.get(loose(name))):
+    for find in (lambda name: name if name in ours else None, lambda name: by_loose_name.get(normalize_name(name))):
         for name in theirs:
             if name not in matched and (found := find(name)) and found not in matched.values():
                 matched[name] = found

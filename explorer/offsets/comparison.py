@@ -19,8 +19,8 @@ from explorer.offsets.columns import (
     comparable_names,
     exact_values,
     integer_series,
-    loose,
     match_columns,
+    normalize_name,
     planned_values,
 )
 from explorer.offsets.rows import identify_steps, steps_per_core
@@ -122,7 +122,7 @@ def compare(plan: "Plan[Any]", frame: pd.DataFrame, rename: Mapping[str, str] | 
     frame, kind = _one_core_type(plan, frame, notes)
     matched = match_columns(list(frame.columns), plan.table, rename or {})
     printed = {ours: exact_values(frame[theirs]) for theirs, ours in matched.items() if ours != LEFT_OUT}
-    unmatched = [name for name in frame.columns if name not in matched and loose(name) != "step"]
+    unmatched = [name for name in frame.columns if name not in matched and normalize_name(name) != "step"]
     if "core" not in printed:
         raise CaseError("core", "no column gives the core; rename yours: yourName=core")
     printers = cores = _positions("core", printed.pop("core"))

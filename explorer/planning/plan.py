@@ -168,9 +168,11 @@ class Plan(ABC, Generic[ProblemT]):
         machine = Machine(self.buffers, self.accesses, progress)
         with np.errstate(all="ignore"):
             outputs = self.execute(arrays, machine)
-        strays = {name: memory.strays for name, memory in machine.memories.items() if memory.strays}
+        out_of_bounds_counts = {
+            name: memory.out_of_bounds_count for name, memory in machine.memories.items() if memory.out_of_bounds_count
+        }
         tolerances = {name: self.tolerance(name) for name in outputs}
-        return Run(arrays, outputs, strays, notes + machine.notes, tolerances, self.compute_reference)
+        return Run(arrays, outputs, out_of_bounds_counts, notes + machine.notes, tolerances, self.compute_reference)
 
     # Shared machinery.
 

@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 
 from explorer.basics.errors import CaseError, counted, quoted
-from explorer.basics.parsing import parse_int, plain
-from explorer.offsets.columns import CORE_TYPE, integer_series, loose
+from explorer.basics.parsing import normalize_text, parse_int
+from explorer.offsets.columns import CORE_TYPE, integer_series, normalize_name
 
 MAX_BYTES = 200 * 2**20
 MAX_COLUMNS = 256
@@ -65,15 +65,15 @@ def parse_blocks(data: bytes, rename: Mapping[str, str] | None = None) -> pd.Dat
 
 def _lines(data: bytes) -> Iterator[str]:
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace")
-    return (line if line.isascii() else plain(line) for line in text)
+    return (line if line.isascii() else normalize_text(line) for line in text)
 
 
 class _Rows:
     """Collects values by column, because a dict per row would take several times the memory."""
 
     def __init__(self, rename: Mapping[str, str]) -> None:
-        chosen = {loose(ours): loose(theirs) for theirs, ours in rename.items()}
-        taken = set(map(loose, rename))
+        chosen = {normalize_name(ours): normalize_name(theirs) for theirs, ours in rename.items()}
+        taken = set(map(normalize_name, rename))
         self.core_names, self.step_names = (
             [chosen[role]] if role in chosen else [name for name in usual if name not in taken]
             for role, usual in (("core", _CORE_NAMES), ("step", _STEP_NAMES))
@@ -90,7 +90,7 @@ class _Rows:
     def roles(self, names: tuple[str, ...]) -> tuple[str | None, str | None]:
         """Which of the names gives the core, and which the step."""
         if names not in self._roles:
-            known = {loose(name): name for name in reversed(names)}
+            known = {normalize_name(name): name for name in reversed(names)}
             core, step = (next((known[n] for n in o if n in known), None) for o in (self.core_names, self.step_names))
             self._roles[names] = core, step
         return self._roles[names]
@@ -186,7 +186,7 @@ def _read_table(lines: Iterator[str], skipped: int, separator: str, rows: _Rows)
     try:
         names = next(table)
         core_name, step_name = rows.roles(tuple(names))
-        type_name = next((name for name in names if loose(name) == loose(CORE_TYPE)), None)
+        type_name = next((name for name in names if normalize_name(name) == normalize_name(CORE_TYPE)), None)
         for name in [name for name in names[:MAX_COLUMNS] if name and names.count(name) > 1][:1]:
             raise CaseError("file", f"has two columns called {quoted(name)}")
         for line, cells in enumerate(table, skipped + 2):

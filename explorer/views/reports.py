@@ -7,7 +7,7 @@ from typing import Any
 
 import plotly.offline
 
-from explorer.analysis.metrics import SCORES, scores_of
+from explorer.analysis.metrics import METRICS, metrics_of
 from explorer.basics.errors import CaseError, counted
 from explorer.core.cases.document import case_json, to_link
 from explorer.planning.plan import Plan
@@ -34,7 +34,7 @@ def _text(text: str) -> str:
 
 def _figures(plan: Plan[Any]) -> str:
     try:
-        scores = [(SCORES[name], value) for name, value in scores_of(plan).items()]
+        scores = [(METRICS[name], value) for name, value in metrics_of(plan).items()]
     except CaseError as refusal:
         return _text(str(refusal))
     rows = ((score.title, format(value, score.style), score.meaning) for score, value in scores)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from explorer.analysis.metrics import SCORES
+from explorer.analysis.metrics import METRICS
 from explorer.analysis.sweep import LEGAL
 from explorer.basics.errors import CaseError, unknown
 from explorer.views import canvas, palette
@@ -19,9 +19,9 @@ _RULE_BUDGET = 200_000
 
 def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str, int] | None = None) -> go.Figure:
     """`sweep` is the result of `explorer.sweep`. `current` marks the cell with those values."""
-    if figure not in SCORES:
-        raise CaseError("figure", unknown("figure", figure, SCORES))
-    score, fields = SCORES[figure], list(sweep.columns[: list(sweep.columns).index("status")])
+    if figure not in METRICS:
+        raise CaseError("figure", unknown("figure", figure, METRICS))
+    score, fields = METRICS[figure], list(sweep.columns[: list(sweep.columns).index("status")])
     x, across = pd.factorize(sweep[fields[0]], sort=True)
     y, down = pd.factorize(sweep[fields[1]], sort=True) if len(fields) > 1 else (0 * x, pd.Index([""]))
     legal = (sweep["status"] == LEGAL).to_numpy()

@@ -9,7 +9,7 @@ import explorer
 from explorer import views
 from explorer.analysis import sweep
 from explorer.analysis.compare import differing_fields
-from explorer.analysis.metrics import scores_of
+from explorer.analysis.metrics import metrics_of
 from explorer.core.cases.presets import presets
 from explorer.kernels import NAMES
 from tests.kernels.test_custom import elementwise
@@ -18,7 +18,7 @@ MATMUL = {"kernel": "matmul", "problem": {"M": 512, "N": 768, "K": 520}}
 
 
 def test_a_matmuls_figures_equal_the_textbook_counts():
-    scores = scores_of(explorer.plan(MATMUL))
+    scores = metrics_of(explorer.plan(MATMUL))
     a, b, c = 512 * 520, 520 * 768, 512 * 768
     assert scores["gmBytes"] == 2 * (3 * a + 4 * b + c)
     assert scores["traffic"] == scores["gmBytes"] / (2 * (a + b + c))
@@ -29,7 +29,7 @@ def test_a_matmuls_figures_equal_the_textbook_counts():
 
 def test_attention_reads_q_once_and_k_and_v_for_each_tile():
     problem = {"s1Size": 256, "s2Size": 384, "dSize": 128}
-    scores = scores_of(explorer.plan({"kernel": "flash_attention", "problem": problem, "hardware": {"cubeCores": 2}}))
+    scores = metrics_of(explorer.plan({"kernel": "flash_attention", "problem": problem, "hardware": {"cubeCores": 2}}))
     assert scores["gmBytes"] == 2 * 128 * (2 * 256 + 2 * 2 * 384) + 2 * 256 * 8 * 4
 
 

@@ -73,7 +73,7 @@ def test_memory_never_wraps_and_poisons_what_lies_outside(boxes):
     for box in boxes:
         expected = [address if 0 <= address < 60 else np.nan for address in addresses(box)]
         np.testing.assert_array_equal(memory.read(box).ravel(), expected)
-    assert memory.strays == sum(any(not 0 <= address < 60 for address in addresses(box)) for box in boxes)
+    assert memory.out_of_bounds_count == sum(any(not 0 <= address < 60 for address in addresses(box)) for box in boxes)
 
 
 def test_a_write_before_the_start_leaves_the_end_alone():

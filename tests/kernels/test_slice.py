@@ -53,7 +53,7 @@ def copies_the_window(planned):
     x, y = run.inputs["x"], run.outputs["y"]
     expected = x[tuple(slice(at, at + size) for at, size in zip(problem["offsets"], problem["size"], strict=True))]
     same = (y.shape, y.dtype, y.tobytes()) == (expected.shape, expected.dtype, expected.tobytes())
-    assert run.ok == (same and not run.strays)
+    assert run.ok == (same and not run.out_of_bounds_counts)
     return same
 
 

@@ -65,7 +65,7 @@ def test_a_plan_that_has_the_bug_owns_no_wrong_element():
     "kernel", ["slice", "sparse_matmul", "matmul", "attention_update", "flash_attention", "custom"]
 )
 def test_blame_agrees_with_locate(kernel, monkeypatch):
-    for module in (blame, tensor_pair):
+    for module in (blame, pair):
         monkeypatch.setattr(module, "STRETCH", 3000)
     plan = explorer.plan(next(iter(presets(kernel).values())).case)
     buffer = plan.outputs[0]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from explorer.basics.parsing import plain
+from explorer.basics.parsing import normalize_text
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _OPENING = re.compile(
@@ -16,7 +16,7 @@ def split_statements(text: str) -> dict[str, str]:
 
     Text that opens no statement stays in a formula, so that its error is shown and nothing typed is lost.
     """
-    text = plain(text).replace("\r\n", "\n")
+    text = normalize_text(text).replace("\r\n", "\n")
     code = _COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), text)
     openings = list(_OPENING.finditer(code))
     if not openings:

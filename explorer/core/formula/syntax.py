@@ -9,7 +9,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_a
 
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.limits import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
-from explorer.basics.parsing import plain
+from explorer.basics.parsing import normalize_text
 from explorer.core.formula.ctypes import BOOL, TYPE_PATTERN, UINT64, CType, named_type, read_literal
 from explorer.hardware.dtypes import DTYPES, dtype_name
 
@@ -216,7 +216,7 @@ def at_position(text: str, position: int, reason: str) -> str:
 def parse(formula: str, field: str) -> Expression:
     if len(formula) > MAX_FORMULA_LENGTH:
         raise CaseError(field, f"is {len(formula):,} characters long; the limit is {MAX_FORMULA_LENGTH:,}")
-    text = plain(formula).replace("×", "*").replace("·", "*").strip()
+    text = normalize_text(formula).replace("×", "*").replace("·", "*").strip()
     if not text:
         raise CaseError(field, "is empty")
     try:

@@ -34,12 +34,12 @@ def resized(values: Array, shape: tuple[int, ...], dtype: DType) -> Array:
 
 
 class Memory:
-    """One buffer's elements. `strays` counts the accesses that left it."""
+    """One buffer's elements. `out_of_bounds_count` counts the accesses that left it."""
 
     def __init__(self, buffer: Buffer, content: Array | None = None) -> None:
         self.buffer = buffer
         self.flat = poisoned(buffer.size, buffer.dtype) if content is None else np.ravel(content)
-        self.strays = 0
+        self.out_of_bounds_count = 0
         self._bytes = self.flat.view(np.uint8)
 
     @property
@@ -51,7 +51,7 @@ class Memory:
         view = self._view(box)
         if view is not None:
             return view
-        addresses, inside = self._stray(box)
+        addresses, inside = self._partly_outside(box)
         values = poisoned(box.extents, self.buffer.dtype)
         values[inside] = self.flat[addresses[inside]]
         return values
@@ -61,7 +61,7 @@ class Memory:
         if view is not None:
             view[...] = values
         else:
-            addresses, inside = self._stray(box)
+            addresses, inside = self._partly_outside(box)
             self.flat[addresses[inside]] = np.broadcast_to(values, box.extents)[inside]
 
     def _view(self, box: Box) -> Array | None:
@@ -74,8 +74,8 @@ class Memory:
         strides = [stride * size if extent > 1 else 0 for extent, stride in zip(box.extents, box.strides, strict=True)]
         return np.ndarray(box.extents, self.flat.dtype, self._bytes, box.offset * size, strides)
 
-    def _stray(self, box: Box) -> tuple[Array, Mask]:
-        self.strays += 1
+    def _partly_outside(self, box: Box) -> tuple[Array, Mask]:
+        self.out_of_bounds_count += 1
         exact = np.int64 if max(map(abs, box.span())) < FAR else object
         addresses = np.array(box.offset, exact)
         for extent, stride in zip(box.extents, box.strides, strict=True):

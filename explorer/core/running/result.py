@@ -36,11 +36,11 @@ class Tolerance:
 
 @dataclass(frozen=True)
 class Run:
-    """`strays` counts, per buffer, the accesses that left it. `notes` say how given inputs were converted."""
+    """The result of a run. `out_of_bounds_counts` counts accesses per buffer; `notes` say how inputs were converted."""
 
     inputs: Tensors
     outputs: Tensors
-    strays: dict[str, int]
+    out_of_bounds_counts: dict[str, int]
     notes: list[str]
     tolerances: dict[str, Tolerance]
     _compute_reference: Callable[[Tensors], Tensors] = field(repr=False)
@@ -60,7 +60,7 @@ class Run:
     @property
     def ok(self) -> bool:
         """Every output matches the reference, and no access left its buffer."""
-        return not self.strays and not any(mask.any() for mask in self.mismatches.values())
+        return not self.out_of_bounds_counts and not any(mask.any() for mask in self.mismatches.values())
 
     def summary(self) -> list[str]:
         lines = []
@@ -74,4 +74,4 @@ class Run:
                 f"{name} differs in {int(mask.sum()):,} of {mask.size:,} elements, first at {index} (element {first}): "
                 f"{self.outputs[name].flat[first]} against {self.reference[name].flat[first]}."
             )
-        return lines + [f"Accesses that left {name}: {count:,}." for name, count in self.strays.items()]
+        return lines + [f"Accesses that left {name}: {count:,}." for name, count in self.out_of_bounds_counts.items()]

@@ -39,7 +39,7 @@ class _SeparateParts(Memory):
         low, high = box.span()
         if min(box.extents) <= 0 or (low >= 0 and high < self.part_size and box.extents[0] <= len(self.parts)):
             return super().read(Box(box.offset, box.extents, (self.part_size, *box.strides[1:])))
-        self.strays += 1
+        self.out_of_bounds_count += 1
         values = poisoned(box.extents, self.buffer.dtype)
         for target, part in zip(values, self.parts, strict=False):
             target[...] = part.read(Box(box.offset, box.extents[1:], box.strides[1:]))

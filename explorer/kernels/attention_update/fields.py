@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import model_validator
 
 from explorer.basics.errors import CaseError
-from explorer.basics.fields import Count, DTypeName, Int, Positive, Section, entry, whole
+from explorer.basics.fields import Count, DTypeName, Int, Positive, Section, form_field, int_range
 from explorer.hardware.structs import TilingStruct
 
 GO_DTYPES = ("float32", "float16", "bfloat16")
@@ -17,18 +17,18 @@ UB_BLOCK_BYTES = 32
 LSE_PER_BLOCK = 8
 EMPTY_KEY, WITHOUT_LSE_KEY, WITH_LSE_KEY = 10000, 20000, 20001
 
-Rows = Annotated[int, whole(0, MAX_ROWS)]
-TileRows = Annotated[int, whole(1, MAX_ROWS)]
+Rows = Annotated[int, int_range(0, MAX_ROWS)]
+TileRows = Annotated[int, int_range(1, MAX_ROWS)]
 # What is left for the last core or pass goes below zero in a wrong split.
-Remainder = Annotated[int, whole(-MAX_ROWS, MAX_ROWS)]
+Remainder = Annotated[int, int_range(-MAX_ROWS, MAX_ROWS)]
 
 
 class Problem(Section):
-    bsh: Rows = entry("Rows to merge: batch × sequence × heads.")
-    d: Int = entry("Elements in one row of go and of out: a multiple of 8, up to 512.")
-    sp: Int = entry("Number of parts that the keys were split into: 1 to 16.")
-    updateType: Int = entry("0 writes only out; 1 also writes the merged lse.", 0, options=("0", "1"))
-    dtype: DTypeName = entry("Element type of go and out. lse is always float32.", "float16", options=GO_DTYPES)
+    bsh: Rows = form_field("Rows to merge: batch × sequence × heads.")
+    d: Int = form_field("Elements in one row of go and of out: a multiple of 8, up to 512.")
+    sp: Int = form_field("Number of parts that the keys were split into: 1 to 16.")
+    updateType: Int = form_field("0 writes only out; 1 also writes the merged lse.", 0, options=("0", "1"))
+    dtype: DTypeName = form_field("Element type of go and out. lse is always float32.", "float16", options=GO_DTYPES)
 
     @property
     def tiling_key(self) -> int:
@@ -52,20 +52,22 @@ _TAILS, _REST = "Loop counts and tails", "Other fields"
 
 
 class Tiling(Section):
-    usedCoreNum: Rows | None = entry("Vector cores that share the rows.", None)
-    perCoreCount: Rows | None = entry("Rows of each core but the last.", None)
-    perCorePerLoopCount: TileRows | None = entry("Rows in a full outer pass, which turns lse into weights.", None)
-    bshInLoop: TileRows | None = entry("Rows in a full inner pass, which sums the weighted go.", None)
-    lastCoreCount: Remainder | None = entry("Rows of the last core.", None, group=_TAILS)
-    perCoreLoops: Rows | None = entry("Outer passes of each core but the last.", None, group=_TAILS)
-    lastCoreLoops: Rows | None = entry("Outer passes of the last core.", None, group=_TAILS)
-    perCoreLastLoopCount: Remainder | None = entry(
+    usedCoreNum: Rows | None = form_field("Vector cores that share the rows.", None)
+    perCoreCount: Rows | None = form_field("Rows of each core but the last.", None)
+    perCorePerLoopCount: TileRows | None = form_field("Rows in a full outer pass, which turns lse into weights.", None)
+    bshInLoop: TileRows | None = form_field("Rows in a full inner pass, which sums the weighted go.", None)
+    lastCoreCount: Remainder | None = form_field("Rows of the last core.", None, group=_TAILS)
+    perCoreLoops: Rows | None = form_field("Outer passes of each core but the last.", None, group=_TAILS)
+    lastCoreLoops: Rows | None = form_field("Outer passes of the last core.", None, group=_TAILS)
+    perCoreLastLoopCount: Remainder | None = form_field(
         "Rows in the last outer pass of each core but the last.", None, group=_TAILS
     )
-    lastCoreLastLoopCount: Remainder | None = entry("Rows in the last outer pass of the last core.", None, group=_TAILS)
-    sp: Positive | None = entry("The kernel's copy of sp, in parts.", None, group=_REST)
-    d: Positive | None = entry("The kernel's copy of d, in elements.", None, group=_REST)
-    tilingKey: Count | None = entry(
+    lastCoreLastLoopCount: Remainder | None = form_field(
+        "Rows in the last outer pass of the last core.", None, group=_TAILS
+    )
+    sp: Positive | None = form_field("The kernel's copy of sp, in parts.", None, group=_REST)
+    d: Positive | None = form_field("The kernel's copy of d, in elements.", None, group=_REST)
+    tilingKey: Count | None = form_field(
         "Selects the kernel: 20000 without the merged lse, 20001 with it, 10000 for no rows.", None, group=_REST
     )
 

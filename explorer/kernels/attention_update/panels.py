@@ -7,7 +7,7 @@ import streamlit as st
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError, quoted
-from explorer.basics.parsing import plain
+from explorer.basics.parsing import normalize_text
 from explorer.kernels.attention_update.execution import merge_weights, without_positive_infinity
 from explorer.kernels.attention_update.fields import MAX_PARTS
 from explorer.kernels.attention_update.figures import row_figure, weights_figure
@@ -68,7 +68,7 @@ def _show_block(page: Page[AttentionUpdatePlan], selection: Selection) -> None:
 
 
 def _parse_lse(text: str) -> Array:
-    words = re.findall(r"[^\s,;\[\](){}]+", plain(text).replace("∞", "inf"))
+    words = re.findall(r"[^\s,;\[\](){}]+", normalize_text(text).replace("∞", "inf"))
     if not 0 < len(words) <= MAX_PARTS:
         raise CaseError(_FIELD, f"give 1 to {MAX_PARTS} values, not {len(words)}")
     values = np.empty(len(words), np.float32)

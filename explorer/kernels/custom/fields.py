@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from explorer.basics.errors import CaseError, quoted
-from explorer.basics.fields import DTypeName, Flag, Int, Section, entry, one_of
+from explorer.basics.fields import DTypeName, Flag, Int, Section, form_field, one_of
 from explorer.basics.limits import MAX_FORMULAS
-from explorer.basics.parsing import parse_int, parse_int_list, plain
+from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
 from explorer.core.accesses.buffers import START_ALIGNMENT
 
 SPACES = tuple(START_ALIGNMENT)
@@ -20,7 +20,7 @@ MAX_BUFFERS = MAX_ACCESSES = 64
 
 
 def require_name(text: object) -> str:
-    name = plain(str(text)).strip()
+    name = normalize_text(str(text)).strip()
     if not re.fullmatch(r"[^\W\d]\w{0,59}", name):
         raise ValueError(f"{quoted(text)} is not a name: use up to 60 letters, digits and _, and no digit first")
     return name
@@ -49,9 +49,9 @@ def split_outside_brackets(text: str, separators: str = ",;") -> list[str]:
 
 def _axes(value: object) -> list[int | str]:
     if isinstance(value, str):
-        if grouped := re.search(r"\d+,0\d\d(?!\d)", plain(value)):
+        if grouped := re.search(r"\d+,0\d\d(?!\d)", normalize_text(value)):
             raise ValueError(f"{quoted(grouped[0])} is ambiguous: commas separate axes, so leave them out of numbers")
-        value = split_outside_brackets(re.sub(r"^\[(.*)\]$", r"\1", plain(value[:20_000]).strip()))
+        value = split_outside_brackets(re.sub(r"^\[(.*)\]$", r"\1", normalize_text(value[:20_000]).strip()))
     items = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
     if not 1 <= len(items) <= MAX_AXES:
         raise ValueError(f"has {len(items)} axes; give 1 to {MAX_AXES}")
@@ -59,7 +59,7 @@ def _axes(value: object) -> list[int | str]:
 
 
 def _constant(value: object) -> int | str | list[int]:
-    is_list = isinstance(value, list | tuple | np.ndarray) or plain(str(value)).lstrip().startswith(("[", "{"))
+    is_list = isinstance(value, list | tuple | np.ndarray) or normalize_text(str(value)).lstrip().startswith(("[", "{"))
     return parse_int_list(value) if is_list else _expression(value)
 
 
@@ -85,23 +85,25 @@ Axes = Annotated[list[int | str], BeforeValidator(_axes)]
 
 
 class BufferFields(Section):
-    space: Annotated[str, one_of(*SPACES)] = entry("The memory that holds it.", "GM")
-    dtype: DTypeName = entry("Element type, such as float16 or int8.")
-    shape: Axes = entry("Extents of one copy in elements, slowest axis first.")
-    output: Flag = entry("A GM buffer whose every element must be written exactly once.", False)
-    copies: Expression = entry("On chip: 2 for double buffering. Offsets count within one copy.", 1)
-    start: Expression | None = entry("On chip: its first byte. Blank takes the next free aligned place.", None)
+    space: Annotated[str, one_of(*SPACES)] = form_field("The memory that holds it.", "GM")
+    dtype: DTypeName = form_field("Element type, such as float16 or int8.")
+    shape: Axes = form_field("Extents of one copy in elements, slowest axis first.")
+    output: Flag = form_field("A GM buffer whose every element must be written exactly once.", False)
+    copies: Expression = form_field("On chip: 2 for double buffering. Offsets count within one copy.", 1)
+    start: Expression | None = form_field("On chip: its first byte. Blank takes the next free aligned place.", None)
 
 
 class AccessFields(Section):
-    buffer: Annotated[str, BeforeValidator(require_name)] = entry("The buffer's name.")
-    mode: Annotated[str, one_of(*MODES)] = entry("accumulate adds to what is there, and may repeat.")
-    offset: Expression = entry("The first element, counted from the buffer's start.", 0)
-    extents: Axes = entry("Elements along each axis, slowest first.")
-    strides: Axes | None = entry("Elements between neighbours on each axis. Blank packs them tightly.", None)
-    when: Expression = entry("The access happens in the blocks where this is not 0.", 1)
-    payload: Expression | None = entry("How many of the elements are data, if the rest is padding.", None)
-    alignment: Expression | None = entry("Its start must be a multiple of this many bytes: 32 on chip, 1 in GM.", None)
+    buffer: Annotated[str, BeforeValidator(require_name)] = form_field("The buffer's name.")
+    mode: Annotated[str, one_of(*MODES)] = form_field("accumulate adds to what is there, and may repeat.")
+    offset: Expression = form_field("The first element, counted from the buffer's start.", 0)
+    extents: Axes = form_field("Elements along each axis, slowest first.")
+    strides: Axes | None = form_field("Elements between neighbours on each axis. Blank packs them tightly.", None)
+    when: Expression = form_field("The access happens in the blocks where this is not 0.", 1)
+    payload: Expression | None = form_field("How many of the elements are data, if the rest is padding.", None)
+    alignment: Expression | None = form_field(
+        "Its start must be a multiple of this many bytes: 32 on chip, 1 in GM.", None
+    )
 
 
 def _accesses(value: object) -> list[AccessFields]:
@@ -111,15 +113,15 @@ def _accesses(value: object) -> list[AccessFields]:
 
 
 class Problem(Section):
-    constants: Annotated[dict[str, list[Int] | int | str], _named(_constant, MAX_FORMULAS)] = entry(
+    constants: Annotated[dict[str, list[Int] | int | str], _named(_constant, MAX_FORMULAS)] = form_field(
         "Sizes and tiling values. Each is a number, a list, or an expression of the others.", {}
     )
-    cores: Expression = entry("How many cores run: the block dim.", 1)
-    steps: Expression = entry("How many blocks a core runs. It may depend on core.", 1)
+    cores: Expression = form_field("How many cores run: the block dim.", 1)
+    steps: Expression = form_field("How many blocks a core runs. It may depend on core.", 1)
     buffers: Annotated[dict[str, BufferFields], _named(lambda fields: BufferFields.parse(fields, ""), MAX_BUFFERS)] = (
-        entry("The tensors in GM and the allocations on chip, by name.")
+        form_field("The tensors in GM and the allocations on chip, by name.")
     )
-    accesses: Annotated[list[AccessFields], BeforeValidator(_accesses)] = entry("What each block does, in order.")
+    accesses: Annotated[list[AccessFields], BeforeValidator(_accesses)] = form_field("What each block does, in order.")
 
 
 class Tiling(Section):

@@ -13,9 +13,9 @@ from explorer.basics.fields import (
     Positive,
     Real,
     Section,
-    entry,
+    form_field,
+    int_range,
     one_of,
-    whole,
 )
 from explorer.basics.limits import MAX_CORES
 
@@ -35,11 +35,11 @@ MODE_NAMES = (
     "left-up causal with one band",
 )
 
-Length = Annotated[int, whole(1, MAX_LENGTH)]
-Size = Annotated[int, whole(1, 2**24)]
-TileSide = Annotated[int, whole(1, 2**16)]
-Bit = Annotated[int, whole(0, 1)]
-Token = Annotated[int, whole(-(2**40), 2**40)]
+Length = Annotated[int, int_range(1, MAX_LENGTH)]
+Size = Annotated[int, int_range(1, 2**24)]
+TileSide = Annotated[int, int_range(1, 2**16)]
+Bit = Annotated[int, int_range(0, 1)]
+Token = Annotated[int, int_range(-(2**40), 2**40)]
 _MASK, _LENGTHS, _WIDTHS = "More mask options", "Variable lengths", "Widths and scale"
 _CACHE, _EXTRAS = "KV cache and padding (inference)", "Sink, pse, dropout, quantisation"
 _SPLIT, _SPARSE, _STRIDES = "Core split", "Stored mask fields", "Strides and flags"
@@ -50,114 +50,124 @@ def _codes(count: int) -> tuple[str, ...]:
 
 
 class Problem(Section):
-    path: Annotated[str, one_of("train", "infer")] = entry(
+    path: Annotated[str, one_of("train", "infer")] = form_field(
         "train is FlashAttentionScore; infer is FusedInferAttentionScore.", "train", options=("train", "infer")
     )
-    layout: Annotated[str, one_of(*LAYOUT_TYPES)] = entry(
+    layout: Annotated[str, one_of(*LAYOUT_TYPES)] = form_field(
         "Axis order of Q, K, V and the output. TND packs batches of any length.", "BNSD", options=tuple(LAYOUT_TYPES)
     )
-    bSize: Annotated[int, whole(1, MAX_BATCHES)] | None = entry("B: number of batches; 1 if blank. Not for TND.", None)
-    dtype: DTypeName = entry("Element type of Q, K and V. 8-bit types are descaled.", "float16", options=INPUT_TYPES)
-    s1Size: Length | None = entry("S1: query rows of a batch. Not for TND.", None)
-    s2Size: Length | None = entry("S2: key rows of a batch. Not for TND.", None)
-    n2Size: Size = entry("N2: number of key and value heads.", 1)
-    gSize: Size = entry("G: query heads per key head. Above 1 is GQA.", 1)
-    dSize: Size = entry("D: width of a row of Q and K, in elements.")
-    sparseMode: Annotated[int, whole(0, 255)] = entry(
+    bSize: Annotated[int, int_range(1, MAX_BATCHES)] | None = form_field(
+        "B: number of batches; 1 if blank. Not for TND.", None
+    )
+    dtype: DTypeName = form_field(
+        "Element type of Q, K and V. 8-bit types are descaled.", "float16", options=INPUT_TYPES
+    )
+    s1Size: Length | None = form_field("S1: query rows of a batch. Not for TND.", None)
+    s2Size: Length | None = form_field("S2: key rows of a batch. Not for TND.", None)
+    n2Size: Size = form_field("N2: number of key and value heads.", 1)
+    gSize: Size = form_field("G: query heads per key head. Above 1 is GQA.", 1)
+    dSize: Size = form_field("D: width of a row of Q and K, in elements.")
+    sparseMode: Annotated[int, int_range(0, 255)] = form_field(
         "Which scores are kept: " + ", ".join(f"{code} {name}" for code, name in enumerate(MODE_NAMES)) + ".",
         0,
         options=_codes(len(MODE_NAMES)),
     )
-    preTokens: Int = entry("How many keys before the diagonal a row sees, in modes 0, 4, 7 and 8.", INT32_MAX)
-    nextTokens: Int = entry("How many keys after the diagonal a row sees, in modes 0, 4, 7 and 8.", INT32_MAX)
+    preTokens: Int = form_field("How many keys before the diagonal a row sees, in modes 0, 4, 7 and 8.", INT32_MAX)
+    nextTokens: Int = form_field("How many keys after the diagonal a row sees, in modes 0, 4, 7 and 8.", INT32_MAX)
 
-    hasAttenMask: Flag | None = entry(
+    hasAttenMask: Flag | None = form_field(
         "Whether a mask tensor is passed. Without one nothing is masked, whatever the mode. Blank means yes if a mode "
         "other than 0 or a token count is set.",
         None,
         group=_MASK,
         options=("True", "False"),
     )
-    attenMaskShapeType: Annotated[int, whole(0, 2)] = entry(
+    attenMaskShapeType: Annotated[int, int_range(0, 2)] = form_field(
         "Shape of a full mask: 0 is [B, N1, S1, S2], 1 is [B, 1, S1, S2], 2 is [S1, S2].",
         2,
         group=_MASK,
         options=_codes(3),
     )
-    innerPrecise: Annotated[int, whole(0, 3)] = entry(
+    innerPrecise: Annotated[int, int_range(0, 3)] = form_field(
         "2 makes rows that a mask tensor empties come out as 0 (implMode 2, isRowInvalid).", 0, group=_MASK
     )
-    prefix: IntList | None = entry("Modes 5 and 6: keys that every row sees, one count per batch.", None, group=_MASK)
+    prefix: IntList | None = form_field(
+        "Modes 5 and 6: keys that every row sees, one count per batch.", None, group=_MASK
+    )
 
-    actualSeqQlen: IntList | None = entry(
+    actualSeqQlen: IntList | None = form_field(
         "Query rows. TND: running totals without a leading 0. Other inference: one length per batch.",
         None,
         group=_LENGTHS,
     )
-    actualSeqKvlen: IntList | None = entry(
+    actualSeqKvlen: IntList | None = form_field(
         "Key rows, like actualSeqQlen. With paged KV, always one length per batch.", None, group=_LENGTHS
     )
 
-    dSizeV: Size | None = entry("Dv: width of V and of the output, in elements; D if blank.", None, group=_WIDTHS)
-    dSizeRope: Annotated[int, whole(0, 2**24)] = entry("Dr: width of the rope tensors, in elements.", 0, group=_WIDTHS)
-    scaleValue: Real | None = entry("Factor of the scores; 1/√(D + Dr) if blank.", None, group=_WIDTHS)
-    softmaxOutLayout: Annotated[str, one_of("default", "same_as_input")] = entry(
+    dSizeV: Size | None = form_field("Dv: width of V and of the output, in elements; D if blank.", None, group=_WIDTHS)
+    dSizeRope: Annotated[int, int_range(0, 2**24)] = form_field(
+        "Dr: width of the rope tensors, in elements.", 0, group=_WIDTHS
+    )
+    scaleValue: Real | None = form_field("Factor of the scores; 1/√(D + Dr) if blank.", None, group=_WIDTHS)
+    softmaxOutLayout: Annotated[str, one_of("default", "same_as_input")] = form_field(
         "Training in TND: same_as_input stores softmax max and sum row by row, not head by head.",
         "default",
         group=_WIDTHS,
         options=("default", "same_as_input"),
     )
 
-    blockTable: IntRows | None = entry(
+    blockTable: IntRows | None = form_field(
         "Paged KV: the pages of each batch, in order. Separate batches by semicolons.", None, group=_CACHE
     )
-    blockSize: Size | None = entry("Paged KV: key rows in a page.", None, group=_CACHE)
-    paLayoutType: Annotated[int, whole(0, 2)] = entry(
+    blockSize: Size | None = form_field("Paged KV: key rows in a page.", None, group=_CACHE)
+    paLayoutType: Annotated[int, int_range(0, 2)] = form_field(
         "A page is 0: [N2, blockSize, D]; 1: [blockSize, N2·D]; 2: Nz.", 1, group=_CACHE, options=_codes(3)
     )
-    paBlockNumSum: Positive | None = entry("Pages in the cache; enough for the table if blank.", None, group=_CACHE)
-    kvPrefixSize: Annotated[int, whole(0, MAX_LENGTH)] = entry(
+    paBlockNumSum: Positive | None = form_field(
+        "Pages in the cache; enough for the table if blank.", None, group=_CACHE
+    )
+    kvPrefixSize: Annotated[int, int_range(0, MAX_LENGTH)] = form_field(
         "Key rows of a prefix that all batches share.", 0, group=_CACHE
     )
-    queryPaddingSize: Token | None = entry(
+    queryPaddingSize: Token | None = form_field(
         "Left padding: unused query rows on the right. The data ends just before them.", None, group=_CACHE
     )
-    kvPaddingSize: Token | None = entry("Left padding: unused key rows on the right.", None, group=_CACHE)
-    kvListSeqLens: IntList | None = entry("Tensor-list KV: rows in each batch's own K and V.", None, group=_CACHE)
+    kvPaddingSize: Token | None = form_field("Left padding: unused key rows on the right.", None, group=_CACHE)
+    kvListSeqLens: IntList | None = form_field("Tensor-list KV: rows in each batch's own K and V.", None, group=_CACHE)
 
-    hasSink: Flag = entry("One logit per head joins the softmax denominator.", False, group=_EXTRAS)
-    keepProb: Real = entry("Training: the share of weights that dropout keeps.", 1.0, group=_EXTRAS)
-    pseType: Annotated[int, whole(0, 3)] | None = entry(
+    hasSink: Flag = form_field("One logit per head joins the softmax denominator.", False, group=_EXTRAS)
+    keepProb: Real = form_field("Training: the share of weights that dropout keeps.", 1.0, group=_EXTRAS)
+    pseType: Annotated[int, int_range(0, 3)] | None = form_field(
         "Position bias; none if blank. 0 adds a tensor after scaling and 1 before. 2 adds −slope·|distance|, and 3 "
         "−slope·√|distance|.",
         None,
         group=_EXTRAS,
     )
-    psePerBatch: Flag = entry("Each batch has its own pse tensor or slopes.", False, group=_EXTRAS)
-    pseOneRow: Flag = entry("Training: the pse tensor has one row, used for every query.", False, group=_EXTRAS)
-    qStartIdx: Token = entry("pse types 2 and 3: position of query row 0.", 0, group=_EXTRAS)
-    kvStartIdx: Token = entry("pse types 2 and 3: position of key row 0.", 0, group=_EXTRAS)
-    postQuant: Annotated[str, one_of("none", "perTensor", "perChannel")] = entry(
+    psePerBatch: Flag = form_field("Each batch has its own pse tensor or slopes.", False, group=_EXTRAS)
+    pseOneRow: Flag = form_field("Training: the pse tensor has one row, used for every query.", False, group=_EXTRAS)
+    qStartIdx: Token = form_field("pse types 2 and 3: position of query row 0.", 0, group=_EXTRAS)
+    kvStartIdx: Token = form_field("pse types 2 and 3: position of key row 0.", 0, group=_EXTRAS)
+    postQuant: Annotated[str, one_of("none", "perTensor", "perChannel")] = form_field(
         "Inference: round output · scale + offset to int8.",
         "none",
         group=_EXTRAS,
         options=("none", "perTensor", "perChannel"),
     )
-    isPostQuantBF16: Flag = entry("The post-quant scale and offset are bfloat16.", False, group=_EXTRAS)
+    isPostQuantBF16: Flag = form_field("The post-quant scale and offset are bfloat16.", False, group=_EXTRAS)
 
 
 def _override(meaning: str, group: str = "") -> Any:
-    return entry(meaning, None, group=group)
+    return form_field(meaning, None, group=group)
 
 
 class Tiling(Section):
     s1BaseSize: TileSide | None = _override("Query rows of a task, and of its tiles.")
     s2BaseSize: TileSide | None = _override("Key rows of a tile.")
 
-    coreNum: Annotated[int, whole(1, MAX_CORES)] | None = _override("Cube cores that share the tasks.", _SPLIT)
+    coreNum: Annotated[int, int_range(1, MAX_CORES)] | None = _override("Cube cores that share the tasks.", _SPLIT)
     splitCoreMode: Count | None = _override("0 gives each core one run of tasks; 1 deals them like cards.", _SPLIT)
     isGqa: Bit | None = _override("Inference: 1 stacks the G heads of a key head into one run of rows.", _SPLIT)
-    splitKVNum: Annotated[int, whole(0, MAX_CORES)] | None = _override(
+    splitKVNum: Annotated[int, int_range(0, MAX_CORES)] | None = _override(
         "Inference: parts that FlashDecode cuts the keys into; 0 or 1 is no FlashDecode.", _SPLIT
     )
     splitFactorSize: Positive | None = _override("Training: tasks per core in the even split.", _SPLIT)

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, ValidationInfo, create_model, field_validator, model_validator
 
 from explorer.basics.errors import CaseError, quoted
-from explorer.basics.fields import DTypeName, Flag, Int, Section, entry, one_of, whole
+from explorer.basics.fields import DTypeName, Flag, Int, Section, form_field, int_range, one_of
 from explorer.basics.limits import MAX_ELEMENTS
-from explorer.basics.parsing import parse_choice, parse_int, plain
+from explorer.basics.parsing import normalize_text, parse_choice, parse_int
 from explorer.hardware.dtypes import DTYPES
 from explorer.instructions.helpers import HELPERS
 from explorer.instructions.parameters import CASTS, INSTRUCTIONS, Parameter, parameters_of
@@ -18,7 +18,7 @@ from explorer.instructions.parameters import CASTS, INSTRUCTIONS, Parameter, par
 OPS = (*INSTRUCTIONS, *HELPERS)
 _TYPES = ("float16", "bfloat16", "float32", "int8", "int32", "int64", "int4")
 _BUFFERS = "Buffer sizes and offsets"
-Size = Annotated[int, whole(0, MAX_ELEMENTS)]
+Size = Annotated[int, int_range(0, MAX_ELEMENTS)]
 
 
 def declared(op: str) -> list[Parameter]:
@@ -31,7 +31,7 @@ def _number(value: object) -> int | float:
     except ValueError:
         pass
     try:
-        number = float(plain(str(value)).strip().rstrip("fF"))
+        number = float(normalize_text(str(value)).strip().rstrip("fF"))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
@@ -46,15 +46,15 @@ def _cast_name(value: object) -> str:
 def _declaration(op: str, field: Parameter) -> tuple[Any, Any]:
     default = ... if field.default is None else field.default
     if field.name == "quantPre":
-        return Annotated[str, BeforeValidator(_cast_name)], entry(field.meaning, default, options=tuple(CASTS))
+        return Annotated[str, BeforeValidator(_cast_name)], form_field(field.meaning, default, options=tuple(CASTS))
     if not field.ctype or not field.range:
-        return Annotated[int | float, BeforeValidator(_number)], entry(field.meaning, default)
+        return Annotated[int | float, BeforeValidator(_number)], form_field(field.meaning, default)
     if field.ctype.bits == 1:
-        return Flag, entry(field.meaning, default)
+        return Flag, form_field(field.meaning, default)
     unit = f" Unit: {field.unit}." if field.unit else ""
     meaning = f"{field.meaning}{unit} {field.ctype}, from {field.range[0]} to {field.range[1]}."
     # An instruction's arguments may be anything, since narrowing them is what the page shows.
-    return Annotated[int, whole(*field.range)] if op in HELPERS else Int, entry(meaning, default)
+    return Annotated[int, int_range(*field.range)] if op in HELPERS else Int, form_field(meaning, default)
 
 
 @cache
@@ -64,13 +64,15 @@ def parameter_model(op: str) -> type[Section]:
 
 
 class Problem(Section):
-    op: Annotated[str, one_of(*OPS)] = entry("An instruction, or a helper of data_movers.h.", options=OPS)
-    dtype: DTypeName = entry("The element type; for Fixpipe, the destination's.", "float16", options=_TYPES)
-    params: dict[str, Any] = entry("The arguments by name, before any narrowing.")
-    srcOffset: Size = entry("Start of the source tensor in its buffer, in elements.", 0, group=_BUFFERS)
-    dstOffset: Size = entry("Start of the destination tensor in its buffer, in elements.", 0, group=_BUFFERS)
-    srcSize: Size | None = entry("The whole source buffer, in elements. Blank fits the copy.", None, group=_BUFFERS)
-    dstSize: Size | None = entry("The whole destination, in elements. Blank fits the copy.", None, group=_BUFFERS)
+    op: Annotated[str, one_of(*OPS)] = form_field("An instruction, or a helper of data_movers.h.", options=OPS)
+    dtype: DTypeName = form_field("The element type; for Fixpipe, the destination's.", "float16", options=_TYPES)
+    params: dict[str, Any] = form_field("The arguments by name, before any narrowing.")
+    srcOffset: Size = form_field("Start of the source tensor in its buffer, in elements.", 0, group=_BUFFERS)
+    dstOffset: Size = form_field("Start of the destination tensor in its buffer, in elements.", 0, group=_BUFFERS)
+    srcSize: Size | None = form_field(
+        "The whole source buffer, in elements. Blank fits the copy.", None, group=_BUFFERS
+    )
+    dstSize: Size | None = form_field("The whole destination, in elements. Blank fits the copy.", None, group=_BUFFERS)
 
     @field_validator("params")
     @classmethod

@@ -5,24 +5,24 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, model_validator
 
 from explorer.basics.errors import CaseError
-from explorer.basics.fields import DTypeName, Section, entry, whole
+from explorer.basics.fields import DTypeName, Section, form_field, int_range
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import FORMATS, format_name
 
 MAX_SIDE = 2**24
 COMMON_DTYPES = ("float16", "bfloat16", "float32", "int32", "int8", "float8_e4m3fn", "int4")
 
-Side = Annotated[int, whole(1, MAX_SIDE)]
+Side = Annotated[int, int_range(1, MAX_SIDE)]
 FormatName = Annotated[str, BeforeValidator(format_name)]
 
 
 class Problem(Section):
-    rows: Side = entry("Height of the matrix before padding, in elements.")
-    cols: Side = entry("Width of the matrix before padding, in elements.")
-    dtype: DTypeName = entry(
+    rows: Side = form_field("Height of the matrix before padding, in elements.")
+    cols: Side = form_field("Width of the matrix before padding, in elements.")
+    dtype: DTypeName = form_field(
         "Element type, 4 bits to 4 bytes. It sets C0, the elements in 32 bytes.", "float16", options=COMMON_DTYPES
     )
-    layout: FormatName = entry(
+    layout: FormatName = form_field(
         "Storage order. The capital is the order of fractals and the small letter the order inside one: "
         "Z is along rows, N is down columns. catlass calls Nz zN, and Zn nZ.",
         "ND",

@@ -200,7 +200,7 @@ class MatmulPlan(Plan[Problem]):
                 cube.perform(instruction)
         for (name, _), memory in cube.memories.items():
             if machine.memories.setdefault(name, memory) is not memory:
-                machine.memories[name].strays += memory.strays
+                machine.memories[name].out_of_bounds_count += memory.out_of_bounds_count
         return {"c": machine.memory("c").tensor}
 
     def compute_reference(self, inputs: Tensors) -> Tensors:

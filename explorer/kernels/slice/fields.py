@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from explorer.basics.errors import CaseError, quoted, unknown
-from explorer.basics.fields import INT64_MAX, DTypeName, Flag, Int, IntList, Section, entry, whole
+from explorer.basics.fields import INT64_MAX, DTypeName, Flag, Int, IntList, Section, form_field, int_range
 from explorer.basics.limits import MAX_ELEMENTS
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.slice.structs import COPY_FIELDS, MAX_AXES
@@ -18,11 +18,11 @@ _DTYPES = tuple(name for name in DTYPES if name != "int4")
 
 
 class Problem(Section):
-    shape: IntList = entry("Extent of x on each axis, in elements.")
-    offsets: IntList = entry("First index kept on each axis.")
-    size: IntList = entry("Indices kept on each axis; -1 means up to the end.")
-    dtype: DTypeName = entry("Element type. Only its width matters; fp4 is moved as bytes.", options=_DTYPES)
-    isBeginConst: Flag = entry("Whether the host knows the offsets. If not, each core reads them from GM.", True)
+    shape: IntList = form_field("Extent of x on each axis, in elements.")
+    offsets: IntList = form_field("First index kept on each axis.")
+    size: IntList = form_field("Indices kept on each axis; -1 means up to the end.")
+    dtype: DTypeName = form_field("Element type. Only its width matters; fp4 is moved as bytes.", options=_DTYPES)
+    isBeginConst: Flag = form_field("Whether the host knows the offsets. If not, each core reads them from GM.", True)
 
     @property
     def is_fp4(self) -> bool:
@@ -98,14 +98,14 @@ class Problem(Section):
                 raise CaseError("size", f"{reason}{extent - begin}", "bounds")
 
 
-Factor = Annotated[int, whole(1, INT64_MAX)]
+Factor = Annotated[int, int_range(1, INT64_MAX)]
 Slots = Annotated[IntList, Field(max_length=MAX_AXES)]
 _TAILS, _AXES, _BURST = "Tails and cores", "Axes and steps", "Burst copy (moveAlignParams)"
 _NDDMA, _ROWS = "NDDMA loops", "UB, gathers and key 400"
 
 
 def _field(meaning: str, group: str = "") -> Any:
-    return entry(meaning, None, group=group)
+    return form_field(meaning, None, group=group)
 
 
 class Tiling(Section):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from explorer.instructions.helpers import HELPERS
 from explorer.readers.logs.lines import Line
-from explorer.readers.logs.parsed_launch import Evidence, require_room
+from explorer.readers.logs.parsed_launch import ParsedLaunch, require_room
 
 _ARGUMENTS = {op: {parameter.name for parameter in helper.parameters} for op, helper in HELPERS.items()}
 _REQUIRED = {
@@ -22,9 +22,11 @@ _ADVICE = {
 }
 
 
-def pointer(page: str, line: int = 0) -> Evidence:
+def pointer(page: str, line: int = 0) -> ParsedLaunch:
     what, job = _ADVICE[page]
-    return Evidence(what + (f": line {line}" if line else ""), line, notes=[f"{job} on the page /{page}."], page=page)
+    return ParsedLaunch(
+        what + (f": line {line}" if line else ""), line, notes=[f"{job} on the page /{page}."], page=page
+    )
 
 
 def names_a_core(name: str) -> bool:
@@ -37,8 +39,8 @@ class DevicePrints:
     def __init__(self) -> None:
         self._header = ""
         self._pointers: dict[str, int] = {}
-        self._calls: list[Evidence] = []
-        self._latest: dict[str, Evidence] = {}
+        self._calls: list[ParsedLaunch] = []
+        self._latest: dict[str, ParsedLaunch] = {}
 
     def feed(self, line: Line) -> None:
         text = line.message
@@ -68,12 +70,12 @@ class DevicePrints:
             or not any(known | arguments.keys() <= own for own in _ARGUMENTS.values())
         ):
             source = f"printed arguments: {core + ', ' if core else ''}line {line.number}"
-            call = self._latest[core] = Evidence(source, line.number, "instruction")
+            call = self._latest[core] = ParsedLaunch(source, line.number, "instruction")
             self._calls.append(call)
             require_room(len(self._calls))
         call.stated |= arguments | next(({"op": op} for op in HELPERS if op in line.message), {})
 
-    def finish(self) -> Iterator[Evidence]:
+    def finish(self) -> Iterator[ParsedLaunch]:
         seen = set()
         for call in self._calls:
             names = call.stated.keys() - {"op"}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from explorer.readers.logs.lines import Line
-from explorer.readers.logs.parsed_launch import Evidence, Fault, Hint, kernel_named, operand, require_room
+from explorer.readers.logs.parsed_launch import Fault, Hint, ParsedLaunch, kernel_named, operand, require_room
 from explorer.readers.logs.tiling_bytes import decode_bytes
 from explorer.readers.logs.tiling_words import MAX_WORDS, pack_words
 
@@ -25,7 +25,7 @@ _LETTERS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 
 @dataclass
 class _Report:
-    evidence: Evidence
+    evidence: ParsedLaunch
     facts: dict[str, str] = field(default_factory=dict)
     core_lines: set[str] = field(default_factory=set)
     bases: set[int] = field(default_factory=set)
@@ -67,7 +67,7 @@ class FaultReports:
     def _report(self, line: Line, fresh: bool = False) -> _Report:
         writer = line.pid or line.worker
         if fresh or writer not in self._latest:
-            self._latest[writer] = _Report(Evidence(f"AI Core error: {line.origin}", line.number))
+            self._latest[writer] = _Report(ParsedLaunch(f"AI Core error: {line.origin}", line.number))
             self._reports.append(self._latest[writer])
             require_room(len(self._reports))
         return self._latest[writer]
@@ -99,7 +99,7 @@ class FaultReports:
         elif not report.core_lines:
             faults.append(Fault(reason, blocks))
 
-    def finish(self) -> Iterator[Evidence]:
+    def finish(self) -> Iterator[ParsedLaunch]:
         for report in self._reports:
             evidence, facts = report.evidence, report.facts
             name = facts.get("name") or facts.get("function")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from explorer.readers.logs import named_dumps
 from explorer.readers.logs.lines import Line
 from explorer.readers.logs.named_dumps import Part, Stage, named_parts
-from explorer.readers.logs.parsed_launch import Evidence, Hint, kernel_named, operand, require_room, whole_numbers
+from explorer.readers.logs.parsed_launch import Hint, ParsedLaunch, kernel_named, operand, require_room, whole_numbers
 from explorer.readers.logs.word_dumps import LaunchDump, WordDump, decode_dump
 
 _WORDS = re.compile(r"(?:content|tiling data) ?:(?=[ \d-]|$)")
@@ -25,7 +25,7 @@ _PLATFORM = {"vectorCores", "cubeCores", "ubSize", "l1Size", "l0cSize"}
 
 @dataclass
 class _Launch:
-    evidence: Evidence
+    evidence: ParsedLaunch
     stage: Stage = Stage.PROBLEM
     parts: dict[str, object] = field(default_factory=dict)
     dumps: list[WordDump] = field(default_factory=list)
@@ -71,7 +71,7 @@ class HostLog:
             for part in named_parts(message):
                 self._add_part(line, part)
 
-    def finish(self) -> Iterator[Evidence]:
+    def finish(self) -> Iterator[ParsedLaunch]:
         for launch in self._launches:
             evidence = launch.evidence
             for dump in launch.dumps:
@@ -101,7 +101,7 @@ class HostLog:
         candidates = (self._latest.get(place) for place in places)
         launch = next((found for found in candidates if found and found.takes(name, stage, content)), None)
         if launch is None:
-            launch = _Launch(Evidence(f"host log: {line.origin}", line.number, kernel))
+            launch = _Launch(ParsedLaunch(f"host log: {line.origin}", line.number, kernel))
             self._launches.append(launch)
             require_room(len(self._launches))
         launch.stage, launch.parts[name] = stage, content

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from explorer.basics.errors import CaseError, counted, quoted
 from explorer.basics.parsing import parse_bool, parse_int
 from explorer.readers.logs.device_prints import names_a_core
-from explorer.readers.logs.parsed_launch import Evidence, Hint, Operand, kernel_named, operand, require_room
+from explorer.readers.logs.parsed_launch import Hint, Operand, ParsedLaunch, kernel_named, operand, require_room
 from explorer.readers.logs.tiling_bytes import decode_string
 from explorer.readers.logs.tiling_words import parse_words
 
@@ -41,8 +41,8 @@ def find_header(lines: Iterable[str]) -> Header | None:
     return None
 
 
-def read_table(lines: Iterable[str], header: Header, hint: Hint) -> list[Evidence]:
-    found: list[Evidence] = []
+def read_table(lines: Iterable[str], header: Header, hint: Hint) -> list[ParsedLaunch]:
+    found: list[ParsedLaunch] = []
     skipped: Counter[str] = Counter()
     for number, row in _rows(lines, header):
         operator = row.get("optype") or row.get("type", "")
@@ -76,9 +76,9 @@ def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, Row]]:
         raise CaseError("file", f"line {header.line + reader.line_num} is not valid CSV: {fault}") from None
 
 
-def _profiled(number: int, row: Row, kernel: str) -> Evidence:
+def _profiled(number: int, row: Row, kernel: str) -> ParsedLaunch:
     name = row.get("opname") or row.get("name") or kernel
-    evidence = Evidence(f"profiler: {name[:100]}, line {number}", number, kernel)
+    evidence = ParsedLaunch(f"profiler: {name[:100]}, line {number}", number, kernel)
     evidence.inputs, evidence.outputs = _operands(row, "input"), _operands(row, "output")
     _take_numbers(evidence, row, {"blockdim": "numBlocks", "blocknum": "numBlocks"})
     return evidence
@@ -97,11 +97,11 @@ def _is_a_test(row: Row) -> bool:
     return bool(has_words or (row.get("casename") and row.get("m", "")[:1].isdigit()))
 
 
-def _test(number: int, row: Row, hint: Hint) -> Evidence:
+def _test(number: int, row: Row, hint: Hint) -> ParsedLaunch:
     name = row.get("casename", "")[:100]
     is_matmul = {"m", "k", "n"} <= row.keys()
     source = f"unit test: {name + ', ' if name else ''}line {number}"
-    evidence = Evidence(source, number, "sparse_matmul" if is_matmul else hint.kernel)
+    evidence = ParsedLaunch(source, number, "sparse_matmul" if is_matmul else hint.kernel)
     evidence.stated |= {"caseName": name} if name else {}
     evidence.stated |= {"chip": row["socversion"]} if row.get("socversion") else {}
     _take_numbers(evidence, row, _TEST_NUMBERS | ({"corenum": "cubeCores"} if is_matmul else {}))
@@ -118,7 +118,7 @@ def _test(number: int, row: Row, hint: Hint) -> Evidence:
     return evidence
 
 
-def _take_numbers(evidence: Evidence, row: Row, names: dict[str, str]) -> None:
+def _take_numbers(evidence: ParsedLaunch, row: Row, names: dict[str, str]) -> None:
     for column, name in names.items():
         if row.get(column):
             try:

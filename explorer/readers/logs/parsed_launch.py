@@ -55,7 +55,7 @@ class Fault:
 
 
 @dataclass
-class Evidence:
+class ParsedLaunch:
     """`stated` describes the problem. `named` and `decoded` are the tiling, printed by name and as bytes."""
 
     source: str

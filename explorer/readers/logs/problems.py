@@ -8,11 +8,11 @@ from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.structs import Values
 from explorer.instructions.helpers import HELPERS
 from explorer.kernels.attention_update.fields import EMPTY_KEY, WITH_LSE_KEY, WITHOUT_LSE_KEY
-from explorer.readers.logs.parsed_launch import Evidence, Operand
+from explorer.readers.logs.parsed_launch import Operand, ParsedLaunch
 
 
 @dataclass
-class Sketch:
+class InferredProblem:
     """`needed` must be in `problem` before it is planned; `optional` has a default that may be wrong for the launch.
 
     `derived` holds figures that follow from the file and are not fields of the problem.
@@ -33,7 +33,7 @@ def _dtype(known: Values, tensor: Operand | None) -> Values:
     return _picked(known, "dtype") or ({"dtype": tensor.dtype} if tensor and tensor.dtype else {})
 
 
-def _attention_update(known: Values, evidence: Evidence) -> Sketch:
+def _attention_update(known: Values, evidence: ParsedLaunch) -> InferredProblem:
     problem = _picked(known, "sp", "d")
     if {"usedCoreNum", "perCoreCount", "lastCoreCount"} <= known.keys():
         problem["bsh"] = (known["usedCoreNum"] - 1) * known["perCoreCount"] + known["lastCoreCount"]
@@ -47,10 +47,10 @@ def _attention_update(known: Values, evidence: Evidence) -> Sketch:
         problem["bsh"] = 0
     elif evidence.outputs:
         problem["updateType"] = int(1 in evidence.outputs and math.prod(evidence.outputs[1].shape) > 0)
-    return Sketch(problem | _dtype(known, go), ["bsh", "d", "sp", "dtype"], ["updateType"])
+    return InferredProblem(problem | _dtype(known, go), ["bsh", "d", "sp", "dtype"], ["updateType"])
 
 
-def _sparse_matmul(known: Values, evidence: Evidence) -> Sketch:
+def _sparse_matmul(known: Values, evidence: ParsedLaunch) -> InferredProblem:
     problem = _picked(known, "M", "N", "Ka", "weightScaleDim")
     problem |= {"hasBias": bool(known["isBias"])} if "isBias" in known else {}
     x, weight, scale, y = (*map(evidence.inputs.get, (0, 1, 4)), evidence.outputs.get(0))
@@ -69,12 +69,12 @@ def _sparse_matmul(known: Values, evidence: Evidence) -> Sketch:
     problem |= _picked(evidence.stated, "M", "N", "Ka", "hasBias", "x1Format")
     if problem.get("weightScaleDim") != 1:
         problem.pop("weightScaleDim", None)
-    return Sketch(problem, ["M", "N", "Ka"], ["hasBias", "x1Format"])
+    return InferredProblem(problem, ["M", "N", "Ka"], ["hasBias", "x1Format"])
 
 
-def _slice(known: Values, evidence: Evidence) -> Sketch:
+def _slice(known: Values, evidence: ParsedLaunch) -> InferredProblem:
     x, y = evidence.inputs.get(0), evidence.outputs.get(0)
-    sketch = Sketch(_dtype(known, x), ["shape", "offsets", "size", "dtype"])
+    sketch = InferredProblem(_dtype(known, x), ["shape", "offsets", "size", "dtype"])
     window = _small_window(known, sketch) if "lastOneOutputDim" in known else _merged_window(known)
     if known.get("tilingKey") in (100, 150) and (row := (window.get("outputShape") or [0])[-1]) > 0:
         width, rest = divmod(known.get("blockLen", 0), row)
@@ -109,7 +109,7 @@ def _merged_window(known: Values) -> Values:
     return window
 
 
-def _small_window(known: Values, sketch: Sketch) -> Values:
+def _small_window(known: Values, sketch: InferredProblem) -> Values:
     """Key 400 holds no shape. Its main cores take blkFactor rows, and the others one fewer."""
     fields = _picked(known, "realCoreNum", "mainCoreNum", "blkFactor", "lastOneInputDim", "lastOneDimOffset")
     if "inputShape" in known or len(fields) < 5:
@@ -120,7 +120,7 @@ def _small_window(known: Values, sketch: Sketch) -> Values:
     return {"inputShape": [rows, pitch], "begin": [0, first], "outputShape": [rows, known["lastOneOutputDim"]]}
 
 
-def _flash_attention(known: Values, evidence: Evidence) -> Sketch:
+def _flash_attention(known: Values, evidence: ParsedLaunch) -> InferredProblem:
     problem = _attention_shape(known, evidence) | _dtype(known, evidence.inputs.get(0))
     sizes = ("bSize", "n2Size", "gSize", "s1Size", "s2Size", "dSize")
     options = ("sparseMode", "preTokens", "nextTokens", "innerPrecise", "scaleValue", "keepProb")
@@ -143,10 +143,10 @@ def _flash_attention(known: Values, evidence: Evidence) -> Sketch:
         needed = [name for name in needed if name not in padded] + ["actualSeqQlen", "actualSeqKvlen"]
     if evidence.inputs and "layout" not in problem:
         needed = [name for name in needed if name not in sizes]  # the layout will settle them
-    return Sketch(problem, needed, optional + ["keepProb"] * (4 in evidence.inputs))
+    return InferredProblem(problem, needed, optional + ["keepProb"] * (4 in evidence.inputs))
 
 
-def _attention_shape(known: Values, evidence: Evidence) -> Values:
+def _attention_shape(known: Values, evidence: ParsedLaunch) -> Values:
     """The sizes under the one layout that Q, K, V and the softmax statistics all allow."""
     if not {0, 1, 2} <= evidence.inputs.keys():
         return {}
@@ -178,15 +178,15 @@ def _attention_shape(known: Values, evidence: Evidence) -> Values:
     return readings[0] if len(readings) == 1 else {}
 
 
-def _instruction(known: Values, evidence: Evidence) -> Sketch:
+def _instruction(known: Values, evidence: ParsedLaunch) -> InferredProblem:
     """The arguments stay flat here; a case nests them under `params`."""
     helper = HELPERS[known["op"]]
     needed = [parameter.name for parameter in helper.parameters if parameter.default is None]
     problem = _picked(known, "op", *(parameter.name for parameter in helper.parameters))
-    return Sketch(problem, needed + ["dtype"] * (not helper.half_only))
+    return InferredProblem(problem, needed + ["dtype"] * (not helper.half_only))
 
 
-SKETCHERS: dict[str, Callable[[Values, Evidence], Sketch]] = {
+SKETCHERS: dict[str, Callable[[Values, ParsedLaunch], InferredProblem]] = {
     "attention_update": _attention_update,
     "sparse_matmul": _sparse_matmul,
     "slice": _slice,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from explorer.basics.errors import CaseError, quoted
-from explorer.basics.parsing import parse_int, plain
+from explorer.basics.parsing import normalize_text, parse_int
 from explorer.core.cases.document import read_file
 from explorer.kernels import plan_type
 from explorer.readers.logs.device_prints import DevicePrints, pointer
@@ -15,7 +15,7 @@ from explorer.readers.logs.fault_report import FaultReports
 from explorer.readers.logs.host_log import HostLog
 from explorer.readers.logs.launch_tables import find_header, read_table
 from explorer.readers.logs.lines import split_line
-from explorer.readers.logs.parsed_launch import OPERATORS, Evidence, Hint, kernel_named
+from explorer.readers.logs.parsed_launch import OPERATORS, Hint, ParsedLaunch, kernel_named
 from explorer.readers.logs.record import Record
 from explorer.readers.logs.sanitizer import SanitizerReports
 from explorer.readers.logs.source_strings import SourceStrings
@@ -80,12 +80,12 @@ def _hint(kernel: str | None, tiling_key: object) -> Hint:
         raise CaseError("tilingKey", str(fault)) from None
 
 
-def _from_binary(data: bytes, name: str, hint: Hint) -> Evidence:
+def _from_binary(data: bytes, name: str, hint: Hint) -> ParsedLaunch:
     if data.startswith(b"\x93NUMPY") or (len(data) > MAX_TILING_BYTES and not hint.kernel and "tiling" not in name):
         return pointer("tensors")
     if len(data) > 8 * MAX_TILING_BYTES:
         raise CaseError("file", f"has {len(data):,} bytes; the limit for tiling data is {8 * MAX_TILING_BYTES:,}")
-    evidence = Evidence(f"raw tiling: {len(data)} bytes", kernel=hint.kernel or kernel_named(name))
+    evidence = ParsedLaunch(f"raw tiling: {len(data)} bytes", kernel=hint.kernel or kernel_named(name))
     decode_binary(evidence, data, hint.tiling_key)
     return evidence
 
@@ -94,12 +94,12 @@ def _lines(data: bytes) -> Iterator[str]:
     for line in io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace"):
         text = line[:MAX_LINE_LENGTH]
         text = _COLOUR.sub("", text) if "\x1b" in text else text
-        yield text if text.isascii() else plain(text)
+        yield text if text.isascii() else normalize_text(text)
 
 
-def _from_text(data: bytes, name: str, hint: Hint) -> list[Evidence]:
+def _from_text(data: bytes, name: str, hint: Hint) -> list[ParsedLaunch]:
     if len(data) <= MAX_LINE_LENGTH and _ONLY_NUMBERS.fullmatch(text := "".join(_lines(data))):
-        evidence = Evidence("string of words", kernel=hint.kernel or kernel_named(name))
+        evidence = ParsedLaunch("string of words", kernel=hint.kernel or kernel_named(name))
         decode_string(evidence, parse_words(text), hint.tiling_key)
         return [evidence]
     header = find_header(_lines(data))
@@ -108,7 +108,7 @@ def _from_text(data: bytes, name: str, hint: Hint) -> list[Evidence]:
     return _from_log(data, hint) or ([pointer("diff", header.line)] if header else [])
 
 
-def _from_log(data: bytes, hint: Hint) -> list[Evidence]:
+def _from_log(data: bytes, hint: Hint) -> list[ParsedLaunch]:
     parsers = (HostLog(hint), FaultReports(hint), SanitizerReports(hint), SourceStrings(hint))
     prints = DevicePrints()
     # Most lines of a log concern no parser, and a search for plain words tells that quickly.

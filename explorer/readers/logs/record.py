@@ -14,8 +14,8 @@ from explorer.hardware.chips import HardwareFields
 from explorer.hardware.structs import Values
 from explorer.kernels import plan_type
 from explorer.kernels.instruction.fields import parameter_model
-from explorer.readers.logs.parsed_launch import Evidence, same_value
-from explorer.readers.logs.problems import SKETCHERS, Sketch
+from explorer.readers.logs.parsed_launch import ParsedLaunch, same_value
+from explorer.readers.logs.problems import SKETCHERS, InferredProblem
 
 # Slice's log and its operator give the same things different names.
 _SLICE_NAMES = {"inputShape": "shape", "begin": "offsets", "outputShape": "size"}
@@ -27,7 +27,7 @@ class Record:
     `kernel` is None if the operator is not modelled. `page` names the page that reads this kind of data instead.
     """
 
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: ParsedLaunch) -> None:
         self._evidence = evidence
         self.kernel, self.source, self.page = evidence.kernel, evidence.source, evidence.page
         self.faults = evidence.faults
@@ -90,10 +90,10 @@ class Record:
         fields = {name: (section, info) for section, model in models for name, info in model.model_fields.items()}
         return {name: field for name, field in fields.items() if name not in ("op", "params")}
 
-    def _sketch(self, answers: Values) -> Sketch:
+    def _sketch(self, answers: Values) -> InferredProblem:
         evidence = self._evidence
         if self.kernel is None:
-            return Sketch({}, [])
+            return InferredProblem({}, [])
         return SKETCHERS[self.kernel](evidence.named | evidence.decoded | evidence.stated | answers, evidence)
 
     def parse_answers(self, answers: Mapping[str, Any]) -> dict[str, Values]:
@@ -128,7 +128,7 @@ def _adapter(info: FieldInfo) -> TypeAdapter[Any]:
     return TypeAdapter(info.rebuild_annotation())
 
 
-def _disagreements(evidence: Evidence) -> list[str]:
+def _disagreements(evidence: ParsedLaunch) -> list[str]:
     sources = {"the problem": evidence.stated, "the named dump": evidence.named, "the dump of words": evidence.decoded}
     if (
         evidence.kernel == "slice"
@@ -149,7 +149,7 @@ def _disagreements(evidence: Evidence) -> list[str]:
     return warnings
 
 
-def _fault_values(evidence: Evidence) -> Values:
+def _fault_values(evidence: ParsedLaunch) -> Values:
     faults = evidence.faults
     columns = {
         "blk": list(dict.fromkeys(block for fault in faults for block in fault.blocks)),

@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.basics.limits import MAX_CORES
 from explorer.readers.logs.lines import Line
-from explorer.readers.logs.parsed_launch import Evidence, Fault, Hint, kernel_named, require_room
+from explorer.readers.logs.parsed_launch import Fault, Hint, ParsedLaunch, kernel_named, require_room
 
 _HEADING = re.compile(r"\b(?:ERROR|WARNING) ?: ?(.{0,200})")
 _KIND = re.compile(
@@ -45,13 +45,15 @@ class SanitizerReports:
             elif (frame := _FRAME.search(text)) and _LIBRARY in finding.get("place", _LIBRARY):
                 finding["place"] = frame[1]
 
-    def finish(self) -> Iterator[Evidence]:
-        by_function: dict[str, Evidence] = {}
+    def finish(self) -> Iterator[ParsedLaunch]:
+        by_function: dict[str, ParsedLaunch] = {}
         for finding in self._findings:
             function, line = finding.pop("function", ""), finding.pop("line")
             if function not in by_function:
                 kernel = kernel_named(function) or self._hint.kernel
-                by_function[function] = Evidence(f"msSanitizer: line {line}", line, kernel, {"kernelName": function})
+                by_function[function] = ParsedLaunch(
+                    f"msSanitizer: line {line}", line, kernel, {"kernelName": function}
+                )
             by_function[function].faults.append(Fault(**finding))
         for evidence in by_function.values():
             evidence.faults = list(dict.fromkeys(evidence.faults))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from explorer.basics.errors import CaseError
 from explorer.readers.logs.lines import Line
-from explorer.readers.logs.parsed_launch import Evidence, Hint, kernel_named, require_room
+from explorer.readers.logs.parsed_launch import Hint, ParsedLaunch, kernel_named, require_room
 from explorer.readers.logs.tiling_bytes import decode_string
 from explorer.readers.logs.tiling_words import parse_words
 
@@ -18,7 +18,7 @@ _LITERAL = re.compile(r'"([^"]*+)"')
 
 @dataclass
 class _Test:
-    evidence: Evidence
+    evidence: ParsedLaunch
     key: int | None = None
     literals: list[str] | None = None
 
@@ -52,7 +52,7 @@ class SourceStrings:
 
     def _begin(self, line: Line, name: str = "", kernel: str | None = None) -> None:
         source = f"unit test: {name + ', ' if name else ''}line {line.number}"
-        self._tests.append(_Test(Evidence(source, line.number, kernel or self._hint.kernel)))
+        self._tests.append(_Test(ParsedLaunch(source, line.number, kernel or self._hint.kernel)))
         require_room(len(self._tests))
 
     def _current(self, line: Line, wanted: str) -> _Test:
@@ -60,7 +60,7 @@ class SourceStrings:
             self._begin(line)
         return self._tests[-1]
 
-    def finish(self) -> Iterator[Evidence]:
+    def finish(self) -> Iterator[ParsedLaunch]:
         for test in self._tests:
             if text := "".join(test.literals or ()).strip():
                 key = self._hint.tiling_key if test.key is None else test.key

@@ -9,7 +9,7 @@ from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError, counted
 from explorer.hardware.structs import TilingStruct, Values
 from explorer.kernels import plan_type
-from explorer.readers.logs.parsed_launch import OPERATORS, Evidence
+from explorer.readers.logs.parsed_launch import OPERATORS, ParsedLaunch
 from explorer.readers.logs.tiling_words import MAX_WORDS, decode_words, pack_words
 
 PADDING_BYTES = 32
@@ -41,7 +41,7 @@ def _keyed(structs: Sequence[TilingStruct], key: int | None) -> TilingStruct | N
 
 
 def decode_bytes(
-    evidence: Evidence, data: bytes, key: int | None, size: int | None = None, loose: bool = False
+    evidence: ParsedLaunch, data: bytes, key: int | None, size: int | None = None, loose: bool = False
 ) -> None:
     """`size` is the announced length, of which `data` may be only the start. A `loose` end says nothing of the size."""
     structs = structs_of(evidence.kernel)
@@ -93,14 +93,14 @@ def plain_words(data: bytes) -> Values:
     return {f"int{8 * width}": np.frombuffer(data, f"<i{width}", len(data) // width).tolist() for width in (4, 8)}
 
 
-def decode_binary(evidence: Evidence, data: bytes, key: int | None) -> None:
+def decode_binary(evidence: ParsedLaunch, data: bytes, key: int | None) -> None:
     if evidence.kernel is None:
         fitting = _fitting([struct for _, struct in _all_structs()], data)
         _guess_kernel(evidence, key, fitting, [struct for _, struct in _all_structs() if key and key in struct.keys])
     decode_bytes(evidence, data, key)
 
 
-def decode_string(evidence: Evidence, words: list[int], key: int | None) -> None:
+def decode_string(evidence: ParsedLaunch, words: list[int], key: int | None) -> None:
     """A unit test's words. A count that is slightly off is decoded as it stands."""
     if len(words) > MAX_WORDS:
         raise CaseError("tilingData", f"has {len(words):,} words; the limit is {MAX_WORDS:,}")
@@ -133,7 +133,7 @@ def decode_string(evidence: Evidence, words: list[int], key: int | None) -> None
 
 
 def _guess_kernel(
-    evidence: Evidence, key: int | None, by_size: Sequence[TilingStruct], by_key: Sequence[TilingStruct]
+    evidence: ParsedLaunch, key: int | None, by_size: Sequence[TilingStruct], by_key: Sequence[TilingStruct]
 ) -> None:
     def owners(structs: Sequence[TilingStruct]) -> set[str]:
         return {kernel for kernel, struct in _all_structs() if struct in structs}

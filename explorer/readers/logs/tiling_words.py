@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 
 from explorer.basics.errors import CaseError, quoted
-from explorer.basics.parsing import parse_int_list, plain
+from explorer.basics.parsing import normalize_text, parse_int_list
 from explorer.hardware.structs import TilingStruct, Values
 from explorer.kernels import plan_type
 
@@ -44,7 +44,7 @@ def parse_words(words: str | Sequence[int]) -> list[int]:
     try:
         # Adjacent C++ literals join without a space.
         return parse_int_list(
-            re.sub(r'"\s*"', "", plain(words)).strip().rstrip(";") if isinstance(words, str) else words
+            re.sub(r'"\s*"', "", normalize_text(words)).strip().rstrip(";") if isinstance(words, str) else words
         )
     except ValueError as fault:
         raise CaseError(FIELD, str(fault)) from None

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from explorer.basics.errors import CaseError
-from explorer.readers.logs.parsed_launch import Evidence, same_value, whole_numbers
+from explorer.readers.logs.parsed_launch import ParsedLaunch, same_value, whole_numbers
 from explorer.readers.logs.tiling_bytes import decode_bytes
 from explorer.readers.logs.tiling_words import MAX_WORDS, pack_words
 
@@ -52,7 +52,7 @@ class LaunchDump(WordDump):
         return words[:-1] if may_end_inside_a_number else words
 
 
-def decode_dump(evidence: Evidence, dump: WordDump) -> None:
+def decode_dump(evidence: ParsedLaunch, dump: WordDump) -> None:
     """A later dump is nearer to what the kernel got, so it replaces an earlier one, unless it is damaged."""
     key = evidence.named.get("tilingKey") if dump.key is None else dump.key
     earlier, warnings_before = dict(evidence.decoded), len(evidence.warnings)

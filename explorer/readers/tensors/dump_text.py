@@ -9,7 +9,7 @@ import numpy as np
 
 from explorer.basics.arith import Array, Mask
 from explorer.basics.errors import CaseError, quoted
-from explorer.basics.parsing import plain
+from explorer.basics.parsing import normalize_text
 from explorer.hardware.dtypes import DTYPES, DType, dtype_name
 
 MAX_TEXT_BYTES = 128 * 2**20
@@ -107,7 +107,7 @@ def find_dumps(data: bytes | memoryview, name: str) -> list[Dump]:
     if len(data) > MAX_TEXT_BYTES:
         raise CaseError(name, f"has {len(data):,} bytes of text; the limit is {MAX_TEXT_BYTES:,}")
     text = str(data, "utf-8-sig", "replace")
-    text = text if text.isascii() else plain(text)
+    text = text if text.isascii() else normalize_text(text)
     lines = enumerate(io.StringIO(text, newline=None), 1)
     if not _HEADER.search(text):
         if not re.match(r"[\s\[]*([-+.\d]|nan|inf)", text, re.I):

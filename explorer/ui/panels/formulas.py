@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
-from explorer.basics.parsing import plain
+from explorer.basics.parsing import normalize_text
 from explorer.planning.plan import Plan
 from explorer.ui.form import as_text
 from explorer.ui.page import Page
@@ -127,7 +127,7 @@ def show_types(page: Page[Any]) -> None:
 def show_position(refusal: CaseError, formula: object) -> None:
     """The faulty line of a formula, with a mark under the place."""
     if place := re.search(r"\(at (?:line (\d+), )?column (\d+)\)$", refusal.reason):
-        lines = plain(str(formula)).strip().split("\n")
+        lines = normalize_text(str(formula)).strip().split("\n")
         line = lines[min(int(place[1] or 1), len(lines)) - 1].replace("\t", " ")
         start = max(int(place[2]) - 60, 0)
         with st.container(key="formula-position"):

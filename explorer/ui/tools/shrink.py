@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from explorer.analysis.shrink import DEFAULT_TRIALS, MAX_FIELDS, Shrunk, shrink
-from explorer.analysis.variables import knobs_of
+from explorer.analysis.variables import variables_of
 from explorer.basics.errors import CaseError
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.document import case_json
@@ -39,7 +39,7 @@ def show_shrinking(page: Page[Any]) -> None:
         for preset in [preset for preset in presets(state.kernel).values() if preset.broken][:1]:
             st.button("Try a broken case", on_click=state.load, args=(preset.case,), type="primary")
         return
-    knobs = knobs_of(plan)
+    knobs = variables_of(plan)
     sizes = [name for name, knob in knobs.items() if knob.path[0] == "problem" and 8 < knob.value != 2**31 - 1]
     chosen = [name for name in state.view.get("vary", ",".join(sizes[:3])).split(",") if name in knobs][:MAX_FIELDS]
     binding = bound(f"{state.kernel}-vary", chosen, lambda names: state.show(vary=",".join(names)))

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from explorer.analysis.metrics import SCORES
+from explorer.analysis.metrics import METRICS
 from explorer.analysis.sweep import LEGAL, as_csv, column_name, sweep
-from explorer.analysis.variables import Knob, knobs_of, turned
+from explorer.analysis.variables import Variable, variables_of, with_values
 from explorer.basics.arith import ceil_div
 from explorer.basics.errors import counted
 from explorer.core.cases.document import case_json
@@ -32,7 +32,7 @@ _FIRST_CHOICES = (
 )
 
 
-def _around(knob: Knob) -> str:
+def _around(knob: Variable) -> str:
     """Halves and doubles of the present value, or its neighbours if it is small."""
     if knob.value < 8:
         return f"{min(knob.value, 1)}..8"
@@ -40,8 +40,8 @@ def _around(knob: Knob) -> str:
     return ", ".join(str(value) for value in sorted(values) if knob.value % 16 or not value % 16)
 
 
-def _axes(page: Page[Any]) -> dict[Knob, str]:
-    knobs = knobs_of(page.plan)
+def _axes(page: Page[Any]) -> dict[Variable, str]:
+    knobs = variables_of(page.plan)
     likely = sorted(knobs, key=lambda name: (name not in _FIRST_CHOICES, knobs[name].path[0] != "tiling"))
     columns, axes = st.columns([2, 3, 2, 3]), {}
     for number, (label, options) in enumerate((("Across", likely), ("Up", [_NONE, *likely]))):
@@ -66,7 +66,7 @@ def show_sweep(page: Page[Any]) -> None:
             free = {name: value for name, value in plan.overrides.items() if name in swept}
             st.button("Let them follow", on_click=page.state.edit, args=(("tiling",), free))
     fields = {knob.name: values for knob, values in axes.items()}
-    question = case_json({"case": turned(plan.clean_case, dict.fromkeys(axes, 0)), "fields": fields})
+    question = case_json({"case": with_values(plan.clean_case, dict.fromkeys(axes, 0)), "fields": fields})
     asked, cells = st.session_state.get("sweep", (None, None))
     is_quick = plan.block_count <= _SWEPT_AT_ONCE_BLOCKS and not any(".." in text for text in page.state.view.values())
     if asked != question:
@@ -78,17 +78,17 @@ def show_sweep(page: Page[Any]) -> None:
     _show_cells(page, list(axes), cells)
 
 
-def _show_cells(page: Page[Any], knobs: list[Knob], cells: pd.DataFrame) -> None:
+def _show_cells(page: Page[Any], knobs: list[Variable], cells: pd.DataFrame) -> None:
     def open_cell(numbers: list[int]) -> None:
         for number in [number for number in numbers[:1] if 0 <= number < len(cells)]:
             values = {knob: int(cells[column_name(knob)].iloc[number]) for knob in knobs}
-            st.session_state["case-to-open"] = turned(page.plan.clean_case, values)
+            st.session_state["case-to-open"] = with_values(page.plan.clean_case, values)
 
-    titles = {score.title: name for name, score in SCORES.items()}
+    titles = {score.title: name for name, score in METRICS.items()}
     menu, meaning = st.columns([2, 5], vertical_alignment="bottom")
     with menu:
         figure = titles[page.choice("Figure", "figure", list(titles), "Counted from each plan. None is a device time.")]
-    meaning.caption(f"{SCORES[figure].meaning} Point at a crossed cell for its rule; click a cell to open its case.")
+    meaning.caption(f"{METRICS[figure].meaning} Point at a crossed cell for its rule; click a cell to open its case.")
     current = {column_name(knob): knob.value for knob in knobs}
     page.chart("sweep", sweep_map(cells, figure, current), on_pick=open_cell)
     legal = cells["status"] == LEGAL
@@ -114,10 +114,10 @@ def _show_table(cells: pd.DataFrame, name: str, open_cell: Any) -> None:
         open_cell([cells.index[position] for position, _ in st.session_state[f"sweep-{name}"].selection.cells])
 
     shown = cells.assign(
-        **{column: [format(v, SCORES[column].style) for v in cells[column]] for column in SCORES.keys() & set(cells)}
+        **{column: [format(v, METRICS[column].style) for v in cells[column]] for column in METRICS.keys() & set(cells)}
     )
     config: dict[str, Any] = {
-        column: st.column_config.Column(score.title, help=score.meaning) for column, score in SCORES.items()
+        column: st.column_config.Column(score.title, help=score.meaning) for column, score in METRICS.items()
     }
     options: dict[str, Any] = {"on_select": choose, "selection_mode": "single-cell"}
     st.dataframe(shown, key=f"sweep-{name}", hide_index=True, column_config=config, **options)

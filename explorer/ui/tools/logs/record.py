@@ -17,8 +17,8 @@ from explorer.ui.navigation import SECTIONS, case_link, page_path
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import state_of
 from explorer.ui.tools.frame import TILED_KERNELS
-from explorer.ui.tools.offsets import inputs
-from explorer.ui.tools.tensors import inputs
+from explorer.ui.tools.offsets import inputs as offset_inputs
+from explorer.ui.tools.tensors import inputs as tensor_inputs
 from explorer.ui.widgets import bound, show_refusal, show_text
 
 MAX_FAULTS = 12
@@ -72,7 +72,7 @@ def _hand_over(chosen: Found, page: str, found: list[Found]) -> None:
             return
         parameters["case"] = to_link(planned.clean_case)
     if st.button(SECTIONS["Debug"][page], type="primary", icon=":material/arrow_forward:"):
-        (diff_input if page == "diff" else tensor_inputs).receive(chosen.file, chosen.data)
+        (offset_inputs if page == "diff" else tensor_inputs).receive(chosen.file, chosen.data)
         st.switch_page(page_path(page), query_params=parameters)
 
 
