@@ -1,20 +1,44 @@
-"""The one exception for refused input, and wording shared by its messages."""
+"""The exceptions for refused input, and wording shared by their messages."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from explorer.basics.messages import Message
 
 
-class CaseError(ValueError):
+class InvalidValueError(ValueError):
+    """A value that is refused by code that does not know which field it came from."""
+
+    def __init__(self, reason: Message) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class CaseError(InvalidValueError):
     """Input that is refused. `field` is its dotted path; `code` tags a refusal that the operator itself makes."""
 
-    def __init__(self, field: str, reason: str, code: str | None = None) -> None:
-        super().__init__(field, reason, code)
+    def __init__(self, field: str, reason: Message, code: str | None = None) -> None:
+        super().__init__(reason)
+        self.args = field, reason, code
         self.field = field
-        self.reason = reason
         self.code = code
 
+    @property
+    def message(self) -> Message:
+        return Message("{field}: {reason}", field=self.field, reason=self.reason)
+
     def __str__(self) -> str:
-        return f"{self.field}: {self.reason}"
+        return str(self.message)
+
+
+@contextmanager
+def in_field(field: str) -> Iterator[None]:
+    """Report a value that the body refuses as a fault of `field`."""
+    try:
+        yield
+    except InvalidValueError as fault:
+        raise CaseError(field, fault.reason) from None
 
 
 def quoted(value: object, limit: int = 60) -> str:
@@ -23,15 +47,17 @@ def quoted(value: object, limit: int = 60) -> str:
     return f"'{text[:limit]}…'" if len(text) > limit else f"'{text}'"
 
 
-def unknown(what: str, name: object, known: Iterable[str]) -> str:
-    """Say that a name is not known, and suggest the nearest one that is."""
-    names = list(known)
+def unknown(what: Message, name: object, known: Iterable[str]) -> Message:
+    """Say that a name is not known, and suggest the nearest one that is. `what` is a noun such as 'buffer'."""
+    names, given = list(known), quoted(name)
     by_lower_case = {candidate.lower(): candidate for candidate in names}
-    nearest = difflib.get_close_matches(str(name)[:100].lower(), by_lower_case, n=1, cutoff=0.5)
-    if nearest:
-        return f"unknown {what} {quoted(name)}; did you mean '{by_lower_case[nearest[0]]}'?"
+    if close := difflib.get_close_matches(str(name)[:100].lower(), by_lower_case, n=1, cutoff=0.5):
+        nearest = by_lower_case[close[0]]
+        return Message("unknown {what} {name}; did you mean '{nearest}'?", what=what, name=given, nearest=nearest)
+    if not names:
+        return Message("unknown {what} {name}; known: none", what=what, name=given)
     listed = ", ".join(names[:24]) + (", …" if len(names) > 24 else "")
-    return f"unknown {what} {quoted(name)}; known: {listed or 'none'}"
+    return Message("unknown {what} {name}; known: {known}", what=what, name=given, known=listed)
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.errors import CaseError, InvalidValueError, quoted, unknown
+from explorer.basics.messages import Message, verbatim
 from explorer.basics.parsing import parse_bool, parse_choice, parse_int, parse_int_list, parse_int_rows, parse_real
 from explorer.hardware.dtypes import dtype_name
 
@@ -20,9 +21,9 @@ def int_range(low: int, high: int) -> BeforeValidator:
     def parse(value: object) -> int:
         number = parse_int(value)
         if number < low:
-            raise ValueError(f"must be at least {low:,}, not {quoted(value)}")
+            raise InvalidValueError(Message("must be at least {low:,}, not {value}", low=low, value=quoted(value)))
         if number > high:
-            raise ValueError(f"must be at most {high:,}, not {quoted(value)}")
+            raise InvalidValueError(Message("must be at most {high:,}, not {value}", high=high, value=quoted(value)))
         return number
 
     return BeforeValidator(parse)
@@ -67,10 +68,10 @@ class Section(BaseModel):
     @classmethod
     def _known_names_only(cls, data: object) -> object:
         if not isinstance(data, Mapping):
-            raise ValueError(f"expected an object of named fields, not {quoted(data)}")
+            raise InvalidValueError(Message("expected an object of named fields, not {value}", value=quoted(data)))
         for name in data:
             if name not in cls.model_fields:
-                raise CaseError(str(name)[:60], unknown("field", name, cls.model_fields))
+                raise CaseError(str(name)[:60], unknown(Message("field"), name, cls.model_fields))
         return {name: value for name, value in data.items() if value is not None}
 
     @classmethod
@@ -93,8 +94,10 @@ def _first_error(refusal: ValidationError, path: str) -> CaseError:
     if isinstance(cause, CaseError):
         parts.append(cause.field)
         reason, code = cause.reason, cause.code
+    elif isinstance(cause, InvalidValueError):
+        reason = cause.reason
     elif error["type"] == "missing":
-        reason = "is required"
+        reason = Message("is required")
     else:
-        reason = str(cause or error["msg"])
+        reason = verbatim(str(cause or error["msg"]))
     return CaseError(".".join(filter(None, parts)) or "case", reason, code)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextvars import ContextVar
 
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
+from explorer.basics.quantities import BLOCK
 
 MAX_BLOCKS = 4_000_000
 MAX_CORES = 4096
@@ -26,9 +28,12 @@ def announce_rows(count: int) -> None:
         wait()
 
 
-def require_block_count(count: int, field: str = "tiling", noun: str = "blocks") -> None:
+def require_block_count(count: int, field: str = "tiling", counted: Callable[[int], Message] = BLOCK.counted) -> None:
     if count > MAX_BLOCKS:
-        raise CaseError(
-            field, f"this plan would have {count:,} {noun}; the limit is {MAX_BLOCKS:,}. Use larger tiles or less data"
+        reason = Message(
+            "this plan would have {blocks}; the limit is {limit:,}. Use larger tiles or less data",
+            blocks=counted(count),
+            limit=MAX_BLOCKS,
         )
+        raise CaseError(field, reason)
     announce_rows(count)

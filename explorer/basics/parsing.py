@@ -7,12 +7,14 @@ from collections.abc import Sequence, Sized
 
 import numpy as np
 
-from explorer.basics.errors import quoted, unknown
+from explorer.basics.errors import InvalidValueError, quoted, unknown
 from explorer.basics.limits import MAX_LIST_LENGTH
+from explorer.basics.messages import Message
 
 _INTEGER = re.compile(r"([+-]?)(?:0x([0-9a-f]{1,32})|(\d{1,40})(?:\.0*)?)(?:ul{0,2}|l{1,2}u?)?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}([,_' ]\d{3})+")
 _OTHER_MARKS = str.maketrans({"−": "-", "–": "-", "、": ",", "【": "[", "】": "]", "\u200b": "", "\ufeff": ""})
+_VALUE = Message("value")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -32,11 +34,15 @@ def parse_int(value: object) -> int:
         if _GROUPED.fullmatch(text):
             text = re.sub(r"[,_' ]", "", text)
         if re.fullmatch(r"[1-9]\d{0,2}\.000", text):
-            raise ValueError(f"{quoted(value)} is ambiguous: write the number without the point")
+            raise InvalidValueError(
+                Message("{value} is ambiguous: write the number without the point", value=quoted(value))
+            )
         if match := _INTEGER.fullmatch(text):
             sign, hexadecimal, decimal = match.groups()
             return int(sign + hexadecimal, 16) if hexadecimal else int(sign + decimal)
-    raise ValueError(f"{quoted(value)} is not a whole number (write it like 4096 or 0x1000)")
+    raise InvalidValueError(
+        Message("{value} is not a whole number (write it like 4096 or 0x1000)", value=quoted(value))
+    )
 
 
 def parse_real(value: object) -> float:
@@ -46,7 +52,7 @@ def parse_real(value: object) -> float:
     except ValueError:
         number = math.nan
     if not math.isfinite(number) or re.search(r"[1-9]0*,", normalize_text(str(value))):
-        raise ValueError(f"{quoted(value)} is not a finite number (write it like 0.125)")
+        raise InvalidValueError(Message("{value} is not a finite number (write it like 0.125)", value=quoted(value)))
     return number
 
 
@@ -57,14 +63,14 @@ def parse_int_rows(value: object) -> list[list[int]]:
         bracketed = re.findall(r"[\[{(]([^\[\]{}()]*)[\]})]", text)
         rows: list[object] = [*bracketed] or [row for row in re.split(r"[;\n]", text) if row.strip()]
         if bracketed and re.search(r"\w", re.sub(r"[\[{(][^\[\]{}()]*[\]})]", "", text)):
-            raise ValueError(f"{quoted(value)} has entries outside its brackets")
+            raise InvalidValueError(Message("{value} has entries outside its brackets", value=quoted(value)))
     elif isinstance(value, list | tuple | np.ndarray) and all(isinstance(row, str | Sized) for row in value):
         rows = list(value)
     else:
         rows = [value]
     table = [parse_int_list(row) for row in rows[: MAX_LIST_LENGTH + 1]]
     if sum(map(len, table)) > MAX_LIST_LENGTH:
-        raise ValueError(f"has more than {MAX_LIST_LENGTH:,} entries, which is the limit")
+        raise InvalidValueError(Message("has more than {limit:,} entries, which is the limit", limit=MAX_LIST_LENGTH))
     return table
 
 
@@ -77,16 +83,21 @@ def parse_int_list(value: object) -> list[int]:
     else:
         items = [value]
     if len(items) > MAX_LIST_LENGTH:
-        raise ValueError(f"{len(items):,} entries; the limit is {MAX_LIST_LENGTH:,}")
+        reason = Message("{count:,} entries; the limit is {limit:,}", count=len(items), limit=MAX_LIST_LENGTH)
+        raise InvalidValueError(reason)
     return [parse_int(item) for item in items]
 
 
 def _split_list(value: str) -> list[str]:
     text = normalize_text(value).lower().removeprefix("torch.size").strip("[](){}\"' \t\r\n")
     if grouped := re.search(r"\d+,0\d\d(?!\d)", text):
-        raise ValueError(f"{quoted(grouped[0])} is ambiguous: commas separate entries, so leave them out of numbers")
+        raise InvalidValueError(
+            Message(
+                "{value} is ambiguous: commas separate entries, so leave them out of numbers", value=quoted(grouped[0])
+            )
+        )
     if re.search(r"[,;]\s*[,;]", text):
-        raise ValueError(f"{quoted(value)} has an empty entry")
+        raise InvalidValueError(Message("{value} has an empty entry", value=quoted(value)))
     words = re.split(r"[\s,;×*]+", text)
     return [item for word in words for item in ([word] if _INTEGER.fullmatch(word) else word.split("x")) if item]
 
@@ -94,14 +105,14 @@ def _split_list(value: str) -> list[str]:
 def parse_bool(value: object) -> bool:
     text = normalize_text(str(value)).strip().lower()
     if text not in _TRUTH:
-        raise ValueError(f"{quoted(value)} is neither true nor false")
+        raise InvalidValueError(Message("{value} is neither true nor false", value=quoted(value)))
     return _TRUTH[text]
 
 
-def parse_choice(value: object, options: Sequence[str], what: str = "value") -> str:
+def parse_choice(value: object, options: Sequence[str], what: Message = _VALUE) -> str:
     """One of `options`, in any letter case."""
     text = normalize_text(str(value)).strip().lower()
     for option in options:
         if option.lower() == text:
             return option
-    raise ValueError(unknown(what, value, options))
+    raise InvalidValueError(unknown(what, value, options))

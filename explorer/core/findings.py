@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from explorer.basics.messages import Message
+
 Kind = Literal[
     "out-of-bounds",
     "written-twice",
@@ -25,7 +27,7 @@ class Finding:
     """One cause. `address` is the lowest faulty element; `count` is how many blocks or elements the cause hits."""
 
     kind: Kind
-    message: str
+    message: Message
     severity: Severity = "error"
     buffer: str | None = None
     field: str | None = None
@@ -38,5 +40,5 @@ class Finding:
         return f"{self.severity} [{self.kind}] {self.message}"
 
 
-def illegal(field: str, message: str, severity: Severity = "error") -> Finding:
+def illegal(field: str, message: Message, severity: Severity = "error") -> Finding:
     return Finding("illegal-tiling", message, severity, field=field)

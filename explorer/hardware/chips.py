@@ -10,6 +10,7 @@ from pydantic import BeforeValidator
 
 from explorer.basics.fields import Positive, Section, form_field, int_range
 from explorer.basics.limits import MAX_CORES
+from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_choice
 from explorer.basics.paths import DATA
 
@@ -21,7 +22,7 @@ SIZE_FIELDS = {"UB": "ubSize", "L1": "l1Size", "L0A": "l0aSize", "L0B": "l0bSize
 
 
 def _chip_name(value: object) -> str:
-    return parse_choice(re.sub(r"(?i)^\s*ascend[\s_-]*", "", normalize_text(str(value))), list(CHIPS), "chip")
+    return parse_choice(re.sub(r"(?i)^\s*ascend[\s_-]*", "", normalize_text(str(value))), list(CHIPS), Message("chip"))
 
 
 Cores = Annotated[int, int_range(1, MAX_CORES)]

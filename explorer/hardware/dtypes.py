@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import ml_dtypes
 import numpy as np
 
-from explorer.basics.errors import unknown
+from explorer.basics.errors import InvalidValueError, unknown
+from explorer.basics.messages import Message
 
 
 @dataclass(frozen=True)
@@ -61,5 +62,5 @@ def dtype_name(text: object) -> str:
     name = str(text).strip().lower().rpartition(".")[2].removeprefix("dt_").removesuffix("_t")
     name = _ALIASES.get(name, name)
     if name not in DTYPES:
-        raise ValueError(unknown("dtype", text, DTYPES))
+        raise InvalidValueError(unknown(Message("dtype"), text, DTYPES))
     return name

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from explorer.basics.arith import Array, Column, Number, align_up
-from explorer.basics.errors import unknown
+from explorer.basics.errors import InvalidValueError, unknown
+from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text
 
 BLOCK_BYTES = 32
@@ -48,7 +49,7 @@ def format_name(text: object) -> str:
     for spelling, name in names.items():
         if spelling.lower() == typed.lower():
             return name
-    raise ValueError(unknown("layout", text, FORMATS))
+    raise InvalidValueError(unknown(Message("layout"), text, FORMATS))
 
 
 def elements_per_block(bits: int) -> int:
