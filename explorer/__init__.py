@@ -6,9 +6,9 @@ from explorer.analysis.tensors.comparison import compare_tensors
 from explorer.basics.errors import CaseError
 from explorer.core.findings import Finding
 from explorer.core.running.result import Run
-from explorer.kernels import plan
 from explorer.kernels.sparse_matmul.compression import compress_4to2
 from explorer.planning.plan import Plan
+from explorer.planning.registry import plan
 from explorer.readers.blocks import read_blocks
 from explorer.readers.logs.reading import read
 from explorer.readers.logs.tiling_words import decode_tiling

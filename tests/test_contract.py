@@ -13,7 +13,7 @@ import explorer.views
 from explorer import cli
 from explorer.core.cases.document import from_link
 from explorer.core.cases.presets import presets
-from explorer.kernels import NAMES
+from explorer.planning.registry import NAMES
 from explorer.ui.navigation import SECTIONS, page_path
 from tests.headless import open_page
 

@@ -5,7 +5,7 @@ import pytest
 import explorer
 from explorer.core.cases.document import to_link
 from explorer.core.cases.presets import presets
-from explorer.kernels import NAMES
+from explorer.planning.registry import NAMES
 from tests.headless import open_page
 
 PRESETS = [(kernel, name) for kernel in NAMES for name in presets(kernel)]

@@ -11,7 +11,7 @@ from explorer import CaseError
 from explorer.analysis.metrics import metrics_of
 from explorer.analysis.variables import variables_of
 from explorer.core.cases.presets import presets
-from explorer.kernels import NAMES
+from explorer.planning.registry import NAMES
 from explorer.views import pictures, report
 from tests.odd_cases import odd_case
 

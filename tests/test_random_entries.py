@@ -12,7 +12,7 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from streamlit.testing.v1 import AppTest
 
 from explorer.core.cases.document import to_link
-from explorer.kernels import NAMES
+from explorer.planning.registry import NAMES
 from explorer.ui.navigation import SECTIONS, page_path
 from explorer.ui.page import Page
 from explorer.ui.tools.frame import TILED_KERNELS

@@ -15,7 +15,7 @@ from explorer.basics.errors import CaseError
 from explorer.core.cases.document import CaseSource
 from explorer.core.findings import Finding
 from explorer.core.running.memory import Progress
-from explorer.kernels import plan
+from explorer.planning.registry import plan
 
 DEFAULT_TRIALS = 600
 MAX_TRIALS = 20_000

@@ -15,8 +15,8 @@ from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError
 from explorer.core.cases.document import CaseSource
 from explorer.core.running.memory import Progress
-from explorer.kernels import plan
 from explorer.planning.plan import Plan
+from explorer.planning.registry import plan
 
 MAX_CELLS = 2500
 MAX_SWEPT_BLOCKS = 60_000_000

@@ -12,7 +12,7 @@ from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.cli.common import AsJson, CaseFile, app, finish, has_error, write_file
 from explorer.core.figures import figures_of
 from explorer.core.running.arrays import load_npy, npy_bytes
-from explorer.kernels import plan
+from explorer.planning.registry import plan
 
 
 @app.command()

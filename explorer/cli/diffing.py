@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from explorer.cli.common import AsJson, CaseFile, app, finish
-from explorer.kernels import plan
 from explorer.offsets.causes import find_causes
 from explorer.offsets.columns import parse_renames
 from explorer.offsets.comparison import compare
+from explorer.planning.registry import plan
 from explorer.readers.blocks import read_blocks
 
 _LISTED = 20

@@ -12,7 +12,7 @@ from explorer.basics.errors import CaseError, counted, quoted
 from explorer.basics.parsing import normalize_text
 from explorer.cli.common import AsJson, app, write_file
 from explorer.core.cases.document import case_json
-from explorer.kernels import plan
+from explorer.planning.registry import plan
 from explorer.readers.logs import reading
 from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
 from explorer.readers.logs.record import Record

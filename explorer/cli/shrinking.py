@@ -10,7 +10,7 @@ import typer
 from explorer.analysis import shrink as shrinking
 from explorer.cli.common import AsJson, CaseFile, app, finish, named_values, progress_bar, write_file
 from explorer.core.cases.document import case_json
-from explorer.kernels import plan
+from explorer.planning.registry import plan
 
 
 @app.command()

@@ -8,7 +8,7 @@ import typer
 
 from explorer.analysis import sweep as sweeping
 from explorer.cli.common import AsJson, CaseFile, app, has_error, named_values, progress_bar, write_file
-from explorer.kernels import plan
+from explorer.planning.registry import plan
 
 
 @app.command()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int
 from explorer.core.formula.table import Table
 from explorer.core.formula.values import column_of
@@ -72,11 +73,11 @@ def match_columns(theirs: Sequence[str], table: Table, renames: Mapping[str, str
         )
         found = target if target in (*ours, LEFT_OUT) else by_loose_name.get(normalize_name(target))
         if found is None:
-            raise CaseError("rename", unknown("column of the plan", target, ours))
+            raise CaseError("rename", unknown(Message("column of the plan"), target, ours))
         if column is None and found in ("core", "step") and found in theirs:
             continue  # the reader has applied it
         if column is None:
-            raise CaseError("rename", unknown("column of yours", source, theirs))
+            raise CaseError("rename", unknown(Message("column of yours"), source, theirs))
         if found != LEFT_OUT and found in matched.values():
             raise CaseError("rename", f"two columns are renamed to {found}")
         matched[column] = found

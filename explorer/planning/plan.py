@@ -14,6 +14,7 @@ from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.fields import Section
 from explorer.basics.limits import DEFAULT_RUN_BYTES
+from explorer.basics.messages import Message
 from explorer.core.accesses.boxes import FAR, Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer, allocate
 from explorer.core.accesses.sites import Access, Site
@@ -216,7 +217,7 @@ class Plan(ABC, Generic[ProblemT]):
         used = table.upstream(set(self.built_in_formulas))
         for name in self.case.formulas:
             if self.built_in_formulas and name not in used:
-                raise CaseError(f"formulas.{name[:60]}", unknown("formula", name, self.built_in_formulas))
+                raise CaseError(f"formulas.{name[:60]}", unknown(Message("formula"), name, self.built_in_formulas))
             if self.built_in_formulas and name not in self.built_in_formulas and name in self.constants:
                 raise CaseError(f"formulas.{name}", "is a field of the case, not a formula; set it in its own section")
         return table
@@ -226,7 +227,7 @@ class Plan(ABC, Generic[ProblemT]):
 
     def accesses_of(self, buffer: str) -> list[Access]:
         if buffer not in self.buffers:
-            raise CaseError("buffer", unknown("buffer", buffer, self.buffers))
+            raise CaseError("buffer", unknown(Message("buffer"), buffer, self.buffers))
         return [access for access in self.accesses if access.buffer.name == buffer]
 
     def rows_touching(self, buffer: str, index: int) -> Column:
@@ -325,7 +326,7 @@ class Plan(ABC, Generic[ProblemT]):
         tensors = self.input_tensors()
         for name in given:
             if name not in tensors:
-                raise CaseError(f"inputs.{name}", unknown("input", name, tensors))
+                raise CaseError(f"inputs.{name}", unknown(Message("input"), name, tensors))
         arrays = {}
         for position, (name, tensor) in enumerate(tensors.items()):
             if name in given:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from explorer.core.cases.presets import presets
-from explorer.kernels import plan_type
+from explorer.planning.registry import kernel_named
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import SECTIONS, page_path
 from explorer.ui.plans import cached_plan
@@ -57,7 +57,7 @@ def show_home() -> None:
 
 
 def _show_kernel(name: str, summary: str) -> None:
-    title, cases = plan_type(name).kernel.title, presets(name)
+    title, cases = kernel_named(name).title, presets(name)
     st.caption(summary)
     figure = core_map(cached_plan(next(iter(cases.values())).case), height=250)
     figure.update_layout(meta={"zoom": False}, showlegend=False)

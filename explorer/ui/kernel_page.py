@@ -8,8 +8,8 @@ import streamlit as st
 from explorer.basics.errors import CaseError, counted
 from explorer.core.cases.document import to_link
 from explorer.hardware.chips import CHIPS
-from explorer.kernels import plan_type
 from explorer.planning.plan import Plan
+from explorer.planning.registry import kernel_named
 from explorer.ui.navigation import page_path
 from explorer.ui.page import Page, Panels
 from explorer.ui.panels import blocks, footprints, formulas, run
@@ -60,7 +60,7 @@ def show_kernel_page(
         _show_tabs(page, panels)
 
     heading = st.container(horizontal=True, vertical_alignment="center", gap="small")
-    heading.title(plan_type(name).kernel.title, anchor=False)
+    heading.title(kernel_named(name).title, anchor=False)
     show_case(name, summary, show, groups, problem_form, rescue)
 
 
@@ -80,7 +80,7 @@ def show_case(
     rescue: Rescue = formulas.show_rescue_editor,
 ) -> None:
     """The visitor's case of one kernel: its entries on the left, and `body` if it can be planned."""
-    kernel, state = plan_type(name).kernel, state_of(name)
+    kernel, state = kernel_named(name), state_of(name)
     st.session_state["last-kernel"] = name
     state.follow_address()
     if state.link_error:

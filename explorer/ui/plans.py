@@ -9,8 +9,8 @@ from cachetools import LRUCache, cached
 
 from explorer.basics.limits import before_a_large_plan
 from explorer.core.cases.document import case_json, parse_case
-from explorer.kernels import plan
 from explorer.planning.plan import Plan
+from explorer.planning.registry import plan
 
 CACHE_BYTES = 3 * 2**30
 # This fixed part bounds the number of small plans.

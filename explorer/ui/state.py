@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.messages import Message
 from explorer.core.cases.document import from_link, to_link
 from explorer.core.cases.presets import presets
 
@@ -91,7 +92,7 @@ class PageState:
         if preset is None:
             raise CaseError("link", "it has parameters, but neither 'case' nor 'preset'")
         if preset not in known:
-            raise CaseError("link", unknown("preset", preset, known))
+            raise CaseError("link", unknown(Message("preset"), preset, known))
         return known[preset].case
 
 

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 from explorer.analysis.metrics import METRICS
 from explorer.analysis.sweep import LEGAL
 from explorer.basics.errors import CaseError, unknown
+from explorer.basics.messages import Message
 from explorer.views import canvas, palette
 
 _LABELLED_CELLS = 200
@@ -20,7 +21,7 @@ _RULE_BUDGET = 200_000
 def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str, int] | None = None) -> go.Figure:
     """`sweep` is the result of `explorer.sweep`. `current` marks the cell with those values."""
     if figure not in METRICS:
-        raise CaseError("figure", unknown("figure", figure, METRICS))
+        raise CaseError("figure", unknown(Message("figure"), figure, METRICS))
     score, fields = METRICS[figure], list(sweep.columns[: list(sweep.columns).index("status")])
     x, across = pd.factorize(sweep[fields[0]], sort=True)
     y, down = pd.factorize(sweep[fields[1]], sort=True) if len(fields) > 1 else (0 * x, pd.Index([""]))

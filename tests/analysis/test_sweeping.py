@@ -11,7 +11,7 @@ from explorer.analysis import sweep
 from explorer.analysis.compare import differing_fields
 from explorer.analysis.metrics import metrics_of
 from explorer.core.cases.presets import presets
-from explorer.kernels import NAMES
+from explorer.planning.registry import NAMES
 from tests.kernels.test_custom import elementwise
 
 MATMUL = {"kernel": "matmul", "problem": {"M": 512, "N": 768, "K": 520}}

@@ -16,9 +16,9 @@ from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError, counted
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.cases.document import CaseSource
-from explorer.kernels import plan as plan_case
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
+from explorer.planning.registry import plan as plan_case
 from explorer.readers.tensors.files import TensorSource
 
 

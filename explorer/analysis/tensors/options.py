@@ -11,6 +11,7 @@ from explorer.analysis.tensors.pair import Pair, Stored
 from explorer.analysis.tensors.readings import explanations
 from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.fields import DTypeName, Section, form_field, int_range
+from explorer.basics.messages import Message
 from explorer.basics.parsing import parse_real
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.result import Tolerance
@@ -67,7 +68,7 @@ def target_of(plan: Plan[Any], name: str | None) -> Buffer:
     if not known:
         raise CaseError("case", "has no output buffer; for a bare matrix use a case of the kernel 'layout'")
     if name is not None and name not in known:
-        raise CaseError("buffer", unknown("output", name, known))
+        raise CaseError("buffer", unknown(Message("output"), name, known))
     buffer = known[name] if name else outputs[0]
     if not 0 < buffer.size <= MAX_ELEMENTS:
         raise CaseError("case", f"{buffer.name} has {buffer.size:,} elements; 1 to {MAX_ELEMENTS:,} can be compared")

@@ -9,6 +9,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_a
 
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.limits import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
+from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text
 from explorer.core.formula.ctypes import BOOL, TYPE_PATTERN, UINT64, CType, named_type, read_literal
 from explorer.hardware.dtypes import DTYPES, dtype_name
@@ -165,7 +166,7 @@ class _Builder(Transformer[Token, Node]):
             return _node("name", parts, _BUILT_IN_VALUES[name])
         function = _SPELLINGS.get(name.lower().replace("_", ""))
         if function is None:
-            raise _MisreadError(parts[0].start_pos, unknown("function", name, FUNCTIONS))
+            raise _MisreadError(parts[0].start_pos, unknown(Message("function"), name, FUNCTIONS))
         if arguments != 2:
             raise _MisreadError(parts[0].start_pos, f"{function} takes 2 arguments, not {arguments}")
         return _node("call", parts, function)

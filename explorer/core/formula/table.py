@@ -11,6 +11,7 @@ import pandas as pd
 from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.limits import MAX_FORMULAS
+from explorer.basics.messages import Message
 from explorer.core.formula.ctypes import INT64, CType
 from explorer.core.formula.evaluate import NO_ROW, Evaluation, Overflow, RangeWatch
 from explorer.core.formula.syntax import Expression, Node, at_position, bare_name, parse
@@ -131,7 +132,7 @@ class Table:
     def explain(self, name: str, row: int) -> str:
         """'mOffset * N + nOffset = 128 * 1000 + 768 = 128768'"""
         if name not in self.values:
-            raise CaseError("name", unknown("column", name, self.names))
+            raise CaseError("name", unknown(Message("column"), name, self.names))
         result = str(self.values[name].at(row))
         if name not in self.formulas:
             return f"{name} = {result}"
@@ -198,7 +199,9 @@ class Table:
             name = self._resolve(node.symbol)
             found = self.values.get(name, self.constants.get(name))
             if found is None:
-                reason = unknown("name", node.symbol, [*self.names, *(n for n in self.constants if "." not in n)])
+                reason = unknown(
+                    Message("name"), node.symbol, [*self.names, *(n for n in self.constants if "." not in n)]
+                )
             elif isinstance(found, list) != (node.kind == "index"):
                 reason = f"{quoted(name)} is " + ("a list: give an index" if node.kind == "name" else "not a list")
             elif isinstance(found, Value):

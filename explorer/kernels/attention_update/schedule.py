@@ -6,12 +6,13 @@ import numpy as np
 
 from explorer.basics.arith import Column, ceil_div, expand
 from explorer.basics.limits import require_block_count
+from explorer.basics.quantities import core_count
 from explorer.kernels.attention_update.fields import WITH_LSE_KEY, WITHOUT_LSE_KEY
 
 
 def schedule(tiling: Mapping[str, int]) -> dict[str, Column]:
     cores = tiling["usedCoreNum"] if tiling["tilingKey"] in (WITHOUT_LSE_KEY, WITH_LSE_KEY) else 0
-    require_block_count(cores, "tiling.usedCoreNum", "cores")
+    require_block_count(cores, "tiling.usedCoreNum", core_count)
     ordinary = _inner_passes(tiling, "perCore") if cores > 1 else (0, 0, 1)
     last = _inner_passes(tiling, "lastCore") if cores else (0, 0, 1)
     require_block_count(max(cores - 1, 0) * ordinary[0] + last[0])

@@ -10,6 +10,7 @@ import numpy as np
 from explorer.basics.arith import Array, Column, expand
 from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.limits import MAX_CORES, require_block_count
+from explorer.basics.messages import Message
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Access, Site
 from explorer.core.cases.document import Case
@@ -160,7 +161,7 @@ class CustomPlan(Plan[Problem]):
 
     def _site(self, access: AccessFields, path: str, label: str) -> Site:
         if access.buffer not in self.buffers:
-            raise CaseError(f"{path}.buffer", unknown("buffer", access.buffer, self.buffers))
+            raise CaseError(f"{path}.buffer", unknown(Message("buffer"), access.buffer, self.buffers))
         extents = tuple(access.extents)
         packed = [" * ".join(f"({inner})" for inner in extents[axis + 1 :]) or 1 for axis in range(len(extents))]
         strides = tuple(access.strides or packed)

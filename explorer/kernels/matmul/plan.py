@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.basics.arith import Column, Mask, align_up, ceil_div
 from explorer.basics.errors import CaseError, unknown
+from explorer.basics.messages import Message
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import Access, Site
 from explorer.core.checking import checks
@@ -79,7 +80,7 @@ class MatmulPlan(Plan[Problem]):
             raise CaseError(f"formulas.{name}", "is a loop index, which the scheduler sets; it has no formula")
         both = Table(self.constants, first, built_in | given)
         for name in given.keys() - both.upstream(set(built_in)):
-            raise CaseError(f"formulas.{name[:60]}", unknown("formula", name, built_in))
+            raise CaseError(f"formulas.{name[:60]}", unknown(Message("formula"), name, built_in))
         for name in given.keys() & self.constants.keys():
             raise CaseError(f"formulas.{name}", "is a field of the case, not a formula; set it in its own section")
         needed = both.upstream(set(TILE_FORMULAS)) - LOOP_FORMULAS.keys()

@@ -6,6 +6,7 @@ import numpy as np
 
 from explorer.basics.arith import Column, ceil_div, expand
 from explorer.basics.limits import require_block_count
+from explorer.basics.messages import Message
 
 
 def deal_tiles(tiling: Mapping[str, int], cores: int) -> dict[str, Column]:
@@ -26,7 +27,7 @@ def loop_counts(depth: int, tiling: Mapping[str, int]) -> dict[str, int]:
     full_slabs, rest = divmod(depth, tiling["l1K"])
     per_slab = ceil_div(tiling["l1K"], tiling["l0K"])
     slices = full_slabs * per_slab + ceil_div(rest, tiling["l0K"])
-    require_block_count(slices, "tiling.l0K", "slices in each tile")
+    require_block_count(slices, "tiling.l0K", lambda count: Message("{count:,} slices in each tile", count=count))
     return {"slabsPerTile": full_slabs + bool(rest), "slicesPerSlab": per_slab, "slicesPerTile": slices}
 
 

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.fields import INT64_MAX, DTypeName, Flag, Int, IntList, Section, form_field, int_range
 from explorer.basics.limits import MAX_ELEMENTS
+from explorer.basics.messages import Message
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.slice.structs import COPY_FIELDS, MAX_AXES
 from explorer.kernels.slice.window import Window
@@ -166,7 +167,7 @@ class Tiling(Section):
             raise CaseError("moveAlignParams", f"expected an object of named fields, not {quoted(nested)}")
         for name, value in (nested or {}).items():
             if name not in COPY_FIELDS:
-                raise CaseError(f"moveAlignParams.{str(name)[:60]}", unknown("field", name, COPY_FIELDS))
+                raise CaseError(f"moveAlignParams.{str(name)[:60]}", unknown(Message("field"), name, COPY_FIELDS))
             if flat.setdefault(name, value) != value:
                 raise CaseError(name, "is given twice, flat and in moveAlignParams, with different values")
         return flat

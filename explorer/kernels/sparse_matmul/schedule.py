@@ -8,6 +8,7 @@ import pandas as pd
 
 from explorer.basics.arith import Column, ceil_div, expand
 from explorer.basics.limits import require_block_count
+from explorer.basics.messages import Plural
 from explorer.core.formula.table import Table
 
 ROW_FIRST, COLUMN_FIRST = 1, 2
@@ -91,7 +92,11 @@ def vector_chunks(table: Table, tiling: Mapping[str, int]) -> pd.DataFrame:
     heights, chunk_rows = np.maximum(table["singleCoreM"], 0), tiling["ubCalcM"]
     halves = np.column_stack([heights // 2, heights - heights // 2]).ravel()
     counts = ceil_div(halves, chunk_rows)
-    require_block_count(int(counts.sum(dtype=float)), "tiling.ubCalcM", "chunks")
+    require_block_count(
+        int(counts.sum(dtype=float)),
+        "tiling.ubCalcM",
+        lambda count: Plural("{count:,} chunk", "{count:,} chunks", count),
+    )
     half, chunk = expand(counts)
     block, sub_core = np.divmod(half, 2)
     first_row = sub_core * (heights[block] // 2) + chunk * chunk_rows

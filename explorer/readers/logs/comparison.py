@@ -8,8 +8,8 @@ import numpy as np
 
 from explorer.basics.errors import CaseError
 from explorer.core.accesses.sites import Access
-from explorer.kernels import plan
 from explorer.planning.plan import Plan
+from explorer.planning.registry import plan
 from explorer.readers.logs.parsed_launch import Fault, name_blocks, same_value
 from explorer.readers.logs.record import Record
 

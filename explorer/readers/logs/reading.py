@@ -9,7 +9,7 @@ from pathlib import Path
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import normalize_text, parse_int
 from explorer.core.cases.document import read_file
-from explorer.kernels import plan_type
+from explorer.planning.registry import kernel_named
 from explorer.readers.logs.device_prints import DevicePrints, pointer
 from explorer.readers.logs.fault_report import FaultReports
 from explorer.readers.logs.host_log import HostLog
@@ -71,7 +71,7 @@ def _too_large() -> CaseError:
 
 
 def _hint(kernel: str | None, tiling_key: object) -> Hint:
-    name = kernel and (kernel_named(kernel) or plan_type(kernel).kernel.name)
+    name = kernel and (kernel_named(kernel) or kernel_named(kernel).name)
     if name and name not in KERNELS:
         raise CaseError("kernel", f"{quoted(kernel)} has no host tiling to read; choose from {', '.join(KERNELS)}")
     try:

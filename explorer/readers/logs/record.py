@@ -9,11 +9,12 @@ from pydantic.fields import FieldInfo
 
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.fields import Section
+from explorer.basics.messages import Message
 from explorer.core.cases.document import VERSION
 from explorer.hardware.chips import HardwareFields
 from explorer.hardware.structs import Values
-from explorer.kernels import plan_type
 from explorer.kernels.instruction.fields import parameter_model
+from explorer.planning.registry import kernel_named
 from explorer.readers.logs.parsed_launch import ParsedLaunch, same_value
 from explorer.readers.logs.problems import SKETCHERS, InferredProblem
 
@@ -42,7 +43,7 @@ class Record:
         if self.kernel:
             repeats = {name for name, value in sketch.problem.items() if logged.get(name) == value}
             tiling = {name: value for name, value in logged.items() if name not in repeats}
-            self.logged_tiling = self._accepted(plan_type(self.kernel).kernel.tiling, tiling)
+            self.logged_tiling = self._accepted(kernel_named(self.kernel).tiling, tiling)
             self._hardware = self._accepted(HardwareFields, evidence.stated)
 
     def __repr__(self) -> str:
@@ -61,7 +62,7 @@ class Record:
             arguments = parameter_model(problem["op"]).model_fields
             problem["params"] = {name: problem.pop(name) for name in arguments if name in problem}
         sections = {
-            "problem": plan_type(self.kernel).kernel.problem.parse(problem, "problem").given(),
+            "problem": kernel_named(self.kernel).problem.parse(problem, "problem").given(),
             "hardware": self._hardware | given["hardware"],
             "tiling": self.logged_tiling | given["tiling"],
         }
@@ -82,7 +83,7 @@ class Record:
         """Each name that `case` takes, with its section."""
         if self.kernel is None:
             return {}
-        kernel = plan_type(self.kernel).kernel
+        kernel = kernel_named(self.kernel)
         models: list[tuple[str, type[Section]]]
         models = [("tiling", kernel.tiling), ("hardware", HardwareFields), ("problem", kernel.problem)]
         if self.kernel == "instruction":
@@ -102,7 +103,7 @@ class Record:
         for typed, value in answers.items():
             name = _SLICE_NAMES.get(typed, typed) if self.kernel == "slice" else typed
             if name not in fields:
-                raise CaseError(name[:60], unknown("field", name, fields))
+                raise CaseError(name[:60], unknown(Message("field"), name, fields))
             section, info = fields[name]
             try:
                 sections[section] |= {} if value is None else {name: _adapter(info).validate_python(value)}

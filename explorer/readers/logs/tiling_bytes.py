@@ -8,7 +8,7 @@ import numpy as np
 from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError, counted
 from explorer.hardware.structs import TilingStruct, Values
-from explorer.kernels import plan_type
+from explorer.planning.registry import kernel_named
 from explorer.readers.logs.parsed_launch import OPERATORS, ParsedLaunch
 from explorer.readers.logs.tiling_words import MAX_WORDS, decode_words, pack_words
 
@@ -17,7 +17,7 @@ PADDING_BYTES = 32
 
 @cache
 def structs_of(kernel: str | None) -> tuple[TilingStruct, ...]:
-    return plan_type(kernel).kernel.structs if kernel else ()
+    return kernel_named(kernel).structs if kernel else ()
 
 
 def _all_structs() -> list[tuple[str, TilingStruct]]:

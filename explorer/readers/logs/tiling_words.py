@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import normalize_text, parse_int_list
 from explorer.hardware.structs import TilingStruct, Values
-from explorer.kernels import plan_type
+from explorer.planning.registry import kernel_named
 
 FIELD = "tilingData"
 MAX_WORDS = 4096
@@ -22,7 +22,7 @@ def decode_tiling(kernel: str, words: str | Sequence[int], tiling_key: int | Non
 
 
 def decode_words(kernel: str, words: str | Sequence[int], tiling_key: int | None = None) -> tuple[Values, list[str]]:
-    structs = plan_type(kernel).kernel.structs
+    structs = kernel_named(kernel).structs
     if not structs:
         raise CaseError("kernel", f"{kernel} has no tiling struct to decode")
     data = pack_words(parse_words(words), structs[0].word_bytes)

@@ -6,8 +6,9 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError, unknown
+from explorer.basics.messages import Message
 from explorer.core.cases.document import from_link, to_link
-from explorer.kernels import NAMES, plan_type
+from explorer.planning.registry import NAMES, kernel_named
 from explorer.ui.kernel_page import show_case
 from explorer.ui.navigation import case_link, page_path
 from explorer.ui.page import Page
@@ -15,7 +16,7 @@ from explorer.ui.problem_forms import PROBLEM_FORMS
 from explorer.ui.state import state_of
 from explorer.ui.widgets import bound, show_refusal
 
-TILED_KERNELS = [name for name in NAMES if plan_type(name).kernel.hardware_fields and name != "instruction"]
+TILED_KERNELS = [name for name in NAMES if kernel_named(name).hardware_fields and name != "instruction"]
 
 
 def show_tool_page(
@@ -40,7 +41,7 @@ def show_tool_page(
     st.sidebar.selectbox(
         "Kernel",
         kernels,
-        format_func=lambda name: plan_type(name).kernel.title,
+        format_func=lambda name: kernel_named(name).title,
         help="Each kernel keeps its own case, the same here as on its page.",
         **bound("tool-kernel", name, choose),
     )
@@ -58,6 +59,6 @@ def _current_kernel(kernels: Sequence[str]) -> str:
     except CaseError:
         return name if name in kernels else kernels[0]  # the page's state reports the damaged link
     if name not in kernels:
-        show_refusal(CaseError("link", unknown("kernel", name, kernels)), "This link cannot be opened here.")
+        show_refusal(CaseError("link", unknown(Message("kernel"), name, kernels)), "This link cannot be opened here.")
         st.stop()
     return name

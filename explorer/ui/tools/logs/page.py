@@ -7,8 +7,9 @@ from typing import NamedTuple
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted, unknown
+from explorer.basics.messages import Message
 from explorer.basics.paths import DATA
-from explorer.kernels import plan_type
+from explorer.planning.registry import kernel_named
 from explorer.readers.logs.reading import KERNELS, MAX_FILE_BYTES, UNDERSTOOD, read_data
 from explorer.readers.logs.record import Record
 from explorer.ui.tools.logs.record import Found, show_record
@@ -94,7 +95,7 @@ def _inputs() -> list[tuple[str, bytes]]:
         pasted = [(_PASTED, text.encode(errors="replace"))] if text and text.strip() else []
         return pasted + dropped
     if chosen not in examples():
-        show_refusal(CaseError("link", unknown("example", chosen, examples())), "This link cannot be opened.")
+        show_refusal(CaseError("link", unknown(Message("example"), chosen, examples())), "This link cannot be opened.")
         return []
     files = [(name, (DATA / "samples" / name).read_bytes()) for name in examples()[chosen].files]
     st.caption(examples()[chosen].note)
@@ -111,7 +112,7 @@ def _hints() -> tuple[str | None, str | None]:
             "Kernel",
             KERNELS,
             index=None,
-            format_func=lambda name: plan_type(name).kernel.title,
+            format_func=lambda name: kernel_named(name).title,
             placeholder="From the name or the size",
             help="Whose struct a .bin or a bare string of words holds.",
         )

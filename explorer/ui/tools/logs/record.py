@@ -9,8 +9,8 @@ import streamlit as st
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.fields import FormHint
 from explorer.core.cases.document import case_json, to_link
-from explorer.kernels import plan_type
 from explorer.planning.plan import Plan
+from explorer.planning.registry import kernel_named
 from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
 from explorer.readers.logs.record import Record
 from explorer.ui.navigation import SECTIONS, case_link, page_path
@@ -35,12 +35,12 @@ class Found(NamedTuple):
     @property
     def label(self) -> str:
         kernel = self.record.kernel
-        return (f"{plan_type(kernel).kernel.title}, " if kernel else "") + f"{self.record.source} of {self.file}"
+        return (f"{kernel_named(kernel).title}, " if kernel else "") + f"{self.record.source} of {self.file}"
 
 
 def show_record(chosen: Found, found: list[Found]) -> None:
     record = chosen.record
-    st.subheader(plan_type(record.kernel).kernel.title if record.kernel else "What this is", anchor=False)
+    st.subheader(kernel_named(record.kernel).title if record.kernel else "What this is", anchor=False)
     st.text("\n".join([f"From {record.source}.", *record.notes]))
     if record.warnings:
         st.warning(f"Read with {counted(len(record.warnings), 'warning')}.", icon=":material/warning:")

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.basics.arith import Column, Mask, align_down, align_up, ceil_div, expand
 from explorer.basics.limits import require_block_count
+from explorer.basics.quantities import TASK, TILE
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.views.grid import Rectangles, Window
 
@@ -40,7 +41,7 @@ class Sweep:
     def least(cls, rule: KeepRule, tile_rows: int, tile_keys: int) -> "Sweep":
         """Only the tiles that keep something, on a grid from the top left corner."""
         rows, keys = int(rule.rows), int(rule.keys)
-        require_block_count(ceil_div(rows, tile_rows), "tiling.s1BaseSize", "tasks")
+        require_block_count(ceil_div(rows, tile_rows), "tiling.s1BaseSize", TASK.counted)
         top = np.arange(0, rows, tile_rows)
         bottom = np.minimum(top + tile_rows, rows)
         first, stop = _kept_span(rule, top, bottom)
@@ -151,7 +152,7 @@ def map_of_rule(rule: KeepRule, sweep: Sweep) -> TileMap:
 
 def map_of_tensor(kept: Mask, sweep: Sweep) -> TileMap:
     """The same for any mask, given as True where a score is kept."""
-    require_block_count(sweep.count(sweep.strips), "tiling.s2BaseSize", "tiles")
+    require_block_count(sweep.count(sweep.strips), "tiling.s2BaseSize", TILE.counted)
     counts = [np.zeros(0, np.int64)]
     for _, top, bottom, left, right in zip(*sweep.strips, strict=True):
         per_key = kept[top:bottom, left:right].sum(axis=0)
