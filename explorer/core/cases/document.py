@@ -11,9 +11,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from explorer.basics.errors import CaseError, quoted
+from explorer.basics.errors import CaseError, InvalidValueError, quoted
 from explorer.basics.fields import Section
 from explorer.basics.limits import MAX_CASE_BYTES
+from explorer.basics.messages import Message
 from explorer.basics.parsing import parse_int
 
 VERSION = 1
@@ -22,13 +23,14 @@ CaseSource = Mapping[str, Any] | str | os.PathLike[str]
 
 def _readable_version(value: object) -> int:
     if parse_int(value) != VERSION:
-        raise ValueError(f"this release reads version {VERSION}, not {quoted(value)}")
+        reason = Message("this release reads version {version}, not {value}", version=VERSION, value=quoted(value))
+        raise InvalidValueError(reason)
     return VERSION
 
 
 def _formula_text(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int):
-        raise ValueError(f"expected a C expression as text, not {quoted(value)}")
+        raise InvalidValueError(Message("expected a C expression as text, not {value}", value=quoted(value)))
     return str(value)
 
 
@@ -55,40 +57,58 @@ def load_case(source: CaseSource) -> Case:
     return Case.parse(source, "")
 
 
-def read_file(path: str | os.PathLike[str], limit: int, field: str) -> bytes:
+def read_start(path: str | os.PathLike[str], size: int, field: str) -> bytes:
+    """The first `size` bytes of a file."""
     try:
         with Path(path).open("rb") as file:
-            data = file.read(limit + 1)
+            return file.read(size)
     except (OSError, ValueError) as fault:
-        raise CaseError(field, f"cannot read {quoted(path, 200)}: {getattr(fault, 'strerror', fault)}") from None
+        cause = str(getattr(fault, "strerror", fault))
+        raise CaseError(field, Message("cannot read {path}: {cause}", path=quoted(path, 200), cause=cause)) from None
+
+
+def read_file(path: str | os.PathLike[str], limit: int, field: str) -> bytes:
+    data = read_start(path, limit + 1, field)
     if len(data) > limit:
-        raise CaseError(field, f"{quoted(path, 200)} is larger than the limit of {limit:,} bytes")
+        reason = Message("{path} is larger than the limit of {limit:,} bytes", path=quoted(path, 200), limit=limit)
+        raise CaseError(field, reason)
     return data
 
 
 def parse_case(data: bytes | str) -> Case:
     if len(data) > MAX_CASE_BYTES:
-        raise CaseError("case", f"is larger than the limit of {MAX_CASE_BYTES:,} bytes")
+        raise CaseError("case", Message("is larger than the limit of {limit:,} bytes", limit=MAX_CASE_BYTES))
     try:
         document = json.loads(data, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as fault:
-        found = fault.doc[fault.pos : fault.pos + 20].partition("\n")[0].strip()
-        place = f"line {fault.lineno}, column {fault.colno}" + (f", at {quoted(found)}" if found else "")
-        raise CaseError("case", f"is not valid JSON ({place}): {fault.msg}") from None
+        raise CaseError("case", _json_fault(fault)) from None
     except RecursionError:
-        raise CaseError("case", "is nested too deeply") from None
+        raise CaseError("case", Message("is nested too deeply")) from None
     except CaseError:
         raise
     except ValueError as fault:
-        raise CaseError("case", f"is not JSON text: {fault}") from None
+        raise CaseError("case", Message("is not JSON text: {cause}", cause=str(fault))) from None
     return Case.parse(document, "")
+
+
+def _json_fault(fault: json.JSONDecodeError) -> Message:
+    line, column, cause = fault.lineno, fault.colno, fault.msg
+    if found := fault.doc[fault.pos : fault.pos + 20].partition("\n")[0].strip():
+        return Message(
+            "is not valid JSON (line {line}, column {column}, at {found}): {cause}",
+            line=line,
+            column=column,
+            found=quoted(found),
+            cause=cause,
+        )
+    return Message("is not valid JSON (line {line}, column {column}): {cause}", line=line, column=column, cause=cause)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in pairs:
         if fields.setdefault(name, value) != value:
-            raise CaseError(name[:60], "is given twice, with different values")
+            raise CaseError(name[:60], Message("is given twice, with different values"))
     return fields
 
 
@@ -111,5 +131,5 @@ def from_link(text: str) -> Case:
     except (ValueError, zlib.error):
         data = b""
     if not unpacker.eof and len(data) <= MAX_CASE_BYTES:
-        raise CaseError("link", "its case is damaged or cut short; copy the whole address again")
+        raise CaseError("link", Message("its case is damaged or cut short; copy the whole address again"))
     return parse_case(data)

@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from explorer.basics.errors import InvalidValueError
+from explorer.basics.messages import Message
+
 
 @dataclass(frozen=True)
 class CType:
@@ -61,14 +64,17 @@ def read_literal(text: str) -> tuple[int, CType]:
     try:
         value = int(digits, base)
     except ValueError:
-        hint = "; a leading 0 means octal" if base == 8 else ""
-        raise ValueError(f"'{text[:40]}' is not an integer literal{hint}") from None
+        if base == 8:
+            reason = Message("'{text}' is not an integer literal; a leading 0 means octal", text=text[:40])
+        else:
+            reason = Message("'{text}' is not an integer literal", text=text[:40])
+        raise InvalidValueError(reason) from None
     for ctype in (INT32, UINT32, INT64, UINT64):
         too_narrow = "l" in suffix and ctype.bits == 32
         wrong_sign = ctype.signed if "u" in suffix else (base == 10 and ctype == UINT32)
         if not too_narrow and not wrong_sign and value <= ctype.high:
             return value, ctype
-    raise ValueError(f"the literal '{text[:40]}' does not fit 64 bits")
+    raise InvalidValueError(Message("the literal '{text}' does not fit 64 bits", text=text[:40]))
 
 
 def narrowest_type(low: int, high: int) -> CType | None:

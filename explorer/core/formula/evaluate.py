@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.core.formula.ctypes import BOOL, INT32, CType, common_type
 from explorer.core.formula.syntax import Expression, Node
 from explorer.core.formula.values import Value, column_of, exactly, wrap
@@ -86,9 +87,15 @@ class Evaluation:
         entries = self.lookup(node).data
         index = self.value(node.operands[0], active)
         outside = (index.data < 0) | (index.data >= len(entries))
-        for row in self._rows(outside, active)[:1]:
-            reason = f"index {index.at(row)} is outside {node.symbol}, which has {len(entries)} entries"
-            raise CaseError(self.field, f"{reason}{self.place(row)}")
+        if (row := self._first_row(outside, active)) is not None:
+            reason = Message(
+                "index {index} is outside {name}, which has {count} entries{place}",
+                index=index.at(row),
+                name=node.symbol,
+                count=len(entries),
+                place=self.place(row),
+            )
+            raise CaseError(self.field, reason)
         if not len(entries):
             return Value(_ZERO.data)
         return Value(entries[np.where(outside, 0, index.data).astype(np.int64)])
@@ -143,8 +150,10 @@ class Evaluation:
         if symbol in _COMPARISONS:
             return _truth(_COMPARISONS[symbol](left.data, right.data))
         if symbol in ("/", "%") and right.bounds[0] <= 0:
-            for row in self._rows(right.data == 0, active)[:1]:
-                raise CaseError(self.field, f"division by zero in {self.expression.source(node)}{self.place(row)}")
+            if (row := self._first_row(right.data == 0, active)) is not None:
+                source = self.expression.source(node)
+                reason = Message("division by zero in {source}{place}", source=source, place=self.place(row))
+                raise CaseError(self.field, reason)
             right = Value(np.where(right.data == 0, 1, right.data), ctype)
         return self._fit(exactly(symbol, left, right, ctype), ctype, node, active)
 
@@ -167,6 +176,10 @@ class Evaluation:
 
     def _rows(self, faulty: Array, active: Mask) -> Column:
         return np.flatnonzero(np.broadcast_to(faulty & active, self.rows))
+
+    def _first_row(self, faulty: Array, active: Mask) -> int | None:
+        rows = self._rows(faulty, active)
+        return int(rows[0]) if rows.size else None
 
 
 class RangeWatch(Evaluation):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
 
-from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.errors import CaseError, InvalidValueError, quoted, unknown
 from explorer.basics.limits import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text
@@ -91,8 +91,32 @@ class Expression:
         return " ".join(self.text[node.start : node.end].split())
 
 
+class FormulaError(CaseError):
+    """A fault at one place in a formula. `line` and `column` count from 1."""
+
+    def __init__(self, field: str, reason: Message, line: int, column: int) -> None:
+        super().__init__(field, reason)
+        self.args = field, reason, line, column
+        self.line, self.column = line, column
+
+
+def formula_error(field: str, text: str, offset: int, reason: Message) -> FormulaError:
+    """The refusal of the character at `offset` in `text`."""
+    line = text.count("\n", 0, offset) + 1
+    column = offset - text.rfind("\n", 0, offset)
+    if line == 1:
+        placed = Message("{reason} (at column {column})", reason=reason, column=column)
+    else:
+        placed = Message("{reason} (at line {line}, column {column})", reason=reason, line=line, column=column)
+    return FormulaError(field, placed, line, column)
+
+
 class _MisreadError(Exception):
-    """Arguments: the position in the text, and the reason."""
+    """A fault found by code that knows neither the field nor the whole text."""
+
+    def __init__(self, offset: int, reason: Message) -> None:
+        super().__init__(offset, reason)
+        self.offset, self.reason = offset, reason
 
 
 def _node(kind: Any, parts: tuple[Any, ...], symbol: str = "", **details: Any) -> Node:
@@ -102,7 +126,7 @@ def _node(kind: Any, parts: tuple[Any, ...], symbol: str = "", **details: Any) -
     operands = tuple(part for part in parts if isinstance(part, Node))
     depth = 1 + max((operand.depth for operand in operands), default=0)
     if depth > MAX_FORMULA_DEPTH:
-        raise _MisreadError(start, f"nested more than {MAX_FORMULA_DEPTH} deep")
+        raise _MisreadError(start, Message("nested more than {limit} deep", limit=MAX_FORMULA_DEPTH))
     return Node(kind, start, end, symbol, operands, depth=depth, **details)
 
 
@@ -139,8 +163,8 @@ class _Builder(Transformer[Token, Node]):
     def number(self, token: Token) -> Node:
         try:
             value, ctype = read_literal(token)
-        except ValueError as fault:
-            raise _MisreadError(token.start_pos, str(fault)) from None
+        except InvalidValueError as fault:
+            raise _MisreadError(token.start_pos, fault.reason) from None
         return _node("number", (token,), value=value, ctype=ctype)
 
     def name(self, token: Token) -> Node:
@@ -155,8 +179,8 @@ class _Builder(Transformer[Token, Node]):
         name = parts[2]
         try:
             bits = named_type(name).bits if name.type == "TYPE" else DTYPES[dtype_name(name)].bits
-        except ValueError as fault:
-            raise _MisreadError(name.start_pos, str(fault)) from None
+        except InvalidValueError as fault:
+            raise _MisreadError(name.start_pos, fault.reason) from None
         return _node("number", parts, value=max(bits // 8, 1), ctype=UINT64)
 
     def call(self, *parts: Any) -> Node:
@@ -168,7 +192,8 @@ class _Builder(Transformer[Token, Node]):
         if function is None:
             raise _MisreadError(parts[0].start_pos, unknown(Message("function"), name, FUNCTIONS))
         if arguments != 2:
-            raise _MisreadError(parts[0].start_pos, f"{function} takes 2 arguments, not {arguments}")
+            reason = Message("{function} takes 2 arguments, not {count}", function=function, count=arguments)
+            raise _MisreadError(parts[0].start_pos, reason)
         return _node("call", parts, function)
 
 
@@ -194,7 +219,7 @@ def _resolved(sequence: Node, result: str) -> Node:
             converted = Node("cast", value.start, value.end, operands=(value,), ctype=ctype) if ctype else value
             statement = replace(statement, operands=(converted,))
         elif len(statements) < len(sequence.operands) - 1:
-            raise _MisreadError(statement.start, "this statement has no effect; write name = value")
+            raise _MisreadError(statement.start, Message("this statement has no effect; write name = value"))
         statements.append(statement)
     if len(statements) == 1:
         return statements[0].operands[0] if statements[0].kind == "store" else statements[0]
@@ -207,27 +232,24 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", transformer=_Builder())
 
 
-def at_position(text: str, position: int, reason: str) -> str:
-    line = text.count("\n", 0, position)
-    column = position - text.rfind("\n", 0, position)
-    return f"{reason} (at {f'line {line + 1}, ' if line else ''}column {column})"
-
-
 @lru_cache(maxsize=2048)
 def parse(formula: str, field: str) -> Expression:
     if len(formula) > MAX_FORMULA_LENGTH:
-        raise CaseError(field, f"is {len(formula):,} characters long; the limit is {MAX_FORMULA_LENGTH:,}")
+        reason = Message(
+            "is {length:,} characters long; the limit is {limit:,}", length=len(formula), limit=MAX_FORMULA_LENGTH
+        )
+        raise CaseError(field, reason)
     text = normalize_text(formula).replace("×", "*").replace("·", "*").strip()
     if not text:
-        raise CaseError(field, "is empty")
+        raise CaseError(field, Message("is empty"))
     try:
         root = _resolved(_parser().parse(text), bare_name(field))  # type: ignore[arg-type]
     except _MisreadError as fault:
-        raise CaseError(field, at_position(text, *fault.args)) from None
+        raise formula_error(field, text, fault.offset, fault.reason) from None
     except UnexpectedInput as fault:
         if isinstance(fault, UnexpectedToken) and fault.token.type == "$END":
-            raise CaseError(field, at_position(text, len(text), "ends before the expression is complete")) from None
+            raise formula_error(field, text, len(text), Message("ends before the expression is complete")) from None
         position = fault.pos_in_stream or 0
         found = fault.token if isinstance(fault, UnexpectedToken) else text[position]
-        raise CaseError(field, at_position(text, position, f"unexpected {quoted(found)}")) from None
+        raise formula_error(field, text, position, Message("unexpected {found}", found=quoted(found))) from None
     return Expression(text, root)

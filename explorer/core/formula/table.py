@@ -14,7 +14,7 @@ from explorer.basics.limits import MAX_FORMULAS
 from explorer.basics.messages import Message
 from explorer.core.formula.ctypes import INT64, CType
 from explorer.core.formula.evaluate import NO_ROW, Evaluation, Overflow, RangeWatch
-from explorer.core.formula.syntax import Expression, Node, at_position, bare_name, parse
+from explorer.core.formula.syntax import Expression, Node, bare_name, formula_error, parse
 from explorer.core.formula.values import Value, column_of
 
 Constants = Mapping[str, int | list[int]]
@@ -208,7 +208,7 @@ class Table:
                 return found
             else:
                 return Value(column_of(found if isinstance(found, list) else [found]), getattr(found, "ctype", INT64))
-            raise CaseError(field, at_position(expression.text, node.start, reason))
+            raise formula_error(field, expression.text, node.start, reason)
 
         return kind(expression, field, self.rows, lookup, self.place)
 

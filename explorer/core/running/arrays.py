@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.hardware.dtypes import DType
 
 
@@ -17,10 +18,11 @@ def load_npy(source: str | os.PathLike[str] | BinaryIO, field: str) -> Array:
             return np.lib.format.open_memmap(source, mode="r")
         return np.lib.format.read_array(source, allow_pickle=False)
     except OSError as fault:
-        raise CaseError(field, f"cannot be read: {fault.strerror}") from None
+        raise CaseError(field, Message("cannot be read: {cause}", cause=fault.strerror)) from None
     # A damaged header can fail anywhere in numpy's parser, with any exception.
     except Exception as fault:
-        raise CaseError(field, f"is not a .npy file of plain numbers ({str(fault)[:120]})") from None
+        reason = Message("is not a .npy file of plain numbers ({cause})", cause=str(fault)[:120])
+        raise CaseError(field, reason) from None
 
 
 def npy_bytes(array: Array) -> bytes:
@@ -36,7 +38,10 @@ def from_raw(data: bytes | bytearray | memoryview, dtype: DType, field: str) -> 
     if dtype.bits == 4:
         raw = np.stack([raw & 0xF, raw >> 4], axis=-1).reshape(-1)
     if raw.size % dtype.size:
-        raise CaseError(field, f"holds {raw.size:,} bytes, which is not a whole number of {dtype.name} elements")
+        reason = Message(
+            "holds {size:,} bytes, which is not a whole number of {dtype} elements", size=raw.size, dtype=dtype.name
+        )
+        raise CaseError(field, reason)
     return raw.view(dtype.numpy)
 
 

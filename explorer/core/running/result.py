@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from explorer.basics.arith import Array, Mask
+from explorer.basics.messages import Message
 
 Tensors = dict[str, Array]
 
@@ -17,11 +18,6 @@ class Tolerance:
 
     relative: float = 0.0
     absolute: float = 0.0
-
-    def __str__(self) -> str:
-        if not self.relative and not self.absolute:
-            return "bit for bit"
-        return f"within {self.absolute:.2g} + {self.relative:.2g} × |reference|"
 
     def mismatches(self, actual: Array, expected: Array) -> Mask:
         """A NaN matches a NaN, whatever its payload."""
@@ -41,7 +37,7 @@ class Run:
     inputs: Tensors
     outputs: Tensors
     out_of_bounds_counts: dict[str, int]
-    notes: list[str]
+    notes: list[Message]
     tolerances: dict[str, Tolerance]
     _compute_reference: Callable[[Tensors], Tensors] = field(repr=False)
 
@@ -62,16 +58,35 @@ class Run:
         """Every output matches the reference, and no access left its buffer."""
         return not self.out_of_bounds_counts and not any(mask.any() for mask in self.mismatches.values())
 
-    def summary(self) -> list[str]:
-        lines = []
-        for name, mask in self.mismatches.items():
-            if not mask.any():
-                lines.append(f"{name} matches the reference {self.tolerances[name]} ({mask.size:,} elements).")
-                continue
-            first = int(mask.argmax())
-            index = [int(part) for part in np.unravel_index(first, mask.shape)]
-            lines.append(
-                f"{name} differs in {int(mask.sum()):,} of {mask.size:,} elements, first at {index} (element {first}): "
-                f"{self.outputs[name].flat[first]} against {self.reference[name].flat[first]}."
-            )
-        return lines + [f"Accesses that left {name}: {count:,}." for name, count in self.out_of_bounds_counts.items()]
+    def summary(self) -> list[Message]:
+        lines = [self._difference(name) if mask.any() else self._match(name) for name, mask in self.mismatches.items()]
+        for name, count in self.out_of_bounds_counts.items():
+            lines.append(Message("Accesses that left {name}: {count:,}.", name=name, count=count))
+        return lines
+
+    def _match(self, name: str) -> Message:
+        tolerance, size = self.tolerances[name], self.mismatches[name].size
+        if tolerance == Tolerance():
+            return Message("{name} matches the reference bit for bit ({size:,} elements).", name=name, size=size)
+        return Message(
+            "{name} matches the reference within {absolute:.2g} + {relative:.2g} × |reference| ({size:,} elements).",
+            name=name,
+            absolute=tolerance.absolute,
+            relative=tolerance.relative,
+            size=size,
+        )
+
+    def _difference(self, name: str) -> Message:
+        mask = self.mismatches[name]
+        first = int(mask.argmax())
+        return Message(
+            "{name} differs in {count:,} of {size:,} elements, first at {index} (element {first}): "
+            "{actual} against {expected}.",
+            name=name,
+            count=int(mask.sum()),
+            size=mask.size,
+            index=[int(part) for part in np.unravel_index(first, mask.shape)],
+            first=first,
+            actual=self.outputs[name].flat[first],
+            expected=self.reference[name].flat[first],
+        )

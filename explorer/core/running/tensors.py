@@ -7,6 +7,7 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.core.running.memory import POISON_BYTE
 from explorer.hardware.dtypes import DTYPES, DType
 
@@ -36,15 +37,18 @@ class Tensor:
         raw[raw == POISON_BYTE] = 1
         return raw.view(dtype.numpy).reshape(self.shape)
 
-    def accept(self, name: str, given: object, notes: list[str]) -> Array:
+    def accept(self, name: str, given: object, notes: list[Message]) -> Array:
         """The user's array in this tensor's dtype. A conversion that changes its meaning is added to `notes`."""
         field, wanted = f"inputs.{name}", self.dtype
         try:
             array = np.asarray(given)
         except ValueError:
-            raise CaseError(field, "is not a rectangular array") from None
+            raise CaseError(field, Message("is not a rectangular array")) from None
         if array.shape != self.shape and not (array.size == 1 == math.prod(self.shape)):
-            raise CaseError(field, f"has shape {list(array.shape)}; this case needs {list(self.shape)}")
+            reason = Message(
+                "has shape {given}; this case needs {wanted}", given=list(array.shape), wanted=list(self.shape)
+            )
+            raise CaseError(field, reason)
         array = array.reshape(self.shape)
         if array.dtype == wanted.numpy:
             return array
@@ -52,16 +56,24 @@ class Tensor:
         untyped = array.dtype.type is np.void and array.dtype.names is None
         as_bits = untyped or (array.dtype.kind == "u" and wanted.name == "bfloat16")
         if as_bits and array.itemsize == wanted.size:
-            notes.append(f"{name} was read as {wanted.name} bit patterns.")
+            notes.append(Message("{name} was read as {dtype} bit patterns.", name=name, dtype=wanted.name))
             return array.view(wanted.numpy)
         if array.dtype.kind not in "biuf" and array.dtype.name not in DTYPES:
-            raise CaseError(field, f"has dtype {array.dtype}; this case needs {wanted.name}")
+            reason = Message("has dtype {given}; this case needs {wanted}", given=array.dtype, wanted=wanted.name)
+            raise CaseError(field, reason)
         with np.errstate(all="ignore"):
             converted = array.astype(wanted.numpy)
             lossless = np.array_equal(converted.astype(array.dtype), array, equal_nan=True)
             lossless = lossless and np.array_equal(converted < 0, array < 0)
         if not lossless and not wanted.is_float:
-            raise CaseError(field, f"holds {array.dtype} values that {wanted.name} cannot represent")
+            reason = Message(
+                "holds {given} values that {wanted} cannot represent", given=array.dtype, wanted=wanted.name
+            )
+            raise CaseError(field, reason)
         if not lossless:
-            notes.append(f"{name} was rounded from {array.dtype} to {wanted.name}.")
+            notes.append(
+                Message(
+                    "{name} was rounded from {given} to {wanted}.", name=name, given=array.dtype, wanted=wanted.name
+                )
+            )
         return converted

@@ -1,6 +1,5 @@
 """The Formulas and Tiling tabs: the text and the numbers that a plan is made from."""
 
-import re
 from typing import Any
 
 import pandas as pd
@@ -8,6 +7,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.parsing import normalize_text
+from explorer.core.formula.syntax import FormulaError
 from explorer.planning.plan import Plan
 from explorer.ui.form import as_text
 from explorer.ui.page import Page
@@ -126,12 +126,12 @@ def show_types(page: Page[Any]) -> None:
 
 def show_position(refusal: CaseError, formula: object) -> None:
     """The faulty line of a formula, with a mark under the place."""
-    if place := re.search(r"\(at (?:line (\d+), )?column (\d+)\)$", refusal.reason):
+    if isinstance(refusal, FormulaError):
         lines = normalize_text(str(formula)).strip().split("\n")
-        line = lines[min(int(place[1] or 1), len(lines)) - 1].replace("\t", " ")
-        start = max(int(place[2]) - 60, 0)
+        line = lines[min(refusal.line, len(lines)) - 1].replace("\t", " ")
+        start = max(refusal.column - 60, 0)
         with st.container(key="formula-position"):
-            st.code(f"{line[start : start + 110]}\n{'^'.rjust(int(place[2]) - start)}", None)
+            st.code(f"{line[start : start + 110]}\n{'^'.rjust(refusal.column - start)}", None)
 
 
 def show_rescue_editor(state: PageState, refusal: CaseError) -> None:
