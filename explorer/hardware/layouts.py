@@ -45,7 +45,14 @@ def format_name(text: object) -> str:
         return names[typed]
     if typed in ("nz", "zn"):
         first, second = typed.capitalize(), typed[::-1].capitalize()
-        raise ValueError(f"'{typed}' is ambiguous: write {first}, or {second} for catlass's {typed[0]}{second[0]}")
+        reason = Message(
+            "'{typed}' is ambiguous: write {first}, or {second} for catlass's {catlass}",
+            typed=typed,
+            first=first,
+            second=second,
+            catlass=typed[0] + second[0],
+        )
+        raise InvalidValueError(reason)
     for spelling, name in names.items():
         if spelling.lower() == typed.lower():
             return name

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from explorer.basics.messages import Message
 from explorer.core.formula.ctypes import BOOL, UINT32
 from explorer.hardware.dtypes import DTYPES, DType
 from explorer.instructions.call import Call
-from explorer.instructions.parameters import Parameter
+from explorer.instructions.parameters import BLOCKS, ELEMENTS, NO_UNIT, ROWS, Parameter
 
 HALF = DTYPES["float16"]
 # The first row pitch that Nd2Nz's 16-bit field cannot hold.
@@ -60,37 +61,39 @@ class Helper(NamedTuple):
     half_only: bool = True
 
 
-def _argument(name: str, alias: str, unit: str, meaning: str, default: int | None = None) -> Parameter:
+def _argument(name: str, alias: str, unit: Message, meaning: Message, default: int | None = None) -> Parameter:
     return Parameter(name, UINT32, unit, meaning, (1, UINT32.high) if "base" in alias else None, default, alias)
 
 
-_L1_ROWS = _argument("l1_srcStride", "l1Rows", "rows", "Padded height of the whole L1 tile, not of this slice.")
+_L1_ROWS = _argument("l1_srcStride", "l1Rows", ROWS, Message("Padded height of the whole L1 tile, not of this slice."))
 _BASE = {
-    axis: _argument(f"l0_baseblock{axis}", f"base{axis}", "elements", f"A fractal's size along {axis}.", 16)
+    axis: _argument(
+        f"l0_baseblock{axis}", f"base{axis}", ELEMENTS, Message("A fractal's size along {axis}.", axis=axis), 16
+    )
     for axis in "MKN"
 }
 _GM_SIZE = [
-    _argument("gm_mActual", "m", "rows", "Height of the matrix."),
-    _argument("gm_nActual", "n", "elements", "Width of the matrix."),
+    _argument("gm_mActual", "m", ROWS, Message("Height of the matrix.")),
+    _argument("gm_nActual", "n", ELEMENTS, Message("Width of the matrix.")),
 ]
-_SOURCE_PITCH = _argument("gm_srcStride", "ld", "elements", "Pitch between rows in GM.")
+_SOURCE_PITCH = _argument("gm_srcStride", "ld", ELEMENTS, Message("Pitch between rows in GM."))
 _TARGET_PITCH = _SOURCE_PITCH._replace(name="gm_dstStride")
-_UB_GAP = _argument("ub_dstTailHeadStride", "ubGap", "32-byte blocks", "Gap between rows in UB.", 0)
+_UB_GAP = _argument("ub_dstTailHeadStride", "ubGap", BLOCKS, Message("Gap between rows in UB."), 0)
 
 HELPERS = {
     "Gm2L1_Nd2Nz": Helper(
         [
             *_GM_SIZE,
             _SOURCE_PITCH,
-            _argument("l1_mActualRound", "mRound", "rows", "Padded height of the L1 tile."),
-            _argument("l1_nActualRound", "nRound", "elements", "Padded width. The helper ignores it."),
+            _argument("l1_mActualRound", "mRound", ROWS, Message("Padded height of the L1 tile.")),
+            _argument("l1_nActualRound", "nRound", ELEMENTS, Message("Padded width. The helper ignores it.")),
         ],
         lambda short, dtype, arch: gm_to_l1(short["m"], short["n"], short["ld"], short["mRound"], arch),
     ),
     "L12L0_Nz2Zz": Helper(
         [
-            _argument("l0a_mActualRound", "mRound", "rows", "Padded height of A."),
-            _argument("l0a_kActualRound_loop", "kRound", "elements", "Padded width of this slice of A."),
+            _argument("l0a_mActualRound", "mRound", ROWS, Message("Padded height of A.")),
+            _argument("l0a_kActualRound_loop", "kRound", ELEMENTS, Message("Padded width of this slice of A.")),
             *(_L1_ROWS, _BASE["M"], _BASE["K"]),
         ],
         lambda short, dtype, arch: l1_to_l0(
@@ -99,8 +102,8 @@ HELPERS = {
     ),
     "L12L0_Nz2Zn": Helper(
         [
-            _argument("l0b_kActualRound_loop", "kRound", "rows", "Padded height of this slice of B."),
-            _argument("l0b_nActualRound", "nRound", "elements", "Padded width of B."),
+            _argument("l0b_kActualRound_loop", "kRound", ROWS, Message("Padded height of this slice of B.")),
+            _argument("l0b_nActualRound", "nRound", ELEMENTS, Message("Padded width of B.")),
             *(_L1_ROWS, _BASE["K"], _BASE["N"]),
         ],
         lambda short, dtype, arch: l1_to_l0(
@@ -110,18 +113,24 @@ HELPERS = {
     "L0C2Gm_Nz2Nd": Helper(
         [
             *(size._replace(name=size.name.replace("gm_", "l0c_")) for size in _GM_SIZE),
-            _argument("l0a_mActualRound", "mRound", "rows", "Padded height of the tile in L0C."),
-            _argument("l0b_nActualRound", "nRound", "elements", "Padded width. The helper ignores it."),
+            _argument("l0a_mActualRound", "mRound", ROWS, Message("Padded height of the tile in L0C.")),
+            _argument("l0b_nActualRound", "nRound", ELEMENTS, Message("Padded width. The helper ignores it.")),
             _TARGET_PITCH,
-            Parameter("ndFlagIsSet", BOOL, "", "Not an argument: the caller ran SetFixpipeNz2ndFlag.", default=False),
+            Parameter(
+                "ndFlagIsSet",
+                BOOL,
+                NO_UNIT,
+                Message("Not an argument: the caller ran SetFixpipeNz2ndFlag."),
+                default=False,
+            ),
         ],
         lambda short, dtype, arch: l0c_to_gm(short["m"], short["n"], short["mRound"], short["ld"], arch),
     ),
     "Gm2Ub": Helper(
         [
             *(*_GM_SIZE, _UB_GAP, _SOURCE_PITCH),
-            _argument("ub_leftPaddingSize", "left", "elements", "Padding before each row.", 0),
-            _argument("ub_rightPaddingSize", "right", "elements", "Padding after each row.", 0),
+            _argument("ub_leftPaddingSize", "left", ELEMENTS, Message("Padding before each row."), 0),
+            _argument("ub_rightPaddingSize", "right", ELEMENTS, Message("Padding after each row."), 0),
         ],
         _gm_to_ub,
         half_only=False,

@@ -2,11 +2,21 @@
 
 from typing import NamedTuple
 
+from explorer.basics.messages import Message, verbatim
 from explorer.core.formula.ctypes import BOOL, INT64, UINT32, UINT64, CType
 
 ARCH_950 = 3510
 UINT8, UINT16 = CType(8, False), CType(16, False)
 CASTS = {"NoQuant": "float32", "F322F16": "float16", "F322BF16": "bfloat16"}
+
+NO_UNIT = verbatim("")
+BURSTS = Message("bursts")
+BYTES = Message("bytes")
+BLOCKS = Message("32-byte blocks")
+MATRICES = Message("matrices")
+ROWS = Message("rows")
+ELEMENTS = Message("elements")
+FRACTALS = Message("512-byte fractals")
 
 
 class Parameter(NamedTuple):
@@ -14,8 +24,8 @@ class Parameter(NamedTuple):
 
     name: str
     ctype: CType | None
-    unit: str
-    meaning: str
+    unit: Message
+    meaning: Message
     limits: tuple[int, int] | None = None
     default: object = None
     alias: str = ""
@@ -25,67 +35,86 @@ class Parameter(NamedTuple):
         return self.limits or ((self.ctype.low, self.ctype.high) if self.ctype else None)
 
 
-def _pad_fields(source_unit: str, target_unit: str) -> list[Parameter]:
+def _pad_fields(source_unit: Message, target_unit: Message) -> list[Parameter]:
     return [
-        Parameter("blockCount", UINT16, "bursts", "Number of bursts.", (0, 4095)),
-        Parameter("blockLen", UINT32, "bytes", "Length of one burst.", (0, 2097151)),
-        Parameter("srcStride", UINT32, source_unit, "Gap between bursts in the source.", default=0),
-        Parameter("dstStride", UINT32, target_unit, "Gap between bursts in the destination.", default=0),
+        Parameter("blockCount", UINT16, BURSTS, Message("Number of bursts."), (0, 4095)),
+        Parameter("blockLen", UINT32, BYTES, Message("Length of one burst."), (0, 2097151)),
+        Parameter("srcStride", UINT32, source_unit, Message("Gap between bursts in the source."), default=0),
+        Parameter("dstStride", UINT32, target_unit, Message("Gap between bursts in the destination."), default=0),
     ]
 
 
 _FIELDS = {
     "DataCopy": [
-        Parameter("blockCount", UINT16, "bursts", "Number of bursts.", (0, 4095)),
-        Parameter("blockLen", UINT16, "32-byte blocks", "Length of one burst."),
-        Parameter("srcGap", UINT16, "32-byte blocks", "Gap between bursts in the source.", None, 0, "srcStride"),
-        Parameter("dstGap", UINT16, "32-byte blocks", "Gap between bursts in the destination.", None, 0, "dstStride"),
+        Parameter("blockCount", UINT16, BURSTS, Message("Number of bursts."), (0, 4095)),
+        Parameter("blockLen", UINT16, BLOCKS, Message("Length of one burst.")),
+        Parameter("srcGap", UINT16, BLOCKS, Message("Gap between bursts in the source."), None, 0, "srcStride"),
+        Parameter("dstGap", UINT16, BLOCKS, Message("Gap between bursts in the destination."), None, 0, "dstStride"),
     ],
     "Nd2Nz": [
-        Parameter("ndNum", UINT16, "matrices", "Number of matrices.", (0, 4095), 1),
-        Parameter("nValue", UINT16, "rows", "Height of each matrix.", (0, 16384)),
-        Parameter("dValue", UINT16, "elements", "Width of each matrix."),
-        Parameter("srcNdMatrixStride", UINT16, "elements", "Pitch between matrices in the source.", default=0),
-        Parameter("srcDValue", UINT16, "elements", "Pitch between rows in the source.", (1, 65535)),
-        Parameter("dstNzC0Stride", UINT16, "32-byte blocks", "Pitch between the C0-wide pieces of a row.", (1, 16384)),
-        Parameter("dstNzNStride", UINT16, "32-byte blocks", "Pitch between rows in the destination.", (1, 16384), 1),
-        Parameter("dstNzMatrixStride", UINT16, "elements", "Pitch between matrices in the destination.", default=0),
+        Parameter("ndNum", UINT16, MATRICES, Message("Number of matrices."), (0, 4095), 1),
+        Parameter("nValue", UINT16, ROWS, Message("Height of each matrix."), (0, 16384)),
+        Parameter("dValue", UINT16, ELEMENTS, Message("Width of each matrix.")),
+        Parameter("srcNdMatrixStride", UINT16, ELEMENTS, Message("Pitch between matrices in the source."), default=0),
+        Parameter("srcDValue", UINT16, ELEMENTS, Message("Pitch between rows in the source."), (1, 65535)),
+        Parameter("dstNzC0Stride", UINT16, BLOCKS, Message("Pitch between the C0-wide pieces of a row."), (1, 16384)),
+        Parameter("dstNzNStride", UINT16, BLOCKS, Message("Pitch between rows in the destination."), (1, 16384), 1),
+        Parameter(
+            "dstNzMatrixStride", UINT16, ELEMENTS, Message("Pitch between matrices in the destination."), default=0
+        ),
     ],
     "LoadData2D": [
-        Parameter("startIndex", UINT16, "512-byte fractals", "The first fractal that is read.", default=0),
-        Parameter("repeatTimes", UINT8, "512-byte fractals", "Number of fractals moved."),
-        Parameter("srcStride", UINT16, "512-byte fractals", "Pitch between fractals in the source; 0 rereads one."),
-        Parameter("sid", UINT8, "", "Reserved.", (0, 15), 0),
-        Parameter("dstGap", UINT16, "512-byte fractals", "Gap between fractals in the destination.", default=0),
-        Parameter("ifTranspose", BOOL, "", "Transpose each fractal; for 2-byte types only.", default=False),
-        Parameter("addrMode", UINT8, "", "1 walks the source backwards.", (0, 1), 0),
+        Parameter("startIndex", UINT16, FRACTALS, Message("The first fractal that is read."), default=0),
+        Parameter("repeatTimes", UINT8, FRACTALS, Message("Number of fractals moved.")),
+        Parameter("srcStride", UINT16, FRACTALS, Message("Pitch between fractals in the source; 0 rereads one.")),
+        Parameter("sid", UINT8, NO_UNIT, Message("Reserved."), (0, 15), 0),
+        Parameter("dstGap", UINT16, FRACTALS, Message("Gap between fractals in the destination."), default=0),
+        Parameter(
+            "ifTranspose", BOOL, NO_UNIT, Message("Transpose each fractal; for 2-byte types only."), default=False
+        ),
+        Parameter("addrMode", UINT8, NO_UNIT, Message("1 walks the source backwards."), (0, 1), 0),
     ],
     "Fixpipe": [
-        Parameter("nSize", UINT16, "elements", "Columns; a multiple of 16 unless nz2ndEn.", (0, 4095)),
-        Parameter("mSize", UINT16, "rows", "Rows; at most 8192 with nz2ndEn."),
+        Parameter("nSize", UINT16, ELEMENTS, Message("Columns; a multiple of 16 unless nz2ndEn."), (0, 4095)),
+        Parameter("mSize", UINT16, ROWS, Message("Rows; at most 8192 with nz2ndEn.")),
         Parameter(
             "dstStride",
             UINT32,
-            "elements with nz2ndEn, else 32-byte blocks",
-            "Pitch between rows with nz2ndEn, else between 16-column strips.",
+            Message("elements with nz2ndEn, else 32-byte blocks"),
+            Message("Pitch between rows with nz2ndEn, else between 16-column strips."),
             (1, UINT32.high),
         ),
-        Parameter("srcStride", UINT16, "16 source elements", "Pitch between 16-column strips in L0C."),
-        Parameter("quantPre", None, "", "The cast from float32. It is never deduced from the types.", None, "NoQuant"),
-        Parameter("reluPre", UINT8, "", "1 applies ReLU.", (0, 1), 0),
-        Parameter("nz2ndEn", BOOL, "", "Write ND rather than 16-column strips.", default=False),
-        Parameter("ndNum", UINT16, "matrices", "Number of matrices, from SetFixpipeNz2ndFlag.", default=1),
-        Parameter("srcNdStride", UINT16, "256 elements (16 on the 950)", "Pitch between matrices in L0C.", default=0),
-        Parameter("dstNdStride", UINT16, "elements", "Pitch between matrices in GM.", default=0),
+        Parameter(
+            "srcStride", UINT16, Message("16 source elements"), Message("Pitch between 16-column strips in L0C.")
+        ),
+        Parameter(
+            "quantPre",
+            None,
+            NO_UNIT,
+            Message("The cast from float32. It is never deduced from the types."),
+            None,
+            "NoQuant",
+        ),
+        Parameter("reluPre", UINT8, NO_UNIT, Message("1 applies ReLU."), (0, 1), 0),
+        Parameter("nz2ndEn", BOOL, NO_UNIT, Message("Write ND rather than 16-column strips."), default=False),
+        Parameter("ndNum", UINT16, MATRICES, Message("Number of matrices, from SetFixpipeNz2ndFlag."), default=1),
+        Parameter(
+            "srcNdStride",
+            UINT16,
+            Message("256 elements (16 on the 950)"),
+            Message("Pitch between matrices in L0C."),
+            default=0,
+        ),
+        Parameter("dstNdStride", UINT16, ELEMENTS, Message("Pitch between matrices in GM."), default=0),
     ],
     "DataCopyPadIn": [
-        *_pad_fields("bytes", "32-byte blocks"),
-        Parameter("isPad", BOOL, "", "Fill the padding with paddingValue.", default=False),
-        Parameter("leftPadding", UINT8, "elements", "Padding before each burst; at most C0.", default=0),
-        Parameter("rightPadding", UINT8, "elements", "Padding after each burst; at most C0.", default=0),
-        Parameter("paddingValue", None, "", "The padding's value, in the element type.", default=0),
+        *_pad_fields(BYTES, BLOCKS),
+        Parameter("isPad", BOOL, NO_UNIT, Message("Fill the padding with paddingValue."), default=False),
+        Parameter("leftPadding", UINT8, ELEMENTS, Message("Padding before each burst; at most C0."), default=0),
+        Parameter("rightPadding", UINT8, ELEMENTS, Message("Padding after each burst; at most C0."), default=0),
+        Parameter("paddingValue", None, NO_UNIT, Message("The padding's value, in the element type."), default=0),
     ],
-    "DataCopyPadOut": _pad_fields("32-byte blocks", "bytes"),
+    "DataCopyPadOut": _pad_fields(BLOCKS, BYTES),
 }
 INSTRUCTIONS = tuple(_FIELDS)
 
