@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from explorer.analysis.metrics import METRICS, metrics_of
+from explorer.basics.messages import tr
 from explorer.planning.plan import Plan
 
 
@@ -35,12 +36,13 @@ def differing_fields(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["field", "A", "B"], dtype=object)
 
 
-def compared_scores(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
+def compared_metrics(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
     """Columns `figure`, `A`, `B` and `better`, as text."""
     a, b = metrics_of(first), metrics_of(second)
     rows = []
-    for name, score in METRICS.items():
-        texts = [format(side[name], score.style) for side in (a, b)]
-        lead = (b[name] - a[name]) * score.better
-        rows.append((score.title, *texts, "same" if texts[0] == texts[1] else "B" if lead > 0 else "A" if lead else ""))
+    for name, metric in METRICS.items():
+        texts = [format(side[name], metric.style) for side in (a, b)]
+        lead = (b[name] - a[name]) * metric.better
+        better = tr("same") if texts[0] == texts[1] else "B" if lead > 0 else "A" if lead else ""
+        rows.append((metric.title.render(), *texts, better))
     return pd.DataFrame(rows, columns=["figure", "A", "B", "better"])

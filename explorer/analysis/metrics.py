@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from explorer.basics.messages import Message
 from explorer.core.accesses.traffic import traffic_of
 from explorer.core.figures import figures_of
 from explorer.planning.plan import Plan
@@ -10,24 +11,35 @@ from explorer.planning.plan import Plan
 class Metric(NamedTuple):
     """`better` is 1 if more is better, −1 if less is, and 0 if neither. `style` is a Python and a d3 format."""
 
-    title: str
-    meaning: str
+    title: Message
+    meaning: Message
     better: int
     style: str
 
 
 METRICS = {
-    "balance": Metric("Balance", "The mean load of all cores, idle ones included, over the heaviest load.", 1, ".1%"),
-    "traffic": Metric("GM bytes ÷ minimum", "Bytes moved to and from GM, over moving each operand once.", -1, ".2f"),
-    "padding": Metric(
-        "Padding waste", "The share of moved bytes that is not data, with each burst rounded up to 32 bytes.", -1, ".1%"
+    "balance": Metric(
+        Message("Balance"), Message("The mean load of all cores, idle ones included, over the heaviest load."), 1, ".1%"
     ),
-    "copies": Metric("Copies", "Accesses to GM, over all blocks.", -1, ",.0f"),
-    "burst": Metric("Mean burst, in bytes", "The mean length of a run of neighbouring bytes in a copy.", 1, ",.0f"),
-    "fill": Metric("Buffer fill", "How full the fullest on-chip memory is. A limit, not a goal.", 0, ".1%"),
-    "gmBytes": Metric("GM bytes", "Bytes moved to and from GM. No cache is assumed.", 0, ",.0f"),
-    "cores": Metric("Cores used", "Cores that run at least one block.", 0, ",.0f"),
-    "blocks": Metric("Blocks", "Units of work, over all cores.", 0, ",.0f"),
+    "traffic": Metric(
+        Message("GM bytes ÷ minimum"), Message("Bytes moved to and from GM, over moving each operand once."), -1, ".2f"
+    ),
+    "padding": Metric(
+        Message("Padding waste"),
+        Message("The share of moved bytes that is not data, with each burst rounded up to 32 bytes."),
+        -1,
+        ".1%",
+    ),
+    "copies": Metric(Message("Copies"), Message("Accesses to GM, over all blocks."), -1, ",.0f"),
+    "burst": Metric(
+        Message("Mean burst, in bytes"), Message("The mean length of a run of neighbouring bytes in a copy."), 1, ",.0f"
+    ),
+    "fill": Metric(
+        Message("Buffer fill"), Message("How full the fullest on-chip memory is. A limit, not a goal."), 0, ".1%"
+    ),
+    "gmBytes": Metric(Message("GM bytes"), Message("Bytes moved to and from GM. No cache is assumed."), 0, ",.0f"),
+    "cores": Metric(Message("Cores used"), Message("Cores that run at least one block."), 0, ",.0f"),
+    "blocks": Metric(Message("Blocks"), Message("Units of work, over all cores."), 0, ",.0f"),
 }
 
 

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from explorer.analysis.variables import Variable, knob_named, parse_values, with_values
+from explorer.analysis.variables import Variable, parse_values, variable_named, with_values
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.core.cases.document import CaseSource
 from explorer.core.findings import Finding
 from explorer.core.running.memory import Progress
@@ -41,21 +42,30 @@ class Shrunk:
     trials: int
     smallest: bool
 
-    def summary(self) -> list[str]:
+    def summary(self) -> list[Message]:
         def shape(values: Mapping[str, int]) -> str:
             return ", ".join(f"{name} = {value}" for name, value in values.items())
 
-        if not self.failing:
-            return [f"None of the {self.trials:,} shapes tried in these ranges fails in the same way."]
-        claim = "The smallest failing shape in these ranges" if self.smallest else "The smallest failing shape found"
-        neighbour = (
-            f"A passing neighbour: {shape(self.passing_values)}." if self.passing else "No passing shape was found."
-        )
+        if not self.failing or not self.finding:
+            return [
+                Message(
+                    "None of the {trials:,} shapes tried in these ranges fails in the same way.", trials=self.trials
+                )
+            ]
         return [
-            f"{claim}: {shape(self.failing_values)}.",
-            str(self.finding),
-            neighbour,
-            f"Shapes tried: {self.trials:,}.",
+            Message("The smallest failing shape in these ranges: {shape}.", shape=shape(self.failing_values))
+            if self.smallest
+            else Message("The smallest failing shape found: {shape}.", shape=shape(self.failing_values)),
+            Message(
+                "{severity} [{kind}] {reason}",
+                severity=self.finding.severity,
+                kind=self.finding.kind,
+                reason=self.finding.message,
+            ),
+            Message("A passing neighbour: {shape}.", shape=shape(self.passing_values))
+            if self.passing
+            else Message("No passing shape was found."),
+            Message("Shapes tried: {trials:,}.", trials=self.trials),
         ]
 
 
@@ -74,14 +84,16 @@ class _Search:
         budget: int,
         progress: Progress | None,
     ) -> None:
-        self.case, self.knobs, self.axes = case, list(axes), list(axes.values())
+        self.case, self.variables, self.axes = case, list(axes), list(axes.values())
         self.kind, self.budget, self.progress = kind, budget, progress
         self.errors: dict[Point, list[Finding] | None] = {}
         self.spent, self.allowance = 0.0, (1 - _NEIGHBOUR_SHARE) * budget
         self.best: Point | None = None
 
     def values(self, point: Point) -> dict[Variable, int]:
-        return {knob: axis[position] for knob, axis, position in zip(self.knobs, self.axes, point, strict=True)}
+        return {
+            variable: axis[position] for variable, axis, position in zip(self.variables, self.axes, point, strict=True)
+        }
 
     def size(self, point: Point) -> tuple[int, Point]:
         return math.prod(max(abs(value), 1) for value in self.values(point).values()), point
@@ -193,15 +205,19 @@ def shrink(
     planned = plan(case)
     kind = next((finding.kind for finding in planned.check() if finding.severity == "error"), None)
     if kind is None:
-        raise CaseError("case", "has no error finding, so there is nothing to shrink")
+        raise CaseError("case", Message("has no error finding, so there is nothing to shrink"))
     if not 1 <= len(ranges) <= MAX_FIELDS:
-        raise CaseError("ranges", f"give a range for 1 to {MAX_FIELDS} fields")
+        raise CaseError("ranges", Message("give a range for 1 to {limit} fields", limit=MAX_FIELDS))
     if not isinstance(trials, int) or not 10 <= trials <= MAX_TRIALS:
-        raise CaseError("trials", f"must lie between 10 and {MAX_TRIALS:,}")
-    axes = {knob_named(planned, name, "ranges"): _ascending(given, f"ranges.{name}") for name, given in ranges.items()}
+        raise CaseError("trials", Message("must lie between 10 and {limit:,}", limit=MAX_TRIALS))
+    axes = {
+        variable_named(planned, name, "ranges"): _ascending(given, f"ranges.{name}") for name, given in ranges.items()
+    }
     search, smallest = _Search(planned.clean_case, axes, kind, trials, progress), False
     with contextlib.suppress(_OutOfTrialsError):
-        search.start(tuple(min(bisect.bisect_left(axis, knob.value), len(axis) - 1) for knob, axis in axes.items()))
+        search.start(
+            tuple(min(bisect.bisect_left(axis, variable.value), len(axis) - 1) for variable, axis in axes.items())
+        )
         search.descend()
         smallest = search.exhaust()
     if search.best is None:
@@ -211,10 +227,10 @@ def shrink(
     passing = search.values(beside) if beside else {}
     return Shrunk(
         with_values(search.case, failing),
-        {knob.name: value for knob, value in failing.items()},
+        {variable.name: value for variable, value in failing.items()},
         finding,
         with_values(search.case, passing) if passing else None,
-        {knob.name: value for knob, value in passing.items()},
+        {variable.name: value for variable, value in passing.items()},
         len(search.errors),
         smallest,
     )

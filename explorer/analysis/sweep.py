@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from explorer.analysis.metrics import METRICS, metrics_of
-from explorer.analysis.variables import Variable, knob_named, parse_values, with_values
+from explorer.analysis.variables import Variable, parse_values, variable_named, with_values
 from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.core.cases.document import CaseSource
 from explorer.core.running.memory import Progress
 from explorer.planning.plan import Plan
@@ -24,9 +25,9 @@ LEGAL, ILLEGAL, REFUSED, NOT_TRIED = "legal", "illegal", "refused", "not tried"
 _OWN_COLUMNS = {"status", "rule", "host", "unbeaten", *METRICS}
 
 
-def column_name(knob: Variable) -> str:
+def column_name(variable: Variable) -> str:
     """A user's constant may be called like one of the result's own columns."""
-    return f"problem.{knob.name}" if knob.name in _OWN_COLUMNS else knob.name
+    return f"problem.{variable.name}" if variable.name in _OWN_COLUMNS else variable.name
 
 
 def sweep(case: CaseSource, fields: Mapping[str, object], *, progress: Progress | None = None) -> pd.DataFrame:
@@ -36,14 +37,16 @@ def sweep(case: CaseSource, fields: Mapping[str, object], *, progress: Progress 
     """
     planned = plan(case)
     if not 1 <= len(fields) <= 2:
-        raise CaseError("fields", "give the values of one or two fields")
+        raise CaseError("fields", Message("give the values of one or two fields"))
     axes = {
-        knob_named(planned, name, "fields"): parse_values(given, f"fields.{name}") for name, given in fields.items()
+        variable_named(planned, name, "fields"): parse_values(given, f"fields.{name}") for name, given in fields.items()
     }
     if len(axes) < len(fields):
-        raise CaseError("fields", "the two fields are the same")
+        raise CaseError("fields", Message("the two fields are the same"))
     if (count := math.prod(map(len, axes.values()))) > MAX_CELLS:
-        raise CaseError("fields", f"this sweep has {count:,} cells; the limit is {MAX_CELLS:,}")
+        raise CaseError(
+            "fields", Message("this sweep has {count:,} cells; the limit is {limit:,}", count=count, limit=MAX_CELLS)
+        )
     rows, blocks = [], 0.0
     for values in itertools.product(*axes.values()):
         row = dict(zip(map(column_name, axes), values, strict=True))
@@ -55,25 +58,28 @@ def sweep(case: CaseSource, fields: Mapping[str, object], *, progress: Progress 
         if progress:
             progress(len(rows) / count)
     frame = pd.DataFrame(rows, columns=[*map(column_name, axes), "status", "rule", *METRICS])
+    # A column of strings would drop the templates of the messages.
+    frame["rule"] = pd.Series([row["rule"] for row in rows], dtype=object)
     frame["host"] = frame["unbeaten"] = False
     # Only cells with the same problem and chip compete with each other.
-    settings = [knob for knob in axes if not _is_tiling(knob)]
-    groups = frame.groupby([column_name(knob) for knob in settings]) if settings else [((), frame)]
+    settings = [variable for variable in axes if not _is_tiling(variable)]
+    groups = frame.groupby([column_name(variable) for variable in settings]) if settings else [((), frame)]
     for fixed, cells in groups:
         setting = with_values(planned.clean_case, dict(zip(settings, np.array(fixed, np.int64).tolist(), strict=True)))
-        choice = host_choice(setting, [knob for knob in axes if knob.path[0] == "tiling"])
+        choice = host_choice(setting, [variable for variable in axes if variable.path[0] == "tiling"])
         frame.loc[cells.index, "host"] = bool(choice) and (cells[list(choice)] == pd.Series(choice)).all(axis=1)
         frame.loc[cells.index, "unbeaten"] = unbeaten(cells) & (len(settings) < len(axes))
     return frame
 
 
-def _is_tiling(knob: Variable) -> bool:
+def _is_tiling(variable: Variable) -> bool:
     """Which of a custom kernel's constants are sizes is not known, so all count as tiling."""
-    return knob.path[0] == "tiling" or knob.path[1] == "constants"
+    return variable.path[0] == "tiling" or variable.path[1] == "constants"
 
 
 def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
-    not_tried = {"status": NOT_TRIED, "rule": f"A sweep counts at most {MAX_SWEPT_BLOCKS:,} blocks in all."}
+    limit = Message("A sweep counts at most {limit:,} blocks in all.", limit=MAX_SWEPT_BLOCKS)
+    not_tried = {"status": NOT_TRIED, "rule": limit}
     if blocks_left <= 0:
         return not_tried
     try:
@@ -81,20 +87,22 @@ def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
         if planned.block_count > blocks_left:
             return not_tried
         errors = [finding for finding in planned.check() if finding.severity == "error"]
-        rule = f"{errors[0].kind}: {errors[0].message}" if errors else ""
+        rule = Message("{kind}: {reason}", kind=errors[0].kind, reason=errors[0].message) if errors else ""
         return {"status": ILLEGAL if errors else LEGAL, "rule": rule, **metrics_of(planned)}
     except CaseError as refusal:
-        return {"status": REFUSED, "rule": str(refusal)}
+        return {"status": REFUSED, "rule": refusal.message}
 
 
-def host_choice(case: Mapping[str, Any], knobs: Sequence[Variable]) -> dict[str, int]:
+def host_choice(case: Mapping[str, Any], variables: Sequence[Variable]) -> dict[str, int]:
     """What the host tiler, or the kernel's default, gives these fields when the case leaves them open."""
-    names = {knob.path[1] for knob in knobs}
+    names = {variable.path[1] for variable in variables}
     tiling = {name: value for name, value in case.get("tiling", {}).items() if name not in names}
     with contextlib.suppress(CaseError):
         chosen: Plan[Any] = plan({**case, "tiling": tiling})
         return {
-            column_name(knob): chosen.tiling[field] for knob in knobs if (field := str(knob.path[1])) in chosen.tiling
+            column_name(variable): chosen.tiling[field]
+            for variable in variables
+            if (field := str(variable.path[1])) in chosen.tiling
         }
     return {}
 
@@ -102,7 +110,7 @@ def host_choice(case: Mapping[str, Any], knobs: Sequence[Variable]) -> dict[str,
 def unbeaten(cells: pd.DataFrame) -> Mask:
     """The legal cells than which no other is better in one figure and at least as good in all."""
     legal = (cells["status"] == LEGAL).to_numpy()
-    merits = np.column_stack([cells[name] * score.better for name, score in METRICS.items() if score.better]).astype(
+    merits = np.column_stack([cells[name] * metric.better for name, metric in METRICS.items() if metric.better]).astype(
         float
     )
     merits = merits.round(9)

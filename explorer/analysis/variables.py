@@ -1,11 +1,12 @@
-"""The whole-number fields of a case that a study can turn, and the values to try."""
+"""The whole-number fields of a case that a sweep or a search can vary, and the values to try."""
 
 import copy
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.errors import CaseError, InvalidValueError, quoted, unknown
+from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
 from explorer.planning.plan import Plan
 
@@ -44,22 +45,22 @@ def variables_of(plan: Plan[Any]) -> dict[str, Variable]:
     return found
 
 
-def knob_named(plan: Plan[Any], name: str, field: str) -> Variable:
-    knobs, typed = variables_of(plan), re.sub(r"\s", "", normalize_text(str(name)))
-    for knob in knobs.values():
-        if typed in (knob.name, f"{knob.path[0]}.{knob.name}", ".".join(map(str, knob.path))):
-            return knob
-    raise CaseError(field, unknown("whole-number field", name, knobs))
+def variable_named(plan: Plan[Any], name: str, field: str) -> Variable:
+    variables, typed = variables_of(plan), re.sub(r"\s", "", normalize_text(str(name)))
+    for variable in variables.values():
+        if typed in (variable.name, f"{variable.path[0]}.{variable.name}", ".".join(map(str, variable.path))):
+            return variable
+    raise CaseError(field, unknown(Message("whole-number field"), name, variables))
 
 
 def with_values(case: Mapping[str, Any], values: Mapping[Variable, int]) -> dict[str, Any]:
     """A copy of the case with other values."""
     changed = copy.deepcopy(dict(case))
-    for knob, value in values.items():
+    for variable, value in values.items():
         section = changed
-        for name in knob.path[:-1]:
+        for name in variable.path[:-1]:
             section = section.setdefault(name, {})  # type: ignore[arg-type]
-        section[knob.path[-1]] = value  # type: ignore[index]
+        section[variable.path[-1]] = value  # type: ignore[index]
     return changed
 
 
@@ -76,12 +77,13 @@ def parse_values(given: object, field: str) -> range | list[int]:
             values = _stepped(parse_int(span[1]), parse_int(span[2]), (span[3] or "1").strip())
         else:
             values = list(dict.fromkeys(parse_int_list(given)))
-    except ValueError as fault:
-        raise CaseError(field, f"{fault}; give values as 16, 32, 64 or a range as 16..256 or 16..256:16") from None
+    except InvalidValueError as fault:
+        reason = Message("{reason}; give values as 16, 32, 64 or a range as 16..256 or 16..256:16", reason=fault.reason)
+        raise CaseError(field, reason) from None
     if not values:
-        raise CaseError(field, f"{quoted(given)} holds no value")
+        raise CaseError(field, Message("{value} holds no value", value=quoted(given)))
     if max(abs(values[0]), abs(values[-1])) >= 2**62:
-        raise CaseError(field, "values must lie below 2^62")
+        raise CaseError(field, Message("values must lie below 2^62"))
     return values
 
 
@@ -89,8 +91,10 @@ def _stepped(low: int, high: int, step: str) -> range | list[int]:
     if step[:1] in ("x", "*", "×"):
         factor = parse_int(step[1:])
         if factor < 2 or low < 1:
-            raise ValueError("a range that multiplies needs a start of at least 1 and a factor of at least 2")
+            raise InvalidValueError(
+                Message("a range that multiplies needs a start of at least 1 and a factor of at least 2")
+            )
         return [value for power in range(64) if (value := low * factor**power) <= high]
     if parse_int(step) < 1:
-        raise ValueError("the step must be at least 1")
+        raise InvalidValueError(Message("the step must be at least 1"))
     return range(low, high + 1, parse_int(step))

@@ -9,7 +9,8 @@ from explorer.analysis.tensors.comparison import compare_tensors
 from explorer.analysis.tensors.options import Options
 from explorer.cli.common import AsJson, CaseFile, app, finish
 
-_FORMS = "a .npy file, raw bytes, or a log with DumpTensor text."
+_OUTPUT_HELP = "What the kernel wrote: a .npy file, raw bytes, or a log with DumpTensor text."
+_GOLDEN_HELP = "What it should have written: a .npy file, raw bytes, or a log with DumpTensor text."
 
 
 def _option(name: str, metavar: str) -> Any:
@@ -19,8 +20,8 @@ def _option(name: str, metavar: str) -> Any:
 @app.command()
 def tensors(
     case: CaseFile,
-    output: Annotated[Path, typer.Argument(metavar="OUTPUT", help=f"What the kernel wrote: {_FORMS}")],
-    golden: Annotated[Path, typer.Argument(metavar="GOLDEN", help=f"What it should have written: {_FORMS}")],
+    output: Annotated[Path, typer.Argument(metavar="OUTPUT", help=_OUTPUT_HELP)],
+    golden: Annotated[Path, typer.Argument(metavar="GOLDEN", help=_GOLDEN_HELP)],
     buffer: Annotated[str | None, _option("buffer", "NAME")] = None,
     rtol: Annotated[str | None, _option("rtol", "X")] = None,
     atol: Annotated[str | None, _option("atol", "X")] = None,

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from explorer.analysis.metrics import METRICS
 from explorer.analysis.sweep import LEGAL
 from explorer.basics.errors import CaseError, unknown
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, render, tr
 from explorer.views import canvas, palette
 
 _LABELLED_CELLS = 200
@@ -22,7 +22,7 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
     """`sweep` is the result of `explorer.sweep`. `current` marks the cell with those values."""
     if figure not in METRICS:
         raise CaseError("figure", unknown(Message("figure"), figure, METRICS))
-    score, fields = METRICS[figure], list(sweep.columns[: list(sweep.columns).index("status")])
+    metric, fields = METRICS[figure], list(sweep.columns[: list(sweep.columns).index("status")])
     x, across = pd.factorize(sweep[fields[0]], sort=True)
     y, down = pd.factorize(sweep[fields[1]], sort=True) if len(fields) > 1 else (0 * x, pd.Index([""]))
     legal = (sweep["status"] == LEGAL).to_numpy()
@@ -31,9 +31,13 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
     hovers = [
         "<br>".join(map(html.escape, [", ".join(f"{field} = {row[field]}" for field in fields), *lines]))
         for row in sweep.to_dict("records")
-        for lines in [textwrap.wrap(textwrap.shorten(row["rule"], letters), 70) or [format(row[figure], score.style)]]
+        for lines in [
+            textwrap.wrap(textwrap.shorten(render(row["rule"]), letters), 70) or [format(row[figure], metric.style)]
+        ]
     ]
-    drawn = canvas.blank(fields[0], "".join(fields[1:]), min(190 + 42 * len(down), 520), score.title, pick="cell")
+    drawn = canvas.blank(
+        fields[0], "".join(fields[1:]), min(190 + 42 * len(down), 520), metric.title.render(), pick="cell"
+    )
 
     def layer(shown: np.ndarray, **style: object) -> None:
         grids = np.full((len(down), len(across)), np.nan), np.full((len(down), len(across)), "", object)
@@ -46,14 +50,14 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
         cells = {"z": grids[0], "hovertext": grids[1], "customdata": numbers, "xgap": 1, "ygap": 1}
         drawn.add_trace(go.Heatmap(hoverinfo="text", hoverongaps=False, **cells, **style))
 
-    better = {1: "lighter is better", -1: "lighter is better", 0: ""}[score.better]
-    bar = canvas.colour_bar(better, tickformat=score.style)
-    layer(np.where(legal, values, np.nan), colorscale=palette.SEQUENTIAL, reversescale=score.better < 0, colorbar=bar)
+    better = tr("lighter is better") if metric.better else ""
+    bar = canvas.colour_bar(better, tickformat=metric.style)
+    layer(np.where(legal, values, np.nan), colorscale=palette.SEQUENTIAL, reversescale=metric.better < 0, colorbar=bar)
     layer(np.where(legal, np.nan, 0), showscale=False, **canvas.flat_colours([palette.EMPTY]))
     if legal.any() and len(sweep) <= _LABELLED_CELLS and len(across) <= 16:
         low, high = values[legal].min(), values[legal].max()
-        light = (values[legal] - (low + high) / 2) * (score.better or 1) >= 0
-        texts = [format(value, score.style) for value in values[legal]]
+        light = (values[legal] - (low + high) / 2) * (metric.better or 1) >= 0
+        texts = [format(value, metric.style) for value in values[legal]]
         canvas.add_labels(drawn, x[legal], y[legal], texts, np.where(light, palette.INK, "#ffffff").tolist())
 
     def mark(which: object, name: str, shift: float, **marker: object) -> None:

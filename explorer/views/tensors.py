@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Mask
+from explorer.basics.messages import tr
 from explorer.core.accesses.buffers import Buffer
 from explorer.planning.plan import Plan
 from explorer.views import canvas, palette
@@ -62,10 +63,16 @@ def _name_blocks(figure: go.Figure, plan: Plan[Any], blocks: BlockCells) -> None
     tall = (shapes.bottom - shapes.top) * 20 >= window.height
     roomy = shapes.take(tall & ((shapes.right - shapes.left) * 7 >= window.width))
     for row, top, bottom, left, right in zip(*roomy.take(np.arange(len(roomy.row)) < 160), strict=True):
+        core, step = table.block_at(row)
+        label = (
+            tr("core {core}, step {step}, tail", core=core, step=step)
+            if is_tail[row]
+            else tr("core {core}, step {step}", core=core, step=step)
+        )
         figure.add_annotation(
             x=(left + right - 1) / 2,
             y=(top + bottom - 1) / 2,
-            text="core {}, step {}".format(*table.block_at(row)) + ", tail" * bool(is_tail[row]),
+            text=label,
             showarrow=False,
             font={"size": 11, "color": palette.INK},
             bgcolor="rgba(255,255,255,0.85)",

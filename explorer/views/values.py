@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Mask
+from explorer.basics.messages import tr
 from explorer.core.accesses.buffers import Buffer
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells
@@ -43,7 +44,7 @@ def value_map(
         zmin=limits[0],
         zmax=limits[1],
         colorbar=canvas.colour_bar("value"),
-        hovertemplate=canvas.element_hover(grid) + "<br>value %{z:.9~g}",
+        hovertemplate=canvas.element_hover(grid) + "<br>" + tr("value {value}", value="%{z:.9~g}"),
     )
     with np.errstate(invalid="ignore"):
         poisoned = grid.reduced(~np.isfinite(matrix), np.logical_or)

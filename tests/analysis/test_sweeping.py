@@ -18,19 +18,19 @@ MATMUL = {"kernel": "matmul", "problem": {"M": 512, "N": 768, "K": 520}}
 
 
 def test_a_matmuls_figures_equal_the_textbook_counts():
-    scores = metrics_of(explorer.plan(MATMUL))
+    metrics = metrics_of(explorer.plan(MATMUL))
     a, b, c = 512 * 520, 520 * 768, 512 * 768
-    assert scores["gmBytes"] == 2 * (3 * a + 4 * b + c)
-    assert scores["traffic"] == scores["gmBytes"] / (2 * (a + b + c))
-    assert (scores["copies"], scores["balance"]) == (12 * (3 + 3 + 1), 12 / 24)
-    assert scores["burst"] == scores["gmBytes"] / (12 * (3 * 128 + 520 + 128))
-    assert scores["padding"] == pytest.approx(12 * 128 * 16 / (scores["gmBytes"] + 12 * 128 * 16))
+    assert metrics["gmBytes"] == 2 * (3 * a + 4 * b + c)
+    assert metrics["traffic"] == metrics["gmBytes"] / (2 * (a + b + c))
+    assert (metrics["copies"], metrics["balance"]) == (12 * (3 + 3 + 1), 12 / 24)
+    assert metrics["burst"] == metrics["gmBytes"] / (12 * (3 * 128 + 520 + 128))
+    assert metrics["padding"] == pytest.approx(12 * 128 * 16 / (metrics["gmBytes"] + 12 * 128 * 16))
 
 
 def test_attention_reads_q_once_and_k_and_v_for_each_tile():
     problem = {"s1Size": 256, "s2Size": 384, "dSize": 128}
-    scores = metrics_of(explorer.plan({"kernel": "flash_attention", "problem": problem, "hardware": {"cubeCores": 2}}))
-    assert scores["gmBytes"] == 2 * 128 * (2 * 256 + 2 * 2 * 384) + 2 * 256 * 8 * 4
+    metrics = metrics_of(explorer.plan({"kernel": "flash_attention", "problem": problem, "hardware": {"cubeCores": 2}}))
+    assert metrics["gmBytes"] == 2 * 128 * (2 * 256 + 2 * 2 * 384) + 2 * 256 * 8 * 4
 
 
 def test_cells_say_what_they_break_and_mark_the_default_and_the_unbeaten():

@@ -9,7 +9,8 @@ import pandas as pd
 
 from explorer.analysis.tensors.pair import STRETCH
 from explorer.basics.arith import Column, Mask
-from explorer.basics.errors import counted
+from explorer.basics.messages import Message, Plural, Series, verbatim
+from explorer.basics.quantities import BLOCK
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
 from explorer.planning.plan import Plan
@@ -19,34 +20,47 @@ _LISTED_RUNS = 6
 _CLAIMED = 2
 
 
-def runs_of(chosen: Mask) -> str:
+def runs_of(chosen: Mask) -> Message:
     """'2, 5 and 16..22'. Only the first runs are sought, so the cost does not grow with their number."""
     runs: list[str] = []
     stop = 0
     while stop < chosen.size and chosen[start := stop + int(chosen[stop:].argmax())]:
         if len(runs) == _LISTED_RUNS:
-            return f"{', '.join(runs)} and {np.count_nonzero(chosen[start:]):,} more"
+            return Message("{runs} and {count:,} more", runs=", ".join(runs), count=np.count_nonzero(chosen[start:]))
         stop = start + (int(chosen[start:].argmin()) or chosen.size - start)
         runs.append(str(start) if stop == start + 1 else f"{start}..{stop - 1}")
-    return " and ".join(filter(None, (", ".join(runs[:-1]), *runs[-1:])))
+    if len(runs) < 2:
+        return verbatim("".join(runs))
+    return Message("{runs} and {last}", runs=", ".join(runs[:-1]), last=runs[-1])
 
 
-def _named(noun: str, chosen: Mask) -> str:
-    return f"{noun}{'s' * (int(np.count_nonzero(chosen)) > 1)} {runs_of(chosen)}"
+def _along_axis(chosen: Mask, axis: int, rank: int) -> Message:
+    count, runs, is_whole = int(np.count_nonzero(chosen)), runs_of(chosen), chosen.all()
+    if rank == 1:
+        return Message("every element") if is_whole else Plural("element {runs}", "elements {runs}", count, runs=runs)
+    if rank > 3:
+        return (
+            Message("all of axis {axis}", axis=axis)
+            if is_whole
+            else Message("{runs} of axis {axis}", runs=runs, axis=axis)
+        )
+    if axis == rank - 1:
+        return Message("every column") if is_whole else Plural("column {runs}", "columns {runs}", count, runs=runs)
+    if axis == rank - 2:
+        return Message("every row") if is_whole else Plural("row {runs}", "rows {runs}", count, runs=runs)
+    return Message("every plane") if is_whole else Plural("plane {runs}", "planes {runs}", count, runs=runs)
 
 
-def extent_sentence(wrong: Mask) -> str:
+def extent_sentence(wrong: Mask) -> Message:
     """`wrong` has the tensor's own shape."""
     rank, parts, volume = wrong.ndim, [], 1
-    nouns = {1: ["element"], 2: ["row", "column"], 3: ["plane", "row", "column"]}.get(rank)
     for axis in range(rank):
         chosen = np.asarray(wrong.any(axis=tuple(set(range(rank)) - {axis}))) if rank > 1 else wrong
         volume *= int(np.count_nonzero(chosen))
-        if nouns:
-            parts.append(f"every {nouns[axis]}" if chosen.all() else _named(nouns[axis], chosen))
-        else:
-            parts.append(f"all of axis {axis}" if chosen.all() else f"{runs_of(chosen)} of axis {axis}")
-    return f"They {'fill' if volume == np.count_nonzero(wrong) else 'lie in'}: {'; '.join(parts)}."
+        parts.append(_along_axis(chosen, axis, rank))
+    if volume == np.count_nonzero(wrong):
+        return Message("They fill: {places}.", places=Series("; ", parts))
+    return Message("They lie in: {places}.", places=Series("; ", parts))
 
 
 def _addresses(boxes: Boxes) -> Iterator[tuple[Column, Column]]:
@@ -64,13 +78,15 @@ def _addresses(boxes: Boxes) -> Iterator[tuple[Column, Column]]:
                 yield boxes.row[batch], boxes.offset[batch, None] + pattern
 
 
-def blame(plan: Plan[Any], buffer: Buffer, wrong: Mask) -> tuple[pd.DataFrame, list[str]]:
+def blame(plan: Plan[Any], buffer: Buffer, wrong: Mask) -> tuple[pd.DataFrame, list[Message]]:
     """The blocks that write a wrong element, and the same in words. An element counts for each of its writers."""
     writes = [access.boxes for access in plan.accesses_of(buffer.name) if access.site.mode != "read"]
     groups = [boxes.touching(0, buffer.size) for boxes in writes]
     if sum(boxes.sizes().sum() for boxes in groups) > 8 * buffer.size + 2**26:
-        reason = f"the plan writes {buffer.name} more than 8 times over"
-        return pd.DataFrame(columns=COLUMNS), [f"They are not traced to blocks: {reason}."]
+        reason = Message(
+            "They are not traced to blocks: the plan writes {name} more than 8 times over.", name=buffer.name
+        )
+        return pd.DataFrame(columns=COLUMNS), [reason]
     written, hits = np.zeros((2, plan.table.rows), np.int64)
     # The mask itself records which elements have a writer, which saves a second one of the tensor's size.
     marks = wrong.reshape(-1).view(np.uint8)
@@ -89,25 +105,34 @@ def blame(plan: Plan[Any], buffer: Buffer, wrong: Mask) -> tuple[pd.DataFrame, l
     faulty = writers[writers["wrong"] > 0]
     sentences = list(_sentences(writers, faulty)) if len(faulty) else []
     if unclaimed:
-        sentences.append(f"No block of this plan writes {unclaimed:,} of the wrong elements.")
+        sentences.append(Message("No block of this plan writes {count:,} of the wrong elements.", count=unclaimed))
     return faulty, sentences
 
 
-def _sentences(writers: pd.DataFrame, faulty: pd.DataFrame) -> Iterator[str]:
+def _sentences(writers: pd.DataFrame, faulty: pd.DataFrame) -> Iterator[Message]:
     cores, steps = (np.bincount(faulty[name]) > 0 for name in ("core", "step"))
-    share = f"{len(faulty):,} of the {counted(len(writers), 'block')} that write this tensor"
-    yield f"They belong to {_named('core', cores)}, at {_named('step', steps)}: {share}."
+    yield Message(
+        "They belong to {cores}, at {steps}: {faulty:,} of the {blocks} that write this tensor.",
+        cores=Plural("core {runs}", "cores {runs}", int(cores.sum()), runs=runs_of(cores)),
+        steps=Plural("step {runs}", "steps {runs}", int(steps.sum()), runs=runs_of(steps)),
+        faulty=len(faulty),
+        blocks=BLOCK.counted(len(writers)),
+    )
     if (faulty["wrong"] == faulty["written"]).all():
-        yield "Every element of those blocks is wrong."
+        yield Message("Every element of those blocks is wrong.")
     if len(faulty) == len(writers):
         return
     tails, faulty_tails = int(writers["tail"].sum()), int(faulty["tail"].sum())
-    if faulty_tails == len(faulty):
-        others = "no tail is right" if tails == faulty_tails else f"the plan has {tails:,}"
-        yield f"Those blocks are all tails, and {others}."
+    if faulty_tails == len(faulty) == tails:
+        yield Message("Those blocks are all tails, and no tail is right.")
+    elif faulty_tails == len(faulty):
+        yield Message("Those blocks are all tails, and the plan has {tails:,}.", tails=tails)
     elif tails:
-        yield f"Tails among them: {faulty_tails:,} of the plan's {tails:,}."
+        yield Message("Tails among them: {faulty:,} of the plan's {tails:,}.", faulty=faulty_tails, tails=tails)
     by_core = writers.groupby("core")["step"]
-    for word, ends in (("first", by_core.min()), ("last", by_core.max())):
+    for ends, sentence in (
+        (by_core.min(), Message("Each is the first block that its core writes.")),
+        (by_core.max(), Message("Each is the last block that its core writes.")),
+    ):
         if by_core.size()[faulty["core"]].max() > 1 and (ends[faulty["core"]].to_numpy() == faulty["step"]).all():
-            yield f"Each is the {word} block that its core writes."
+            yield sentence

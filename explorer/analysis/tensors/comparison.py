@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from explorer.analysis.tensors.blame import COLUMNS, blame, extent_sentence
-from explorer.analysis.tensors.error_patterns import count_special, looks, spread_sample
+from explorer.analysis.tensors.error_patterns import count_special, error_patterns, spread_sample
 from explorer.analysis.tensors.options import Options, open_pair, target_of
 from explorer.analysis.tensors.pair import Pair
 from explorer.analysis.tensors.readings import explanations
 from explorer.basics.arith import Mask
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
+from explorer.basics.quantities import element_count
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.cases.document import CaseSource
 from explorer.kernels.layout.plan import LayoutPlan
@@ -29,11 +31,11 @@ class Comparison:
     compared: int
     wrong: int
     first: int | None
-    explanations: list[str]
-    notes: list[str]
+    explanations: list[Message]
+    notes: list[Message]
     mismatches: Mask = field(repr=False)
     blocks: pd.DataFrame = field(repr=False)
-    observations: list[str] = field(repr=False)
+    observations: list[Message] = field(repr=False)
     absent: Mask | None = field(repr=False)
     buffer: Buffer = field(repr=False)
     pair: Pair = field(repr=False)
@@ -42,21 +44,35 @@ class Comparison:
     def ok(self) -> bool:
         return not self.wrong
 
-    def summary(self) -> list[str]:
-        name, rule = self.buffer.name, self.pair.rule
+    def summary(self) -> list[Message]:
+        name, rule, compared = self.buffer.name, self.pair.rule, element_count(self.compared)
         if self.first is None:
-            return [f"{name} matches the golden {rule} ({counted(self.compared, 'element')})."]
-        share = f"{self.wrong:,} of {counted(self.compared, 'element')} ({100 * self.wrong / self.compared:.3g}%)"
-        verdict = [f"{name} differs in {share}, compared {rule}.", f"The first is {self.describe(self.first)}."]
-        return [*verdict, *self.explanations, *self.observations]
+            return [Message("{name} matches the golden {rule} ({compared}).", name=name, rule=rule, compared=compared)]
+        verdict = Message(
+            "{name} differs in {wrong:,} of {compared} ({percent:.3g}%), compared {rule}.",
+            name=name,
+            wrong=self.wrong,
+            compared=compared,
+            percent=100 * self.wrong / self.compared,
+            rule=rule,
+        )
+        first = Message("The first is {element}.", element=self.describe(self.first))
+        return [verdict, first, *self.explanations, *self.observations]
 
-    def describe(self, index: int) -> str:
+    def describe(self, index: int) -> Message:
         """'y[0, 16, 0] (element 1024): 0 where the golden has 161'"""
         output, golden = self.pair.output.text_at(index), self.pair.golden.text_at(index)
         reading, place = self.pair.output.reading, self.buffer.element(index)
         if not reading.is_row_major:
-            place += f", at offset {reading.offset(*np.divmod([index], self.buffer.columns))[0]} of the dump"
-        return f"{place}: {output} where the golden has {golden}"
+            offset = int(reading.offset(*np.divmod([index], self.buffer.columns))[0])
+            return Message(
+                "{place}, at offset {offset} of the dump: {output} where the golden has {golden}",
+                place=place,
+                offset=offset,
+                output=output,
+                golden=golden,
+            )
+        return Message("{place}: {output} where the golden has {golden}", place=place, output=output, golden=golden)
 
 
 def compare_tensors(
@@ -69,7 +85,7 @@ def compare_tensors(
     plan = case if isinstance(case, Plan) else plan_case(case)
     chosen = Options.parse({name: value for name, value in options.items() if value is not None}, "")
     buffer = target_of(plan, chosen.buffer)
-    notes: list[str] = []
+    notes: list[Message] = []
     pair = open_pair(plan, buffer, output, golden, chosen, notes)
 
     mask = np.zeros(pair.shape, bool)
@@ -83,9 +99,12 @@ def compare_tensors(
             mask[patch] = differs
             special.update(count_special(actual[differs]))
     if not compared:
-        raise CaseError("output", f"has no value for any element of {buffer.name} that the golden has")
+        raise CaseError(
+            "output", Message("has no value for any element of {name} that the golden has", name=buffer.name)
+        )
     if compared < buffer.size:
-        notes.append(f"Not compared, because a file lacks them: {counted(buffer.size - compared, 'element')}.")
+        lacking = element_count(buffer.size - compared)
+        notes.append(Message("Not compared, because a file lacks them: {elements}.", elements=lacking))
 
     wrong, mismatches = int(np.count_nonzero(mask)), mask.reshape(buffer.shape)
     blocks, readings, observations = pd.DataFrame(columns=COLUMNS), [], []
@@ -97,7 +116,7 @@ def compare_tensors(
             blocks, sentences = blame(plan, buffer, mask)
             observations += sentences
         if not readings:  # misread values only look like zeros or like stale memory
-            observations += looks(pair, mask, wrong, special, sample)
-            observations.append("No other layout, C0, pitch or 16-bit float type explains the dump.")
+            observations += error_patterns(pair, mask, wrong, special, sample)
+            observations.append(Message("No other layout, C0, pitch or 16-bit float type explains the dump."))
     first = int(mask.argmax()) if wrong else None
     return Comparison(compared, wrong, first, readings, notes, mismatches, blocks, observations, absent, buffer, pair)

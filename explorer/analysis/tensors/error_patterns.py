@@ -7,7 +7,8 @@ import numpy as np
 
 from explorer.analysis.tensors.pair import STRETCH, Pair, patches
 from explorer.basics.arith import Array, Column, Mask
-from explorer.basics.errors import counted
+from explorer.basics.messages import Message, Plural
+from explorer.basics.quantities import element_count, row_count
 
 SAMPLE_SIZE = 2048
 _MAX_PLACES = 2**21
@@ -34,18 +35,18 @@ def spread_sample(wrong: Mask, count: int) -> Column:
     return np.concatenate(chosen)
 
 
-def looks(pair: Pair, wrong: Mask, count: int, special: Counter[str], sample: Column) -> Iterator[str]:
+def error_patterns(pair: Pair, wrong: Mask, count: int, special: Counter[str], sample: Column) -> Iterator[Message]:
     """`special` is exact. The other kinds are judged on `sample`, and each element gets the first that fits."""
-    for name, number in (+special).items():
-        hint = {"zero": ", as if never written", "NaN": ", as from stale memory or padding"}.get(name, "")
-        share = "All" if number == count > 1 else f"{number:,} of"
-        yield f"{share} the wrong values {'is' if number == 1 else 'are'} {name}{hint}."
+    for kind, number in (+special).items():
+        yield _special_sentence(kind, number, is_all=number == count > 1)
 
-    def amount(chosen: Mask) -> str:
+    def amount(chosen: Mask) -> Message:
         number = int(chosen.sum())
-        if sample.size == count:
-            return "All the wrong values" if number == count else f"{number:,} of the wrong values"
-        return f"In a sample of {sample.size:,} wrong values, {number:,}"
+        if sample.size < count:
+            return Message("{number:,} of {sampled:,} sampled wrong values", number=number, sampled=sample.size)
+        if number == count:
+            return Message("All the wrong values")
+        return Message("{number:,} of the wrong values", number=number)
 
     with np.errstate(all="ignore"):
         actual, expected = (stored.at(sample)[0].astype(np.float64) for stored in (pair.output, pair.golden))
@@ -53,7 +54,9 @@ def looks(pair: Pair, wrong: Mask, count: int, special: Counter[str], sample: Co
     left = np.isfinite(actual) & (actual != 0)
     enough = max(4, left.sum() // 5)
     if (constant := _commonest(actual, left)).sum() >= enough and not (error[constant] <= _NEAR).all():
-        yield f"{amount(constant)} are {actual[constant][0]:.9g}, like a fill or stale memory."
+        yield Message(
+            "{amount} are {value:.9g}, like a fill or stale memory.", amount=amount(constant), value=actual[constant][0]
+        )
         left &= ~constant
     for _ in range(3):
         if left.sum() < enough or not (shift := _shift(pair, wrong.reshape(-1), int(sample[left][left.sum() // 2]))):
@@ -61,16 +64,44 @@ def looks(pair: Pair, wrong: Mask, count: int, special: Counter[str], sample: Co
         moved = left & _equal_at(pair, sample, np.array([shift]))[0]
         if moved.sum() < _RUN // 2:
             break
-        yield f"{amount(moved)} come from elsewhere: the golden has them {_distance(shift, pair.shape[1])}."
+        yield _moved_sentence(amount(moved), shift, pair.shape[1])
         left &= ~moved
     if (near := left & (error <= _NEAR)).sum() > left.sum() // 10:
-        yield f"{amount(near)} are near misses, off by at most {error[near].max():.2g} × |golden|, as from rounding."
+        yield Message(
+            "{amount} are near misses, off by at most {error:.2g} × |golden|, as from rounding.",
+            amount=amount(near),
+            error=error[near].max(),
+        )
         left &= ~near
     if (scaled := _commonest(ratio, left & np.isfinite(ratio) & (ratio != 0))).sum() >= enough:
-        yield f"{amount(scaled)} are about {ratio[scaled][0]:g} times the golden."
+        yield Message("{amount} are about {ratio:g} times the golden.", amount=amount(scaled), ratio=ratio[scaled][0])
         left &= ~scaled
     if left.any():
-        yield f"{amount(left)} follow no pattern that was tried."
+        yield Message("{amount} follow no pattern that was tried.", amount=amount(left))
+
+
+def _special_sentence(kind: str, count: int, *, is_all: bool) -> Message:
+    if is_all:
+        return {
+            "zero": Message("All the wrong values are zero, as if never written."),
+            "NaN": Message("All the wrong values are NaN, as from stale memory or padding."),
+            "infinite": Message("All the wrong values are infinite."),
+        }[kind]
+    return {
+        "zero": Plural(
+            "{count:,} of the wrong values is zero, as if never written.",
+            "{count:,} of the wrong values are zero, as if never written.",
+            count,
+        ),
+        "NaN": Plural(
+            "{count:,} of the wrong values is NaN, as from stale memory or padding.",
+            "{count:,} of the wrong values are NaN, as from stale memory or padding.",
+            count,
+        ),
+        "infinite": Plural(
+            "{count:,} of the wrong values is infinite.", "{count:,} of the wrong values are infinite.", count
+        ),
+    }[kind]
 
 
 def _commonest(values: Array, among: Mask) -> Mask:
@@ -116,6 +147,14 @@ def _shift(pair: Pair, wrong: Mask, anchor: int) -> int:
     return 0
 
 
-def _distance(shift: int, columns: int) -> str:
-    rows = f" ({counted(abs(shift) // columns, 'row')})" if shift % columns == 0 else ""
-    return f"{counted(abs(shift), 'element')}{rows} {'later' if shift > 0 else 'earlier'}"
+def _moved_sentence(amount: Message, shift: int, columns: int) -> Message:
+    distance = element_count(abs(shift))
+    if shift % columns == 0:
+        distance = Message("{elements} ({rows})", elements=distance, rows=row_count(abs(shift) // columns))
+    if shift > 0:
+        return Message(
+            "{amount} come from elsewhere: the golden has them {distance} later.", amount=amount, distance=distance
+        )
+    return Message(
+        "{amount} come from elsewhere: the golden has them {distance} earlier.", amount=amount, distance=distance
+    )

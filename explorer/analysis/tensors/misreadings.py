@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from explorer.basics.arith import Array, Column, ceil_div
+from explorer.basics.messages import Message, Series, verbatim
 from explorer.core.running.result import Tolerance
 from explorer.hardware.dtypes import DTYPES, DType
 from explorer.hardware.layouts import FORMATS, Layout, elements_per_block
@@ -15,20 +17,33 @@ _ONE_OF_EACH_WIDTH = [DTYPES[name] for name in ("int4", "int8", "float16", "floa
 C0_VALUES = (8, 16, 32, 64)
 
 
-def size_hint(size: int, layout: Layout, dtype: DType) -> str:
+def size_hint(size: int, layout: Layout, dtype: DType) -> Message:
     """Which near misses of `layout` take `size` bytes."""
     shape, fits = f"{layout.rows} × {layout.columns}", []
     others = [replace(layout, name=name) for name in FORMATS]
     if names := [other.name for other in others if dtype.bytes_of(other.size) == size]:
-        padding = "without padding" if "ND" in names else "with padding"
-        fits.append(f"{shape} {padding}, as {' or '.join(names)}")
+        formats = reduce(lambda first, second: Message("{first} or {second}", first=first, second=second), names)
+        fits.append(
+            Message("{shape} without padding, as {formats}", shape=shape, formats=formats)
+            if "ND" in names
+            else Message("{shape} with padding, as {formats}", shape=shape, formats=formats)
+        )
     for other in _ONE_OF_EACH_WIDTH:
         if other.bytes_of(replace(layout, c0=elements_per_block(other.bits)).size) == size:
-            fits.append(f"{shape} in a type of {other.bits} bits, such as {other.name}")
+            fits.append(
+                Message(
+                    "{shape} in a type of {bits} bits, such as {dtype}", shape=shape, bits=other.bits, dtype=other.name
+                )
+            )
     elements, spare_bits = divmod(8 * size, dtype.bits)
     if elements and not spare_bits:
-        fits += [f"a padded shape of {other.rows} × {other.columns}" for other in _filling(layout, elements)]
-    return f"That size would fit: {'; '.join(fits)}." if fits else "No nearby shape, dtype or padding fits that size."
+        fits += [
+            Message("a padded shape of {rows} × {columns}", rows=other.rows, columns=other.columns)
+            for other in _filling(layout, elements)
+        ]
+    if not fits:
+        return Message("No nearby shape, dtype or padding fits that size.")
+    return Message("That size would fit: {fits}.", fits=Series("; ", fits))
 
 
 def _filling(layout: Layout, elements: int) -> Iterator[Layout]:
@@ -154,22 +169,44 @@ class Reading:
         return self.term(0, row, pitch) + self.term(1, column, pitch)
 
     @property
-    def pitch_words(self) -> str:
+    def pitch_label(self) -> Message:
         is_rows = self.pitch_axis == 0 and self.layout.name != "DN"
-        return f"R={self.pitch}" if is_rows else f"a pitch of {self.pitch}"
+        return verbatim(f"R={self.pitch}") if is_rows else Message("a pitch of {pitch}", pitch=self.pitch)
+
+    @property
+    def label(self) -> Message:
+        """The format, with its pitch if that is not the usual one."""
+        if self == Reading.of(self.layout):
+            return verbatim(self.layout.name)
+        return Message("{layout} with {pitch}", layout=self.layout.name, pitch=self.pitch_label)
 
     def __str__(self) -> str:
-        return self.layout.name + ("" if self == Reading.of(self.layout) else f" with {self.pitch_words}")
+        return str(self.label)
 
-    def against(self, stated: "Reading") -> str:
+    def against(self, stated: "Reading") -> Message:
         """'Nz with R=16, not R=32'"""
-        own, bands = self.layout, f" (in bands of {self.pitch})" if self.can_band and self.pitch < self.side else ""
+
+        def banded(label: Message) -> Message:
+            is_banded = self.can_band and self.pitch < self.side
+            return Message("{reading} (in bands of {pitch})", reading=label, pitch=self.pitch) if is_banded else label
+
+        own = self.layout
         if own == stated.layout:
-            return f"{own.name} with {self.pitch_words}, not {stated.pitch_words}{bands}"
+            return banded(
+                Message(
+                    "{layout} with {pitch}, not {stated}",
+                    layout=own.name,
+                    pitch=self.pitch_label,
+                    stated=stated.pitch_label,
+                )
+            )
+        values = {"reading": banded(self.label), "stated": stated.label}
         if own.c0 == stated.layout.c0:
-            return f"{self}{bands}, not as {stated}"
-        joint = "with" if self == Reading.of(own) else "and"
-        return f"{self}{bands} {joint} C0={own.c0}, not as {stated} with C0={stated.layout.c0}"
+            return Message("{reading}, not as {stated}", **values)
+        widths = {"c0": own.c0, "stated_c0": stated.layout.c0}
+        if self == Reading.of(own):
+            return Message("{reading} with C0={c0}, not as {stated} with C0={stated_c0}", **values, **widths)
+        return Message("{reading} and C0={c0}, not as {stated} with C0={stated_c0}", **values, **widths)
 
 
 def other_layouts(stated: Layout) -> Iterator[Layout]:

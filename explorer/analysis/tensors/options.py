@@ -9,10 +9,11 @@ from pydantic import AfterValidator, BeforeValidator
 from explorer.analysis.tensors.misreadings import Reading, size_hint
 from explorer.analysis.tensors.pair import Pair, Stored
 from explorer.analysis.tensors.readings import explanations
-from explorer.basics.errors import CaseError, counted, unknown
+from explorer.basics.errors import CaseError, InvalidValueError, unknown
 from explorer.basics.fields import DTypeName, Section, form_field, int_range
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, sentences
 from explorer.basics.parsing import parse_real
+from explorer.basics.quantities import byte_count, element_count
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.result import Tolerance
 from explorer.hardware.dtypes import DTYPES
@@ -20,14 +21,14 @@ from explorer.hardware.layouts import Layout, elements_per_block
 from explorer.kernels.layout.fields import FormatName
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
-from explorer.readers.tensors.files import Request, TensorSource, read_values
+from explorer.readers.tensors.files import ROLES, Request, TensorSource, read_values
 
 MAX_ELEMENTS = 2**30
 
 
 def _not_negative(number: float) -> float:
     if number < 0:
-        raise ValueError(f"{number:g} is negative")
+        raise InvalidValueError(Message("{number:g} is negative", number=number))
     return number
 
 
@@ -66,17 +67,25 @@ def target_of(plan: Plan[Any], name: str | None) -> Buffer:
     outputs = [plan.buffers["matrix"]] if isinstance(plan, LayoutPlan) else plan.outputs
     known = {buffer.name: buffer for buffer in outputs}
     if not known:
-        raise CaseError("case", "has no output buffer; for a bare matrix use a case of the kernel 'layout'")
+        raise CaseError("case", Message("has no output buffer; for a bare matrix use a case of the kernel 'layout'"))
     if name is not None and name not in known:
         raise CaseError("buffer", unknown(Message("output"), name, known))
     buffer = known[name] if name else outputs[0]
     if not 0 < buffer.size <= MAX_ELEMENTS:
-        raise CaseError("case", f"{buffer.name} has {buffer.size:,} elements; 1 to {MAX_ELEMENTS:,} can be compared")
+        raise CaseError(
+            "case",
+            Message(
+                "{name} has {size:,} elements; 1 to {limit:,} can be compared",
+                name=buffer.name,
+                size=buffer.size,
+                limit=MAX_ELEMENTS,
+            ),
+        )
     return buffer
 
 
 def open_pair(
-    plan: Plan[Any], buffer: Buffer, output: TensorSource, golden: TensorSource, options: Options, notes: list[str]
+    plan: Plan[Any], buffer: Buffer, output: TensorSource, golden: TensorSource, options: Options, notes: list[Message]
 ) -> Pair:
     def stored(
         field: str, source: TensorSource, dtype: str | None, name: str, pitch: int | None, dump: int | None
@@ -103,27 +112,48 @@ def open_pair(
     if options.start is None and (misfit := _misfit(actual, buffer)):
         found = explanations(pair, np.zeros(0, np.int64), 0, buffer.size) if actual.values.flat.size else []
         is_short = 0 < actual.values.flat.size < actual.reading.size
-        part = ["If it is a part of the tensor, give its start."] if is_short and not found else []
-        raise CaseError("output", " ".join([misfit, *found, *part]))
+        part = Message("If it is a part of the tensor, give its start.") if is_short and not found else None
+        raise CaseError("output", sentences(misfit, *found, part))
     if not actual.values.flat.size:
-        raise CaseError("output", "holds no values")
+        raise CaseError("output", Message("holds no values"))
     if options.start is not None and (beyond := options.start + actual.values.flat.size - actual.reading.size) > 0:
-        notes.append(f"The output ends {counted(beyond, 'element')} past the tensor; those are not compared.")
+        notes.append(
+            Message(
+                "The output ends {elements} past the tensor; those are not compared.", elements=element_count(beyond)
+            )
+        )
     for field, file in (("output", actual), ("golden", expected)):
         shape, usual_shapes = file.values.shape, (buffer.shape, file.reading.layout.storage_shape)
         if shape and len(shape) > 1 and shape not in usual_shapes:
-            notes.append(f"The {field} has shape {list(shape)}, not {list(buffer.shape)}; it is read in flat order.")
+            notes.append(
+                Message(
+                    "The {role} has shape {shape}, not {expected}; it is read in flat order.",
+                    role=ROLES[field],
+                    shape=list(shape),
+                    expected=list(buffer.shape),
+                )
+            )
     return pair
 
 
-def _misfit(stored: Stored, buffer: Buffer) -> str:
+def _misfit(stored: Stored, buffer: Buffer) -> Message | None:
     """Both sizes and what would fit, if the file is not as large as its reading."""
     values, reading = stored.values, stored.reading
     dtype, count = values.dtype, values.flat.size
     size = dtype.bytes_of(count) if values.raw_size is None else values.raw_size
     if count == reading.size if values.raw_size is None else size == dtype.bytes_of(reading.size):
-        return ""
-    held = counted(size, "byte") + (f" ({counted(count, 'element')})" if size == dtype.bytes_of(count) else "")
-    needed = f"{counted(dtype.bytes_of(reading.size), 'byte')} ({counted(reading.size, 'element')})"
-    tensor = f"{buffer.name} {list(buffer.shape)} of {dtype.name} in {reading}"
-    return f"holds {held}, but {tensor} takes {needed}. {size_hint(size, reading.layout, dtype)}"
+        return None
+    sizes = Message(
+        "holds {held}, but {name} {shape} of {dtype} in {layout} takes {needed}.",
+        held=_size(size, count) if size == dtype.bytes_of(count) else byte_count(size),
+        name=buffer.name,
+        shape=list(buffer.shape),
+        dtype=dtype.name,
+        layout=reading.label,
+        needed=_size(dtype.bytes_of(reading.size), reading.size),
+    )
+    return sentences(sizes, size_hint(size, reading.layout, dtype))
+
+
+def _size(size: int, elements: int) -> Message:
+    return Message("{bytes} ({elements})", bytes=byte_count(size), elements=element_count(elements))

@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.analysis.tensors.misreadings import Reading
 from explorer.basics.arith import Array, Column, Mask
+from explorer.basics.messages import Message
 from explorer.core.running.result import Tolerance
 from explorer.readers.tensors.files import Values
 
@@ -57,7 +58,7 @@ class Stored:
     def text_at(self, element: int) -> str:
         values, known = self.at(np.array([element]))
         if not known[0]:
-            return "no value"
+            return Message("no value")
         return f"{float(values[0]):.9g}" if self.values.dtype.is_float else str(int(values[0]))
 
     def patch(self, patch: Patch) -> tuple[Array, Mask]:
@@ -102,14 +103,23 @@ class Pair:
         return min((dtype.numpy for dtype in types), key=lambda dtype: ml_dtypes.finfo(dtype).nmant)
 
     @property
-    def rule(self) -> str:
+    def rule(self) -> Message:
         if self.tolerance != Tolerance():
-            rule = f"within {self.tolerance.absolute:.3g} + {self.tolerance.relative:.3g} × |golden|"
-            return rule + (", plus 1e-06 for the printing" if self.slack else "")
-        rule = "to the six printed decimals" if self.slack else "bit for bit"
+            limits = {"absolute": self.tolerance.absolute, "relative": self.tolerance.relative}
+            if self.slack:
+                return Message(
+                    "within {absolute:.3g} + {relative:.3g} × |golden|, plus {slack:g} for the printing",
+                    slack=self.slack,
+                    **limits,
+                )
+            return Message("within {absolute:.3g} + {relative:.3g} × |golden|", **limits)
         if self.coarser is not None:
-            return f"{rule}, after rounding to {self.coarser}"
-        return rule if self.slack or self.output.values.dtype == self.golden.values.dtype else "by value"
+            if self.slack:
+                return Message("to the six printed decimals, after rounding to {dtype}", dtype=str(self.coarser))
+            return Message("bit for bit, after rounding to {dtype}", dtype=str(self.coarser))
+        if self.slack:
+            return Message("to the six printed decimals")
+        return Message("bit for bit") if self.output.values.dtype == self.golden.values.dtype else Message("by value")
 
     def differs(self, actual: Array, expected: Array) -> Mask:
         with np.errstate(all="ignore"):

@@ -8,6 +8,7 @@ import numpy as np
 from explorer.analysis.tensors.misreadings import Reading, other_layouts
 from explorer.analysis.tensors.pair import Pair, Stored
 from explorer.basics.arith import Column
+from explorer.basics.messages import Message
 from explorer.hardware.dtypes import DTYPES
 
 MAX_SPARE_PITCH = 4096
@@ -17,7 +18,7 @@ _FULL_TRIALS = 4
 _TWINS = {"float16": "bfloat16", "bfloat16": "float16"}
 
 
-def explanations(pair: Pair, suspects: Column, wrong: int, compared: int) -> list[str]:
+def explanations(pair: Pair, suspects: Column, wrong: int, compared: int) -> list[Message]:
     """Readings that give the golden, or else the one that removes at least three quarters of the `wrong` elements.
 
     `suspects` are some of those. Every candidate is tried on a few elements, and the best ones on all.
@@ -29,15 +30,21 @@ def explanations(pair: Pair, suspects: Column, wrong: int, compared: int) -> lis
     trials.sort(key=lambda trial: -trial[0])
     counted = [(_left_wrong(other, wrong // 4, compared), other) for _, other in trials[:_FULL_TRIALS]]
     kept = [(left, other) for left, other in counted if left is not None]
-    if exact := [_wording(other, pair) for left, other in kept if not left]:
+    if exact := [_conditions(other, pair) for left, other in kept if not left]:
         return [
-            f"This dump equals the expected matrix when {exact[0]}.",
-            *(f"It does so too when {words}." for words in exact[1:3]),
+            Message("This dump equals the expected matrix when {conditions}.", conditions=exact[0]),
+            *(Message("It does so too when {conditions}.", conditions=conditions) for conditions in exact[1:3]),
         ]
     if not kept:
         return []
     left, other = min(kept, key=lambda trial: trial[0])
-    return [f"All but {left:,} of the elements are right when {_wording(other, pair)}."]
+    return [
+        Message(
+            "All but {left:,} of the elements are right when {conditions}.",
+            left=left,
+            conditions=_conditions(other, pair),
+        )
+    ]
 
 
 def _retyped(pair: Pair) -> Iterator[Pair]:
@@ -81,13 +88,13 @@ def _promising(pair: Pair, probes: Column) -> Iterator[tuple[float, Pair]]:
         tight = Reading.of(layout)
         pitches = _pitches(tight, output.reading, (output.start or 0) + output.values.flat.size)
         pitches = pitches[np.sort(np.argsort(-shares(tight, pitches, _FIRST_PROBES), kind="stable")[:64])]
-        scores = shares(tight, pitches, _PROBES)
-        best = Reading(layout, int(pitches[scores.argmax()]))
+        right_shares = shares(tight, pitches, _PROBES)
+        best = Reading(layout, int(pitches[right_shares.argmax()]))
         # Formats that coincide for this shape, as L0C and Nz do for 16-bit types, are one reading.
         offsets = best.offset(rows, columns).tobytes()
-        if scores.max() > 0.6 and offsets not in seen:
+        if right_shares.max() > 0.6 and offsets not in seen:
             seen.add(offsets)
-            yield float(scores.max()), replace(pair, output=replace(output, reading=best))
+            yield float(right_shares.max()), replace(pair, output=replace(output, reading=best))
 
 
 def _left_wrong(pair: Pair, at_most: int, compared: int) -> int | None:
@@ -102,11 +109,15 @@ def _left_wrong(pair: Pair, at_most: int, compared: int) -> int | None:
     return wrong if 2 * right >= compared else None
 
 
-def _wording(other: Pair, stated: Pair) -> str:
-    parts = []
+def _conditions(other: Pair, stated: Pair) -> Message:
+    """How `other` reads the files. At most one of them has another type."""
+    conditions = []
     if other.output.reading != stated.output.reading:
-        parts.append(f"read as {other.output.reading.against(stated.output.reading)}")
-    for name, new, old in (("its", other.output, stated.output), ("the golden's", other.golden, stated.golden)):
-        if new.values.dtype != old.values.dtype:
-            parts.append(f"{name} bits are read as {new.values.dtype.name}, not {old.values.dtype.name}")
-    return ", and ".join(parts)
+        conditions.append(Message("read as {reading}", reading=other.output.reading.against(stated.output.reading)))
+    if (new := other.output.values.dtype) != (old := stated.output.values.dtype):
+        conditions.append(Message("its bits are read as {new}, not {old}", new=new.name, old=old.name))
+    elif (new := other.golden.values.dtype) != (old := stated.golden.values.dtype):
+        conditions.append(Message("the golden's bits are read as {new}, not {old}", new=new.name, old=old.name))
+    if len(conditions) == 1:
+        return conditions[0]
+    return Message("{first}, and {second}", first=conditions[0], second=conditions[1])

@@ -8,7 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from explorer.basics.arith import Array, Mask
-from explorer.basics.errors import CaseError, quoted
+from explorer.basics.errors import CaseError, InvalidValueError, quoted
+from explorer.basics.messages import Message, Series
 from explorer.basics.parsing import normalize_text
 from explorer.hardware.dtypes import DTYPES, DType, dtype_name
 
@@ -34,9 +35,14 @@ class Dump:
     lines: list[tuple[int, str]] = field(default_factory=list)
     depth: int = 0
 
-    def __str__(self) -> str:
+    @property
+    def label(self) -> Message:
         parts = [self.core, *(f"{name}={value}" for name, value in self.fields.items())]
-        return f"{self.number}: {', '.join(filter(None, parts)) or 'a bare list'}"
+        header = ", ".join(filter(None, parts)) or Message("a bare list")
+        return Series(": ", [str(self.number), header])
+
+    def __str__(self) -> str:
+        return str(self.label)
 
     @property
     def is_cut(self) -> bool:
@@ -50,8 +56,8 @@ class Dump:
     def dtype(self, default: DType, name: str) -> DType:
         try:
             return DTYPES[dtype_name(self.fields.get("data_type", default.name))]
-        except ValueError as fault:
-            raise CaseError(name, f"dump {self.number} has an {fault}") from None
+        except InvalidValueError as fault:
+            raise CaseError(name, Message("dump {number}: {reason}", number=self.number, reason=fault.reason)) from None
 
     def take(self, line_number: int, line: str) -> bool:
         """Add a line if it belongs to the list. True once the list is closed."""
@@ -73,7 +79,7 @@ class Dump:
         batches = [lines[start : start + _BATCH_LINES] for start in range(0, len(lines), _BATCH_LINES)]
         parts = [_numbers(batch, wide, name) for batch in batches]
         if not sum(values.size for values, _ in parts):
-            raise CaseError(name, f"dump {self.number} has no list of values after its header")
+            raise CaseError(name, Message("dump {number} has no list of values after its header", number=self.number))
         values, missing = zip(*parts, strict=True)
         return np.concatenate(values), np.concatenate(missing)
 
@@ -97,21 +103,29 @@ def _numbers(lines: list[tuple[int, str]], wide: np.dtype, name: str) -> tuple[A
             try:
                 np.array(["0" if word == "-" else word], object).astype(wide)
             except (ValueError, OverflowError):
-                kind = "number" if wide.kind == "f" else "whole number"
-                raise CaseError(name, f"line {number} has {quoted(word)} where the list needs a {kind}") from None
+                reason = (
+                    Message("line {line} has {word} where the list needs a number", line=number, word=quoted(word))
+                    if wide.kind == "f"
+                    else Message(
+                        "line {line} has {word} where the list needs a whole number", line=number, word=quoted(word)
+                    )
+                )
+                raise CaseError(name, reason) from None
     raise AssertionError("a batch fails only if one of its words does")
 
 
 def find_dumps(data: bytes | memoryview, name: str) -> list[Dump]:
     """Every dump of a log, in order. Text without a header is one bare list, as in an offline .txt dump."""
     if len(data) > MAX_TEXT_BYTES:
-        raise CaseError(name, f"has {len(data):,} bytes of text; the limit is {MAX_TEXT_BYTES:,}")
+        raise CaseError(
+            name, Message("has {size:,} bytes of text; the limit is {limit:,}", size=len(data), limit=MAX_TEXT_BYTES)
+        )
     text = str(data, "utf-8-sig", "replace")
     text = text if text.isascii() else normalize_text(text)
     lines = enumerate(io.StringIO(text, newline=None), 1)
     if not _HEADER.search(text):
         if not re.match(r"[\s\[]*([-+.\d]|nan|inf)", text, re.I):
-            raise CaseError(name, "has no 'DumpTensor:' line and is not a list of numbers in UTF-8 text")
+            raise CaseError(name, Message("has no 'DumpTensor:' line and is not a list of numbers in UTF-8 text"))
         return [Dump(1, lines=list(lines))]
     dumps: list[Dump] = []
     unfinished: dict[str, Dump] = {}  # by core, because the lines of two cores can alternate
@@ -121,7 +135,7 @@ def find_dumps(data: bytes | memoryview, name: str) -> list[Dump]:
             core = f"{(named[1] or 'block').upper()} {int(named[2])}"
         if header := _HEADER.search(line, 0, 400):
             if len(dumps) == MAX_DUMPS:
-                raise CaseError(name, f"has more than {MAX_DUMPS:,} dumps, which is the limit")
+                raise CaseError(name, Message("has more than {limit:,} dumps, which is the limit", limit=MAX_DUMPS))
             fields = {key.lower(): value for key, value in _FIELD.findall(line[:800])}
             prefix = re.sub(r"\d+", "0", line[: header.start()].strip())
             dumps.append(Dump(len(dumps) + 1, core, fields, prefix))
@@ -130,5 +144,5 @@ def find_dumps(data: bytes | memoryview, name: str) -> list[Dump]:
         if core in unfinished and unfinished[core].take(line_number, line):
             del unfinished[core]
     if not dumps:
-        raise CaseError(name, "has 'DumpTensor:' only far inside a line; each header needs a line of its own")
+        raise CaseError(name, Message("has 'DumpTensor:' only far inside a line; each header needs a line of its own"))
     return dumps

@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.basics.arith import Array, Mask
-from explorer.basics.errors import CaseError, counted, quoted
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.messages import Message, Plural, Series
 from explorer.core.running.arrays import from_raw, load_npy
 from explorer.hardware.dtypes import DTYPES, DType
 from explorer.readers.tensors.dump_text import Dump, find_dumps
 
 MAX_FILE_BYTES = 4 * 2**30
+ROLES = {"output": Message("output"), "golden": Message("golden")}
 _MAGIC = np.lib.format.MAGIC_PREFIX
 
 
@@ -66,8 +68,12 @@ class Request:
     def wanted(self) -> DType:
         return self.dtype or self.usual
 
+    @property
+    def role(self) -> Message:
+        return ROLES[self.field]
 
-def read_values(source: TensorSource, request: Request, notes: list[str]) -> Values:
+
+def read_values(source: TensorSource, request: Request, notes: list[Message]) -> Values:
     field = request.field
     if isinstance(source, str | os.PathLike):
         file = _mapped(source, field)
@@ -77,13 +83,15 @@ def read_values(source: TensorSource, request: Request, notes: list[str]) -> Val
         try:
             array = np.asarray(source)
         except (ValueError, TypeError):
-            raise CaseError(field, "is not a path, bytes, or a rectangular numpy array") from None
+            raise CaseError(field, Message("is not a path, bytes, or a rectangular numpy array")) from None
         return _from_array(array, request, notes)
     if not len(file.data):
-        raise CaseError(field, "is empty")
+        raise CaseError(field, Message("is empty"))
     kind = file.kind
     if kind == "container":
-        raise CaseError(field, f"{quoted(file.name)} is a container; save the one tensor as .npy or as raw bytes")
+        raise CaseError(
+            field, Message("{name} is a container; save the one tensor as .npy or as raw bytes", name=quoted(file.name))
+        )
     if kind == "npy":
         stream = source if isinstance(source, str | os.PathLike) else io.BytesIO(file.data)
         return _from_array(load_npy(stream, field), request, notes)
@@ -99,13 +107,18 @@ def _mapped(path: str | os.PathLike[str], field: str) -> Upload:
         size = Path(path).stat().st_size
         data = np.memmap(path, np.uint8, "r").data if 0 < size <= MAX_FILE_BYTES else b""
     except (OSError, ValueError) as fault:
-        raise CaseError(field, f"cannot read {quoted(path, 200)}: {getattr(fault, 'strerror', fault)}") from None
+        raise CaseError(
+            field,
+            Message(
+                "cannot read {path}: {reason}", path=quoted(path, 200), reason=str(getattr(fault, "strerror", fault))
+            ),
+        ) from None
     if size > MAX_FILE_BYTES:
-        raise CaseError(field, f"has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}")
+        raise CaseError(field, Message("has {size:,} bytes; the limit is {limit:,}", size=size, limit=MAX_FILE_BYTES))
     return Upload(Path(path).name, data)
 
 
-def _from_array(array: Array, request: Request, notes: list[str]) -> Values:
+def _from_array(array: Array, request: Request, notes: list[Message]) -> Values:
     found, wanted = array.dtype, request.wanted
     if not found.isnative:
         array = array.astype(found.newbyteorder("="))
@@ -116,41 +129,88 @@ def _from_array(array: Array, request: Request, notes: list[str]) -> Values:
     is_bits = found.kind in "iu" and wanted.is_float and wanted.size <= 2
     if found.itemsize == wanted.size and found != wanted.numpy and (is_void or is_bits or request.dtype):
         notes.append(
-            f"The {request.field}'s {'untyped' if is_void else found.name} values are read as {wanted.name} bits."
+            Message("The {role}'s untyped values are read as {wanted} bits.", role=request.role, wanted=wanted.name)
+            if is_void
+            else Message(
+                "The {role}'s {found} values are read as {wanted} bits.",
+                role=request.role,
+                found=found.name,
+                wanted=wanted.name,
+            )
         )
         return Values(array.reshape(-1).view(wanted.numpy), wanted, array.shape, untyped=True)
     if found.name not in DTYPES:
-        raise CaseError(request.field, f"has dtype {quoted(found)}, which cannot be read as {wanted.name}")
+        raise CaseError(
+            request.field,
+            Message("has dtype {found}, which cannot be read as {wanted}", found=quoted(found), wanted=wanted.name),
+        )
     if request.dtype and found != wanted.numpy:
-        notes.append(f"The {request.field} says that it is {found.name}, so it is not read as {wanted.name}.")
+        notes.append(
+            Message(
+                "The {role} says that it is {found}, so it is not read as {wanted}.",
+                role=request.role,
+                found=found.name,
+                wanted=wanted.name,
+            )
+        )
     dtype = wanted if found == wanted.numpy else DTYPES[found.name]
     return Values(array.reshape(-1), dtype, array.shape)
 
 
-def _choose(dumps: list[Dump], request: Request, notes: list[str]) -> Dump:
+def _choose(dumps: list[Dump], request: Request, notes: list[Message]) -> Dump:
     if request.dump is None:
         fitting = [dump for dump in dumps if len(dumps) == 1 or dump.stated_size in request.sizes]
     else:
         fitting = [dump for dump in dumps if dump.number == request.dump]
     if len(fitting) != 1:
-        listed = "; ".join(map(str, (fitting or dumps)[:8])) + ("; …" if len(fitting or dumps) > 8 else "")
+        choices = fitting or dumps
+        listed = Series("; ", [*(dump.label for dump in choices[:8]), "…" if len(choices) > 8 else None])
         option = "dump" if request.field == "output" else "golden_dump"
-        raise CaseError(
-            option, f"the {request.field} has {counted(len(dumps), 'dump')}; choose one by number. {listed}"
+        reason = Plural(
+            "the {role} has {count:,} dump; choose one by number. {listed}",
+            "the {role} has {count:,} dumps; choose one by number. {listed}",
+            len(dumps),
+            role=request.role,
+            listed=listed,
         )
+        raise CaseError(option, reason)
     if len(dumps) > 1:
-        notes.append(f"The {request.field} has {len(dumps):,} dumps; this is number {fitting[0]}.")
+        notes.append(
+            Message(
+                "The {role} has {count:,} dumps; this is number {dump}.",
+                role=request.role,
+                count=len(dumps),
+                dump=fitting[0].label,
+            )
+        )
     return fitting[0]
 
 
-def _from_dump(dump: Dump, request: Request, notes: list[str]) -> Values:
+def _value_count(count: int) -> Message:
+    return Plural("{count:,} value", "{count:,} values", count)
+
+
+def _from_dump(dump: Dump, request: Request, notes: list[Message]) -> Values:
     dtype, stated = dump.dtype(request.wanted, request.field), dump.stated_size
     flat, missing = dump.values(dtype, request.field)
     if dump.is_cut:
-        notes.append(f"The {request.field}'s list has no closing bracket: it ends after {counted(flat.size, 'value')}.")
+        notes.append(
+            Message(
+                "The {role}'s list has no closing bracket: it ends after {values}.",
+                role=request.role,
+                values=_value_count(flat.size),
+            )
+        )
         if stated in request.sizes and flat.size < stated:
             lost = (0, stated - flat.size)
             flat, missing = np.pad(flat, lost), np.pad(missing, lost, constant_values=True)
     elif stated is not None and (count := int((~missing).sum())) != stated:
-        notes.append(f"The {request.field} lists {counted(count, 'value')}, and its header says {stated:,}.")
+        notes.append(
+            Message(
+                "The {role} lists {values}, and its header says {stated:,}.",
+                role=request.role,
+                values=_value_count(count),
+                stated=stated,
+            )
+        )
     return Values(flat, dtype, missing=missing if missing.any() else None, printed=True)

@@ -4,8 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.analysis.compare import compared_scores, differing_fields
-from explorer.basics.errors import CaseError, counted
+from explorer.analysis.compare import compared_metrics, differing_fields
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message, Plural, tr
 from explorer.core.cases.document import from_link, to_link
 from explorer.hardware.chips import CHIPS
 from explorer.planning.plan import Plan
@@ -33,8 +34,8 @@ def show_comparison(page: Page[Any]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.button("Pin B as A", on_click=pin, args=(case,), type="primary", icon=":material/push_pin:")
         if plan.kernel.tiling.model_fields:
-            source = "the host tiler's choice" if plan.kernel.has_host_tiler else "the default tiling"
-            st.button(f"A: {source}", on_click=pin, args=(_as_the_host_tiles(case),), help="B without its overrides.")
+            label = tr("A: the host tiler's choice") if plan.kernel.has_host_tiler else tr("A: the default tiling")
+            st.button(label, on_click=pin, args=(_as_the_host_tiles(case),), help="B without its overrides.")
         binding = bound("compared-chip", None, lambda chip: pin(case | {"hardware": {"chip": chip}}))
         help = "B with that chip's own core counts and buffer sizes."
         st.selectbox(
@@ -56,28 +57,33 @@ def _pinned_plan(page: Page[Any]) -> Plan[Any]:
     except CaseError as refusal:
         raise CaseError(f"A.{refusal.field}", refusal.reason) from None
     if pinned.kernel.name != page.plan.kernel.name:
-        raise CaseError("A.kernel", "is not the kernel of B; pin another case")
+        raise CaseError("A.kernel", Message("is not the kernel of B; pin another case"))
     return pinned
+
+
+def _tiling_source(plan: Plan[Any]) -> Message:
+    if plan.overrides:
+        return Plural("{count:,} tiling override", "{count:,} tiling overrides", len(plan.overrides))
+    return Message("the host tiler's choice") if plan.kernel.has_host_tiler else Message("the default tiling")
 
 
 def _show_sides(first: Plan[Any], second: Plan[Any]) -> None:
     fields = differing_fields(first, second)
     if fields.empty:
         st.info("A and B are the same. Change B on the left, and the differences show here.")
-    for column, title, plan in zip(st.columns(2), ("A", "B, as on the left"), (first, second), strict=True):
-        with column, st.container(border=True, height="stretch", key=f"side-{title[0]}"):
-            chooser = "the host tiler's choice" if plan.kernel.has_host_tiler else "the default tiling"
-            tiling = counted(len(plan.overrides), "tiling override") if plan.overrides else chooser
-            st.markdown(f"**{title}:** {plan.hardware.chip}, {tiling}  \n{verdict_line(plan)}")
-            for finding in plan.check()[:1]:
-                st.text(finding.message)
+    titles = {"A": "A", "B": tr("B, as on the left")}
+    for column, (side, title), plan in zip(st.columns(2), titles.items(), (first, second), strict=True):
+        with column, st.container(border=True, height="stretch", key=f"side-{side}"):
+            st.markdown(f"**{title}:** {plan.hardware.chip}, {_tiling_source(plan).render()}  \n{verdict_line(plan)}")
+            if findings := plan.check():
+                st.text(findings[0].message.render())
     drawn = list(pictures(first).items()), list(pictures(second).items())
     _show_pair(*(dict(side[:1]) for side in drawn))
     left, right = st.columns(2)
     left.caption("The fields that differ, derived ones included.")
     left.dataframe(fields.map(as_text), hide_index=True, height=355 if len(fields) > 9 else "content")
     right.caption("Counted from the plans. None of these is a device time.")
-    right.dataframe(compared_scores(first, second), hide_index=True, height="content")
+    right.dataframe(compared_metrics(first, second), hide_index=True, height="content")
     _show_pair(*(dict(side[1:]) for side in drawn))
 
 

@@ -8,7 +8,8 @@ import streamlit as st
 
 from explorer.analysis.shrink import DEFAULT_TRIALS, MAX_FIELDS, Shrunk, shrink
 from explorer.analysis.variables import variables_of
-from explorer.basics.errors import CaseError
+from explorer.basics.errors import in_field
+from explorer.basics.messages import Series, tr
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.document import case_json
 from explorer.core.cases.presets import presets
@@ -36,19 +37,25 @@ def show_shrinking(page: Page[Any]) -> None:
         st.info(
             "This case has no error, so there is nothing to shrink. Break it on the left, or start from a broken one."
         )
-        for preset in [preset for preset in presets(state.kernel).values() if preset.broken][:1]:
+        if preset := next((preset for preset in presets(state.kernel).values() if preset.broken), None):
             st.button("Try a broken case", on_click=state.load, args=(preset.case,), type="primary")
         return
-    knobs = variables_of(plan)
-    sizes = [name for name, knob in knobs.items() if knob.path[0] == "problem" and 8 < knob.value != 2**31 - 1]
-    chosen = [name for name in state.view.get("vary", ",".join(sizes[:3])).split(",") if name in knobs][:MAX_FIELDS]
+    variables = variables_of(plan)
+    sizes = [
+        name
+        for name, variable in variables.items()
+        if variable.path[0] == "problem" and 8 < variable.value != 2**31 - 1
+    ]
+    chosen = [name for name in state.view.get("vary", ",".join(sizes[:3])).split(",") if name in variables][:MAX_FIELDS]
     binding = bound(f"{state.kernel}-vary", chosen, lambda names: state.show(vary=",".join(names)))
-    st.multiselect("Fields to vary", knobs, max_selections=MAX_FIELDS, help="The others keep their values.", **binding)
+    st.multiselect(
+        "Fields to vary", variables, max_selections=MAX_FIELDS, help="The others keep their values.", **binding
+    )
     ranges = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for name in chosen:
             help = "Both ends count. 16..256:16 takes every 16th value."
-            ranges[name] = page.text(name, f"range.{name}", help, default=f"1..{max(knobs[name].value, 1)}")
+            ranges[name] = page.text(name, f"range.{name}", help, default=f"1..{max(variables[name].value, 1)}")
         trials = page.text(
             "Most trials",
             "trials",
@@ -68,21 +75,23 @@ def show_shrinking(page: Page[Any]) -> None:
 
 
 def _search(case: dict[str, Any], ranges: dict[str, str], trials: str) -> Shrunk:
-    try:
+    with in_field("trials"):
         count = parse_int(trials)
-    except ValueError as fault:
-        raise CaseError("trials", str(fault)) from None
     with heavy_work("Searching") as progress:
         return shrink(case, ranges, trials=count, progress=progress)
 
 
 def _show_result(found: Shrunk) -> None:
     with st.container(key="shrunk", border=True):
-        st.text("\n".join(found.summary()))
-    for column, title, case in zip(st.columns(2), ("failing", "passing"), (found.failing, found.passing), strict=True):
+        st.text(Series("\n", found.summary()).render())
+    shapes = (
+        ("failing", found.failing, tr("Open the failing shape")),
+        ("passing", found.passing, tr("Open the passing shape")),
+    )
+    for column, (title, case, label) in zip(st.columns(2), shapes, strict=True):
         if case:
             with column:
-                case_link(case, f"Open the {title} shape")
+                case_link(case, label)
                 show_chart(
                     title, _picture(cached_plan(case), found.finding).update_layout(meta={"zoom": False}, height=320)
                 )

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from explorer.analysis.tensors.options import Options
-from explorer.basics.errors import CaseError, counted, unknown
+from explorer.basics.errors import CaseError, unknown
+from explorer.basics.messages import Message, tr
 from explorer.basics.paths import DATA
+from explorer.basics.quantities import byte_count
 from explorer.hardware.layouts import FORMATS
 from explorer.readers.tensors.dump_text import find_dumps
 from explorer.readers.tensors.files import Upload
@@ -77,7 +79,7 @@ def show_files(page: Page[Any]) -> dict[str, Held]:
         names = {role: _examples()[chosen][role] for role in _ROLES}
         files = {role: Held.of(name, Upload(name, (_SAMPLES / name).read_bytes())) for role, name in names.items()}
     elif chosen:
-        st.text(f"The link names an {unknown('example', chosen, _examples())}")
+        st.text(tr("Link: {reason}", reason=unknown(Message("example"), chosen, _examples())))
     for column, role in zip(st.columns(2), _ROLES, strict=True):
         with column:
             _show_uploader(page, role, files.get(role))
@@ -95,7 +97,7 @@ def _show_uploader(page: Page[Any], role: str, held: Held | None) -> None:
 
     upload = st.file_uploader(_ROLES[role], key=key, help=_FORMS, on_change=keep)
     if held and (not upload or upload.file_id != held.identity):
-        st.text(f"In use: {held.file.name}, {counted(len(held.file.data), 'byte')}")
+        st.text(tr("In use: {name}, {size}", name=held.file.name, size=byte_count(len(held.file.data))))
 
 
 def _dump_option(role: str) -> str:
@@ -112,7 +114,8 @@ def show_options(page: Page[Any], files: dict[str, Held]) -> dict[str, str]:
     if len(names := [buffer.name for buffer in page.plan.outputs]) > 1:
         options["buffer"] = page.choice("Tensor", "tensor", names, _help("buffer"), buttons=True)
     for role, held in files.items():
-        name, label = _dump_option(role), f"Dump in the {role}'s log"
+        name = _dump_option(role)
+        label = tr("Dump in the output's log") if role == "output" else tr("Dump in the golden's log")
         if len(held.dumps) > _LISTED_DUMPS:
             options[name] = page.text(label, name, _help(name))
         elif len(held.dumps) > 1:

@@ -10,6 +10,7 @@ import streamlit as st
 from explorer.analysis.tensors.comparison import Comparison, compare_tensors
 from explorer.analysis.tensors.pair import patches
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message, Series, tr
 from explorer.core.cases.document import case_json
 from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page
@@ -34,12 +35,13 @@ def show_tensors(page: Page[Any]) -> None:
         return
     found = _comparison(page, files, options)
     with st.container(key="tensor-verdict"):
-        if found.ok:
-            whole = found.compared == found.buffer.size
-            st.success(f"The output matches the golden{'' if whole else ' where both have values'}.")
+        if found.ok and found.compared == found.buffer.size:
+            st.success("The output matches the golden.")
+        elif found.ok:
+            st.success("The output matches the golden where both have values.")
         else:
             st.error("The output differs from the golden.", icon=":material/close:")
-        show_text("\n".join([*found.summary(), *found.notes]))
+        show_text(Series("\n", [*found.summary(), *found.notes]).render())
     picture = st.container()
     selected = _show_element(page, found)
     with picture:
@@ -78,9 +80,17 @@ def _element(page: Page[Any], found: Comparison, text: str) -> int:
             offsets = reading.offset(np.arange(rows.start, rows.stop)[:, None], np.arange(columns.start, columns.stop))
             for row, column in np.argwhere(offsets == index):
                 return int((rows.start + row) * buffer.columns + columns.start + column)
-        raise CaseError("data index", f"offset {index} is padding, or lies outside the dump's {reading.size:,}")
+        raise CaseError(
+            "data index",
+            Message("offset {index} is padding, or lies outside the dump's {size:,}", index=index, size=reading.size),
+        )
     if not 0 <= index < buffer.size:
-        raise CaseError("data index", f"{index} lies outside the {buffer.size:,} elements of {buffer.name}")
+        raise CaseError(
+            "data index",
+            Message(
+                "{index} lies outside the {size:,} elements of {name}", index=index, size=buffer.size, name=buffer.name
+            ),
+        )
     return index
 
 
@@ -109,40 +119,61 @@ def _show_element(page: Page[Any], found: Comparison) -> int | None:
     with st.container(key="tensor-element-report"):
         try:
             index = _element(page, found, text)
-            verdict = "Wrong" if found.mismatches.flat[index] else "Right"
-            verdict = "Not compared" if found.absent is not None and found.absent.flat[index] else verdict
-            st.text(f"{verdict}: {found.describe(index)}.\n{_origin(page, found, index)}")
+            st.text(Series("\n", [_verdict(found, index), _origin(page, found, index)]).render())
         except CaseError as refusal:
             show_refusal(refusal)
             return None
     return index
 
 
-def _origin(page: Page[Any], found: Comparison, index: int) -> str:
+def _verdict(found: Comparison, index: int) -> Message:
+    element = found.describe(index)
+    if found.absent is not None and found.absent.flat[index]:
+        return Message("Not compared: {element}.", element=element)
+    if found.mismatches.flat[index]:
+        return Message("Wrong: {element}.", element=element)
+    return Message("Right: {element}.", element=element)
+
+
+def _block_name(core: int, step: int, *, is_tail: bool) -> Message:
+    if is_tail:
+        return Message("core {core}, step {step} (a tail)", core=core, step=step)
+    return Message("core {core}, step {step}", core=core, step=step)
+
+
+def _origin(page: Page[Any], found: Comparison, index: int) -> Message | None:
     plan = page.plan
     if isinstance(plan, LayoutPlan):
         height, width = found.pair.output.reading.layout.fractal_shape
         row, column = divmod(index, found.buffer.columns)
-        return f"It is in row {row // height}, column {column // width} of the fractals." if height * width > 1 else ""
+        if height * width == 1:
+            return None
+        return Message(
+            "It is in row {row}, column {column} of the fractals.", row=row // height, column=column // width
+        )
     writes = [access.boxes for access in plan.accesses_of(found.buffer.name) if access.site.mode != "read"]
     touching = plan.rows_touching(found.buffer.name, index).size
     rows = sorted({int(row) for boxes in writes for row in boxes.rows_holding(index)}) if touching else []
     tails = plan.table.evaluate(plan.kernel.tail)
-    names = ["core {}, step {}".format(*plan.table.block_at(row)) + " (a tail)" * bool(tails[row]) for row in rows[:4]]
-    more = f" and {len(rows) - 4:,} more" if len(rows) > 4 else ""
-    return f"Written by {'; '.join(names)}{more}." if rows else f"No {page.noun} of this plan writes it."
+    if not rows:
+        return Message("No {unit} of this plan writes it.", unit=page.noun)
+    blocks = Series("; ", [_block_name(*plan.table.block_at(row), is_tail=bool(tails[row])) for row in rows[:4]])
+    if len(rows) > 4:
+        return Message("Written by {blocks} and {count:,} more.", blocks=blocks, count=len(rows) - 4)
+    return Message("Written by {blocks}.", blocks=blocks)
 
 
 def _show_values(page: Page[Any], found: Comparison) -> None:
     if found.buffer.size > _MAX_DRAWN_VALUES:
-        st.caption(f"The values themselves are drawn for up to {_MAX_DRAWN_VALUES:,} elements.")
+        st.caption(tr("The values themselves are drawn for up to {limit:,} elements.", limit=_MAX_DRAWN_VALUES))
         return
-    matrices = {"Output": found.pair.output.matrix(), "Golden": found.pair.golden.matrix()}
-    limits = shared_range(matrices["Golden"])
-    for column, (title, matrix) in zip(st.columns(2), matrices.items(), strict=True):
+    matrices = {"output": found.pair.output.matrix(), "golden": found.pair.golden.matrix()}
+    titles = {"output": tr("Output"), "golden": tr("Golden")}
+    limits = shared_range(matrices["golden"])
+    for column, (role, matrix) in zip(st.columns(2), matrices.items(), strict=True):
         with column:
-            figure = value_map(found.buffer, matrix, title, limits, page.zoom("tensors"))
-            page.chart(title.lower(), figure, zoom="tensors", on_pick=partial(_pick, page, found))
+            figure = value_map(found.buffer, matrix, titles[role], limits, page.zoom("tensors"))
+            page.chart(role, figure, zoom="tensors", on_pick=partial(_pick, page, found))
     if found.absent is not None:
         st.caption("A value that its file lacks is drawn as 0.")
 
@@ -152,8 +183,15 @@ def _show_blocks(page: Page[Any], found: Comparison) -> None:
         return
     left, right = st.columns(2)
     with left:
-        shown = f", the first {_LISTED_BLOCKS:,}" if len(found.blocks) > _LISTED_BLOCKS else ""
-        st.caption(f"Blocks with wrong elements{shown}. `written` and `wrong` count elements.")
+        if len(found.blocks) > _LISTED_BLOCKS:
+            st.caption(
+                tr(
+                    "Blocks with wrong elements, the first {limit:,}. `written` and `wrong` count elements.",
+                    limit=_LISTED_BLOCKS,
+                )
+            )
+        else:
+            st.caption("Blocks with wrong elements. `written` and `wrong` count elements.")
         st.dataframe(found.blocks[:_LISTED_BLOCKS], hide_index=True)
         st.download_button(
             "Download the blocks (.csv)",
