@@ -9,7 +9,7 @@ from explorer.core.running.result import Run
 from explorer.kernels.sparse_matmul.compression import compress_4to2
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
-from explorer.readers.blocks import read_blocks
+from explorer.readers.blocks.reading import read_blocks
 from explorer.readers.logs.reading import read
 from explorer.readers.logs.tiling_words import decode_tiling
 

@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
+from explorer.basics.messages import Message, Series
 from explorer.cli.common import AsJson, CaseFile, app, finish
 from explorer.offsets.causes import find_causes
 from explorer.offsets.columns import parse_renames
 from explorer.offsets.comparison import compare
 from explorer.planning.registry import plan
-from explorer.readers.blocks import read_blocks
+from explorer.readers.blocks.reading import read_blocks
 
 _LISTED = 20
 
@@ -33,11 +34,14 @@ def diff(
     lines: list[object] = [comparison.verdict()]
     if comparison.wrong:
         first = int(comparison.wrong_rows.argmax())
-        lines += [f"First difference{comparison.table.place(first)}:", *(f"  {x}" for x in comparison.report(first))]
+        core, step = comparison.table.block_at(first)
+        lines.append(Message("First difference at core {core}, step {step}:", core=core, step=step))
+        lines += [Series("", ["  ", line]) for line in comparison.report(first)]
     lines += [*(cause.message for cause in causes), *comparison.remarks()]
     if len(differences):
         lines += ["", differences.head(_LISTED).to_string(index=False)]
-        lines += [f"… and {len(differences) - _LISTED:,} more; --json lists all"] if len(differences) > _LISTED else []
+    if len(differences) > _LISTED:
+        lines.append(Message("… and {count:,} more; --json lists all", count=len(differences) - _LISTED))
     result = {
         "compared": comparison.table.rows,
         "missing": comparison.missing,

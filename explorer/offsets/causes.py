@@ -7,11 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from explorer.basics.arith import Array, Column, Mask
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message, Series, sentences
+from explorer.basics.quantities import row_count
 from explorer.core.formula.table import Table
 from explorer.offsets.columns import planned_values
 from explorer.offsets.comparison import Comparison
-from explorer.offsets.guesses import Edits, Guess, Guesser
+from explorer.offsets.guesses import Edits, Guess, Guesser, shown
+from explorer.offsets.rows import listed_cores
 
 _SAMPLE_ROWS = 24
 # Effort counts trials on the sample. A trial on all rows costs more, by their number.
@@ -27,7 +30,7 @@ class Cause:
 
     kind: str
     columns: list[str]
-    message: str
+    message: Message
     formulas: Edits = field(default_factory=dict)
 
 
@@ -38,10 +41,6 @@ def find_causes(comparison: Comparison) -> list[Cause]:
 
 def _texts(table: Table) -> Edits:
     return {name: expression.source(expression.root) for name, expression in table.formulas.items()}
-
-
-def _shown(formula: str) -> str:
-    return formula.replace(" * ", "·")
 
 
 def _spread(mask: Mask) -> Column:
@@ -82,8 +81,13 @@ class _Search:
         values = set(self.printed[column].values[self.printed[column].present].tolist())
         if column in self.table.values or len(values) > 1:
             return None
-        message = f"{column} is {values.pop()} in every print and {self.table.constants[column]} in the case"
-        return Cause("field", [column], f"{message}: give the case the device's value first.")
+        message = Message(
+            "{name} is {printed} in every print and {planned} in the case: give the case the device's value first.",
+            name=column,
+            printed=values.pop(),
+            planned=self.table.constants[column],
+        )
+        return Cause("field", [column], message)
 
     def _swapped(self, column: str) -> Cause | None:
         for other in self.pending[1:]:
@@ -91,11 +95,15 @@ class _Search:
                 texts, pair = _texts(self.table), [column, other]
                 edits = {column: texts[other], other: texts[column]} if texts.keys() >= set(pair) else {}
                 table = self._edited(edits) if edits else None
-                message = f"{column} and {other} are swapped: each has the other's value in every row"
+                message = Message(
+                    "{first} and {second} are swapped: each has the other's value in every row.",
+                    first=column,
+                    second=other,
+                )
                 if table and not self._breaks(table):
                     pair, self.table = [name for name in self.pending if self._agrees(name, table)], table
-                    return Cause("swap", pair, f"{message}.", edits)
-                return Cause("swap", pair, f"{message}. Check the order of the print's arguments.")
+                    return Cause("swap", pair, message, edits)
+                return Cause("swap", pair, sentences(message, Message("Check the order of the print's arguments.")))
         return None
 
     def _breaks(self, table: Table) -> bool:
@@ -126,32 +134,45 @@ class _Search:
 
     def _accept(self, column: str, guess: Guess, table: Table, explained: list[str]) -> Cause:
         before, after = _texts(self.table), guess.edits
-        fits = "; ".join(
-            f"{name if name in before else column} fits {_shown(text)}, expected {_shown(before.get(name, column))}"
+        fits = [
+            Message(
+                "{name} fits {fitted}, expected {expected}",
+                name=name if name in before else column,
+                fitted=shown(text),
+                expected=shown(before.get(name, column)),
+            )
             for name, text in after.items()
-        )
+        ]
         rows = int(np.logical_or.reduce([self.comparison.wrong[name] for name in explained]).sum())
-        reach = f"all {rows:,} differing rows" if rows > 1 else "the one differing row (thin evidence)"
-        message = f"{fits}: {_shown(guess.why)}. This explains {reach} of {', '.join(explained)}."
+        columns = ", ".join(explained)
+        if rows > 1:
+            reach = Message("This explains all {rows:,} differing rows of {columns}.", rows=rows, columns=columns)
+        else:
+            reach = Message("This explains the one differing row (thin evidence) of {columns}.", columns=columns)
+        message = sentences(Message("{fits}: {why}.", fits=Series("; ", fits), why=guess.why), reach)
         if _STAND_IN in after:
             return Cause(guess.kind, explained, message)
         if self._breaks(table):
-            message += " The values computed from it are right, so the print itself may be at fault."
+            doubt = Message("The values computed from it are right, so the print itself may be at fault.")
+            message = sentences(message, doubt)
         else:
             self.table = table
         return Cause(guess.kind, explained, message, after)
 
     def _unknown(self, column: str) -> Cause:
         wrong, table = self.comparison.wrong[column], self.comparison.table
-        cores = np.unique(table["core"][wrong]).tolist()
-        where = f"core{'s' * (len(cores) > 1)} {', '.join(map(str, cores[:8]))}{', …' * (len(cores) > 8)}"
-        tails = ", only in tails" if table.evaluate(self.comparison.plan.kernel.tail)[wrong].all() else ""
-        outcome = "No simple cause fits" if self.effort >= 0 else "The search ended before it found a cause for"
-        return Cause(
-            "unknown",
-            [column],
-            f"{outcome} {column}: it differs in {counted(int(wrong.sum()), 'row')}, on {where}{tails}.",
-        )
+        rows, cores = row_count(int(wrong.sum())), listed_cores(np.unique(table["core"][wrong]).tolist())
+        if table.evaluate(self.comparison.plan.kernel.tail)[wrong].all():
+            extent = Message("it differs in {rows}, on {cores}, only in tails", rows=rows, cores=cores)
+        else:
+            extent = Message("it differs in {rows}, on {cores}", rows=rows, cores=cores)
+        if self.effort >= 0:
+            message = Message("No simple cause fits {name}: {extent}.", name=column, extent=extent)
+        else:
+            message = Message(
+                "The search ended before it found a cause for {name}: {extent}.", name=column, extent=extent
+            )
+        return Cause("unknown", [column], message)
 
 
 class _Trial:

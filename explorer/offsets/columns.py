@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.basics.arith import Array, Column, Mask
-from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.errors import CaseError, InvalidValueError, quoted, unknown
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int
 from explorer.core.formula.table import Table
@@ -42,7 +42,8 @@ def parse_renames(entries: Iterable[str]) -> dict[str, str]:
     for entry in filter(str.strip, re.split(r"[,;\n]", normalize_text(",".join(entries)))):
         theirs, _, ours = (part.strip() for part in entry.partition("="))
         if not theirs or not ours:
-            raise CaseError("rename", f"{quoted(entry.strip())} should look like yourName=offsetB")
+            reason = Message("{entry} should look like yourName=offsetB", entry=quoted(entry.strip()))
+            raise CaseError("rename", reason)
         renames[theirs] = ours
     return renames
 
@@ -62,16 +63,16 @@ def planned_values(table: Table, name: str) -> Array:
 
 
 def match_columns(theirs: Sequence[str], table: Table, renames: Mapping[str, str]) -> dict[str, str]:
-    """Their name to ours, or to LEFT_OUT. A rename comes first, then the same spelling, then a loose one."""
+    """Their name to ours, or to LEFT_OUT. A rename comes first, then the same spelling, then a similar one."""
     ours = comparable_names(table)
     # A short field name must match exactly: a user's loop counter m is not the problem's M.
-    by_loose_name = {normalize_name(name): name for name in reversed(ours) if len(name) > 2 or name in table.values}
+    by_normal_name = {normalize_name(name): name for name in reversed(ours) if len(name) > 2 or name in table.values}
     matched: dict[str, str] = {}
     for source, target in renames.items():
         column = (
             source if source in theirs else {normalize_name(name): name for name in theirs}.get(normalize_name(source))
         )
-        found = target if target in (*ours, LEFT_OUT) else by_loose_name.get(normalize_name(target))
+        found = target if target in (*ours, LEFT_OUT) else by_normal_name.get(normalize_name(target))
         if found is None:
             raise CaseError("rename", unknown(Message("column of the plan"), target, ours))
         if column is None and found in ("core", "step") and found in theirs:
@@ -79,9 +80,9 @@ def match_columns(theirs: Sequence[str], table: Table, renames: Mapping[str, str
         if column is None:
             raise CaseError("rename", unknown(Message("column of yours"), source, theirs))
         if found != LEFT_OUT and found in matched.values():
-            raise CaseError("rename", f"two columns are renamed to {found}")
+            raise CaseError("rename", Message("two columns are renamed to {name}", name=found))
         matched[column] = found
-    for find in (lambda name: name if name in ours else None, lambda name: by_loose_name.get(normalize_name(name))):
+    for find in (lambda name: name if name in ours else None, lambda name: by_normal_name.get(normalize_name(name))):
         for name in theirs:
             if name not in matched and (found := find(name)) and found not in matched.values():
                 matched[name] = found
@@ -95,9 +96,11 @@ def exact_values(series: "pd.Series[Any]") -> Printed:
     try:
         cells = zip(series.tolist(), present.tolist(), strict=True)
         return Printed(column_of([parse_int(cell) if there else 0 for cell, there in cells]), present)
-    except ValueError as fault:
-        hint = "; floats are not exact past 2^53, so use an integer dtype" if series.dtype.kind == "f" else ""
-        raise CaseError(str(series.name)[:60], f"{fault}{hint}") from None
+    except InvalidValueError as fault:
+        reason = fault.reason
+        if series.dtype.kind == "f":
+            reason = Message("{reason}; floats are not exact past 2^53, so use an integer dtype", reason=reason)
+        raise CaseError(str(series.name)[:60], reason) from None
 
 
 def integer_series(numbers: Sequence[int | None]) -> "pd.Series[Any]":

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from explorer.basics.arith import Column, Mask
-from explorer.basics.errors import CaseError, counted, quoted, unknown
+from explorer.basics.errors import CaseError, quoted, unknown
+from explorer.basics.messages import Message, Plural, verbatim
+from explorer.basics.quantities import BLOCK, row_count
 from explorer.core.accesses.boxes import FAR
 from explorer.core.formula.table import Table
 from explorer.offsets.columns import (
@@ -42,7 +44,7 @@ class Comparison:
     matched: dict[str, str]
     unmatched: list[str]
     extra: tuple[Column, Column]
-    notes: list[str]
+    notes: list[Message]
 
     @cached_property
     def wrong(self) -> dict[str, Mask]:
@@ -79,52 +81,90 @@ class Comparison:
         frame = pd.DataFrame(places | {"expected": integer_series(expected), "actual": integer_series(actual)})
         return frame.drop_duplicates().sort_values(["core", "step"], kind="stable", ignore_index=True)
 
-    def verdict(self) -> str:
-        rows, wrong = counted(self.table.rows, "compared row"), int(self.wrong_rows.sum())
-        if wrong:
-            return f"{wrong:,} of {rows} differ{'s' * (wrong == 1)}, in {', '.join(self.wrong)}."
-        extra = f", but the plan lacks {counted(self.extra[0].size, 'other row')}" if self.extra[0].size else ""
-        return f"No difference in {rows} and {counted(len(self.printed), 'column')}{extra}."
+    def verdict(self) -> Message:
+        rows = Plural("{count:,} compared row", "{count:,} compared rows", self.table.rows)
+        if wrong := int(self.wrong_rows.sum()):
+            return Plural(
+                "{count:,} of {rows} differs, in {names}.",
+                "{count:,} of {rows} differ, in {names}.",
+                wrong,
+                rows=rows,
+                names=", ".join(self.wrong),
+            )
+        columns = Plural("{count:,} column", "{count:,} columns", len(self.printed))
+        if extra := self.extra[0].size:
+            return Plural(
+                "No difference in {rows} and {columns}, but the plan lacks {count:,} other row.",
+                "No difference in {rows} and {columns}, but the plan lacks {count:,} other rows.",
+                extra,
+                rows=rows,
+                columns=columns,
+            )
+        return Message("No difference in {rows} and {columns}.", rows=rows, columns=columns)
 
-    def remarks(self) -> list[str]:
+    def remarks(self) -> list[Message]:
         """Everything that was not compared."""
         known = comparable_names(self.table)
-        lines = [f"Not compared: {unknown('column', name, known).partition('; known')[0]}" for name in self.unmatched]
+        lines = [_not_compared(name, known) for name in self.unmatched]
         cores, steps = self.extra
         if cores.size:
-            first = f"first core {cores[0]}, step {steps[0]}"
             lines.append(
-                f"Not in the plan: {counted(cores.size, 'row')}, {first}. Check the loop bounds and the tiling."
+                Message(
+                    "Not in the plan: {rows}, first core {core}, step {step}. Check the loop bounds and the tiling.",
+                    rows=row_count(cores.size),
+                    core=cores[0],
+                    step=steps[0],
+                )
             )
         if self.missing:
+            blocks = BLOCK.counted(self.plan.block_count)
             lines.append(
-                f"Not printed, which is no fault: {self.missing:,} of {counted(self.plan.block_count, 'block')}."
+                Message("Not printed, which is no fault: {missing:,} of {blocks}.", missing=self.missing, blocks=blocks)
             )
         return [*lines, *self.notes]
 
-    def report(self, row: int) -> list[str]:
+    def report(self, row: int) -> list[Message]:
         """The wrong values of one row, each with its formula and numbers."""
         lines = []
         for name in (name for name, mask in self.wrong.items() if mask[row]):
             actual, expected = int(self.printed[name].values[row]), int(planned_values(self.table, name)[row])
-            lines.append(f"{name} is {actual}, expected {expected} ({actual - expected:+})")
-            lines += [f"  {self.table.explain(name, row)}"] if name in self.table.formulas else []
+            lines.append(
+                Message(
+                    "{name} is {actual}, expected {expected} ({error:+})",
+                    name=name,
+                    actual=actual,
+                    expected=expected,
+                    error=actual - expected,
+                )
+            )
+            if name in self.table.formulas:
+                lines.append(verbatim(f"  {self.table.explain(name, row)}"))
         return lines
+
+
+def _not_compared(name: str, known: list[str]) -> Message:
+    """Without a near name, the list of all known ones would bury the other remarks."""
+    reason = unknown(Message("column"), name, known)
+    if "nearest" in reason.values:
+        return Message("Not compared: {reason}", reason=reason)
+    return Message("Not compared: unknown column {name}", name=quoted(name))
 
 
 def compare(plan: "Plan[Any]", frame: pd.DataFrame, rename: Mapping[str, str] | None = None) -> Comparison:
     if not isinstance(frame, pd.DataFrame):
-        raise CaseError("frame", f"is a {type(frame).__name__}, not a DataFrame; read_blocks(path) makes one")
+        reason = Message("is a {type}, not a DataFrame; read_blocks(path) makes one", type=type(frame).__name__)
+        raise CaseError("frame", reason)
     notes = list(frame.attrs.get("notes", ()))
     frame = frame.rename(columns=str)
-    for name in frame.columns[frame.columns.duplicated()]:
-        raise CaseError("frame", f"has two columns called {quoted(name)}")
+    repeated = frame.columns[frame.columns.duplicated()]
+    if len(repeated):
+        raise CaseError("frame", Message("has two columns called {name}", name=quoted(repeated[0])))
     frame, kind = _one_core_type(plan, frame, notes)
     matched = match_columns(list(frame.columns), plan.table, rename or {})
     printed = {ours: exact_values(frame[theirs]) for theirs, ours in matched.items() if ours != LEFT_OUT}
     unmatched = [name for name in frame.columns if name not in matched and normalize_name(name) != "step"]
     if "core" not in printed:
-        raise CaseError("core", "no column gives the core; rename yours: yourName=core")
+        raise CaseError("core", Message("no column gives the core; rename yours: yourName=core"))
     printers = cores = _positions("core", printed.pop("core"))
     has_steps = "step" in printed and not (frame.attrs.get("counted_steps") and matched.get("step") == "step")
     counted_steps = np.asarray(pd.Series(cores).groupby(cores).cumcount(), np.int64)
@@ -132,13 +172,18 @@ def compare(plan: "Plan[Any]", frame: pd.DataFrame, rename: Mapping[str, str] | 
     printed = {name: column for name, column in printed.items() if column.present.any()}
     if not printed:
         yours, ours = ", ".join(name[:40] for name in unmatched[:12]), ", ".join(list(plan.table.formulas)[:40])
-        raise CaseError(
-            "columns", f"no values match a column of the plan. Yours: {yours or 'none'}. The plan's: {ours}"
+        reason = Message(
+            "no values match a column of the plan. Yours: {yours}. The plan's: {ours}",
+            yours=yours or Message("none"),
+            ours=ours,
         )
+        raise CaseError("columns", reason)
     if kind == "AIV" and plan.kernel.cores == "cubeCores":
-        is_paired = cores.max() >= len(steps_per_core(plan))
-        cores = cores // 2 if is_paired else cores
-        notes.append(f"The prints are from vector cores: AIV n is held against cube core n{' / 2' * bool(is_paired)}.")
+        if cores.max() >= len(steps_per_core(plan)):
+            cores = cores // 2
+            notes.append(Message("The prints are from vector cores: AIV n is held against cube core n / 2."))
+        else:
+            notes.append(Message("The prints are from vector cores: AIV n is held against cube core n."))
     if not has_steps:
         steps, remarks = identify_steps(plan, printers, cores, steps, printed)
         notes += remarks
@@ -147,12 +192,17 @@ def compare(plan: "Plan[Any]", frame: pd.DataFrame, rename: Mapping[str, str] | 
     found, table = plan.blocks_at(cores[order], steps[order])
     printed = {name: column.take(order[found]) for name, column in printed.items()}
     if not any(column.present.any() for column in printed.values()):
-        first = f"the first is core {cores[order[0]]}, step {steps[order[0]]}"
-        raise CaseError("rows", f"no row with a value is a block of this plan ({first}); is this the right case?")
+        reason = Message(
+            "no row with a value is a block of this plan (the first is core {core}, step {step}); "
+            "is this the right case?",
+            core=cores[order[0]],
+            step=steps[order[0]],
+        )
+        raise CaseError("rows", reason)
     return Comparison(plan, table, printed, matched, unmatched, (cores[order[~found]], steps[order[~found]]), notes)
 
 
-def _one_core_type(plan: "Plan[Any]", frame: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, str]:
+def _one_core_type(plan: "Plan[Any]", frame: pd.DataFrame, notes: list[Message]) -> tuple[pd.DataFrame, str]:
     """Of prints from both kinds of core, those from the kind that the plan's `core` counts."""
     if CORE_TYPE not in frame:
         return frame, frame.attrs.get("core_type", "")
@@ -161,13 +211,19 @@ def _one_core_type(plan: "Plan[Any]", frame: pd.DataFrame, notes: list[str]) -> 
     if foreign.all():
         return frame.drop(columns=CORE_TYPE), other
     if foreign.any():
-        notes.append(f"Not compared: {counted(int(foreign.sum()), 'row')} from {other}; the plan's cores are {ours}.")
+        rows = row_count(int(foreign.sum()))
+        notes.append(
+            Message(
+                "Not compared: {rows} from {other}; the plan's cores are {ours}.", rows=rows, other=other, ours=ours
+            )
+        )
     return frame[~foreign].drop(columns=CORE_TYPE), ours
 
 
 def _positions(name: str, column: Printed) -> Column:
     if not column.present.all():
-        raise CaseError(name, f"is empty in row {int(column.present.argmin()):,}")
-    for value in column.values[(column.values >= FAR) | (column.values <= -FAR)][:1]:
-        raise CaseError(name, f"{value} is too large to be a {name}")
+        raise CaseError(name, Message("is empty in row {row:,}", row=int(column.present.argmin())))
+    too_large = column.values[(column.values >= FAR) | (column.values <= -FAR)]
+    if too_large.size:
+        raise CaseError(name, Message("{value} is too large to be a {name}", value=too_large[0], name=name))
     return column.values.astype(np.int64)

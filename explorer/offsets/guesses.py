@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.core.formula.ctypes import CType
 from explorer.core.formula.syntax import Node, parse
 from explorer.core.formula.table import Table
@@ -19,10 +20,14 @@ _SLIPS = {"+": "-", "-": "+", "/": "%", "%": "/", "<": "<=", "<=": "<", ">": ">=
 _COUSINS = {"Min": ["Max"], "Max": ["Min"], "AlignUp": ["AlignDown", "CeilDiv"], "AlignDown": ["AlignUp"]}
 
 
+def shown(formula: str) -> str:
+    return formula.replace(" * ", "·")
+
+
 class Guess(NamedTuple):
     kind: str
     edits: Edits
-    why: str
+    why: Message
 
 
 class Term(NamedTuple):
@@ -106,7 +111,11 @@ class Guesser:
             values = self._values(term.source)
             for ctype in (CType(bits, signed) for bits in widths for signed in (True, False)):
                 if values is not None and not ctype.holds(values.min(), values.max()):
-                    why = f"{term.source} does not fit {ctype} and wraps: widen the variable, or the print's format"
+                    why = Message(
+                        "{term} does not fit {ctype} and wraps: widen the variable, or the print's format",
+                        term=shown(term.source),
+                        ctype=ctype,
+                    )
                     yield Guess("wrap", term.becomes(f"({ctype}){term.closed}"), why)
 
     def _literals(self, formula: str = "", round_only: bool = False) -> Iterator[Guess]:
@@ -118,22 +127,23 @@ class Guesser:
             for new in dict.fromkeys([*fitted, old * 2, old // 2, old * 4, old // 4, old + 1, old - 1]):
                 is_round = old > 1 and _is_round(Fraction(new, old))
                 if new != old and (is_round or (self.can_fit and not round_only)):
-                    hint = _FACTOR_HINT if is_round else ""
+                    why = Message("{found} stands where {expected} belongs", found=new, expected=old)
                     edits = term.becomes(str(new), enclose=new < 0)
-                    yield Guess("factor" if is_round else "constant", edits, f"{new} stands where {old} belongs{hint}")
+                    yield Guess("factor" if is_round else "constant", edits, _with_unit_hint(why) if is_round else why)
 
     def _factors(self, terms: list[Term], round_only: bool = False) -> Iterator[Guess]:
         for term in terms:
             change = self._step_to_fit(term, f"{term.closed} * 2")
             if change == -1 and not round_only:
-                yield Guess("term", term.becomes("0"), f"{term.source} is left out")
+                yield Guess("term", term.becomes("0"), Message("{term} is left out", term=shown(term.source)))
             elif change and change != -1:
                 factor = change + 1
                 is_plain = self.can_fit and (factor.denominator == 1 or term.node.kind == "name")
                 if _is_round(factor) or (is_plain and not round_only):
                     scale = f" * {factor.numerator}" * (factor.numerator != 1)
                     scale += f" / {factor.denominator}" * (factor.denominator != 1)
-                    why = f"{term.source} is scaled by {factor}{_FACTOR_HINT * _is_round(factor)}"
+                    why = Message("{term} is scaled by {factor}", term=shown(term.source), factor=str(factor))
+                    why = _with_unit_hint(why) if _is_round(factor) else why
                     yield Guess("factor" if term.is_whole else "term", term.becomes(term.as_factor + scale, True), why)
 
     def _shifts(self, terms: list[Term]) -> Iterator[Guess]:
@@ -141,7 +151,8 @@ class Guesser:
             change = self._step_to_fit(term, f"{term.closed} + 1")
             if change and change.denominator == 1 and (self.can_fit or abs(change) == 1):
                 edits = term.becomes(f"{term.as_addend} {_signed(int(change))}", enclose=True)
-                yield Guess("shift", edits, f"{term.source} is off by a constant {int(change):+}")
+                why = Message("{term} is off by a constant {change:+}", term=shown(term.source), change=int(change))
+                yield Guess("shift", edits, why)
 
     def _branches(self) -> Iterator[Guess]:
         tails = self._values(self.tail)
@@ -151,14 +162,17 @@ class Guesser:
             if node.kind == "choose" or (node.kind == "call" and node.symbol != "CeilDiv"):
                 for operand in node.operands[-2:] if "Align" not in node.symbol else node.operands[:1]:
                     kept = term._replace(node=operand)
-                    why = f"{'only tails are wrong: ' * in_tails}{kept.source} is always used as it is"
+                    if in_tails:
+                        why = Message("only tails are wrong: {term} is always used as it is", term=shown(kept.source))
+                    else:
+                        why = Message("{term} is always used as it is", term=shown(kept.source))
                     edits = term.becomes(kept.source if term.is_whole else kept.closed)
                     yield Guess("tail" if in_tails else "term", edits, why)
 
     def _paddings(self) -> Iterator[Guess]:
         for unit in (16, 32, 8, 64):
             edits = self.whole.becomes(f"AlignUp({self.whole.source}, {unit})")
-            yield Guess("padding", edits, f"the length padded to {unit} stands for the real one")
+            yield Guess("padding", edits, Message("the length padded to {unit} stands for the real one", unit=unit))
 
     def _swaps(self) -> Iterator[Guess]:
         named = [term for term in self.terms if term.node.kind == "name"]
@@ -168,7 +182,7 @@ class Guesser:
             other, edits = {first: second, second: first}, Edits()
             for term in sorted((term for term in named if term.source in other), key=lambda term: -term.node.start):
                 edits |= term._replace(text=edits.get(term.formula, term.text)).becomes(other[term.source])
-            why = f"{first} and {second} are swapped"
+            why = Message("{first} and {second} are swapped", first=first, second=second)
             for name, text in edits.items():
                 if {first, second} <= {term.source for term in named if term.formula == name}:
                     yield Guess("swap", {name: text}, why)
@@ -186,9 +200,7 @@ class Guesser:
                     # Some field is always 0 or 1, and would stand in for a term that is left out.
                     if usable and set(numbers) not in ({0}, {1}):
                         usable.sort(key=lambda name: -len({*_pairs(name)} & {*_pairs(term.source)}))
-                        equal = f" (or {', '.join(usable[1:4])}, equal here)" if usable[1:] else ""
-                        why = f"{usable[0]}{equal} is used where {term.source} belongs"
-                        yield Guess("variable", term.becomes(usable[0]), why)
+                        yield Guess("variable", term.becomes(usable[0]), _wrong_variable(usable, term))
 
     def _operators(self) -> Iterator[Guess]:
         for term in self.terms:
@@ -199,14 +211,18 @@ class Guesser:
                 sources += [f"{left} {_SLIPS[symbol]} {right}"] if symbol in _SLIPS else []
                 sources += {"CeilDiv": [f"{left} / {right}"], "/": [f"CeilDiv({left}, {right})"]}.get(symbol, [])
                 for source in sources:
-                    yield Guess("term", term.becomes(source, True), f"{source} stands where {term.source} belongs")
+                    why = Message(
+                        "{found} stands where {expected} belongs", found=shown(source), expected=shown(term.source)
+                    )
+                    yield Guess("term", term.becomes(source, True), why)
 
     def _drifts(self) -> Iterator[Guess]:
         for name in self.sample.names if self.can_fit else ():
             slope = _ratio(self.error, planned_values(self.sample, name).astype(object))
             if slope and slope.denominator == 1 and self.column not in self.sample.upstream({name}):
                 edits = self.whole.becomes(f"{self.whole.as_addend} {_signed(int(slope))} * {name}")
-                yield Guess("index", edits, f"the error follows {name}, by {int(slope):+} for each")
+                why = Message("the error follows {name}, by {slope:+} for each", name=name, slope=int(slope))
+                yield Guess("index", edits, why)
 
     def _tails_only(self) -> Iterator[Guess]:
         """The tail condition may use the column itself, so it is written out."""
@@ -221,21 +237,34 @@ class Guesser:
         sources = [f"{whole.as_addend} {_signed(self.error[inside][0])}", str(self.actual[inside][0])]
         for source in [*(name for name, v in self.variables.items() if (v == self.actual)[inside].all()), *sources]:
             edits = whole.becomes(f"({condition}) ? {source} : {whole.closed}")
-            yield Guess("tail", edits, f"only tails are wrong, and there it is {source}")
+            yield Guess("tail", edits, Message("only tails are wrong, and there it is {term}", term=shown(source)))
         if factor := _ratio(self.actual[inside], self.expected[inside]):
             source = f"{whole.as_factor} * {factor.numerator} / {factor.denominator}".removesuffix(" / 1")
             edits = whole.becomes(f"({condition}) ? {source} : {whole.closed}")
-            yield Guess("tail", edits, f"only tails are wrong, by a factor of {factor}")
+            yield Guess("tail", edits, Message("only tails are wrong, by a factor of {factor}", factor=str(factor)))
 
 
-_FACTOR_HINT = " (bytes for elements, or another dtype's C0?)"
+def _with_unit_hint(why: Message) -> Message:
+    return Message("{why} (bytes for elements, or another dtype's C0?)", why=why)
+
+
+def _wrong_variable(names: list[str], term: Term) -> Message:
+    """`names` have the same values in the sample; the likeliest comes first."""
+    if len(names) == 1:
+        return Message("{name} is used where {term} belongs", name=names[0], term=shown(term.source))
+    return Message(
+        "{name} (or {others}, equal here) is used where {term} belongs",
+        name=names[0],
+        others=", ".join(names[1:4]),
+        term=shown(term.source),
+    )
 
 
 def _ratio(values: Array, units: Array) -> Fraction | None:
     """The one number by which `units` give `values`."""
-    for row in np.flatnonzero(units)[:1]:
-        if (values * units[row] == units * values[row]).all():
-            return Fraction(values[row], units[row])
+    rows = np.flatnonzero(units)
+    if rows.size and (values * units[rows[0]] == units * values[rows[0]]).all():
+        return Fraction(values[rows[0]], units[rows[0]])
     return None
 
 

@@ -1,12 +1,13 @@
 """Which block each printed row is, when the prints carry no step and some may be lost."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.basics.limits import MAX_CORES
+from explorer.basics.messages import Message, Plural
 from explorer.offsets.columns import Printed, planned_values
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def steps_per_core(plan: "Plan[Any]") -> Column:
 
 def identify_steps(
     plan: "Plan[Any]", printers: Column, cores: Column, steps: Column, printed: Mapping[str, Printed]
-) -> tuple[Column, list[str]]:
+) -> tuple[Column, list[Message]]:
     """Better steps than the counted ones, and notes on them. Rows with one `printers` value were counted together."""
     found, table = plan.blocks_at(cores, steps)
     wrong = {name: np.zeros(len(cores), bool) for name in printed}
@@ -50,11 +51,21 @@ def identify_steps(
         elif (blocks["step"][places] != steps[rows]).any():
             steps[rows] = blocks["step"][places]
             moved.append(core)
-    notes = {
-        "prints are missing or repeated, so their steps were identified by the printed values": moved,
-        "prints are missing and nothing identifies the rest, so a lost line would shift them; print the step": unsure,
-    }
-    return steps, [f"On {_listed(which)}, {text}." for text, which in notes.items() if which]
+    return steps, list(_notes(moved, unsure))
+
+
+def _notes(moved: list[int], unsure: list[int]) -> Iterator[Message]:
+    if moved:
+        yield Message(
+            "On {cores}, prints are missing or repeated, so their steps were identified by the printed values.",
+            cores=listed_cores(moved),
+        )
+    if unsure:
+        yield Message(
+            "On {cores}, prints are missing and nothing identifies the rest, so a lost line would shift them; "
+            "print the step.",
+            cores=listed_cores(unsure),
+        )
 
 
 def _places(
@@ -81,5 +92,6 @@ def _keys(columns: Mapping[str, Array], names: Sequence[str]) -> list[tuple[int,
     return list(zip(*(columns[name].tolist() for name in names), strict=True))
 
 
-def _listed(cores: list[int]) -> str:
-    return f"core{'s' * (len(cores) > 1)} {', '.join(map(str, cores[:8]))}{', …' * (len(cores) > 8)}"
+def listed_cores(cores: list[int]) -> Message:
+    numbers = ", ".join(map(str, cores[:8])) + (", …" if len(cores) > 8 else "")
+    return Plural("core {numbers}", "cores {numbers}", len(cores), numbers=numbers)

@@ -12,7 +12,7 @@ from explorer.basics.paths import DATA
 from explorer.cli import app
 from explorer.offsets.causes import find_causes
 from explorer.offsets.comparison import compare
-from explorer.readers.blocks import parse_blocks
+from explorer.readers.blocks.reading import parse_blocks
 from explorer.views.diff import difference_map
 
 SAMPLE = DATA / "samples" / "printf_sparse_matmul.log"

@@ -1,5 +1,6 @@
 """Formula arithmetic against a C compiler, and the messages for formulas that cannot work."""
 
+import copy
 import random
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from explorer import CaseError
+from explorer.core.formula.syntax import FormulaError
 from explorer.core.formula.table import Table
 
 VALUES = [0, 1, -1, 7, -13, 65536, 2**31 - 1, -(2**31), 2**32 + 5, 2**63 - 1, -(2**63) + 1]
@@ -137,3 +139,15 @@ def test_any_text_evaluates_or_is_refused(text):
         assert refusal.field == "formulas.f"
     else:
         assert result.explain("f", 3).endswith(str(result.exact("f")[3]))
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "column", "ending"),
+    [("1 + $", 1, 5, "(at column 5)"), ("a = 1;\nb = a + nope", 2, 9, "(at line 2, column 9)")],
+)
+def test_a_refused_formula_carries_its_line_and_column(text, line, column, ending):
+    with pytest.raises(FormulaError) as refusal:
+        Table({}, {}, {"b": text})
+    for same in (refusal.value, copy.copy(refusal.value)):
+        assert (same.field, same.line, same.column) == ("formulas.b", line, column)
+        assert same.reason.endswith(ending)

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
-from explorer.readers import blocks
-from explorer.readers.blocks import parse_blocks
+from explorer.readers.blocks import reading
+from explorer.readers.blocks.reading import parse_blocks
 
 ROWS = [(0, 0, 0, 16), (0, 1, 32, 16), (1, 0, 4096, -8)]
 SAME_ROWS = {
@@ -87,7 +87,7 @@ def test_refusals_name_the_cause(data, words):
 
 
 def test_size_limit(monkeypatch):
-    monkeypatch.setattr(blocks, "MAX_BYTES", 5)
+    monkeypatch.setattr(reading, "MAX_BYTES", 5)
     with pytest.raises(explorer.CaseError, match="limit"):
         parse_blocks(b"core=0 a=1")
 

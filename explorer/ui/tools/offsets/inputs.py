@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from explorer.basics.messages import tr
 from explorer.basics.paths import DATA
 from explorer.core.cases.document import load_case
 from explorer.offsets.columns import CORE_TYPE, LEFT_OUT, comparable_names, match_columns, parse_renames
-from explorer.readers.blocks import MAX_BYTES, parse_blocks
+from explorer.readers.blocks.reading import MAX_BYTES, parse_blocks
 from explorer.ui.page import Page
 from explorer.ui.state import state_of
 from explorer.ui.widgets import bound
@@ -67,11 +68,11 @@ def show_input(page: Page[Any]) -> Prints | None:
     )
     with drop:
         limit = MAX_BYTES >> 20
-        help = f"The same, as a UTF-8 file of up to {limit} MiB. It stays while you edit the case."
+        help = tr("The same, as a UTF-8 file of up to {limit} MiB. It stays while you edit the case.", limit=limit)
         st.file_uploader("Or drop a file", key="diff-upload", on_change=keep_upload, max_upload_size=limit, help=help)
         st.button("Show an example", on_click=_open_example, help="Opens a sparse matmul with one wrong offset.")
     if prints and prints.file_name:
-        st.text(f"Comparing the file {prints.file_name}")
+        st.text(tr("Comparing the file {name}", name=prints.file_name))
     return prints
 
 
@@ -100,7 +101,7 @@ def show_matching(page: Page[Any], prints: Prints) -> dict[str, str]:
         with cells[position % 4]:
             st.text(name)
             st.selectbox(
-                f"Plan's name for column {position + 1}",
+                tr("Plan's name for column {number}", number=position + 1),
                 options,
                 index=None,
                 placeholder="matches nothing",

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import Plural, Series, tr
 from explorer.offsets.causes import Cause, find_causes
 from explorer.offsets.comparison import Comparison, compare
 from explorer.ui.page import Page
@@ -63,9 +64,9 @@ def _show_verdict(page: Page[Any], comparison: Comparison, causes: list[Cause]) 
         st.warning("Your prints agree with the plan, but some columns were not compared.", icon=":material/warning:")
     else:
         st.success("Your prints agree with the plan.", icon=":material/check:")
-    st.text("\n".join([comparison.verdict(), *comparison.remarks()]))
+    st.text(Series("\n", [comparison.verdict(), *comparison.remarks()]).render())
     if page.plan.replaced:
-        st.text(f"The expected values use your formulas for {', '.join(page.plan.replaced)}.")
+        st.text(tr("The expected values use your formulas for {names}.", names=", ".join(page.plan.replaced)))
         for finding in [finding for finding in page.plan.check() if finding.severity == "error"][:3]:
             st.text(str(finding))
         st.button("Back to the built-in formulas", on_click=page.state.edit, args=(("formulas",), None))
@@ -74,7 +75,7 @@ def _show_verdict(page: Page[Any], comparison: Comparison, causes: list[Cause]) 
     for number, cause in enumerate(causes):
         text, action = st.columns([7, 1], vertical_alignment="center")
         with text:
-            show_text(cause.message)
+            show_text(cause.message.render())
         if cause.formulas:
             help = "Puts the fitted formula into the case, to show the damage that it does."
             action.button("Try it", key=f"diff-try-{number}", on_click=apply, args=(cause.formulas,), help=help)
@@ -92,12 +93,15 @@ def _show_picture(page: Page[Any], comparison: Comparison) -> None:
         page.chart("diff", figure)
         st.caption("Δ is your value minus the expected one. Click a cell; drag a box to zoom.")
     rows = np.flatnonzero((table["core"] == core) & (table["step"] == step)).tolist()
-    lines = list(dict.fromkeys(line for row in rows[:20] for line in comparison.report(row)))
+    lines = list(dict.fromkeys(line.render() for row in rows[:20] for line in comparison.report(row)))
     with numbers, st.container(key="diff-block"):
         if selection and selection.remark:
-            st.text(f"Note: {selection.remark}.")
-        heading = "First difference" if lines and first in rows else "Selected"
-        st.markdown(f"**{heading}: core {core}, step {step}**")
+            st.text(tr("Note: {remark}.", remark=selection.remark))
+        if lines and first in rows:
+            heading = tr("First difference: core {core}, step {step}", core=core, step=step)
+        else:
+            heading = tr("Selected: core {core}, step {step}", core=core, step=step)
+        st.markdown(f"**{heading}**")
         show_text("\n".join(lines) or ("Every printed value agrees." if rows else "This block was not printed."))
         block = page.plan.block(core, step)[0]
         names = [name for name in block.names if name in block.indices or name in block.upstream({*comparison.printed})]
@@ -123,4 +127,7 @@ def _show_differences(comparison: Comparison) -> None:
                 "text/csv",
                 on_click="ignore",
             )
-            st.caption(counted(len(found), "difference") + f"; the first {_LISTED} are listed" * (len(found) > _LISTED))
+            if len(found) > _LISTED:
+                st.caption(tr("{count:,} differences; the first {listed} are listed", count=len(found), listed=_LISTED))
+            else:
+                st.caption(Plural("{count:,} difference", "{count:,} differences", len(found)).render())

@@ -1,0 +1,1 @@
+"""Kernel prints, or a CSV, as one row per block."""

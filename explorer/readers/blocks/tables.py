@@ -1,0 +1,69 @@
+"""A table with a header: CSV, or columns set apart by tabs, bars or spaces."""
+
+import csv
+import itertools
+from collections.abc import Iterator
+
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.messages import Message
+from explorer.offsets.columns import CORE_TYPE, normalize_name
+from explorer.readers.blocks.prints import PAIR, WORD
+from explorer.readers.blocks.rows import MAX_COLUMNS, Rows
+
+_TITLE_LINES = 50
+
+
+def _cells(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        return (line.split() for line in lines)
+    return ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def find_header(lines: Iterator[str], rows: Rows) -> tuple[int, str] | None:
+    """The number of lines above a table's header, and its separator. A header names the core, over a row of numbers."""
+    top = list(
+        itertools.islice(((n, line[:50_000]) for n, line in enumerate(lines) if WORD.search(line)), _TITLE_LINES)
+    )
+    for (number, line), (_, below) in itertools.pairwise(top):
+        for separator in () if PAIR.search(line) or PAIR.search(below) else ",;\t| ":
+            names, values = (next(_cells(iter([text]), separator)) for text in (line, below))
+            core = rows.roles(tuple(names))[0]
+            if core and len(names) > 1 and any(value[:1].isdigit() for value in values):
+                return number, separator
+    return None
+
+
+def read_table(lines: Iterator[str], skipped: int, separator: str, rows: Rows) -> None:
+    table, line = _cells(lines, separator), skipped
+    try:
+        names = next(table)
+        core_name, step_name = rows.roles(tuple(names))
+        type_name = next((name for name in names if normalize_name(name) == normalize_name(CORE_TYPE)), None)
+        if repeated := [name for name in names[:MAX_COLUMNS] if name and names.count(name) > 1]:
+            raise CaseError("file", Message("has two columns called {name}", name=quoted(repeated[0])))
+        for line, cells in enumerate(table, skipped + 2):
+            if cells == names or not any(map(WORD.search, cells)) or cells[0].startswith("#"):
+                continue
+            if any(cells[len(names) :]):
+                reason = Message(
+                    "line {line:,} has {cells} cells, and the header has {names}",
+                    line=line,
+                    cells=len(cells),
+                    names=len(names),
+                )
+                raise CaseError("file", reason)
+            texts = dict(zip(names, cells, strict=False))
+            kind = texts.pop(type_name, "").upper() if type_name else ""
+            values = {n: v for n, text in texts.items() if n and (v := rows.number(n, text, line)) is not None}
+            if core_name not in values:
+                given = quoted(texts.get(core_name or "", ""))
+                reason = Message(
+                    "line {line:,}: the core, {value}, is not a plain whole number", line=line, value=given
+                )
+                raise CaseError("file", reason)
+            core, step = values.pop(core_name), values.pop(step_name, None) if step_name else None
+            rows.add((kind, core), step, values, merge=False)
+    except csv.Error as fault:
+        reason = Message("is not a well-formed table after line {line:,}: {cause}", line=line, cause=str(fault))
+        raise CaseError("file", reason) from None
+    rows.refuse_damaged({*rows.columns, step_name or ""})
