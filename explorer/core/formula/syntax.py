@@ -164,7 +164,7 @@ class _Builder(Transformer[Token, Node]):
         try:
             value, ctype = read_literal(token)
         except InvalidValueError as fault:
-            raise _MisreadError(token.start_pos, fault.reason) from None
+            raise _MisreadError(token.start_pos or 0, fault.reason) from None
         return _node("number", (token,), value=value, ctype=ctype)
 
     def name(self, token: Token) -> Node:
@@ -180,7 +180,7 @@ class _Builder(Transformer[Token, Node]):
         try:
             bits = named_type(name).bits if name.type == "TYPE" else DTYPES[dtype_name(name)].bits
         except InvalidValueError as fault:
-            raise _MisreadError(name.start_pos, fault.reason) from None
+            raise _MisreadError(name.start_pos or 0, fault.reason) from None
         return _node("number", parts, value=max(bits // 8, 1), ctype=UINT64)
 
     def call(self, *parts: Any) -> Node:
