@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from explorer.basics.errors import CaseError, counted, quoted
+from explorer.basics.errors import CaseError, quoted
+from explorer.basics.messages import Message, render, tr
 from explorer.basics.parsing import normalize_text
 from explorer.cli.common import AsJson, app, write_file
 from explorer.core.cases.document import case_json
@@ -28,7 +29,7 @@ def read(
         list[str] | None, typer.Option("--set", "-s", metavar="NAME=VALUE", help="A value that the file lacks.")
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="CASE", help="Write the case here.")] = None,
-    against: Annotated[Path | None, typer.Option(metavar="CASE", help="Hold the faults against this case.")] = None,
+    against: Annotated[Path | None, typer.Option(metavar="CASE", help="Compare the faults with this case.")] = None,
     kernel: Annotated[str | None, typer.Option(metavar="NAME", help="The kernel of data that names none.")] = None,
     tiling_key: Annotated[int | None, typer.Option(metavar="KEY", help="The key of data that names none.")] = None,
     as_json: AsJson = False,
@@ -37,13 +38,17 @@ def read(
     records = dict(enumerate(reading.read(file, kernel, tiling_key), 1))
     if record is not None:
         if record not in records:
-            raise CaseError("--record", f"must be from 1 to {len(records)}, not {record}")
+            raise CaseError(
+                "--record", Message("must be from 1 to {count}, not {value}", count=len(records), value=record)
+            )
         records = {record: records[record]}
     answers = _answers(settings or [], list(records.values()))
     if output:
         modelled = [found for found in records.values() if found.kernel] or [*records.values()][:1]
         if len(modelled) > 1:
-            raise CaseError("--record", f"the file holds {counted(len(modelled), 'launch record')}; pick one")
+            raise CaseError(
+                "--record", Message("the file holds {count:,} launch records; pick one", count=len(modelled))
+            )
         write_file(output, (case_json(modelled[0].case(**answers), indent=2) + "\n").encode(), "--output")
     in_full = len(records) <= MAX_IN_FULL
     reports = [
@@ -55,7 +60,7 @@ def read(
     else:
         print("\n".join(line for report in reports for line in (_lines(report) if in_full else [_heading(report)])))
     if not in_full:
-        print("Pick one with --record N to see its case and its comparison with the host tiler.", file=sys.stderr)
+        print(tr("Pick one with --record N to see its case and its comparison with the host tiler."), file=sys.stderr)
 
 
 def _answers(settings: list[str], records: list[Record]) -> dict[str, str]:
@@ -63,10 +68,12 @@ def _answers(settings: list[str], records: list[Record]) -> dict[str, str]:
     for setting in settings:
         name, equals, value = normalize_text(setting).partition("=")
         if not equals:
-            raise CaseError("--set", f"expected NAME=VALUE, not {quoted(setting)}")
+            raise CaseError("--set", Message("expected NAME=VALUE, not {value}", value=quoted(setting)))
         answers[name.strip()] = value.strip()
     if answers and len({record.kernel for record in records if record.kernel}) > 1:
-        raise CaseError("--record", "the file holds launches of several kernels; pick the one that --set is for")
+        raise CaseError(
+            "--record", Message("the file holds launches of several kernels; pick the one that --set is for")
+        )
     for record in [record for record in records if record.kernel][:1]:
         record.parse_answers(answers)
     return answers
@@ -74,7 +81,7 @@ def _answers(settings: list[str], records: list[Record]) -> dict[str, str]:
 
 def _summary(number: int, record: Record) -> dict[str, Any]:
     names = ("kernel", "source", "values", "missing", "warnings", "notes")
-    faults = [{"message": str(fault), **asdict(fault)} for fault in record.faults]
+    faults = [{"message": fault.message, **asdict(fault)} for fault in record.faults]
     return {"record": number, **{name: getattr(record, name) for name in names}, "faults": faults}
 
 
@@ -90,7 +97,12 @@ def _examined(record: Record, answers: dict[str, str], against: Path | None) -> 
     }
     planned = plan(against) if against and record.faults else None
     if planned and planned.kernel.name != record.kernel:
-        raise CaseError("--against", f"is a case of {planned.kernel.name}, and the faults are in {record.kernel}")
+        raise CaseError(
+            "--against",
+            Message(
+                "is a case of {given}, and the faults are in {kernel}", given=planned.kernel.name, kernel=record.kernel
+            ),
+        )
     if not report["missing"]:
         try:
             case = report["case"] = record.case(**answers)
@@ -98,30 +110,35 @@ def _examined(record: Record, answers: dict[str, str], against: Path | None) -> 
                 report["differences"] = [field._asdict() for field in against_host(case) if field.differs]
             planned = planned or (plan(case) if record.faults else None)
         except CaseError as refusal:
-            report["warnings"] = [*record.warnings, f"The launch cannot be planned: {refusal}."]
+            report["warnings"] = [
+                *record.warnings,
+                Message("The launch cannot be planned: {reason}.", reason=refusal.message),
+            ]
     if planned:
         report["clues"] = [[clue.text for clue in explain_fault(fault, planned)] for fault in record.faults]
     return report
 
 
 def _heading(report: dict[str, Any]) -> str:
-    return f"{report['record']}. {report['kernel'] or 'no modelled kernel'}, from {report['source']}"
+    kernel = report["kernel"] or Message("no modelled kernel")
+    return tr("{number}. {kernel}, from {source}", number=report["record"], kernel=kernel, source=report["source"])
 
 
 def _lines(report: dict[str, Any]) -> list[str]:
     lines = [f"{name} = {value}" for name, value in report["values"].items()]
     for position, fault in enumerate(report["faults"]):
-        lines.append(f"fault in {fault['message']}")
-        lines += [f"  {clue}" for clue in report["clues"][position]] if "clues" in report else []
-    lines += [f"warning: {warning}" for warning in report["warnings"]] + report["notes"]
+        lines.append(tr("fault in {fault}", fault=fault["message"]))
+        lines += [f"  {render(clue)}" for clue in report["clues"][position]] if "clues" in report else []
+    lines += [tr("warning: {warning}", warning=warning) for warning in report["warnings"]]
+    lines += map(render, report["notes"])
     if report["missing"]:
-        lines.append(f"missing: {', '.join(report['missing'])} (give with --set NAME=VALUE)")
+        lines.append(tr("missing: {fields} (give with --set NAME=VALUE)", fields=", ".join(report["missing"])))
     if report.get("defaulted"):
-        lines.append(f"not in the file, so left at the default: {', '.join(report['defaulted'])}")
+        lines.append(tr("not in the file, so left at the default: {fields}", fields=", ".join(report["defaulted"])))
     lines += [
-        f"differs: {field['field']} is {field['logged']}; the host tiler chooses {field['host']}"
+        tr("differs: {field} is {logged}; the host tiler chooses {host}", **field)
         for field in report.get("differences", ())
     ]
     if report.get("differences") == []:
-        lines.append("The logged tiling is the host tiler's.")
+        lines.append(tr("The logged tiling is the host tiler's."))
     return [_heading(report), *(f"  {line}" for line in lines)]

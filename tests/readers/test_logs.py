@@ -17,6 +17,7 @@ from explorer.core.cases.presets import presets
 from explorer.kernels.slice.structs import STRUCTS
 from explorer.readers.logs import reading
 from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
+from explorer.readers.logs.kernel_formats import operator_kernels
 from explorer.readers.logs.reading import read_data
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -307,7 +308,7 @@ def damaged_samples(draw):
         lambda start: st.sampled_from([48, 88, 120, 256, 360]).map(lambda size: (start * size)[:size])
     ),
     st.sampled_from(["", "", "a.bin"]),
-    st.sampled_from([None, *reading.KERNELS]),
+    st.sampled_from([None, *operator_kernels()]),
     st.sampled_from([None, 0, 100, 400]),
 )
 def test_only_a_case_error_escapes(data, name, kernel, key):

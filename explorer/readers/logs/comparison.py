@@ -1,4 +1,4 @@
-"""Hold a record against the model: its tiling against the host tiler's, and its faults against a plan's accesses."""
+"""Compare a record with the model: its tiling with the host tiler's, and its faults with a plan's accesses."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message, Series, sentences
 from explorer.core.accesses.sites import Access
+from explorer.core.findings import Finding
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
+from explorer.readers.logs.kernel_formats import format_of
 from explorer.readers.logs.parsed_launch import Fault, name_blocks, same_value
 from explorer.readers.logs.record import Record
 
@@ -30,17 +33,19 @@ def against_host(case: Mapping[str, Any]) -> list[Compared]:
     """Each tiling field of the case that the host tiler also sets, beside what it chooses when left alone."""
     if not case.get("tiling"):
         return []
-    host = plan({**case, "tiling": {}}).tiling
-    host = host | host.get("moveAlignParams", {})
+    planned = plan({**case, "tiling": {}})
+    host = dict(planned.tiling)
+    for group in format_of(planned.kernel.name).tiling_groups:
+        host |= host.get(group, {})
     return [Compared(name, value, host[name]) for name, value in case["tiling"].items() if name in host]
 
 
-def dtype_clue(record: Record) -> str:
+def dtype_clue(record: Record) -> Message | None:
     """What the tiling tells of an element type that the file does not name."""
     if "dtype" not in record.missing:
-        return ""
+        return None
     if width := record.values.get("elementBytes"):
-        return f"blockLen and the row length say that an element has {width} B."
+        return Message("The logged lengths in bytes and in elements show that an element has {width} B.", width=width)
     widths = []
     for width, dtype in _DTYPE_OF_WIDTH.items():
         try:
@@ -48,7 +53,9 @@ def dtype_clue(record: Record) -> str:
         except CaseError:
             continue
         widths += [width] if compared and not any(field.differs for field in compared) else []
-    return f"The host tiler chooses this tiling for elements of {widths[0]} B only." if len(widths) == 1 else ""
+    if len(widths) != 1:
+        return None
+    return Message("The host tiler chooses this tiling for elements of {width} B only.", width=widths[0])
 
 
 def cores_of(fault: Fault, planned: Plan[Any]) -> list[int]:
@@ -60,9 +67,13 @@ def cores_of(fault: Fault, planned: Plan[Any]) -> list[int]:
 class Clue(NamedTuple):
     """`core` and `step` are the block to look at, if there is one."""
 
-    text: str
+    text: Message
     core: int | None = None
     step: int | None = None
+
+
+def finding_line(finding: Finding) -> Message:
+    return Series(" ", [finding.severity, f"[{finding.kind}]", finding.message])
 
 
 def explain_fault(fault: Fault, planned: Plan[Any]) -> list[Clue]:
@@ -72,14 +83,18 @@ def explain_fault(fault: Fault, planned: Plan[Any]) -> list[Clue]:
         return []
     present = np.intersect1d(cores, planned.table["core"])
     if not present.size:
-        return [Clue(f"This plan gives no work to {name_blocks(tuple(cores))}. Is it the same launch?")]
-    clues = [Clue(str(found), found.core, found.step) for found in planned.check() if found.core in cores]
+        return [
+            Clue(
+                Message("This plan gives no work to {blocks}. Is it the same launch?", blocks=name_blocks(tuple(cores)))
+            )
+        ]
+    clues = [Clue(finding_line(found), found.core, found.step) for found in planned.check() if found.core in cores]
     mode = next((mode for mode in ("read", "write") if mode in fault.kind and fault.size is not None), "")
     for access in planned.accesses:
         if access.buffer.space == (fault.space or "GM") and access.site.mode.startswith(mode):
             rows = np.flatnonzero(np.isin(access.table["core"], present) & (access.boxes.sizes() > 0))
             clues += _wide_offsets(access, rows) if fault.size is None else _fitting_sizes(access, rows, fault.size)
-    plain = "No size or offset of the plan stands out there."
+    plain = Message("No size or offset of the plan stands out there.")
     first = planned.table["step"][planned.table["core"] == present[0]][0]
     return clues or [Clue(plain, int(present[0]), 0 if planned.block_count > planned.table.rows else int(first))]
 
@@ -90,9 +105,18 @@ def _wide_offsets(access: Access, rows: np.ndarray) -> Iterator[Clue]:
         if (past := rows[offsets[rows] >= limit]).size:
             core, step = access.table.block_at(int(past[0]))
             first = access.table["core"][offsets >= limit].min()
-            rank = "It is the first block to do so" if first == core else f"Block {first} is the first to do so"
-            text = f"{access.site.name} at step {step} starts at element {offsets[past[0]]}, which passes {ctype}"
-            yield Clue(f"{text}. {rank}.", core, step)
+            text = Message(
+                "{site} at step {step} starts at element {offset}, which passes {ctype}.",
+                site=access.site.name,
+                step=step,
+                offset=int(offsets[past[0]]),
+                ctype=ctype,
+            )
+            if first == core:
+                rank = Message("It is the first block to do so.")
+            else:
+                rank = Message("Block {block} is the first to do so.", block=int(first))
+            yield Clue(sentences(text, rank), core, step)
             return
 
 
@@ -108,17 +132,28 @@ def _fitting_sizes(access: Access, rows: np.ndarray, size: int) -> Iterator[Clue
         if (fitting := rows[(full - extent[rows]) * unit_bytes == size]).size and size:
             core, step = access.table.block_at(int(fitting[0]))
             left = int(extent[fitting[0]])
-            text = (
-                f"{name} at step {step} is a tail: moving a full {full} where {left} remain is {full - left} too many"
+            text = Message(
+                "{site} at step {step} is a tail: moving a full {full} where {left} remain is {extra} too many, "
+                "of {each} B each, which is {size} B.",
+                site=name,
+                step=step,
+                full=full,
+                left=left,
+                extra=full - left,
+                each=size // (full - left),
+                size=size,
             )
-            yield Clue(f"{text}, of {size // (full - left)} B each, which is {size} B.", core, step)
+            yield Clue(text, core, step)
             return
     if (fitting := rows[extents[-1][rows] * width == size]).size:
         core, step = access.table.block_at(int(fitting[0]))
-        text = f"{name} at step {step} moves runs of {size // width} elements, which is {size} B"
-        unaligned = access.buffer.space != "GM" and size % 32
-        yield Clue(
-            text + (": packed without padding, the next run would miss a 32 B boundary." if unaligned else "."),
-            core,
-            step,
-        )
+        values = {"site": name, "step": step, "length": size // width, "size": size}
+        if access.buffer.space != "GM" and size % 32:
+            text = Message(
+                "{site} at step {step} moves runs of {length} elements, which is {size} B: "
+                "packed without padding, the next run would miss a 32 B boundary.",
+                **values,
+            )
+        else:
+            text = Message("{site} at step {step} moves runs of {length} elements, which is {size} B.", **values)
+        yield Clue(text, core, step)

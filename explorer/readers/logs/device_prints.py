@@ -1,32 +1,26 @@
-"""A kernel's own prints. Arguments of a data mover make a record; the rest is pointed to the page that reads it."""
+"""A kernel's own prints. Those that a log format reads make a record; the others point to the page that reads them."""
 
 import re
 from collections.abc import Iterator
 
-from explorer.instructions.helpers import HELPERS
-from explorer.readers.logs.lines import Line
-from explorer.readers.logs.parsed_launch import ParsedLaunch, require_room
+from explorer.basics.messages import Message
+from explorer.readers.logs.kernel_formats import log_formats
+from explorer.readers.logs.lines import Line, place_in_file
+from explorer.readers.logs.named_values import number_pairs
+from explorer.readers.logs.parsed_launch import ParsedLaunch
 
-_ARGUMENTS = {op: {parameter.name for parameter in helper.parameters} for op, helper in HELPERS.items()}
-_REQUIRED = {
-    op: {parameter.name for parameter in helper.parameters if parameter.default is None}
-    for op, helper in HELPERS.items()
-}
-_SPELLING = {name.lower(): name for names in _ARGUMENTS.values() for name in names}
-_PAIR = re.compile(r"(?<!\w)([A-Za-z_]\w{0,60}+)\s{0,8}[=:]\s{0,8}(0[xX][0-9a-fA-F]{1,16}|-?\d{1,20})")
 _CORE = re.compile(r"\[(AI[CV]) Block (\d{1,9})/|DumpHead: ?(AI[CV]|block_id)[-=](\d{1,9})")
 _CORE_NAME = re.compile(r"(?i)(core|block|blk)_?(id|idx|index)?")
 _ADVICE = {
-    "diff": ("kernel prints", "Kernel prints are compared with a plan's offsets"),
-    "tensors": ("tensor values", "Tensors are compared with a reference"),
+    "diff": (Message("kernel prints"), Message("Kernel prints are compared with a plan's offsets on the page /diff.")),
+    "tensors": (Message("tensor values"), Message("Tensors are compared with a reference on the page /tensors.")),
 }
 
 
 def pointer(page: str, line: int = 0) -> ParsedLaunch:
-    what, job = _ADVICE[page]
-    return ParsedLaunch(
-        what + (f": line {line}" if line else ""), line, notes=[f"{job} on the page /{page}."], page=page
-    )
+    content, advice = _ADVICE[page]
+    source = Message("{content}: {place}", content=content, place=place_in_file(line)) if line else content
+    return ParsedLaunch(source, line, notes=[advice], page=page)
 
 
 def names_a_core(name: str) -> bool:
@@ -34,13 +28,12 @@ def names_a_core(name: str) -> bool:
 
 
 class DevicePrints:
-    """It is fed the lines that have no log header."""
+    """The parser of the lines that have no log header."""
 
     def __init__(self) -> None:
         self._header = ""
         self._pointers: dict[str, int] = {}
-        self._calls: list[ParsedLaunch] = []
-        self._latest: dict[str, ParsedLaunch] = {}
+        self._parsers = [log_format.print_parser() for log_format in log_formats().values() if log_format.print_parser]
 
     def feed(self, line: Line) -> None:
         text = line.message
@@ -49,40 +42,15 @@ class DevicePrints:
             self._header = f"{core[3]} {core[4]}"
         elif "DumpTensor" in text or "data index" in text:
             self._pointers.setdefault("tensors", line.number)
-        elif "CANN Version" not in text and (pairs := _PAIR.findall(text)):
-            arguments = {
-                _SPELLING[name.lower()]: int(value, 16 if "x" in value.lower() else 10)
-                for name, value in pairs
-                if name.lower() in _SPELLING
-            }
-            if arguments:
-                self._add_arguments(line, f"{core[1]} {core[2]}" if core else self._header, arguments)
-            elif core or self._header or (len(pairs) > 1 and any(names_a_core(name) for name, _ in pairs)):
+        elif "CANN Version" not in text and (pairs := number_pairs(text)):
+            printer = f"{core[1]} {core[2]}" if core else self._header
+            if any(parser.feed(line, printer, pairs) for parser in self._parsers):
+                return
+            if printer or (len(pairs) > 1 and any(names_a_core(name) for name, _ in pairs)):
                 self._pointers.setdefault("diff", line.number)
 
-    def _add_arguments(self, line: Line, core: str, arguments: dict[str, int]) -> None:
-        """One call's arguments may be printed over several lines."""
-        call = self._latest.get(core)
-        known = call.stated.keys() - {"op"} if call else set()
-        if (
-            not call
-            or known & arguments.keys()
-            or not any(known | arguments.keys() <= own for own in _ARGUMENTS.values())
-        ):
-            source = f"printed arguments: {core + ', ' if core else ''}line {line.number}"
-            call = self._latest[core] = ParsedLaunch(source, line.number, "instruction")
-            self._calls.append(call)
-            require_room(len(self._calls))
-        call.stated |= arguments | next(({"op": op} for op in HELPERS if op in line.message), {})
-
     def finish(self) -> Iterator[ParsedLaunch]:
-        seen = set()
-        for call in self._calls:
-            names = call.stated.keys() - {"op"}
-            if len(names) > 1 and (content := frozenset(call.stated.items())) not in seen:
-                seen.add(content)
-                nearest = min(HELPERS, key=lambda op: (len(names - _ARGUMENTS[op]), len(_REQUIRED[op] - names)))
-                call.stated = {"op": nearest} | call.stated
-                yield call
+        for parser in self._parsers:
+            yield from parser.finish()
         for page, line in self._pointers.items():
             yield pointer(page, line)

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from explorer.basics.messages import Message
+from explorer.readers.logs.kernel_formats import kernel_of_operator
 from explorer.readers.logs.lines import Line
-from explorer.readers.logs.parsed_launch import Fault, Hint, ParsedLaunch, kernel_named, operand, require_room
+from explorer.readers.logs.parsed_launch import Fault, Hint, ParsedLaunch, operand, require_room
 from explorer.readers.logs.tiling_bytes import decode_bytes
 from explorer.readers.logs.tiling_words import MAX_WORDS, pack_words
 
@@ -25,7 +27,7 @@ _LETTERS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 
 @dataclass
 class _Report:
-    evidence: ParsedLaunch
+    launch: ParsedLaunch
     facts: dict[str, str] = field(default_factory=dict)
     core_lines: set[str] = field(default_factory=set)
     bases: set[int] = field(default_factory=set)
@@ -53,7 +55,7 @@ class FaultReports:
             self._add_fact(line, "function" if name[0].startswith("dev_func") else "name", name[1])
         elif start := _ARGS.search(message):
             first, words = int(start[1] or start[2]), _WORD.findall(message[start.end() :])[:MAX_WORDS]
-            report = self._add_fact(line, f"args {first}", " ".join(words))
+            report = self._add_fact(line, f"args[{first}]", " ".join(words))
             report.arguments |= {first + position: int(word, 16) for position, word in enumerate(words)}
         elif "tiling_data:" in message:
             self._add_fact(line, "tiling_data", message.partition("tiling_data:")[2])
@@ -61,13 +63,15 @@ class FaultReports:
             for label, number in _NUMBER.findall(message):
                 self._add_fact(line, label, number)
             for side, slot, shape, layout, dtype in _OPERAND.findall(message):
-                evidence = self._add_fact(line, f"{side}put {slot}", shape).evidence
-                (evidence.inputs if side == "in" else evidence.outputs)[int(slot)] = operand(shape, dtype, layout)
+                launch = self._add_fact(line, f"{side}put[{slot}]", shape).launch
+                (launch.inputs if side == "in" else launch.outputs)[int(slot)] = operand(shape, dtype, layout)
 
     def _report(self, line: Line, fresh: bool = False) -> _Report:
         writer = line.pid or line.worker
         if fresh or writer not in self._latest:
-            self._latest[writer] = _Report(ParsedLaunch(f"AI Core error: {line.origin}", line.number))
+            self._latest[writer] = _Report(
+                ParsedLaunch(Message("AI Core error: {place}", place=line.origin), line.number)
+            )
             self._reports.append(self._latest[writer])
             require_room(len(self._reports))
         return self._latest[writer]
@@ -85,15 +89,18 @@ class FaultReports:
         report = self._report(line, fresh=bool(report.facts and report.core_lines))
         report.core_lines.add(line.message)
         report.bases |= {int(base, 16) for base in _BASE.findall(line.message)}
-        report.halves[line.tid] = len(report.evidence.faults)
+        report.halves[line.tid] = len(report.launch.faults)
         unit = "aiv" if core[1] == "aivec" else "aic"
-        report.evidence.faults.append(
-            Fault(f"{core[1]} error {core[3] or ''}".strip(), unit=unit, core_id=int(core[2]))
+        kind = (
+            Message("{unit} error {code}", unit=core[1], code=core[3])
+            if core[3]
+            else Message("{unit} error", unit=core[1])
         )
+        report.launch.faults.append(Fault(kind, unit=unit, core_id=int(core[2])))
 
     def _add_reason(self, line: Line, reason: str) -> None:
         report, blocks = self._report(line), tuple(map(int, _BLOCK.findall(line.message)[:1]))
-        faults = report.evidence.faults
+        faults = report.launch.faults
         if (half := report.halves.pop(line.tid, None)) is not None:
             faults[half] = replace(faults[half], kind=reason or faults[half].kind, blocks=blocks)
         elif not report.core_lines:
@@ -101,33 +108,37 @@ class FaultReports:
 
     def finish(self) -> Iterator[ParsedLaunch]:
         for report in self._reports:
-            evidence, facts = report.evidence, report.facts
+            launch, facts = report.launch, report.facts
             name = facts.get("name") or facts.get("function")
-            if not (name or evidence.faults or "tiling_data" in facts):
+            if not (name or launch.faults or "tiling_data" in facts):
                 continue
-            evidence.kernel = kernel_named(name) if name else self._hint.kernel
+            launch.kernel = kernel_of_operator(name) if name else self._hint.kernel
             suffix = _KEY_IN_NAME.search(facts.get("name", ""))
             key_text = facts.get("tiling_key") or (suffix and suffix[1])
             key = int(key_text) if key_text else self._hint.tiling_key
-            evidence.stated |= {"kernelName": name} if name else {}
-            evidence.stated |= {"numBlocks": int(facts["block_dim"])} if "block_dim" in facts else {}
+            launch.stated |= {"kernelName": name} if name else {}
+            launch.stated |= {"numBlocks": int(facts["block_dim"])} if "block_dim" in facts else {}
             if data := _tiling_of(report):
-                decode_bytes(evidence, data, key, loose=True)
+                decode_bytes(launch, data, key, loose=True)
             elif key is not None:
-                evidence.decoded["tilingKey"] = key
-            if any(not fault.blocks for fault in evidence.faults):
-                evidence.warnings.append("The report gives no blk. A core id is a physical core, not a block index.")
-            yield evidence
+                launch.decoded["tilingKey"] = key
+            if any(not fault.blocks for fault in launch.faults):
+                launch.warnings.append(
+                    Message("The report gives no blk. A core id is a physical core, not a block index.")
+                )
+            yield launch
 
 
 def _tiling_of(report: _Report) -> bytes:
     """The arguments hold all of the tiling, while the tiling_data line is cut at about a thousand characters."""
     printed, passed = _printed_bytes(report.facts.get("tiling_data", "")), _bytes_in_arguments(report)
     if printed[: len(passed)] != passed[: len(printed)]:
-        report.evidence.warnings.append("The tiling in the args and the tiling_data line disagree; the args are used.")
+        report.launch.warnings.append(
+            Message("The tiling in the args and the tiling_data line disagree; the args are used.")
+        )
         return passed
     if report.arguments and not (passed or printed):
-        report.evidence.warnings.append("No argument points back to a para base, so the tiling was not found.")
+        report.launch.warnings.append(Message("No argument points back to a para base, so the tiling was not found."))
     return max(passed, printed, key=len)
 
 

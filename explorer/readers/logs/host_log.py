@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from explorer.readers.logs import named_dumps
+from explorer.basics.messages import Message
+from explorer.readers.logs.formats import Part, Stage
+from explorer.readers.logs.kernel_formats import format_of, kernel_of_operator, log_formats
 from explorer.readers.logs.lines import Line
-from explorer.readers.logs.named_dumps import Part, Stage, named_parts
-from explorer.readers.logs.parsed_launch import Hint, ParsedLaunch, kernel_named, operand, require_room, whole_numbers
+from explorer.readers.logs.parsed_launch import Hint, ParsedLaunch, operand, require_room, whole_numbers
 from explorer.readers.logs.word_dumps import LaunchDump, WordDump, decode_dump
 
 _WORDS = re.compile(r"(?:content|tiling data) ?:(?=[ \d-]|$)")
@@ -24,8 +25,8 @@ _PLATFORM = {"vectorCores", "cubeCores", "ubSize", "l1Size", "l0cSize"}
 
 
 @dataclass
-class _Launch:
-    evidence: ParsedLaunch
+class _OpenLaunch:
+    parsed: ParsedLaunch
     stage: Stage = Stage.PROBLEM
     parts: dict[str, object] = field(default_factory=dict)
     dumps: list[WordDump] = field(default_factory=list)
@@ -37,12 +38,15 @@ class _Launch:
 
 
 class HostLog:
-    cues = (*named_dumps.CUES, "tiling data", "Tiling Key", "TilingContext")
+    """The parser of the messages that host tilers and the launcher write."""
 
     def __init__(self, hint: Hint) -> None:
+        self._formats = log_formats()
+        named = (cue for log_format in self._formats.values() for cue in log_format.cues or log_format.operators)
+        self.cues = (*named, "PrintTilingData", "tiling data", "Tiling Key", "TilingContext")
         self._hint = hint
-        self._launches: list[_Launch] = []
-        self._latest: dict[tuple[str | None, ...], _Launch] = {}
+        self._launches: list[_OpenLaunch] = []
+        self._latest: dict[tuple[str | None, ...], _OpenLaunch] = {}
         self._unfinished: dict[tuple[str, str], WordDump] = {}
 
     @property
@@ -57,7 +61,7 @@ class HostLog:
             launch = self._launch(line, self._kernel(line), "launch", Stage.LAUNCH)
             launch.dumps.append(LaunchDump(_number(_KEY, message), _number(_SIZE, message)))
             if (blocks := _number(_BLOCKS, message)) is not None:
-                launch.evidence.stated["numBlocks"] = blocks
+                launch.parsed.stated["numBlocks"] = blocks
         elif "tiling data" in message and (start := _WORDS.search(message)):
             dump = WordDump(_number(_KEY, message), _number(_SIZE, message))
             self._launch(line, self._kernel(line), "words", Stage.WORDS).dumps.append(dump)
@@ -68,27 +72,27 @@ class HostLog:
         elif self._unfinished and _ONLY_WORDS.fullmatch(message):
             self._add_words(line, message)
         else:
-            for part in named_parts(message):
-                self._add_part(line, part)
+            self._add_named(line)
 
     def finish(self) -> Iterator[ParsedLaunch]:
         for launch in self._launches:
-            evidence = launch.evidence
+            parsed = launch.parsed
             for dump in launch.dumps:
-                decode_dump(evidence, dump)
-            tiling = (evidence.named | evidence.decoded).keys()
-            stray = evidence.kernel == "attention_update" and tiling <= {"sp", "d"}
-            if evidence.kernel is None:
+                decode_dump(parsed, dump)
+            tiling = (parsed.named | parsed.decoded).keys()
+            if parsed.kernel is None:
                 if "int32" in tiling:
-                    yield evidence
-            elif evidence.inputs or evidence.stated.keys() - _PLATFORM or (tiling and not stray):
-                yield evidence
+                    yield parsed
+            elif parsed.inputs or parsed.stated.keys() - _PLATFORM or tiling - format_of(parsed.kernel).common_names:
+                yield parsed
 
     def _kernel(self, line: Line) -> str | None:
         """A graph's node can have any name, but the tiler's source file still tells the operator."""
-        return (kernel_named(line.operator) or kernel_named(line.file)) if line.operator else self._hint.kernel
+        return (
+            (kernel_of_operator(line.operator) or kernel_of_operator(line.file)) if line.operator else self._hint.kernel
+        )
 
-    def _launch(self, line: Line, kernel: str | None, name: str, stage: Stage, content: object = None) -> _Launch:
+    def _launch(self, line: Line, kernel: str | None, name: str, stage: Stage, content: object = None) -> _OpenLaunch:
         """The launch that a message belongs to: the thread's last one, unless that has gone past this message."""
         own = (line.pid, line.tid, kernel, line.operator)
         by_kernel = (line.pid, line.tid, kernel) if kernel else own
@@ -101,7 +105,7 @@ class HostLog:
         candidates = (self._latest.get(place) for place in places)
         launch = next((found for found in candidates if found and found.takes(name, stage, content)), None)
         if launch is None:
-            launch = _Launch(ParsedLaunch(f"host log: {line.origin}", line.number, kernel))
+            launch = _OpenLaunch(ParsedLaunch(Message("host log: {place}", place=line.origin), line.number, kernel))
             self._launches.append(launch)
             require_room(len(self._launches))
         launch.stage, launch.parts[name] = stage, content
@@ -109,15 +113,22 @@ class HostLog:
         self._unfinished.pop((line.pid, line.tid), None)
         return launch
 
-    def _add_part(self, line: Line, part: Part) -> None:
-        if part.shared and line.operator and self._kernel(line) != part.kernel:
+    def _add_named(self, line: Line) -> None:
+        for kernel, log_format in self._formats.items():
+            if parts := log_format.parse_message(line.message):
+                for part in parts:
+                    self._add_part(line, kernel, part)
+                return
+
+    def _add_part(self, line: Line, kernel: str, part: Part) -> None:
+        if part.shared and line.operator and self._kernel(line) != kernel:
             return
-        if part.kernel == "attention_update" and not line.operator and part.name != "sp":
-            begun = self._latest.get((line.pid, line.tid, part.kernel) if line.pid else (line.worker, part.kernel))
+        if part.continues and not line.operator:
+            begun = self._latest.get((line.pid, line.tid, kernel) if line.pid else (line.worker, kernel))
             if not (begun and begun.takes(part.name, part.stage, None)):
                 return
-        evidence = self._launch(line, part.kernel, part.name, part.stage, part.values).evidence
-        (evidence.stated if part.stage == Stage.PROBLEM else evidence.named).update(part.values)
+        parsed = self._launch(line, kernel, part.name, part.stage, part.values).parsed
+        (parsed.stated if part.stage == Stage.PROBLEM else parsed.named).update(part.values)
 
     def _add_chunk(self, line: Line, index: int, text: str) -> None:
         kernel = self._kernel(line)
@@ -142,11 +153,9 @@ class HostLog:
         last = self._latest.get((line.pid, line.tid, kernel, line.operator))
         goes_on = last and last.stage <= Stage.NAMED and "operands" not in last.parts
         stage = last.stage if last and goes_on else Stage.PROBLEM
-        evidence = self._launch(line, kernel, "operands", stage, line.message).evidence
+        parsed = self._launch(line, kernel, "operands", stage, line.message).parsed
         for side, slot, dtype, stored, original, layout in operands:
-            (evidence.inputs if side == "in" else evidence.outputs)[int(slot)] = operand(
-                original or stored, dtype, layout
-            )
+            (parsed.inputs if side == "in" else parsed.outputs)[int(slot)] = operand(original or stored, dtype, layout)
 
 
 def _number(pattern: re.Pattern[str], message: str) -> int | None:

@@ -4,19 +4,23 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from explorer.basics.errors import CaseError, counted, quoted
-from explorer.basics.parsing import parse_bool, parse_int
+from explorer.basics.errors import CaseError, InvalidValueError, quoted
+from explorer.basics.messages import Message
+from explorer.basics.parsing import parse_int
+from explorer.basics.quantities import row_count
 from explorer.readers.logs.device_prints import names_a_core
-from explorer.readers.logs.parsed_launch import Hint, Operand, ParsedLaunch, kernel_named, operand, require_room
+from explorer.readers.logs.formats import Row, UnitTestTable
+from explorer.readers.logs.kernel_formats import kernel_of_operator, log_formats
+from explorer.readers.logs.lines import place_in_file
+from explorer.readers.logs.parsed_launch import Hint, Operand, ParsedLaunch, operand, require_room
 from explorer.readers.logs.tiling_bytes import decode_string
 from explorer.readers.logs.tiling_words import parse_words
 
 TITLE_LINES = 30
-Row = dict[str, str]
-_TEST_NUMBERS = {"m": "M", "k": "Ka", "n": "N", "numblocks": "numBlocks", "blockdim": "numBlocks"}
+_BLOCK_COUNTS = {"numblocks": "numBlocks", "blockdim": "numBlocks"}
 
 
 class Header(NamedTuple):
@@ -48,17 +52,26 @@ def read_table(lines: Iterable[str], header: Header, hint: Hint) -> list[ParsedL
         operator = row.get("optype") or row.get("type", "")
         if header.kind == "tests":
             found += [_test(number, row, hint)] if _is_a_test(row) else []
-        elif kernel := kernel_named(operator[:300]):
+        elif kernel := kernel_of_operator(operator[:300]):
             found.append(_profiled(number, row, kernel))
         else:
             skipped[operator] += 1
         require_room(len(found))
     others = ", ".join(quoted(operator) for operator, _ in skipped.most_common(8))
     if skipped and not found:
-        raise CaseError("file", f"this profiler table holds no operator that is modelled here, only such as {others}")
+        raise CaseError(
+            "file",
+            Message(
+                "this profiler table holds no operator that is modelled here, only such as {others}", others=others
+            ),
+        )
     if skipped:
         found[0].notes.append(
-            f"Left out of this table: {counted(skipped.total(), 'row')} of other operators ({others})."
+            Message(
+                "Left out of this table: {rows} of other operators ({others}).",
+                rows=row_count(skipped.total()),
+                others=others,
+            )
         )
     return found
 
@@ -73,15 +86,18 @@ def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, Row]]:
                 row = {name: cell for name, cell in zip(header.names, cells, strict=False) if cell.upper() != "N/A"}
                 yield header.line + reader.line_num, row
     except csv.Error as fault:
-        raise CaseError("file", f"line {header.line + reader.line_num} is not valid CSV: {fault}") from None
+        reason = Message(
+            "line {number} is not valid CSV: {reason}", number=header.line + reader.line_num, reason=str(fault)
+        )
+        raise CaseError("file", reason) from None
 
 
 def _profiled(number: int, row: Row, kernel: str) -> ParsedLaunch:
     name = row.get("opname") or row.get("name") or kernel
-    evidence = ParsedLaunch(f"profiler: {name[:100]}, line {number}", number, kernel)
-    evidence.inputs, evidence.outputs = _operands(row, "input"), _operands(row, "output")
-    _take_numbers(evidence, row, {"blockdim": "numBlocks", "blocknum": "numBlocks"})
-    return evidence
+    launch = ParsedLaunch(Message("profiler: {place}", place=place_in_file(number, name[:100])), number, kernel)
+    launch.inputs, launch.outputs = _operands(row, "input"), _operands(row, "output")
+    _take_numbers(launch, row, {"blockdim": "numBlocks", "blocknum": "numBlocks"})
+    return launch
 
 
 def _operands(row: Row, side: str) -> dict[int, Operand]:
@@ -94,34 +110,44 @@ def _operands(row: Row, side: str) -> dict[int, Operand]:
 def _is_a_test(row: Row) -> bool:
     """Not a row of units, totals or comments."""
     has_words = re.search(r"\d[\s,]+-?\d", row.get("tilingdata", ""))
-    return bool(has_words or (row.get("casename") and row.get("m", "")[:1].isdigit()))
+    first_sizes = (row.get(next(iter(table.sizes)), "") for table in _test_tables().values())
+    return bool(has_words or (row.get("casename") and any(size[:1].isdigit() for size in first_sizes)))
+
+
+def _test_tables() -> dict[str, UnitTestTable]:
+    return {kernel: log_format.test_table for kernel, log_format in log_formats().items() if log_format.test_table}
 
 
 def _test(number: int, row: Row, hint: Hint) -> ParsedLaunch:
-    name = row.get("casename", "")[:100]
-    is_matmul = {"m", "k", "n"} <= row.keys()
-    source = f"unit test: {name + ', ' if name else ''}line {number}"
-    evidence = ParsedLaunch(source, number, "sparse_matmul" if is_matmul else hint.kernel)
-    evidence.stated |= {"caseName": name} if name else {}
-    evidence.stated |= {"chip": row["socversion"]} if row.get("socversion") else {}
-    _take_numbers(evidence, row, _TEST_NUMBERS | ({"corenum": "cubeCores"} if is_matmul else {}))
-    if row.get("x1format"):
-        evidence.stated["x1Format"] = "NZ" if "NZ" in row["x1format"].upper() else "ND"
+    name, by_kernel = row.get("casename", "")[:100], _test_tables()
+    owner = next((kernel for kernel, table in by_kernel.items() if table.sizes.keys() <= row.keys()), None)
+    # Without an owner, the kernel may still follow from the tiling data, so every known column is read.
+    tables = [by_kernel[owner]] if owner else list(by_kernel.values())
+    launch = ParsedLaunch(
+        Message("unit test: {place}", place=place_in_file(number, name)), number, owner or hint.kernel
+    )
+    launch.stated |= {"caseName": name} if name else {}
+    launch.stated |= {"chip": row["socversion"]} if row.get("socversion") else {}
+    sizes = {column: field for table in tables for column, field in table.sizes.items()}
+    _take_numbers(launch, row, {**sizes, **_BLOCK_COUNTS, **(by_kernel[owner].hardware if owner else {})})
     try:
-        if row.get("biasflag"):
-            evidence.stated["hasBias"] = parse_bool(row["biasflag"].removesuffix(".0"))
+        for table in tables:
+            launch.stated.update(table.read_row(row))
         if row.get("tilingdata"):
             key = parse_int(row["tilingkey"]) if row.get("tilingkey") else hint.tiling_key
-            decode_string(evidence, parse_words(row["tilingdata"]), key)
-    except ValueError as fault:
-        evidence.warnings.append(f"The row's tiling is not decoded: {fault}.")
-    return evidence
+            decode_string(launch, parse_words(row["tilingdata"]), key)
+    except InvalidValueError as fault:
+        reason = fault.message if isinstance(fault, CaseError) else fault.reason
+        launch.warnings.append(Message("The row's tiling is not decoded: {reason}.", reason=reason))
+    return launch
 
 
-def _take_numbers(evidence: ParsedLaunch, row: Row, names: dict[str, str]) -> None:
+def _take_numbers(launch: ParsedLaunch, row: Row, names: Mapping[str, str]) -> None:
     for column, name in names.items():
         if row.get(column):
             try:
-                evidence.stated[name] = parse_int(row[column])
-            except ValueError as fault:
-                evidence.warnings.append(f"Column {column} is not used: {fault}.")
+                launch.stated[name] = parse_int(row[column])
+            except InvalidValueError as fault:
+                launch.warnings.append(
+                    Message("Column {column} is not used: {reason}.", column=column, reason=fault.reason)
+                )

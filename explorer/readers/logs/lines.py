@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from explorer.basics.messages import Message, Series
+
 _HEADER = re.compile(r"\[(?:DEBUG|INFO|WARN|WARNING|ERROR|EVENT|TRACE)\] {0,4}\w{1,40}\((\d{1,12}),[^)]{0,80}\):")
 _ORIGIN = re.compile(
     r"[\d:. -]{0,40}(?:\[([^\]:]{1,200}):\d{1,9}\])? ?(?:(\d{1,12}) [\w:~]{1,100}:)?((?: ?\[[\w:~ ]{0,100}\]){0,8})"
@@ -29,9 +31,15 @@ class Line(NamedTuple):
     file: str = ""
 
     @property
-    def origin(self) -> str:
-        parts = [self.operator, self.pid and f"pid {self.pid}", self.tid != self.pid and f"tid {self.tid}"]
-        return ", ".join([*(part for part in parts if part), f"line {self.number}"])
+    def origin(self) -> Message:
+        process = self.pid and Message("pid {pid}", pid=self.pid)
+        thread = Message("tid {tid}", tid=self.tid) if self.tid != self.pid else ""
+        return place_in_file(self.number, self.operator, process, thread)
+
+
+def place_in_file(number: int, *names: str) -> Message:
+    """A line's number, after the names of whatever wrote it. Empty names are left out."""
+    return Series(", ", [*filter(None, names), Message("line {number}", number=number)])
 
 
 def split_line(number: int, text: str) -> Line:

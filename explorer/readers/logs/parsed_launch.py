@@ -2,24 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message, Plural
 from explorer.hardware.dtypes import dtype_name
 from explorer.hardware.structs import Values
 
 MAX_RECORDS = 500_000
-OPERATORS = {
-    "slice": "slice",
-    "attentionupdate": "attention_update",
-    "sparse4to2quantmatmul": "sparse_matmul",
-    "sparsematmul": "sparse_matmul",
-    "flashattentionscore": "flash_attention",
-}
-_OPERATOR = re.compile(
-    rf"(?:aclnn|test|ut|plog)*({'|'.join(OPERATORS)})(?:weightnz|aicore|custom|apt|v\d)*(?:$|\d|tiling|cases|test)"
-)
 _WHOLE = re.compile(r"-?\d{1,20}")
 
 
@@ -42,23 +32,32 @@ class Fault:
     address: int | None = None
     place: str = ""
 
+    @property
+    def message(self) -> Message:
+        text = Message("{blocks}: {event}", blocks=name_blocks(self.blocks), event=self._event())
+        if self.core_id is not None:
+            text = Message("{fault} (physical core {core})", fault=text, core=self.core_id)
+        return Message("{fault} ({place})", fault=text, place=self.place) if self.place else text
+
+    def _event(self) -> str:
+        kind, size, address, space = self.kind, self.size, self.address, self.space
+        if address is None:
+            return kind if size is None else Message("{kind} of {size} B", kind=kind, size=size)
+        if size is None:
+            return Message("{kind} at {address:#x} on {space}", kind=kind, address=address, space=space)
+        return Message(
+            "{kind} of {size} B at {address:#x} on {space}", kind=kind, size=size, address=address, space=space
+        )
+
     def __str__(self) -> str:
-        parts = [
-            f"{name_blocks(self.blocks)}: {self.kind}",
-            "" if self.size is None else f" of {self.size} B",
-            "" if self.address is None else f" at {self.address:#x}",
-            f" on {self.space}" if self.space else "",
-            "" if self.core_id is None else f" (physical core {self.core_id})",
-            f" ({self.place})" if self.place else "",
-        ]
-        return "".join(parts)
+        return str(self.message)
 
 
 @dataclass
 class ParsedLaunch:
-    """`stated` describes the problem. `named` and `decoded` are the tiling, printed by name and as bytes."""
+    """One launch in a file. `stated` is the problem; `named` and `decoded` are the tiling, by name and as bytes."""
 
-    source: str
+    source: Message
     line: int = 0
     kernel: str | None = None
     stated: Values = field(default_factory=dict)
@@ -67,8 +66,8 @@ class ParsedLaunch:
     inputs: dict[int, Operand] = field(default_factory=dict)
     outputs: dict[int, Operand] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     page: str | None = None
 
 
@@ -81,17 +80,10 @@ class Hint(NamedTuple):
 
 def require_room(count: int) -> None:
     if count > MAX_RECORDS:
-        raise CaseError("file", f"holds more than {MAX_RECORDS:,} launches or faults, which is the limit; cut it")
-
-
-@lru_cache(1024)
-def kernel_named(name: str) -> str | None:
-    """The kernel behind an operator, node, test or file name. StridedSlice and FlashAttentionScoreGrad are none."""
-    # One aclnn call can launch several operators: the last part of aclnnSlice_0_Cast says which.
-    own = re.sub(r"^aclnn[A-Za-z0-9]+_\d+_", "", name.rpartition("/")[2].partition(".")[0])
-    own = re.sub(r"_[0-9a-f]{16,}.*", "", own)
-    match = _OPERATOR.match(re.sub(r"[\W_]", "", own.lower()))
-    return OPERATORS[match[1]] if match else None
+        raise CaseError(
+            "file",
+            Message("holds more than {limit:,} launches or faults, which is the limit; cut it", limit=MAX_RECORDS),
+        )
 
 
 def whole_numbers(text: str) -> list[int]:
@@ -106,12 +98,12 @@ def operand(shape: str, dtype: str, layout: str) -> Operand:
     return Operand(whole_numbers(shape)[:64], known, layout.strip().upper())
 
 
-def name_blocks(blocks: tuple[int, ...]) -> str:
+def name_blocks(blocks: tuple[int, ...]) -> Message:
     if not blocks:
-        return "block not reported"
+        return Message("block not reported")
     if len(blocks) > 2 and blocks[-1] - blocks[0] == len(blocks) - 1:
-        return f"blocks {blocks[0]}..{blocks[-1]}"
-    return f"block{'s' * (len(blocks) > 1)} {', '.join(map(str, blocks))}"
+        return Message("blocks {first}..{last}", first=blocks[0], last=blocks[-1])
+    return Plural("block {numbers}", "blocks {numbers}", len(blocks), numbers=", ".join(map(str, blocks)))
 
 
 def same_value(first: object, second: object) -> bool:

@@ -6,16 +6,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from explorer.basics.errors import CaseError, quoted
+from explorer.basics.errors import CaseError, in_field, quoted
+from explorer.basics.messages import Message, Series
 from explorer.basics.parsing import normalize_text, parse_int
 from explorer.core.cases.document import read_file
-from explorer.planning.registry import kernel_named
+from explorer.planning.registry import kernel_name
 from explorer.readers.logs.device_prints import DevicePrints, pointer
 from explorer.readers.logs.fault_report import FaultReports
 from explorer.readers.logs.host_log import HostLog
+from explorer.readers.logs.kernel_formats import format_of, kernel_of_operator, operator_kernels
 from explorer.readers.logs.launch_tables import find_header, read_table
 from explorer.readers.logs.lines import split_line
-from explorer.readers.logs.parsed_launch import OPERATORS, Hint, ParsedLaunch, kernel_named
+from explorer.readers.logs.parsed_launch import Hint, ParsedLaunch
 from explorer.readers.logs.record import Record
 from explorer.readers.logs.sanitizer import SanitizerReports
 from explorer.readers.logs.source_strings import SourceStrings
@@ -25,19 +27,23 @@ from explorer.readers.logs.tiling_words import parse_words
 MAX_FILE_BYTES = 256 * 2**20
 MAX_LINE_LENGTH = 2**17
 MAX_TILING_BYTES = 4096
-KERNELS = list(dict.fromkeys(OPERATORS.values()))
-UNDERSTOOD = (
-    "host logs (plog) of Slice, AttentionUpdate, Sparse4to2QuantMatmul and FlashAttentionScore",
-    "tiling dumps of any operator (DumpTilingInfo, PrintTilingData)",
-    "unit-test strings (expectTilingData) and CSV tables with a tilingData column",
-    "raw tiling .bin files",
-    "AI Core error reports",
-    "profiler tables (op_summary, kernel_details)",
-    "msSanitizer reports",
-    "kernel prints and DumpTensor text",
-)
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
 _ONLY_NUMBERS = re.compile(r'(?:[\s",;\[\]]*+-?\d++){4,}+[\s",;\[\]]*+')
+
+
+def understood() -> list[Message]:
+    """The kinds of file that are read."""
+    operators = ", ".join(format_of(kernel).operators[0] for kernel in operator_kernels())
+    return [
+        Message("host logs (plog) of {operators}", operators=operators),
+        Message("tiling dumps of any operator (DumpTilingInfo, PrintTilingData)"),
+        Message("unit-test strings (expectTilingData) and CSV tables with a tilingData column"),
+        Message("raw tiling .bin files"),
+        Message("AI Core error reports"),
+        Message("profiler tables (op_summary, kernel_details)"),
+        Message("msSanitizer reports"),
+        Message("kernel prints and DumpTensor text"),
+    ]
 
 
 def read(path: str | os.PathLike[str], kernel: str | None = None, tiling_key: int | None = None) -> list[Record]:
@@ -51,7 +57,7 @@ def read_data(data: bytes, name: str = "", kernel: str | None = None, tiling_key
     if len(data) > MAX_FILE_BYTES:
         raise _too_large()
     if data.startswith((b"\xff\xfe", b"\xfe\xff")) and not name.lower().endswith(".bin"):
-        raise CaseError("file", "is UTF-16 text; save it as UTF-8")
+        raise CaseError("file", Message("is UTF-16 text; save it as UTF-8"))
     hint = _hint(kernel, tiling_key)
     if data and (name.lower().endswith(".bin") or b"\0" in data[:64] or data.startswith(b"\x93NUMPY")):
         found = [_from_binary(data, name, hint)]
@@ -60,34 +66,48 @@ def read_data(data: bytes, name: str = "", kernel: str | None = None, tiling_key
     if not found:
         raise CaseError(
             "file",
-            f"holds nothing that is known. Understood are: {'; '.join(UNDERSTOOD)}. "
-            "A host log has tiling lines only at level INFO or DEBUG",
+            Message(
+                "holds nothing that is known. Understood are: {kinds}. "
+                "A host log has tiling lines only at level INFO or DEBUG",
+                kinds=Series("; ", understood()),
+            ),
         )
-    return [Record(evidence) for evidence in sorted(found, key=lambda evidence: (bool(evidence.page), evidence.line))]
+    return [Record(launch) for launch in sorted(found, key=lambda launch: (bool(launch.page), launch.line))]
 
 
 def _too_large() -> CaseError:
-    return CaseError("file", f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB; cut it, for example with grep")
+    return CaseError(
+        "file",
+        Message("is larger than the limit of {limit} MiB; cut it, for example with grep", limit=MAX_FILE_BYTES >> 20),
+    )
 
 
 def _hint(kernel: str | None, tiling_key: object) -> Hint:
-    name = kernel and (kernel_named(kernel) or kernel_named(kernel).name)
-    if name and name not in KERNELS:
-        raise CaseError("kernel", f"{quoted(kernel)} has no host tiling to read; choose from {', '.join(KERNELS)}")
-    try:
+    name = kernel and (kernel_of_operator(kernel) or kernel_name(kernel))
+    if name and name not in (known := operator_kernels()):
+        reason = Message(
+            "{kernel} has no host tiling to read; choose from {known}", kernel=quoted(kernel), known=", ".join(known)
+        )
+        raise CaseError("kernel", reason)
+    with in_field("tilingKey"):
         return Hint(name or None, None if tiling_key is None else parse_int(tiling_key))
-    except ValueError as fault:
-        raise CaseError("tilingKey", str(fault)) from None
 
 
 def _from_binary(data: bytes, name: str, hint: Hint) -> ParsedLaunch:
     if data.startswith(b"\x93NUMPY") or (len(data) > MAX_TILING_BYTES and not hint.kernel and "tiling" not in name):
         return pointer("tensors")
     if len(data) > 8 * MAX_TILING_BYTES:
-        raise CaseError("file", f"has {len(data):,} bytes; the limit for tiling data is {8 * MAX_TILING_BYTES:,}")
-    evidence = ParsedLaunch(f"raw tiling: {len(data)} bytes", kernel=hint.kernel or kernel_named(name))
-    decode_binary(evidence, data, hint.tiling_key)
-    return evidence
+        raise CaseError(
+            "file",
+            Message(
+                "has {size:,} bytes; the limit for tiling data is {limit:,}", size=len(data), limit=8 * MAX_TILING_BYTES
+            ),
+        )
+    launch = ParsedLaunch(
+        Message("raw tiling: {size} bytes", size=len(data)), kernel=hint.kernel or kernel_of_operator(name)
+    )
+    decode_binary(launch, data, hint.tiling_key)
+    return launch
 
 
 def _lines(data: bytes) -> Iterator[str]:
@@ -99,9 +119,9 @@ def _lines(data: bytes) -> Iterator[str]:
 
 def _from_text(data: bytes, name: str, hint: Hint) -> list[ParsedLaunch]:
     if len(data) <= MAX_LINE_LENGTH and _ONLY_NUMBERS.fullmatch(text := "".join(_lines(data))):
-        evidence = ParsedLaunch("string of words", kernel=hint.kernel or kernel_named(name))
-        decode_string(evidence, parse_words(text), hint.tiling_key)
-        return [evidence]
+        launch = ParsedLaunch(Message("string of words"), kernel=hint.kernel or kernel_of_operator(name))
+        decode_string(launch, parse_words(text), hint.tiling_key)
+        return [launch]
     header = find_header(_lines(data))
     if header and header.kind != "blocks":
         return read_table(_lines(data), header, hint)
@@ -124,7 +144,9 @@ def _from_log(data: bytes, hint: Hint) -> list[ParsedLaunch]:
                 parser.feed(line)
             if not line.pid:
                 prints.feed(line)
-    found = [*(evidence for parser in parsers for evidence in parser.finish()), *prints.finish()]
-    for evidence in found[:1] if overlong else ():
-        evidence.warnings.append(f"Line {overlong} is read only up to character {MAX_LINE_LENGTH:,}.")
+    found = [*(launch for parser in parsers for launch in parser.finish()), *prints.finish()]
+    for launch in found[:1] if overlong else ():
+        launch.warnings.append(
+            Message("Line {number} is read only up to character {limit:,}.", number=overlong, limit=MAX_LINE_LENGTH)
+        )
     return found

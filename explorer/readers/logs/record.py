@@ -7,60 +7,66 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from explorer.basics.errors import CaseError, unknown
+from explorer.basics.errors import CaseError, InvalidValueError, unknown
 from explorer.basics.fields import Section
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, sentences, verbatim
 from explorer.core.cases.document import VERSION
 from explorer.hardware.chips import HardwareFields
 from explorer.hardware.structs import Values
-from explorer.kernels.instruction.fields import parameter_model
 from explorer.planning.registry import kernel_named
+from explorer.readers.logs.kernel_formats import format_of
 from explorer.readers.logs.parsed_launch import ParsedLaunch, same_value
-from explorer.readers.logs.problems import SKETCHERS, InferredProblem
+from explorer.readers.logs.problems import InferredProblem, problem_by_name
 
-# Slice's log and its operator give the same things different names.
-_SLICE_NAMES = {"inputShape": "shape", "begin": "offsets", "outputShape": "size"}
+_PROBLEM, _NAMED_DUMP, _WORD_DUMP = Message("the problem"), Message("the named dump"), Message("the dump of words")
 
 
 class Record:
-    """The public names are `kernel`, `source`, `values`, `missing`, `warnings`, `notes`, `faults` and `case`.
+    """One launch in a file.
 
+    The public names are `kernel`, `source`, `values`, `missing`, `warnings`, `notes`, `faults` and `case`.
     `kernel` is None if the operator is not modelled. `page` names the page that reads this kind of data instead.
     """
 
-    def __init__(self, evidence: ParsedLaunch) -> None:
-        self._evidence = evidence
-        self.kernel, self.source, self.page = evidence.kernel, evidence.source, evidence.page
-        self.faults = evidence.faults
-        self.warnings = [*evidence.warnings, *_disagreements(evidence)]
-        logged = evidence.named | evidence.decoded
-        sketch = self._sketch({})
-        self.notes = evidence.notes + sketch.notes
-        self.values = sketch.problem | sketch.derived | evidence.stated | logged | _fault_values(evidence)
-        self.missing = [name for name in sketch.needed if name not in sketch.problem]
+    def __init__(self, launch: ParsedLaunch) -> None:
+        self._launch, self._format = launch, format_of(launch.kernel)
+        self.kernel, self.source, self.page = launch.kernel, launch.source, launch.page
+        self.faults = launch.faults
+        self.warnings = [*launch.warnings, *_disagreements(launch)]
+        logged = launch.named | launch.decoded
+        inferred = self._infer({})
+        self.notes = launch.notes + inferred.notes
+        self.values = inferred.problem | inferred.derived | launch.stated | logged | _fault_values(launch)
+        self.missing = [name for name in inferred.needed if name not in inferred.problem]
         self.logged_tiling: Values = {}
         self._hardware: Values = {}
         if self.kernel:
-            repeats = {name for name, value in sketch.problem.items() if logged.get(name) == value}
+            repeats = {name for name, value in inferred.problem.items() if logged.get(name) == value}
             tiling = {name: value for name, value in logged.items() if name not in repeats}
             self.logged_tiling = self._accepted(kernel_named(self.kernel).tiling, tiling)
-            self._hardware = self._accepted(HardwareFields, evidence.stated)
+            self._hardware = self._accepted(HardwareFields, launch.stated)
 
     def __repr__(self) -> str:
-        return f"<Record {self.kernel} from {self.source}; missing {self.missing}>"
+        return f"Record(kernel={self.kernel!r}, source={self.source!r}, missing={self.missing})"
+
+    @property
+    def has_shape(self) -> bool:
+        return bool(self.logged_tiling) or set(self.missing) <= {"dtype", *self._format.non_shape_fields}
 
     def case(self, /, **missing: Any) -> dict[str, Any]:
         """The launch as a case, with the logged tiling as overrides. Any field given here replaces the file's."""
         if self.kernel is None:
-            raise CaseError("kernel", " ".join([f"no modelled kernel is named in {self.source}.", *self.notes]))
+            reason = Message("no modelled kernel is named in {source}.", source=self.source)
+            raise CaseError("kernel", sentences(reason, *self.notes))
         given = self.parse_answers(missing)
-        sketch = self._sketch(given["problem"])
-        problem = sketch.problem | given["problem"]
-        if absent := [name for name in sketch.needed if name not in problem]:
-            raise CaseError(f"problem.{absent[0]}", f"is not in the file; give {', '.join(absent)}")
-        if self.kernel == "instruction":
-            arguments = parameter_model(problem["op"]).model_fields
-            problem["params"] = {name: problem.pop(name) for name in arguments if name in problem}
+        inferred = self._infer(given["problem"])
+        problem = inferred.problem | given["problem"]
+        if absent := [name for name in inferred.needed if name not in problem]:
+            raise CaseError(
+                f"problem.{absent[0]}", Message("is not in the file; give {fields}", fields=", ".join(absent))
+            )
+        for group, model in self._format.problem_groups(problem).items():
+            problem[group] = {name: problem.pop(name) for name in model.model_fields if name in problem}
         sections = {
             "problem": kernel_named(self.kernel).problem.parse(problem, "problem").given(),
             "hardware": self._hardware | given["hardware"],
@@ -74,10 +80,10 @@ class Record:
             given = self.parse_answers(answers)["problem"]
         except CaseError:
             given = {}
-        known, sketch = self._sketch({}).problem, self._sketch(given)
-        required = [name for name in sketch.needed if name not in sketch.problem or name in given]
+        known, inferred = self._infer({}).problem, self._infer(given)
+        required = [name for name in inferred.needed if name not in inferred.problem or name in given]
         questions = dict.fromkeys([*self.missing, *required], True)
-        return {name: questions.get(name, False) for name in [*questions, *sketch.optional] if name not in known}
+        return {name: questions.get(name, False) for name in [*questions, *inferred.optional] if name not in known}
 
     def fields(self) -> dict[str, tuple[str, FieldInfo]]:
         """Each name that `case` takes, with its section."""
@@ -86,29 +92,32 @@ class Record:
         kernel = kernel_named(self.kernel)
         models: list[tuple[str, type[Section]]]
         models = [("tiling", kernel.tiling), ("hardware", HardwareFields), ("problem", kernel.problem)]
-        if self.kernel == "instruction":
-            models.append(("problem", parameter_model(self.values["op"])))
+        groups = self._format.problem_groups(self.values)
+        models += [("problem", model) for model in groups.values()]
         fields = {name: (section, info) for section, model in models for name, info in model.model_fields.items()}
-        return {name: field for name, field in fields.items() if name not in ("op", "params")}
+        return {name: field for name, field in fields.items() if name not in (*self._format.fixed_fields, *groups)}
 
-    def _sketch(self, answers: Values) -> InferredProblem:
-        evidence = self._evidence
+    def _infer(self, answers: Values) -> InferredProblem:
+        launch = self._launch
         if self.kernel is None:
             return InferredProblem({}, [])
-        return SKETCHERS[self.kernel](evidence.named | evidence.decoded | evidence.stated | answers, evidence)
+        known = launch.named | launch.decoded | launch.stated | answers
+        if self._format.infer_problem:
+            return self._format.infer_problem(known, launch)
+        return problem_by_name(kernel_named(self.kernel).problem, known)
 
     def parse_answers(self, answers: Mapping[str, Any]) -> dict[str, Values]:
         fields = self.fields()
         sections: dict[str, Values] = {"problem": {}, "hardware": {}, "tiling": {}}
         for typed, value in answers.items():
-            name = _SLICE_NAMES.get(typed, typed) if self.kernel == "slice" else typed
+            name = self._format.aliases.get(typed, typed)
             if name not in fields:
                 raise CaseError(name[:60], unknown(Message("field"), name, fields))
             section, info = fields[name]
             try:
                 sections[section] |= {} if value is None else {name: _adapter(info).validate_python(value)}
             except ValidationError as refusal:
-                raise CaseError(f"{section}.{name}", refusal.errors()[0]["msg"].removeprefix("Value error, ")) from None
+                raise CaseError(f"{section}.{name}", _reason(refusal)) from None
         return sections
 
     def _accepted(self, model: type[Section], values: Values) -> Values:
@@ -120,7 +129,13 @@ class Record:
                 return model.parse(fields, "").given()
             except CaseError as refusal:
                 del fields[refusal.field]
-                self.warnings.append(f"The logged {refusal.field} is left out of the case: {refusal.reason}.")
+                self.warnings.append(
+                    Message(
+                        "The logged {field} is left out of the case: {reason}.",
+                        field=refusal.field,
+                        reason=refusal.reason,
+                    )
+                )
         return {}
 
 
@@ -129,29 +144,40 @@ def _adapter(info: FieldInfo) -> TypeAdapter[Any]:
     return TypeAdapter(info.rebuild_annotation())
 
 
-def _disagreements(evidence: ParsedLaunch) -> list[str]:
-    sources = {"the problem": evidence.stated, "the named dump": evidence.named, "the dump of words": evidence.decoded}
-    if (
-        evidence.kernel == "slice"
-        and evidence.named.get("tilingKey") == 300 == evidence.decoded.get("tilingKey", 0) - 1
-    ):
-        # Keys 300 and 301 print the same struct name.
-        sources["the named dump"] = evidence.named | {"tilingKey": 301}
-    first: dict[str, tuple[str, Any]] = {}
+def _reason(refusal: ValidationError) -> Message:
+    error = refusal.errors()[0]
+    cause = error.get("ctx", {}).get("error")
+    return cause.reason if isinstance(cause, InvalidValueError) else verbatim(str(cause or error["msg"]))
+
+
+def _disagreements(launch: ParsedLaunch) -> list[Message]:
+    sources = {
+        _PROBLEM: launch.stated,
+        _NAMED_DUMP: format_of(launch.kernel).comparable_dump(launch),
+        _WORD_DUMP: launch.decoded,
+    }
+    first: dict[str, tuple[Message, Any]] = {}
     warnings = []
     for source, values in sources.items():
         for name, value in values.items():
             earlier_source, earlier = first.setdefault(name, (source, value))
             if earlier is not value and not same_value(earlier, value):
                 warnings.append(
-                    f"The file disagrees with itself on {name}: {earlier} in {earlier_source}, {value} in {source}. "
-                    "The tiling takes the latter."
+                    Message(
+                        "The file disagrees with itself on {name}: {earlier} in {earlier_source}, {value} in {source}. "
+                        "The tiling takes the latter.",
+                        name=name,
+                        earlier=earlier,
+                        earlier_source=earlier_source,
+                        value=value,
+                        source=source,
+                    )
                 )
     return warnings
 
 
-def _fault_values(evidence: ParsedLaunch) -> Values:
-    faults = evidence.faults
+def _fault_values(launch: ParsedLaunch) -> Values:
+    faults = launch.faults
     columns = {
         "blk": list(dict.fromkeys(block for fault in faults for block in fault.blocks)),
         "coreId": [fault.core_id for fault in faults if fault.core_id is not None],

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from explorer.basics.limits import MAX_CORES
+from explorer.basics.messages import Message
+from explorer.readers.logs.kernel_formats import kernel_of_operator
 from explorer.readers.logs.lines import Line
-from explorer.readers.logs.parsed_launch import Fault, Hint, ParsedLaunch, kernel_named, require_room
+from explorer.readers.logs.parsed_launch import Fault, Hint, ParsedLaunch, require_room
 
 _HEADING = re.compile(r"\b(?:ERROR|WARNING) ?: ?(.{0,200})")
 _KIND = re.compile(
@@ -33,7 +35,7 @@ class SanitizerReports:
         if heading := _HEADING.search(text):
             self._open.pop(line.worker, None)
             if kind := _KIND.match(heading[1]):
-                name = "overlap with another core (out of bounds)" if kind[1] == "out of bounds" else kind[1]
+                name = Message("overlap with another core (out of bounds)") if kind[1] == "out of bounds" else kind[1]
                 self._open[line.worker] = {"line": line.number, "kind": name, "size": kind[2] and int(kind[2])}
                 self._findings.append(self._open[line.worker])
                 require_room(len(self._findings))
@@ -50,14 +52,14 @@ class SanitizerReports:
         for finding in self._findings:
             function, line = finding.pop("function", ""), finding.pop("line")
             if function not in by_function:
-                kernel = kernel_named(function) or self._hint.kernel
+                kernel = kernel_of_operator(function) or self._hint.kernel
                 by_function[function] = ParsedLaunch(
-                    f"msSanitizer: line {line}", line, kernel, {"kernelName": function}
+                    Message("msSanitizer: line {number}", number=line), line, kernel, {"kernelName": function}
                 )
             by_function[function].faults.append(Fault(**finding))
-        for evidence in by_function.values():
-            evidence.faults = list(dict.fromkeys(evidence.faults))
-            yield evidence
+        for launch in by_function.values():
+            launch.faults = list(dict.fromkeys(launch.faults))
+            yield launch
 
 
 def _block_numbers(text: str) -> tuple[int, ...]:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from explorer.basics.errors import CaseError
-from explorer.readers.logs.lines import Line
-from explorer.readers.logs.parsed_launch import Hint, ParsedLaunch, kernel_named, require_room
+from explorer.basics.messages import Message
+from explorer.readers.logs.kernel_formats import kernel_of_operator
+from explorer.readers.logs.lines import Line, place_in_file
+from explorer.readers.logs.parsed_launch import Hint, ParsedLaunch, require_room
 from explorer.readers.logs.tiling_bytes import decode_string
 from explorer.readers.logs.tiling_words import parse_words
 
@@ -18,7 +20,7 @@ _LITERAL = re.compile(r'"([^"]*+)"')
 
 @dataclass
 class _Test:
-    evidence: ParsedLaunch
+    launch: ParsedLaunch
     key: int | None = None
     literals: list[str] | None = None
 
@@ -38,7 +40,7 @@ class SourceStrings:
     def feed(self, line: Line) -> None:
         text = line.message.partition("//")[0]
         if test := _TEST.search(text):
-            self._begin(line, test[2], kernel_named(test[1]))
+            self._begin(line, test[2], kernel_of_operator(test[1]))
         if key := _KEY.search(text):
             self._current(line, "key").key = int(key[1], 16 if "x" in key[1].lower() else 10)
         if data := _DATA.search(text):
@@ -51,7 +53,7 @@ class SourceStrings:
                 self._unfinished = None
 
     def _begin(self, line: Line, name: str = "", kernel: str | None = None) -> None:
-        source = f"unit test: {name + ', ' if name else ''}line {line.number}"
+        source = Message("unit test: {place}", place=place_in_file(line.number, name))
         self._tests.append(_Test(ParsedLaunch(source, line.number, kernel or self._hint.kernel)))
         require_room(len(self._tests))
 
@@ -65,7 +67,7 @@ class SourceStrings:
             if text := "".join(test.literals or ()).strip():
                 key = self._hint.tiling_key if test.key is None else test.key
                 try:
-                    decode_string(test.evidence, parse_words(text), key)
+                    decode_string(test.launch, parse_words(text), key)
                 except CaseError as refusal:
-                    test.evidence.warnings.append(f"The string is not decoded: {refusal}.")
-                yield test.evidence
+                    test.launch.warnings.append(Message("The string is not decoded: {reason}.", reason=refusal.message))
+                yield test.launch

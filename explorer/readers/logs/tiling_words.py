@@ -4,7 +4,8 @@ import re
 import warnings
 from collections.abc import Sequence
 
-from explorer.basics.errors import CaseError, quoted
+from explorer.basics.errors import CaseError, in_field, quoted
+from explorer.basics.messages import Message, Plural, Series
 from explorer.basics.parsing import normalize_text, parse_int_list
 from explorer.hardware.structs import TilingStruct, Values
 from explorer.planning.registry import kernel_named
@@ -17,37 +18,49 @@ def decode_tiling(kernel: str, words: str | Sequence[int], tiling_key: int | Non
     """The fields of one unit-test string. Without `tiling_key`, the number of words selects the struct."""
     values, remarks = decode_words(kernel, words, tiling_key)
     for remark in remarks:
-        warnings.warn(remark, stacklevel=2)
+        warnings.warn(str(remark), stacklevel=2)
     return values
 
 
-def decode_words(kernel: str, words: str | Sequence[int], tiling_key: int | None = None) -> tuple[Values, list[str]]:
+def decode_words(
+    kernel: str, words: str | Sequence[int], tiling_key: int | None = None
+) -> tuple[Values, list[Message]]:
     structs = kernel_named(kernel).structs
     if not structs:
-        raise CaseError("kernel", f"{kernel} has no tiling struct to decode")
+        raise CaseError("kernel", Message("{kernel} has no tiling struct to decode", kernel=kernel))
     data = pack_words(parse_words(words), structs[0].word_bytes)
     struct = select_struct(structs, len(data), tiling_key)
     given, expected = len(data) // struct.word_bytes, struct.size // struct.word_bytes
     if given == expected:
         return struct.decode(data), []
+    counts = word_counts(given, struct.name, expected)
     if not expected - 2 <= given <= expected + 8:
-        raise CaseError(FIELD, f"{given} words given; {struct.name} has {expected}")
-    treatment = "missing ones count as 0" if given < expected else "the extra ones are ignored"
-    return struct.decode(data), [
-        f"{given} words given; {struct.name} has {expected}. They are decoded as they stand, and {treatment}."
-    ]
+        raise CaseError(FIELD, counts)
+    if given < expected:
+        remark = Message("{counts}. They are decoded as they stand, and missing ones count as 0.", counts=counts)
+    else:
+        remark = Message("{counts}. They are decoded as they stand, and the extra ones are ignored.", counts=counts)
+    return struct.decode(data), [remark]
+
+
+def word_counts(given: int, struct: str, expected: int) -> Message:
+    return Plural(
+        "{count:,} word given; {struct} has {expected}",
+        "{count:,} words given; {struct} has {expected}",
+        given,
+        struct=struct,
+        expected=expected,
+    )
 
 
 def parse_words(words: str | Sequence[int]) -> list[int]:
     if len(words) > 32 * MAX_WORDS:
-        raise CaseError(FIELD, f"is too long; the limit is {MAX_WORDS:,} words")
-    try:
+        raise CaseError(FIELD, Message("is too long; the limit is {limit:,} words", limit=MAX_WORDS))
+    with in_field(FIELD):
         # Adjacent C++ literals join without a space.
         return parse_int_list(
             re.sub(r'"\s*"', "", normalize_text(words)).strip().rstrip(";") if isinstance(words, str) else words
         )
-    except ValueError as fault:
-        raise CaseError(FIELD, str(fault)) from None
 
 
 def pack_words(words: Sequence[int], word_bytes: int) -> bytes:
@@ -55,7 +68,12 @@ def pack_words(words: Sequence[int], word_bytes: int) -> bytes:
     bits = 8 * word_bytes
     for position, word in enumerate(words):
         if not -(2 ** (bits - 1)) <= word < 2**bits:
-            raise CaseError(FIELD, f"word {position}, {quoted(word)}, does not fit {bits} bits")
+            raise CaseError(
+                FIELD,
+                Message(
+                    "word {position}, {word}, does not fit {bits} bits", position=position, word=quoted(word), bits=bits
+                ),
+            )
     return b"".join((word % 2**bits).to_bytes(word_bytes, "little") for word in words)
 
 
@@ -63,11 +81,11 @@ def select_struct(structs: Sequence[TilingStruct], size: int, tiling_key: int | 
     keyed = [struct for struct in structs if tiling_key is None or tiling_key in struct.keys]
     if not keyed:
         known = ", ".join(str(key) for struct in structs for key in struct.keys)
-        raise CaseError("tilingKey", f"unknown tiling key {tiling_key}; known: {known}")
+        raise CaseError("tilingKey", Message("unknown tiling key {key}; known: {known}", key=tiling_key, known=known))
     if len(keyed) == 1:
         return keyed[0]
     for struct in keyed:
         if struct.size == size:
             return struct
-    sizes = ", ".join(f"{struct.size} for key {struct.keys[0]}" for struct in keyed)
-    raise CaseError(FIELD, f"{size} bytes fit no struct ({sizes}); give the tiling key")
+    sizes = Series(", ", (Message("{size} for key {key}", size=struct.size, key=struct.keys[0]) for struct in keyed))
+    raise CaseError(FIELD, Message("{size} bytes fit no struct ({sizes}); give the tiling key", size=size, sizes=sizes))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.readers.logs.parsed_launch import ParsedLaunch, same_value, whole_numbers
 from explorer.readers.logs.tiling_bytes import decode_bytes
 from explorer.readers.logs.tiling_words import MAX_WORDS, pack_words
@@ -23,7 +24,7 @@ class WordDump:
     def wants_more(self) -> bool:
         return len(self.words) < (MAX_WORDS if self.size is None else min(self.size / 4, MAX_WORDS))
 
-    def collected(self, warnings: list[str]) -> list[int]:
+    def collected(self, warnings: list[Message]) -> list[int]:
         return self.words
 
 
@@ -33,18 +34,24 @@ class LaunchDump(WordDump):
 
     chunks: dict[int, str] = field(default_factory=dict)
 
-    def collected(self, warnings: list[str]) -> list[int]:
+    def collected(self, warnings: list[Message]) -> list[int]:
         unbroken = next(index for index in range(len(self.chunks) + 1) if index not in self.chunks)
         if unbroken < len(self.chunks):
-            warnings.append(f"PrintTilingData[{unbroken}] is missing, so the later pieces are not used.")
+            warnings.append(
+                Message("PrintTilingData[{index}] is missing, so the later pieces are not used.", index=unbroken)
+            )
         text = "".join(self.chunks[index] for index in range(unbroken))
         if not (heading := _LAUNCH_HEADING.search(text)):
             return []
         words, announced = whole_numbers(text[heading.end() :]), int(heading[1]) // 4
         if len(words) != announced:
             warnings.append(
-                f"PrintTilingData announces {announced} words and holds {len(words)}. Either the log is cut, or spaces "
-                "at the ends of its lines were changed, which joins or splits numbers."
+                Message(
+                    "PrintTilingData announces {announced} words and holds {held}. Either the log is cut, or spaces "
+                    "at the ends of its lines were changed, which joins or splits numbers.",
+                    announced=announced,
+                    held=len(words),
+                )
             )
         if len(words) > announced:
             return []
@@ -52,20 +59,22 @@ class LaunchDump(WordDump):
         return words[:-1] if may_end_inside_a_number else words
 
 
-def decode_dump(evidence: ParsedLaunch, dump: WordDump) -> None:
+def decode_dump(launch: ParsedLaunch, dump: WordDump) -> None:
     """A later dump is nearer to what the kernel got, so it replaces an earlier one, unless it is damaged."""
-    key = evidence.named.get("tilingKey") if dump.key is None else dump.key
-    earlier, warnings_before = dict(evidence.decoded), len(evidence.warnings)
+    key = launch.named.get("tilingKey") if dump.key is None else dump.key
+    earlier, warnings_before = dict(launch.decoded), len(launch.warnings)
     try:
-        data = pack_words(dump.collected(evidence.warnings)[:MAX_WORDS], 4)
+        data = pack_words(dump.collected(launch.warnings)[:MAX_WORDS], 4)
     except CaseError as refusal:
-        evidence.warnings.append(f"The dump of words is not used: {refusal.reason}.")
+        launch.warnings.append(Message("The dump of words is not used: {reason}.", reason=refusal.reason))
         data = b""
-    damaged = len(evidence.warnings) > warnings_before
-    if data and not (damaged and (evidence.named or earlier)):
-        decode_bytes(evidence, data, key, dump.size)
+    damaged = len(launch.warnings) > warnings_before
+    if data and not (damaged and (launch.named or earlier)):
+        decode_bytes(launch, data, key, dump.size)
     elif key is not None:
-        evidence.decoded["tilingKey"] = key
-    changed = [name for name, value in earlier.items() if not same_value(value, evidence.decoded[name])]
+        launch.decoded["tilingKey"] = key
+    changed = [name for name, value in earlier.items() if not same_value(value, launch.decoded[name])]
     if changed:
-        evidence.warnings.append(f"The tiler's words and the launch's disagree on {', '.join(changed)}.")
+        launch.warnings.append(
+            Message("The tiler's words and the launch's disagree on {fields}.", fields=", ".join(changed))
+        )

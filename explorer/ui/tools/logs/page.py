@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from explorer.basics.errors import CaseError, counted, unknown
-from explorer.basics.messages import Message
+from explorer.basics.errors import CaseError, unknown
+from explorer.basics.messages import Message, Plural, tr
 from explorer.basics.paths import DATA
 from explorer.planning.registry import kernel_named
-from explorer.readers.logs.reading import KERNELS, MAX_FILE_BYTES, UNDERSTOOD, read_data
+from explorer.readers.logs.kernel_formats import operator_kernels
+from explorer.readers.logs.reading import MAX_FILE_BYTES, read_data, understood
 from explorer.readers.logs.record import Record
 from explorer.ui.tools.logs.record import Found, show_record
 from explorer.ui.widgets import bound, show_refusal
 
 MAX_LISTED = 500
-_PASTED = "pasted text"
+_PASTED = Message("pasted text")
 
 
 class Example(NamedTuple):
@@ -39,7 +40,7 @@ def show_read() -> None:
     )
     files = _inputs()
     if not files:
-        st.markdown("**Understood**\n" + "".join(f"\n- {kind}" for kind in UNDERSTOOD))
+        st.markdown("\n".join([tr("**Understood**"), "", *(f"- {kind.render()}" for kind in understood())]))
         return
     found = _read(files, *_hints())
     if found:
@@ -76,12 +77,12 @@ def _inputs() -> list[tuple[str, bytes]]:
             accept_multiple_files=True,
             max_upload_size=MAX_FILE_BYTES >> 20,
             on_change=keep_files,
-            help="Files and pasted text are read together, so a report can be held against a log.",
+            help="Files and pasted text are read together, so a report can be compared with a log.",
         )
         # Streamlit empties the uploader when the visitor comes back from another page.
         dropped = st.session_state.get("read-kept-files", [])
         if dropped and not uploads:
-            right.text(f"In use: {', '.join(name for name, _ in dropped)}")
+            right.text(tr("In use: {files}", files=", ".join(name for name, _ in dropped)))
             right.button("Forget these files", on_click=keep_files)
         chosen = st.query_params.get("example")
         st.pills(
@@ -92,7 +93,7 @@ def _inputs() -> list[tuple[str, bytes]]:
             **bound("read-example", chosen if chosen in examples() else None, choose_example),
         )
     if chosen is None:
-        pasted = [(_PASTED, text.encode(errors="replace"))] if text and text.strip() else []
+        pasted: list[tuple[str, bytes]] = [(_PASTED, text.encode(errors="replace"))] if text and text.strip() else []
         return pasted + dropped
     if chosen not in examples():
         show_refusal(CaseError("link", unknown(Message("example"), chosen, examples())), "This link cannot be opened.")
@@ -110,7 +111,7 @@ def _hints() -> tuple[str | None, str | None]:
         left, right = st.columns(2)
         kernel = left.selectbox(
             "Kernel",
-            KERNELS,
+            operator_kernels(),
             index=None,
             format_func=lambda name: kernel_named(name).title,
             placeholder="From the name or the size",
@@ -145,7 +146,9 @@ def _choose(found: list[Found]) -> Found:
         return found[0]
     labels = {number: f"{number}. {entry.label}" for number, entry in enumerate(found, 1)}
     if len(found) > MAX_LISTED:
-        wanted = st.text_input("Filter", help=f"The list shows the first {MAX_LISTED} records that hold this text.")
+        wanted = st.text_input(
+            "Filter", help=tr("The list shows the first {limit} records that hold this text.", limit=MAX_LISTED)
+        )
         matching = [number for number, label in labels.items() if wanted.strip().lower() in label.lower()]
         labels = {number: labels[number] for number in matching[:MAX_LISTED] or [1]}
     linked = st.query_params.get("record", "1")
@@ -156,7 +159,7 @@ def _choose(found: list[Found]) -> Found:
         st.query_params["record"] = str(number)
 
     st.selectbox(
-        f"Found {counted(len(found), 'record')}",
+        Plural("Found {count:,} record", "Found {count:,} records", len(found)).render(),
         labels,
         format_func=labels.__getitem__,
         help="One for each launch, test case or report.",

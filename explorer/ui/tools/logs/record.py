@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import CaseError
 from explorer.basics.fields import FormHint
+from explorer.basics.messages import Message, Plural, render, sentences, tr
+from explorer.basics.quantities import BLOCK, TASK, TILE, finding_count
 from explorer.core.cases.document import case_json, to_link
 from explorer.planning.plan import Plan
 from explorer.planning.registry import kernel_named
-from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
+from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault, finding_line
 from explorer.readers.logs.record import Record
 from explorer.ui.navigation import SECTIONS, case_link, page_path
 from explorer.ui.plans import cached_plan
@@ -34,17 +36,20 @@ class Found(NamedTuple):
 
     @property
     def label(self) -> str:
-        kernel = self.record.kernel
-        return (f"{kernel_named(kernel).title}, " if kernel else "") + f"{self.record.source} of {self.file}"
+        kernel, source = self.record.kernel, self.record.source
+        if kernel:
+            return tr("{kernel}, {source} of {file}", kernel=kernel_named(kernel).title, source=source, file=self.file)
+        return tr("{source} of {file}", source=source, file=self.file)
 
 
 def show_record(chosen: Found, found: list[Found]) -> None:
     record = chosen.record
     st.subheader(kernel_named(record.kernel).title if record.kernel else "What this is", anchor=False)
-    st.text("\n".join([f"From {record.source}.", *record.notes]))
+    st.text("\n".join([tr("From {source}.", source=record.source), *map(render, record.notes)]))
     if record.warnings:
-        st.warning(f"Read with {counted(len(record.warnings), 'warning')}.", icon=":material/warning:")
-        show_text("\n".join(record.warnings))
+        heading = Plural("Read with {count:,} warning.", "Read with {count:,} warnings.", len(record.warnings))
+        st.warning(heading.render(), icon=":material/warning:")
+        show_text("\n".join(map(render, record.warnings)))
     if record.page:
         _hand_over(chosen, record.page, found)
         return
@@ -91,13 +96,13 @@ def _show_values(record: Record) -> None:
 def _launch_for(chosen: Found, found: list[Found]) -> Found | None:
     """Where a report's shape comes from. None is the visitor's current case."""
     record = chosen.record
-    if record.logged_tiling or set(record.missing) <= {"dtype", "offsets", "sparseMode"}:
+    if record.has_shape:
         return chosen
     others = [entry for entry in found if entry.record.kernel == record.kernel and not entry.record.faults]
     choices: dict[str, Found | None] = {entry.label: entry for entry in others[:MAX_LAUNCHES]}
     choices |= {_CURRENT_CASE: None, _TYPED: chosen}
     picked = st.selectbox(
-        "The report has no shape. Hold it against",
+        "The report has no shape. Compare it with",
         choices,
         key=f"read-against-{chosen.key}-{len(choices)}",
         help="Paste or drop the host log of the same run too, and its launches appear here.",
@@ -114,7 +119,7 @@ def _planned(record: Record, launch: Found | None) -> Plan[Any] | None:
         answers = _ask(launch)
         wanted = [name for name, required in launch.record.questions(answers).items() if required]
         if absent := [name for name in wanted if name not in answers]:
-            st.info(f"Give {', '.join(absent)} to go on.", icon=":material/edit:")
+            st.info(tr("Give {fields} to go on.", fields=", ".join(absent)), icon=":material/edit:")
             return None
         return cached_plan(launch.record.case(**answers))
     except CaseError as refusal:
@@ -143,9 +148,10 @@ def _ask(launch: Found) -> dict[str, str]:
     columns = st.columns(3)
     for position, (name, required) in enumerate(questions.items()):
         info, column = fields[name][1], columns[position % 3]
-        default = plan_type(record.kernel or "").kernel.default_chip if name == "chip" else info.default
+        default = kernel_named(record.kernel or "").default_chip if name == "chip" else info.default
         options = next((hint.options for hint in info.metadata if isinstance(hint, FormHint)), ())
-        shown = {"help": info.description, "placeholder": "needed" if required else f"{default} unless given"}
+        placeholder = tr("needed") if required else tr("{default} unless given", default=default)
+        shown = {"help": info.description, "placeholder": placeholder}
         value = answers.get(name, "")
         menu = bool(options) and value in (*options, "")
         binding = bound(f"read-{name}-{menu}", (value or None) if menu else value, partial(answer, name))
@@ -154,7 +160,7 @@ def _ask(launch: Found) -> dict[str, str]:
         else:
             column.text_input(name, **shown, **binding)  # type: ignore[call-overload]
     if "dtype" in questions and (clue := dtype_clue(record)):
-        st.caption(clue)
+        st.caption(clue.render())
     given = {name: value for name, value in answers.items() if name in questions}
     if in_address and any(st.query_params.get(name) != value for name, value in given.items()):
         st.query_params.update(given)
@@ -164,36 +170,44 @@ def _ask(launch: Found) -> dict[str, str]:
 def _show_way_on(record: Record, planned: Plan[Any]) -> None:
     clues = (clue for fault in record.faults[:MAX_FAULTS] for clue in explain_fault(fault, planned))
     faulting = next((clue for clue in clues if clue.core is not None), None)
-    label = f"Open it on the {planned.kernel.title} page"
+    title = planned.kernel.title
     with st.container(key="read-open", border=True):
         findings = planned.check()
-        cause = " So look for the fault in the kernel's code, not in its tiling." * bool(record.faults and not findings)
-        blocks = counted(planned.block_count, planned.kernel.block_noun)
-        st.text(f"The modelled kernel has {blocks} and {counted(len(findings), 'finding')}.{cause}")
+        unit = next(unit for unit in (BLOCK, TILE, TASK) if unit.singular == planned.kernel.block_noun)
+        summary = Message(
+            "The modelled kernel has {blocks} and {findings}.",
+            blocks=unit.counted(planned.block_count),
+            findings=finding_count(len(findings)),
+        )
+        cause = Message("So look for the fault in the kernel's code, not in its tiling.")
+        st.text(sentences(summary, cause if record.faults and not findings else None).render())
         if findings:
-            show_text("\n".join(map(str, findings[:MAX_FAULTS])))
+            show_text("\n".join(finding_line(finding).render() for finding in findings[:MAX_FAULTS]))
         with st.container(horizontal=True, vertical_alignment="center"):
             if faulting:
-                label += f", with core {faulting.core} selected"
+                label = tr("Open it on the {kernel} page, with core {core} selected", kernel=title, core=faulting.core)
                 case_link(planned.clean_case, label, core=faulting.core, step=faulting.step or 0)
             else:
-                case_link(planned.clean_case, label)
+                case_link(planned.clean_case, tr("Open it on the {kernel} page", kernel=title))
             text = case_json(planned.clean_case, indent=2)
             st.download_button("Download the case", text, f"{planned.kernel.name}.json", "application/json")
 
 
 def _show_faults(record: Record, planned: Plan[Any] | None) -> None:
     with st.container(key="read-faults"):
-        st.markdown("**Faults**" + (", and the numbers of the plan that fit them" if planned else ""))
+        st.markdown("**Faults**, and the numbers of the plan that fit them" if planned else "**Faults**")
         for fault in record.faults[:MAX_FAULTS]:
             clues = explain_fault(fault, planned) if planned else []
-            show_text("\n".join([str(fault), *(f"→ {clue.text}" for clue in clues)]))
+            show_text("\n".join([fault.message.render(), *(f"→ {clue.text.render()}" for clue in clues)]))
             if planned and (block := next((clue for clue in clues if clue.core is not None), None)):
-                label = f"Show core {block.core}, step {block.step or 0}"
+                label = tr("Show core {core}, step {step}", core=block.core, step=block.step or 0)
                 case_link(planned.clean_case, label, core=block.core, step=block.step or 0)
         if len(record.faults) > MAX_FAULTS:
-            with st.expander(f"{len(record.faults) - MAX_FAULTS:,} more"):
-                st.dataframe(pd.DataFrame({"fault": map(str, record.faults[MAX_FAULTS:])}), hide_index=True)
+            with st.expander(tr("{count:,} more", count=len(record.faults) - MAX_FAULTS)):
+                st.dataframe(
+                    pd.DataFrame({"fault": [fault.message.render() for fault in record.faults[MAX_FAULTS:]]}),
+                    hide_index=True,
+                )
 
 
 def _show_against_host(planned: Plan[Any]) -> None:
@@ -205,13 +219,22 @@ def _show_against_host(planned: Plan[Any]) -> None:
             show_refusal(refusal, "The host tiler refuses this problem.")
             return
         count, chip = sum(field.differs for field in compared), planned.hardware.chip
+        fields = Plural("{count:,} field", "{count:,} fields", len(compared))
         if count:
             st.text(
-                f"{count} of {counted(len(compared), 'field')} differ from the host tiler's choice on {chip}. "
-                "Another chip, element type or release can be the reason."
+                tr(
+                    "{count} of {fields} differ from the host tiler's choice on {chip}. "
+                    "Another chip, element type or release can be the reason.",
+                    count=count,
+                    fields=fields,
+                    chip=chip,
+                )
             )
         else:
-            st.text(f"All {counted(len(compared), 'field')} are what the host tiler chooses on {chip}.")
-        rows = [(field.field, str(field.logged), str(field.host), "differs" * field.differs) for field in compared]
+            st.text(tr("All {fields} are what the host tiler chooses on {chip}.", fields=fields, chip=chip))
+        rows = [
+            (field.field, str(field.logged), str(field.host), tr("differs") if field.differs else "")
+            for field in compared
+        ]
         with st.container() if count else st.expander("The fields"):
             st.dataframe(pd.DataFrame(rows, columns=["field", "logged", "host tiler", "verdict"]), hide_index=True)
