@@ -24,17 +24,21 @@ def causal(batches: int, heads: int, length: int) -> Case:
 def first_tab(plan: Any) -> list[str]:
     """Checks the plan and draws the Cores tab, as far as the text that goes to the browser."""
     assert not plan.check()
-    scores = score_map(Sheets.round_task(plan, 0, several=False), selected=plan.block(0, 0)[0])
-    return [figure.to_json() for figure in (scores, task_map(plan, selected=0), split_loads(plan))]
+    scores = score_map(Sheets.round_task(plan.definition, 0, several=False), selected=plan.log.block(0, 0)[0])
+    return [
+        figure.to_json() for figure in (scores, task_map(plan.definition, selected=0), split_loads(plan.definition))
+    ]
 
 
 def other_charts(plan: Any) -> Iterator[go.Figure]:
     for several in (False, True):
         for zoom in (None, Window(16384, 32768, 0, 16384)):
             for colour in ("step", "keyOffset"):
-                yield score_map(Sheets.round_task(plan, plan.table.rows - 1, several), colour, zoom)
-    yield write_map(plan, "attentionOut", None)
-    yield from (footprint([access]) for access in plan.block(*plan.table.block_at(0))[1])
+                yield score_map(
+                    Sheets.round_task(plan.definition, plan.log.blocks.table.rows - 1, several), colour, zoom
+                )
+    yield write_map(plan.log, "attentionOut", None)
+    yield from (footprint([access]) for access in plan.log.block(*plan.log.blocks.table.block_at(0))[1])
 
 
 def dense_attention(query: Array, key: Array, value: Array, masked: Array) -> Array:

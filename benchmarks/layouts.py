@@ -6,17 +6,17 @@ import numpy as np
 
 import explorer
 from benchmarks.measure import Case, Result, checking, ratio
+from explorer.kernels.layout.definition import Packing
 from explorer.kernels.layout.figures.pairs import matrix_and_memory
-from explorer.kernels.layout.plan import LayoutPlan
 
 
 def _case(side: int) -> Case:
     return {"kernel": "layout", "problem": {"rows": side, "cols": side, "dtype": "float16", "layout": "Nz"}}
 
 
-def _plan(side: int) -> LayoutPlan:
+def _plan(side: int) -> Packing:
     plan = explorer.plan(_case(side))
-    assert isinstance(plan, LayoutPlan)
+    assert isinstance(plan, Packing)
     return plan
 
 

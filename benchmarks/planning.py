@@ -31,5 +31,8 @@ def results() -> Iterator[Result]:
         yield ratio(f"{name}: plan + check, 10⁶ against 10⁵ blocks", checking(million), checking(base), 12)
         yield Result(f"{name}: memory at 10⁶ blocks", peak_megabytes(million), 1000, "MB")
         plan = explorer.plan(million)
-        figures = [write_map(plan), *(block_map(plan, column) for column in ("core", *plan.table.formulas))]
+        figures = [
+            write_map(plan.log),
+            *(block_map(plan.log, column) for column in ("core", *plan.log.blocks.table.formulas)),
+        ]
         yield Result(f"{name}: largest chart at 10⁶ blocks", max(len(f.to_json()) for f in figures) / 1000, 500, "kB")

@@ -1,8 +1,9 @@
+from explorer.basics.messages import Message
 from explorer.ui.tools.frame import show_tool_page
 from explorer.ui.tools.shrink import show_shrinking
 
 show_tool_page(
-    "Smallest failing shape",
-    "A bug is easiest to see in the smallest shape that has it, beside a shape that hides it.",
+    Message("Smallest failing shape"),
+    Message("A bug is easiest to see in the smallest shape that has it, beside a shape that hides it."),
     show_shrinking,
 )

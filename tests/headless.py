@@ -6,9 +6,9 @@ from streamlit.testing.v1 import AppTest
 def _app(opened):
     import streamlit as st
 
-    from explorer.ui.navigation import SECTIONS, page_path
+    from explorer.ui.navigation import page_names, page_path
 
-    names = dict.fromkeys([opened, *(name for pages in SECTIONS.values() for name in pages)])
+    names = dict.fromkeys([opened, *page_names()])
     st.navigation([st.Page(page_path(name), url_path=name, default=name == opened) for name in names]).run()
 
 

@@ -14,7 +14,7 @@ WRONG_TYPES = [2**64, 1.5, float("inf"), "", "x", "1/0", [], [0], [1, 2], [[1]],
 @cache
 def small_plans(kernel):
     plans = [explorer.plan(preset.case) for preset in presets(kernel).values()]
-    return [plan for plan in plans if plan.block_count <= 300]
+    return [plan for plan in plans if plan.log.blocks.count <= 300]
 
 
 def places(section):
@@ -28,7 +28,7 @@ def places(section):
 def odd_case(rng, kernel):
     plan = rng.choice(small_plans(kernel))
     case = {"hardware": {}, "tiling": {}, "formulas": {}} | copy.deepcopy(plan.clean_case)
-    formulas = {**plan.editable_formulas, **case["formulas"]}
+    formulas = {**plan.log.blocks.formulas.built_in, **case["formulas"]}
     models = {"problem": plan.kernel.problem, "tiling": plan.kernel.tiling, "hardware": HardwareFields}
     groups = [[(case[section], name) for name in model.model_fields] for section, model in models.items()]
     groups += [list(places(case["problem"]))] * 2 + [[(case["formulas"], name) for name in formulas]]

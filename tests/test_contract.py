@@ -14,7 +14,7 @@ from explorer import cli
 from explorer.core.cases.document import from_link
 from explorer.core.cases.presets import presets
 from explorer.planning.registry import NAMES
-from explorer.ui.navigation import SECTIONS, page_path
+from explorer.ui.navigation import page_names, page_path
 from tests.headless import open_page
 
 SAVED, SAMPLES = (Path(__file__).parent / name for name in ("saved", "samples"))
@@ -109,7 +109,7 @@ def test_flags_stay(name):
 
 
 def test_pages_stay():
-    served = {name for pages in SECTIONS.values() for name in pages if page_path(name).exists()}
+    served = {name for name in page_names() if page_path(name).exists()}
     assert {*PAGES.split(), *PINS} <= served and set(NAMES) == set(PINS)
 
 

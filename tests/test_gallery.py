@@ -4,7 +4,8 @@ import pytest
 
 import explorer
 from explorer.learn.gallery.bugs import REFUSED, WRONG_RESULT, assignments, bug_kinds
-from explorer.learn.gallery.figures import bug_picture, reach
+from explorer.learn.gallery.figures import bug_picture
+from explorer.views.spans import reach
 
 BUGS = {name: bug for kind in bug_kinds().values() for name, bug in kind.bugs.items()}
 every_bug = pytest.mark.parametrize("bug", BUGS.values(), ids=BUGS)
@@ -79,7 +80,7 @@ def test_the_findings_hold_the_numbers_of_the_explanation(name, numbers):
 
 
 def test_reach_cuts_a_read_at_the_end_of_its_buffer():
-    bars = reach(explorer.plan(BUGS["over-read"].broken.case), "x").data
+    bars = reach(explorer.plan(BUGS["over-read"].broken.case).log, "x").data
     assert {bar.name: bar.hovertext for bar in bars} == {"inside": ("0..19",), "past the end": ("20..31",)}
 
 

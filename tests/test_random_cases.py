@@ -26,15 +26,15 @@ def test_an_odd_case_is_refused_or_works(kernel, rng):
     except CaseError as refusal:
         assert refusal.field and refusal.reason
         plan = None
-    assume(plan and plan.block_count <= 2000)
+    assume(plan and plan.log.blocks.count <= 2000)
 
     assert plan.check() == explorer.plan(plan.clean_case).check()
-    assert len(plan.blocks) == plan.block_count == metrics_of(plan)["blocks"]
+    assert len(plan.blocks) == plan.log.blocks.count == metrics_of(plan.log, plan.usage)["blocks"]
     assert pictures(plan)
-    for name in plan.formulas.index[: 3 if plan.block_count else 0].intersection(plan.table.formulas):
-        assert plan.explain(name, *plan.table.block_at(0))
+    for name in plan.formulas.index[: 3 if plan.log.blocks.count else 0].intersection(plan.log.blocks.table.formulas):
+        assert plan.explain(name, *plan.log.blocks.table.block_at(0))
     with contextlib.suppress(CaseError):
-        for buffer in plan.buffers:
+        for buffer in plan.log.buffers:
             plan.locate(buffer, 0)
     with contextlib.suppress(CaseError):
         assert plan.run(memory_limit=2**23).summary()
@@ -53,5 +53,5 @@ def test_the_traffic_of_too_many_tiles_is_refused_and_the_report_says_so():
     case = presets("flash_attention")["causal"].case
     plan = explorer.plan(case | {"problem": case["problem"] | {"s1Size": 2**21, "s2Size": 2**21}})
     with pytest.raises(CaseError, match="at most 100,000,000 tiles"):
-        metrics_of(plan)
+        metrics_of(plan.log, plan.usage)
     assert "at most 100,000,000 tiles" in report(plan)

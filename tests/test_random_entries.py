@@ -13,12 +13,12 @@ from streamlit.testing.v1 import AppTest
 
 from explorer.core.cases.document import to_link
 from explorer.planning.registry import NAMES
-from explorer.ui.navigation import SECTIONS, page_path
+from explorer.ui.navigation import page_names, page_path
 from explorer.ui.page import Page
 from explorer.ui.tools.frame import TILED_KERNELS
 from tests.odd_cases import odd_case
 
-PAGES = [name for titles in SECTIONS.values() for name in titles]
+PAGES = page_names()
 ENTRIES = int(os.environ.get("RANDOM_ENTRIES", "8"))
 SEED = os.environ.get("RANDOM_SEED", "0")
 

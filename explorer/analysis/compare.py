@@ -25,7 +25,7 @@ def _fields(plan: Plan[Any]) -> dict[str, Any]:
         name: value for name, value in asdict(plan.hardware).items() if name in ("chip", *plan.kernel.hardware_fields)
     }
     sections = {"problem": plan.problem.model_dump(), "hardware": hardware, "tiling": plan.tiling}
-    formulas = _flat({**plan.editable_formulas, **plan.case.formulas}, "formulas")
+    formulas = _flat({**plan.log.blocks.formulas.built_in, **plan.case.formulas}, "formulas")
     return {name: value for path, fields in sections.items() for name, value in _flat(fields, path).items()} | formulas
 
 
@@ -38,7 +38,7 @@ def differing_fields(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
 
 def compared_metrics(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
     """Columns `figure`, `A`, `B` and `better`, as text."""
-    a, b = metrics_of(first), metrics_of(second)
+    a, b = metrics_of(first.log, first.usage), metrics_of(second.log, second.usage)
     rows = []
     for name, metric in METRICS.items():
         texts = [format(side[name], metric.style) for side in (a, b)]

@@ -1,11 +1,11 @@
 """The figures by which tilings are compared. They are counts from the plan, never device time."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from explorer.basics.messages import Message
-from explorer.core.accesses.traffic import traffic_of
-from explorer.core.figures import figures_of
-from explorer.planning.plan import Plan
+from explorer.core.accesses.log import AccessLog
+from explorer.core.accesses.traffic import least_bytes, traffic_of
+from explorer.core.accesses.usage import Usage
 
 
 class Metric(NamedTuple):
@@ -43,16 +43,16 @@ METRICS = {
 }
 
 
-def metrics_of(plan: Plan[Any]) -> dict[str, float]:
-    figures, traffic = figures_of(plan), traffic_of(plan.copies())
+def metrics_of(log: AccessLog, usage: Usage) -> dict[str, float]:
+    traffic = traffic_of(log.issued())
     return {
-        "balance": figures.balance,
-        "traffic": traffic.moved_bytes / max(plan.least_traffic(), 1),
+        "balance": usage.balance,
+        "traffic": traffic.moved_bytes / max(least_bytes(log), 1),
         "padding": 1 - traffic.data_bytes / traffic.padded_bytes if traffic.padded_bytes else 0.0,
         "copies": traffic.copies,
         "burst": traffic.moved_bytes / max(traffic.bursts, 1),
-        "fill": max(figures.fill.values(), default=0.0),
+        "fill": max(usage.fill.values(), default=0.0),
         "gmBytes": traffic.moved_bytes,
-        "cores": figures.cores_used,
-        "blocks": plan.block_count,
+        "cores": usage.cores_used,
+        "blocks": log.blocks.count,
     }

@@ -15,7 +15,7 @@ from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
 from explorer.core.cases.document import CaseSource
 from explorer.core.findings import Finding
-from explorer.core.running.memory import Progress
+from explorer.core.running.machine import Progress
 from explorer.planning.registry import plan
 
 DEFAULT_TRIALS = 600
@@ -106,7 +106,7 @@ class _Search:
             self.errors[point], self.spent = None, self.spent + 1
             with contextlib.suppress(CaseError):
                 planned = plan(with_values(self.case, self.values(point)))
-                self.spent += planned.table.rows / BLOCKS_PER_TRIAL
+                self.spent += planned.log.blocks.table.rows / BLOCKS_PER_TRIAL
                 self.errors[point] = [finding for finding in planned.check() if finding.severity == "error"]
             if self.progress:
                 self.progress(min(self.spent / self.budget, 1.0))

@@ -15,7 +15,7 @@ from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
 from explorer.core.cases.document import CaseSource
-from explorer.core.running.memory import Progress
+from explorer.core.running.machine import Progress
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
 
@@ -84,11 +84,11 @@ def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
         return not_tried
     try:
         planned = plan(case)
-        if planned.block_count > blocks_left:
+        if planned.log.blocks.count > blocks_left:
             return not_tried
         errors = [finding for finding in planned.check() if finding.severity == "error"]
         rule = Message("{kind}: {reason}", kind=errors[0].kind, reason=errors[0].message) if errors else ""
-        return {"status": ILLEGAL if errors else LEGAL, "rule": rule, **metrics_of(planned)}
+        return {"status": ILLEGAL if errors else LEGAL, "rule": rule, **metrics_of(planned.log, planned.usage)}
     except CaseError as refusal:
         return {"status": REFUSED, "rule": refusal.message}
 

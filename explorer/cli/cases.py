@@ -10,7 +10,6 @@ import typer
 from explorer.basics.errors import counted
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.cli.common import AsJson, CaseFile, app, finish, has_error, write_file
-from explorer.core.figures import figures_of
 from explorer.core.running.arrays import load_npy, npy_bytes
 from explorer.planning.registry import plan
 
@@ -19,10 +18,10 @@ from explorer.planning.registry import plan
 def check(case: CaseFile, as_json: AsJson = False) -> None:
     """Plan a case and list its findings. No tensor is allocated."""
     planned = plan(case)
-    findings, figures = planned.check(), figures_of(planned)
+    findings, figures = planned.check(), planned.usage
     verdict = [
         f"{figures.cores_used} of {figures.cores_available} cores",
-        counted(planned.block_count, "block"),
+        counted(planned.log.blocks.count, "block"),
         f"balance {figures.balance:.0%}",
         *(f"{space} {fill:.0%} full" for space, fill in figures.fill.items()),
         counted(len(findings), "finding"),
@@ -36,7 +35,7 @@ def check(case: CaseFile, as_json: AsJson = False) -> None:
 def blocks(case: CaseFile) -> None:
     """Print one CSV row per block. Findings go to standard error."""
     planned = plan(case)
-    for number, table in enumerate(planned.block_tables()):
+    for number, table in enumerate(planned.log.blocks.tables()):
         table.frame().to_csv(sys.stdout, index=False, header=not number, lineterminator="\n")
     for finding in planned.check():
         print(finding, file=sys.stderr)

@@ -12,7 +12,7 @@ import typer
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import normalize_text
 from explorer.core.findings import Finding
-from explorer.core.running.memory import Progress
+from explorer.core.running.machine import Progress
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 CaseFile = Annotated[Path, typer.Argument(metavar="CASE", help="A case as a JSON file.")]

@@ -29,7 +29,7 @@ def diff(
 ) -> None:
     """Compare printed offsets with the case's, and fit a likely cause."""
     renames = parse_renames(rename or [])
-    comparison = compare(plan(case), read_blocks(file, renames), renames)
+    comparison = compare(plan(case).log.blocks, read_blocks(file, renames), renames)
     causes, differences = find_causes(comparison), comparison.differences
     lines: list[object] = [comparison.verdict()]
     if comparison.wrong:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
+from explorer.basics.messages import tr
 from explorer.basics.paths import ROOT
 from explorer.cli.common import app
 
@@ -27,11 +28,14 @@ def serve(
     """See, run and debug the tiling of Ascend NPU kernels. Without a command, serve the app."""
     if context.invoked_subcommand:
         return
-    from streamlit.web import cli as streamlit
+    from explorer.ui import streamlit_patches
 
     os.environ[RUN_LIMIT_VARIABLE] = str(max_run_memory)
     options = [f"--server.port={port}", f"--server.address={host}"]
     if host not in (_LOOPBACK, "localhost"):
         options += ["--server.allowedHosts=*", "--logger.hideWelcomeMessage=true"]
-        print(f"Serving on {host}, port {port}. Anyone who reaches it can use the app.", flush=True)
-    streamlit.main(["run", str(ROOT / "app.py"), *options], prog_name="tiling-explorer")
+        print(
+            tr("Serving on {host}, port {port}. Anyone who reaches it can use the app.", host=host, port=port),
+            flush=True,
+        )
+    streamlit_patches.serve(ROOT / "app.py", options)

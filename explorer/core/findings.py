@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, Series
 
 Kind = Literal[
     "out-of-bounds",
@@ -24,7 +24,10 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Finding:
-    """One cause. `address` is the lowest faulty element; `count` is how many blocks or elements the cause hits."""
+    """One cause of errors or warnings.
+
+    `address` is the lowest faulty element; `count` is how many blocks or elements the cause hits.
+    """
 
     kind: Kind
     message: Message
@@ -36,8 +39,17 @@ class Finding:
     address: int | None = None
     count: int = 1
 
+    @property
+    def headline(self) -> Message:
+        """The finding as one line of a log."""
+        return Series(" ", [self.severity, f"[{self.kind}]", self.message])
+
     def __str__(self) -> str:
-        return f"{self.severity} [{self.kind}] {self.message}"
+        return str(self.headline)
+
+
+def block_name(core: int, step: int) -> Message:
+    return Message("core {core}, step {step}", core=core, step=step)
 
 
 def illegal(field: str, message: Message, severity: Severity = "error") -> Finding:

@@ -162,7 +162,7 @@ class _Search:
     def _unknown(self, column: str) -> Cause:
         wrong, table = self.comparison.wrong[column], self.comparison.table
         rows, cores = row_count(int(wrong.sum())), listed_cores(np.unique(table["core"][wrong]).tolist())
-        if table.evaluate(self.comparison.plan.kernel.tail)[wrong].all():
+        if table.evaluate(self.comparison.blocks.tail)[wrong].all():
             extent = Message("it differs in {rows}, on {cores}, only in tails", rows=rows, cores=cores)
         else:
             extent = Message("it differs in {rows}, on {cores}", rows=rows, cores=cores)
@@ -187,7 +187,7 @@ class _Trial:
         self.target, self.actual, self.texts = target, printed.values[rows], _texts(sample)
         self.sources = {name: sample.upstream({name}) for name in sample.upstream({target})}
         self.known = {name: planned_values(sample, name) for name in sample.names}
-        self.guesser = Guesser(sample, target, self.actual, search.comparison.plan.kernel.tail, self.outcome)
+        self.guesser = Guesser(sample, target, self.actual, search.comparison.blocks.tail, self.outcome)
 
     def outcome(self, edits: Edits) -> Array | None:
         """Only the formulas between the edits and the column are evaluated again."""

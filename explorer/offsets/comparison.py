@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from explorer.basics.arith import Column, Mask
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.messages import Message, Plural, verbatim
 from explorer.basics.quantities import BLOCK, row_count
+from explorer.core.accesses.blocks import Blocks
 from explorer.core.accesses.boxes import FAR
 from explorer.core.formula.table import Table
 from explorer.offsets.columns import (
@@ -27,9 +27,6 @@ from explorer.offsets.columns import (
 )
 from explorer.offsets.rows import identify_steps, steps_per_core
 
-if TYPE_CHECKING:
-    from explorer.planning.plan import Plan
-
 
 @dataclass
 class Comparison:
@@ -38,7 +35,7 @@ class Comparison:
     `extra` holds the cores and steps of printed rows that the plan does not have.
     """
 
-    plan: "Plan[Any]"
+    blocks: Blocks
     table: Table
     printed: dict[str, Printed]
     matched: dict[str, str]
@@ -64,7 +61,7 @@ class Comparison:
     def missing(self) -> int:
         """Blocks of the plan that were not printed."""
         repeats = (np.diff(self.table["core"]) == 0) & (np.diff(self.table["step"]) == 0)
-        return self.plan.block_count - self.table.rows + int(repeats.sum())
+        return self.blocks.count - self.table.rows + int(repeats.sum())
 
     @cached_property
     def differences(self) -> pd.DataFrame:
@@ -117,9 +114,9 @@ class Comparison:
                 )
             )
         if self.missing:
-            blocks = BLOCK.counted(self.plan.block_count)
+            total = BLOCK.counted(self.blocks.count)
             lines.append(
-                Message("Not printed, which is no fault: {missing:,} of {blocks}.", missing=self.missing, blocks=blocks)
+                Message("Not printed, which is no fault: {missing:,} of {blocks}.", missing=self.missing, blocks=total)
             )
         return [*lines, *self.notes]
 
@@ -150,7 +147,7 @@ def _not_compared(name: str, known: list[str]) -> Message:
     return Message("Not compared: unknown column {name}", name=quoted(name))
 
 
-def compare(plan: "Plan[Any]", frame: pd.DataFrame, rename: Mapping[str, str] | None = None) -> Comparison:
+def compare(blocks: Blocks, frame: pd.DataFrame, rename: Mapping[str, str] | None = None) -> Comparison:
     if not isinstance(frame, pd.DataFrame):
         reason = Message("is a {type}, not a DataFrame; read_blocks(path) makes one", type=type(frame).__name__)
         raise CaseError("frame", reason)
@@ -159,8 +156,8 @@ def compare(plan: "Plan[Any]", frame: pd.DataFrame, rename: Mapping[str, str] | 
     repeated = frame.columns[frame.columns.duplicated()]
     if len(repeated):
         raise CaseError("frame", Message("has two columns called {name}", name=quoted(repeated[0])))
-    frame, kind = _one_core_type(plan, frame, notes)
-    matched = match_columns(list(frame.columns), plan.table, rename or {})
+    frame, kind = _one_core_type(blocks, frame, notes)
+    matched = match_columns(list(frame.columns), blocks.table, rename or {})
     printed = {ours: exact_values(frame[theirs]) for theirs, ours in matched.items() if ours != LEFT_OUT}
     unmatched = [name for name in frame.columns if name not in matched and normalize_name(name) != "step"]
     if "core" not in printed:
@@ -171,25 +168,25 @@ def compare(plan: "Plan[Any]", frame: pd.DataFrame, rename: Mapping[str, str] | 
     steps = _positions("step", printed.pop("step")) if "step" in printed else counted_steps
     printed = {name: column for name, column in printed.items() if column.present.any()}
     if not printed:
-        yours, ours = ", ".join(name[:40] for name in unmatched[:12]), ", ".join(list(plan.table.formulas)[:40])
+        yours, ours = ", ".join(name[:40] for name in unmatched[:12]), ", ".join(list(blocks.table.formulas)[:40])
         reason = Message(
             "no values match a column of the plan. Yours: {yours}. The plan's: {ours}",
             yours=yours or Message("none"),
             ours=ours,
         )
         raise CaseError("columns", reason)
-    if kind == "AIV" and plan.kernel.cores == "cubeCores":
-        if cores.max() >= len(steps_per_core(plan)):
+    if kind == "AIV" and blocks.core_kind == "cubeCores":
+        if cores.max() >= len(steps_per_core(blocks)):
             cores = cores // 2
             notes.append(Message("The prints are from vector cores: AIV n is held against cube core n / 2."))
         else:
             notes.append(Message("The prints are from vector cores: AIV n is held against cube core n."))
     if not has_steps:
-        steps, remarks = identify_steps(plan, printers, cores, steps, printed)
+        steps, remarks = identify_steps(blocks, printers, cores, steps, printed)
         notes += remarks
 
     order = np.lexsort((steps, cores))
-    found, table = plan.blocks_at(cores[order], steps[order])
+    found, table = blocks.find(cores[order], steps[order])
     printed = {name: column.take(order[found]) for name, column in printed.items()}
     if not any(column.present.any() for column in printed.values()):
         reason = Message(
@@ -199,14 +196,14 @@ def compare(plan: "Plan[Any]", frame: pd.DataFrame, rename: Mapping[str, str] | 
             step=steps[order[0]],
         )
         raise CaseError("rows", reason)
-    return Comparison(plan, table, printed, matched, unmatched, (cores[order[~found]], steps[order[~found]]), notes)
+    return Comparison(blocks, table, printed, matched, unmatched, (cores[order[~found]], steps[order[~found]]), notes)
 
 
-def _one_core_type(plan: "Plan[Any]", frame: pd.DataFrame, notes: list[Message]) -> tuple[pd.DataFrame, str]:
+def _one_core_type(blocks: Blocks, frame: pd.DataFrame, notes: list[Message]) -> tuple[pd.DataFrame, str]:
     """Of prints from both kinds of core, those from the kind that the plan's `core` counts."""
     if CORE_TYPE not in frame:
         return frame, frame.attrs.get("core_type", "")
-    ours, other = ("AIC", "AIV") if plan.kernel.cores == "cubeCores" else ("AIV", "AIC")
+    ours, other = ("AIC", "AIV") if blocks.core_kind == "cubeCores" else ("AIV", "AIC")
     foreign = (frame[CORE_TYPE] == other).to_numpy(bool, na_value=False)
     if foreign.all():
         return frame.drop(columns=CORE_TYPE), other

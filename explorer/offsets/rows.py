@@ -1,38 +1,35 @@
 """Which block each printed row is, when the prints carry no step and some may be lost."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.basics.limits import MAX_CORES
 from explorer.basics.messages import Message, Plural
+from explorer.core.accesses.blocks import Blocks
 from explorer.offsets.columns import Printed, planned_values
-
-if TYPE_CHECKING:
-    from explorer.planning.plan import Plan
 
 _SEARCHED_STEPS = 500_000
 
 
-def steps_per_core(plan: "Plan[Any]") -> Column:
+def steps_per_core(blocks: Blocks) -> Column:
     """Also right for a folded table, whose rows stand at the ends of their loops."""
-    counts = np.zeros(int(plan.table["core"].max(initial=-1)) + 1, np.int64)
-    np.maximum.at(counts, plan.table["core"], plan.table["step"] + 1)
+    counts = np.zeros(int(blocks.table["core"].max(initial=-1)) + 1, np.int64)
+    np.maximum.at(counts, blocks.table["core"], blocks.table["step"] + 1)
     return counts
 
 
 def identify_steps(
-    plan: "Plan[Any]", printers: Column, cores: Column, steps: Column, printed: Mapping[str, Printed]
+    blocks: Blocks, printers: Column, cores: Column, steps: Column, printed: Mapping[str, Printed]
 ) -> tuple[Column, list[Message]]:
     """Better steps than the counted ones, and notes on them. Rows with one `printers` value were counted together."""
-    found, table = plan.blocks_at(cores, steps)
+    found, table = blocks.find(cores, steps)
     wrong = {name: np.zeros(len(cores), bool) for name in printed}
     for name, column in printed.items():
         wrong[name][found] = column.take(found).differs(planned_values(table, name))
     doubtful = np.logical_or.reduce([~found, *wrong.values()])
-    counts, indices = steps_per_core(plan), [name for name in printed if name in table.indices]
+    counts, indices = steps_per_core(blocks), [name for name in printed if name in table.indices]
     _, group, sizes = np.unique(printers, return_inverse=True, return_counts=True)
     planned = np.append(counts, 0)[np.where((cores >= 0) & (cores < len(counts)), cores, -1)]
     complete = sizes[group] == planned
@@ -43,13 +40,13 @@ def identify_steps(
         rows = np.flatnonzero(group == chosen)
         rows = rows[np.argsort(steps[rows], kind="stable")]
         core, searched = int(cores[rows[0]]), np.arange(min(planned[rows[0]], _SEARCHED_STEPS))
-        blocks = plan.blocks_at(np.full(len(searched), core), searched)[1]
+        searched_blocks = blocks.find(np.full(len(searched), core), searched)[1]
         theirs = {name: column.values[rows] for name, column in printed.items() if column.present[rows].all()}
-        places = _places(theirs, {name: planned_values(blocks, name) for name in theirs}, trusted, indices)
+        places = _places(theirs, {name: planned_values(searched_blocks, name) for name in theirs}, trusted, indices)
         if places is None:
-            unsure += [core] if len(rows) < blocks.rows else []
-        elif (blocks["step"][places] != steps[rows]).any():
-            steps[rows] = blocks["step"][places]
+            unsure += [core] if len(rows) < searched_blocks.rows else []
+        elif (searched_blocks["step"][places] != steps[rows]).any():
+            steps[rows] = searched_blocks["step"][places]
             moved.append(core)
     return steps, list(_notes(moved, unsure))
 

@@ -1,33 +1,49 @@
-"""A kernel's name, fields and structs."""
+"""What a kernel declares about itself. Shared code asks this, and never tests a kernel's name or class."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from explorer.basics.fields import Section
+from explorer.basics.messages import Message
 from explorer.hardware.structs import TilingStruct
+from explorer.planning.definition import Definition, ParsedCase
+from explorer.planning.runner import Runner
 
 
-@dataclass(frozen=True)
+class MenuEntry(NamedTuple):
+    """A page's place in the navigation, and its line on the home page. A lower `position` comes first."""
+
+    section: Literal["Learn", "Explore", "Debug"]
+    position: int
+    purpose: Message
+
+
+@dataclass(frozen=True, kw_only=True)
 class Kernel:
     """What is known about a kernel before there is a case.
 
-    `work` is a formula for one block's load, counted in `work_unit`; `tail` is not 0 in a block that is cut short.
-    `columns` gives the meaning and unit of each column of `blocks`.
+    `problem` and `tiling` declare the fields that a case may give. `define` works a case out, and `runner` runs the
+    result, if the kernel has arithmetic. A kernel that `is_tiled` assigns blocks to cores, so it has a balance and
+    can be compared, swept and shrunk. `work_unit` is the unit of a core's load. `columns` gives the meaning and unit
+    of each column of `blocks`. With a `showcase` caption, the home page draws its first preset. If a case stands for
+    a bare matrix, `bare_matrix` names the buffer that tensor files are compared as.
     """
 
     name: str
-    title: str
-    upstream: str
+    title: Message
+    menu: MenuEntry
+    upstream: Message
     default_chip: str
     problem: type[Section]
     tiling: type[Section]
-    cores: Literal["cubeCores", "vectorCores"] = "vectorCores"
-    hardware_fields: tuple[str, ...] = ()
+    define: Callable[[ParsedCase[Any]], Definition[Any]]
+    work_unit: Message
+    runner: Callable[[Any], Runner[Any]] | None = None
+    is_tiled: bool = True
     has_host_tiler: bool = True
-    work: str = "1"
-    work_unit: str = "blocks"
-    block_noun: str = "block"
-    tail: str = "0"
+    hardware_fields: tuple[str, ...] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     structs: tuple[TilingStruct, ...] = ()
+    showcase: Message | None = None
+    bare_matrix: str | None = None

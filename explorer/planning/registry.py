@@ -23,7 +23,12 @@ def kernel_name(text: str) -> str:
 
 
 def kernel_named(name: str) -> Kernel:
-    return importlib.import_module(f"explorer.kernels.{kernel_name(name)}").PLAN.kernel
+    return importlib.import_module(f"explorer.kernels.{kernel_name(name)}").KERNEL
+
+
+def all_kernels() -> list[Kernel]:
+    """In the order of the menu."""
+    return sorted(map(kernel_named, NAMES), key=lambda kernel: kernel.menu.position)
 
 
 @cache
@@ -36,4 +41,5 @@ def kernel_part(name: str, module: str, attribute: str) -> Any:
 def plan(case: CaseSource | Case) -> Plan[Any]:
     """Work out a case, given as a dict or as the path of a JSON file."""
     parsed = case if isinstance(case, Case) else load_case(case)
-    return importlib.import_module(f"explorer.kernels.{kernel_name(parsed.kernel)}").PLAN(parsed)
+    kernel = kernel_named(parsed.kernel)
+    return (kernel_part(kernel.name, "plan", "PLAN") or Plan)(kernel, parsed)

@@ -1,86 +1,93 @@
 """The frame of every kernel page: entries on the left, then the verdict, then one tab at a time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message, sentences
+from explorer.basics.quantities import core_count
 from explorer.core.cases.document import to_link
 from explorer.hardware.chips import CHIPS
+from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan
-from explorer.planning.registry import kernel_named
+from explorer.planning.registry import kernel_named, kernel_part
 from explorer.ui.navigation import page_path
-from explorer.ui.page import Page, Panels
+from explorer.ui.options import Tab, show_tabs
+from explorer.ui.page import Page
 from explorer.ui.panels import blocks, footprints, formulas, run
 from explorer.ui.plans import cached_plan
 from explorer.ui.sidebar import ProblemForm, show_sidebar
 from explorer.ui.state import PageState, state_of
 from explorer.ui.verdict import show_verdict
-from explorer.ui.widgets import bound, show_refusal
+from explorer.ui.widgets import show_refusal
 
+CORES = Tab("cores", Message("Cores"), blocks.show_cores)
+OFFSETS = Tab("offsets", Message("Offsets"), blocks.show_offsets)
+FOOTPRINTS = Tab("footprints", Message("Footprints"), footprints.show_footprints)
+WRITES = Tab("writes", Message("Writes"), footprints.show_writes)
+RUN = Tab("run", Message("Run"), run.show_run, lambda page: page.plan.runner is not None)
+FORMULAS = Tab("formulas", Message("Formulas"), formulas.show_formulas)
+TILING = Tab("tiling", Message("Tiling"), formulas.show_tiling)
 _TOOLS = {
-    "compare": ":material/compare: Compare",
-    "sweep": ":material/grid_view: Sweep",
-    "diff": ":material/difference: My offsets",
-    "tensors": ":material/data_array: My tensors",
+    "compare": (":material/compare:", Message("Compare")),
+    "sweep": (":material/grid_view:", Message("Sweep")),
+    "diff": (":material/difference:", Message("My offsets")),
+    "tensors": (":material/data_array:", Message("My tensors")),
 }
-# Shows the entries that the sidebar lacks, when the case cannot be planned.
-Rescue = Callable[[PageState, CaseError], None]
 
 
-def with_common_panels(own: Panels) -> Panels:
+def common_tabs(*own: Tab[Page[Any]]) -> list[Tab[Page[Any]]]:
     """The tabs of a tiled kernel, with its own in the middle."""
-    return {
-        "Cores": blocks.show_cores,
-        "Offsets": blocks.show_offsets,
-        "Footprints": footprints.show_footprints,
-        "Writes": footprints.show_writes,
-        **own,
-        "Run": run.show_run,
-        "Formulas": formulas.show_formulas,
-        "Tiling": formulas.show_tiling,
-    }
+    return [CORES, OFFSETS, FOOTPRINTS, WRITES, *own, RUN, FORMULAS, TILING]
 
 
-def show_kernel_page(
-    name: str,
-    summary: str,
-    panels: Panels,
-    *,
-    groups: Mapping[str, str] | None = None,
-    problem_form: ProblemForm | None = None,
-    rescue: Rescue = formulas.show_rescue_editor,
-) -> None:
+@dataclass(frozen=True)
+class KernelPage:
+    """What a kernel's `panels` module exports as `PAGE`.
+
+    `groups` maps a legend name to a formula whose changes get a heavy border in block maps. `rescue` shows the entries
+    that the sidebar lacks, when the case cannot be planned.
+    """
+
+    summary: Message
+    tabs: Sequence[Tab[Page[Any]]]
+    groups: Mapping[str, str] = field(default_factory=dict)
+    problem_form: ProblemForm | None = None
+    rescue: Callable[[PageState, CaseError], None] = formulas.show_rescue_editor
+
+
+def page_of(name: str) -> KernelPage:
+    return kernel_part(name, "panels", "PAGE")
+
+
+def show_kernel_page(name: str) -> None:
+    kernel, declared = kernel_named(name), page_of(name)
+
     def show(page: Page[Any]) -> None:
-        if "Cores" in panels:
+        if kernel.is_tiled:
             with heading:
                 _show_tools(page)
-        show_verdict(page, with_figures="Cores" in panels)
-        _show_tabs(page, panels)
+        show_verdict(page)
+        show_tabs(declared.tabs, page, page.state)
 
     heading = st.container(horizontal=True, vertical_alignment="center", gap="small")
-    heading.title(kernel_named(name).title, anchor=False)
-    show_case(name, summary, show, groups, problem_form, rescue)
+    heading.title(kernel.title.render(), anchor=False)
+    show_case(name, declared.summary, show)
 
 
 def _show_tools(page: Page[Any]) -> None:
     """Links that take this case to the pages that work on any kernel."""
     link = to_link(page.plan.clean_case)
-    for name, label in _TOOLS.items():
-        st.page_link(page_path(name), label=label, query_params={"case": link})
+    for name, (icon, title) in _TOOLS.items():
+        st.page_link(page_path(name), label=f"{icon} {title.render()}", query_params={"case": link})
 
 
-def show_case(
-    name: str,
-    summary: str,
-    body: Callable[[Page[Any]], None],
-    groups: Mapping[str, str] | None = None,
-    problem_form: ProblemForm | None = None,
-    rescue: Rescue = formulas.show_rescue_editor,
-) -> None:
+def show_case(name: str, summary: Message, body: Callable[[Page[Any]], None]) -> None:
     """The visitor's case of one kernel: its entries on the left, and `body` if it can be planned."""
-    kernel, state = kernel_named(name), state_of(name)
+    kernel, declared, state = kernel_named(name), page_of(name), state_of(name)
     st.session_state["last-kernel"] = name
     state.follow_address()
     if state.link_error:
@@ -94,25 +101,26 @@ def show_case(
         plan = cached_plan(state.draft)
     except CaseError as fault:
         refusal = fault
-    show_sidebar(kernel, state, plan, refusal, problem_form)
-    chip = f" on Ascend {plan.hardware.chip}" if plan and kernel.hardware_fields else ""
-    if plan and chip and (own := CHIPS[plan.hardware.chip][plan.kernel.cores]) != plan.available_cores:
-        chip += f", **set to {counted(plan.available_cores, 'core')}** in place of its {own}"
-    st.caption(f"{summary} Models {kernel.upstream}{chip}.")
+    show_sidebar(kernel, state, plan, refusal, declared.problem_form)
+    st.caption(sentences(summary, _what_is_modelled(kernel, plan)).render())
     if plan:
-        body(Page(plan, state, groups or {}))
+        body(Page(plan, state, declared.groups))
     elif refusal:
         show_refusal(refusal, "This case cannot be planned. Your entries are kept.")
-        rescue(state, refusal)
+        declared.rescue(state, refusal)
     state.publish(plan.clean_case if plan else state.draft)
 
 
-def _show_tabs(page: Page[Any], panels: Panels) -> None:
-    titles, state = list(panels), page.state
-    current = state.view["view"] if state.view.get("view") in titles else titles[0]
-    tabs = st.tabs(titles, **bound(f"{state.kernel}-tabs", current, lambda title: state.show(view=title)))
-    with tabs[titles.index(current)]:
-        try:
-            panels[current](page)
-        except CaseError as refusal:
-            show_refusal(refusal)
+def _what_is_modelled(kernel: Kernel, plan: Plan[Any] | None) -> Message:
+    if not plan or not kernel.hardware_fields:
+        return Message("Models {upstream}.", upstream=kernel.upstream)
+    chip, kind = plan.hardware.chip, plan.log.blocks.core_kind
+    if (cores := getattr(plan.hardware, kind)) == CHIPS[chip][kind]:
+        return Message("Models {upstream} on Ascend {chip}.", upstream=kernel.upstream, chip=chip)
+    return Message(
+        "Models {upstream} on Ascend {chip}, **set to {cores}** in place of its {own}.",
+        upstream=kernel.upstream,
+        chip=chip,
+        cores=core_count(cores),
+        own=CHIPS[chip][kind],
+    )

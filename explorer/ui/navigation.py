@@ -1,35 +1,89 @@
-"""The pages and their addresses. A page's URL is its file's name."""
+"""The pages and their addresses. A page's URL is its file's name. Each kernel declares its own place in the menu."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
+from explorer.basics.messages import Message
 from explorer.basics.paths import ROOT
 from explorer.core.cases.document import to_link
+from explorer.planning.kernel import MenuEntry
+from explorer.planning.registry import all_kernels
 
-SECTIONS = {
-    "": {"home": "Home"},
-    "Learn": {"learn": "Lessons", "layout": "Layouts", "instruction": "Instructions", "masks": "Attention masks"},
-    "Explore": {
-        "matmul": "Matmul",
-        "sparse_matmul": "Sparse 4:2 matmul",
-        "slice": "Slice",
-        "flash_attention": "FlashAttention",
-        "attention_update": "AttentionUpdate",
-        "compare": "Compare two cases",
-        "sweep": "Sweep",
-    },
-    "Debug": {
-        "read": "Read logs",
-        "custom": "Your own kernel",
-        "diff": "Compare my offsets",
-        "tensors": "Compare my tensors",
-        "shrink": "Smallest failing shape",
-        "gallery": "Bug gallery",
-    },
-}
+
+class MenuItem(NamedTuple):
+    name: str
+    title: Message
+    entry: MenuEntry
+
+
+SECTION_TITLES = {"Learn": Message("Learn"), "Explore": Message("Explore"), "Debug": Message("Debug")}
+_SHARED_PAGES = [
+    MenuItem(
+        "learn",
+        Message("Lessons"),
+        MenuEntry("Learn", 10, Message("Eight short lessons on fractal layouts. Start here if Ascend is new to you.")),
+    ),
+    MenuItem(
+        "masks",
+        Message("Attention masks"),
+        MenuEntry("Learn", 40, Message("Which keys a row sees, and which tiles are skipped.")),
+    ),
+    MenuItem(
+        "compare",
+        Message("Compare two cases"),
+        MenuEntry("Explore", 100, Message("Your tiling beside the host's, or one chip beside another.")),
+    ),
+    MenuItem(
+        "sweep",
+        Message("Sweep"),
+        MenuEntry("Explore", 110, Message("A heatmap of balance or traffic over two fields.")),
+    ),
+    MenuItem(
+        "read",
+        Message("Read logs"),
+        MenuEntry("Debug", 10, Message("Paste a host log, a fault report or a test string.")),
+    ),
+    MenuItem(
+        "diff",
+        Message("Compare my offsets"),
+        MenuEntry("Debug", 30, Message("Paste your kernel's prints, and find which term is wrong.")),
+    ),
+    MenuItem(
+        "tensors",
+        Message("Compare my tensors"),
+        MenuEntry("Debug", 40, Message("Trace wrong values to their cores and tails.")),
+    ),
+    MenuItem(
+        "shrink",
+        Message("Smallest failing shape"),
+        MenuEntry("Debug", 50, Message("Cut a failing case down until the bug is plain.")),
+    ),
+    MenuItem(
+        "gallery",
+        Message("Bug gallery"),
+        MenuEntry("Debug", 60, Message("Real kinds of bug: broken, hidden and fixed.")),
+    ),
+]
+
+
+@cache
+def menu() -> dict[str, list[MenuItem]]:
+    """Every page but Home, by section."""
+    items = [*_SHARED_PAGES, *(MenuItem(kernel.name, kernel.title, kernel.menu) for kernel in all_kernels())]
+    items.sort(key=lambda item: item.entry.position)
+    return {section: [item for item in items if item.entry.section == section] for section in SECTION_TITLES}
+
+
+def page_names() -> list[str]:
+    return ["home", *(item.name for items in menu().values() for item in items)]
+
+
+def page_title(name: str) -> Message:
+    return next(item.title for items in menu().values() for item in items if item.name == name)
 
 
 def page_path(name: str) -> Path:

@@ -1,59 +1,72 @@
 """What a panel works with: the plan, the selected block, and controls that keep their value in the link."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple
 
 import plotly.graph_objects as go
 import streamlit as st
 
-from explorer.basics.errors import CaseError, quoted
+from explorer.basics.errors import CaseError, InvalidValueError, quoted
+from explorer.basics.messages import Message, tr
 from explorer.basics.parsing import parse_int, parse_int_list
+from explorer.basics.quantities import WorkUnit
+from explorer.core.accesses.log import AccessLog
 from explorer.planning.plan import Plan
+from explorer.planning.runner import DefinitionT
 from explorer.ui.chart import Handler, show_chart
+from explorer.ui.options import Options, linked_option, show_options
 from explorer.ui.state import PageState
 from explorer.ui.widgets import bound
 from explorer.views.grid import Window
 
-PlanT = TypeVar("PlanT", bound=Plan[Any])
-
 
 class Selection(NamedTuple):
-    """`row` is the block's row in `plan.table`. `remark` says why it is not the block that was asked for."""
+    """`row` is the block's row in `plan.log.blocks.table`. `remark` says why it is not the block that was asked for."""
 
     core: int
     step: int
     row: int
-    remark: str = ""
+    remark: Message | None = None
 
 
 @dataclass
-class Page(Generic[PlanT]):
-    """`groups` maps a legend name to a formula whose changes get a heavy border in block maps."""
+class Page(Generic[DefinitionT]):
+    """One plan on one visitor's page. `groups` are those of its `KernelPage`."""
 
-    plan: PlanT
+    plan: Plan[DefinitionT]
     state: PageState
     groups: Mapping[str, str] = field(default_factory=dict)
 
     @property
-    def noun(self) -> str:
+    def definition(self) -> DefinitionT:
+        return self.plan.definition
+
+    @property
+    def log(self) -> AccessLog:
+        return self.plan.log
+
+    @property
+    def unit(self) -> WorkUnit:
         """What the kernel calls a row of `blocks`."""
-        return self.plan.kernel.block_noun
+        return self.log.blocks.unit
 
     @cached_property
     def selection(self) -> Selection | None:
         """The selected block, the first by default. None only in a plan without blocks."""
-        if not self.plan.table.rows:
+        blocks, view = self.log.blocks, self.state.view
+        if not blocks.table.rows:
             return None
-        first, view = self.plan.table.block_at(0), self.state.view
-        if self.plan.block_count > self.plan.table.rows:
-            first = first[0], 0  # a row of a folded table stands at the end of its loop
+        first = int(blocks.table["core"][0]), int(blocks.first_steps[0])
         try:
             core, step = parse_int(view.get("core", first[0])), parse_int(view.get("step", first[1]))
-            return Selection(core, step, self.plan.row_of(core, step))
-        except ValueError as fault:
-            return Selection(*first, 0, f"{getattr(fault, 'reason', fault)}; the first {self.noun} is shown")
+            return Selection(core, step, blocks.row_of(core, step))
+        except InvalidValueError as fault:
+            remark = Message(
+                "Note: {reason}; the first {block} is shown.", reason=fault.reason, block=self.unit.singular
+            )
+            return Selection(*first, 0, remark)
 
     def select(self, core: int, step: int) -> None:
         self.state.show(core=core, step=step)
@@ -76,7 +89,7 @@ class Page(Generic[PlanT]):
         try:
             return Window(*parse_int_list(text)) if text else None
         except (ValueError, TypeError):
-            st.text(f"The link's zoom, {quoted(text)}, is not four numbers; the whole picture is shown.")
+            st.text(tr("The link's zoom, {zoom}, is not four numbers; the whole picture is shown.", zoom=quoted(text)))
             return None
 
     def chart(
@@ -100,16 +113,20 @@ class Page(Generic[PlanT]):
             st.button("Zoom out", key=f"zoom-out-{name}", **reset)  # type: ignore[arg-type]
 
     def choice(
-        self, label: str, name: str, options: Sequence[str], help: str, *, default: str = "", buttons: bool = False
+        self,
+        label: str,
+        name: str,
+        options: Options,
+        help: str,
+        *,
+        default: str = "",
+        buttons: bool = False,
+        former: Mapping[str, str] | None = None,
     ) -> str:
-        """A menu, or a row of buttons, kept in the link as `name`."""
-        value = self.state.view.get(name, "")
-        value = value if value in options else default or options[0]
-        binding = self._bound(name, value)
-        if buttons:
-            st.segmented_control(label, options, help=help, required=True, **binding)
-        else:
-            st.selectbox(label, options, help=help, **binding)
+        """A menu, or a row of buttons, kept in the link as `name`. `former` maps older link values to ids."""
+        linked = self.state.view.get(name, "")
+        value = linked_option((former or {}).get(linked, linked), options) or default or next(iter(options))
+        show_options(label, options, help, buttons, self._bound(name, value))
         return value
 
     def text(self, label: str, name: str, help: str, *, default: str = "", placeholder: str = "") -> str:
@@ -120,7 +137,3 @@ class Page(Generic[PlanT]):
 
     def _bound(self, name: str, value: str) -> dict[str, Any]:
         return bound(f"{self.state.kernel}-view-{name}", value, lambda new: self.state.show(**{name: new or None}))
-
-
-# A tab's title and its content. A CaseError that a panel raises is shown in its place.
-Panels = Mapping[str, Callable[[Page[Any]], None]]

@@ -19,9 +19,9 @@ _large_plans = threading.RLock()
 
 
 def _estimated_bytes(made: Plan[Any]) -> int:
-    columns = len(made.table.names) + 2 * len(made.accesses)
-    listed = sum(len(value) for value in made.constants.values() if isinstance(value, list))
-    return min(_OVERHEAD_BYTES + 8 * made.table.rows * columns + 100 * listed, CACHE_BYTES)
+    columns = len(made.log.blocks.table.names) + 2 * len(made.log.records)
+    listed = sum(len(value) for value in made.log.blocks.formulas.constants.values() if isinstance(value, list))
+    return min(_OVERHEAD_BYTES + 8 * made.log.blocks.table.rows * columns + 100 * listed, CACHE_BYTES)
 
 
 @cached(LRUCache(CACHE_BYTES, _estimated_bytes), lock=threading.Lock())

@@ -13,7 +13,7 @@ from cachetools import TTLCache
 
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
-from explorer.core.running.memory import Progress
+from explorer.core.running.machine import Progress
 
 MOST_AT_ONCE = 2
 MOST_SECONDS = 600

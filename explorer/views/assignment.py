@@ -3,16 +3,17 @@
 import html
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column
+from explorer.basics.messages import tr
+from explorer.basics.quantities import BLOCK, WorkUnit
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.log import AccessLog
 from explorer.core.formula.table import Table
-from explorer.planning.plan import Plan
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
 
@@ -40,21 +41,20 @@ class BlockCells:
             canvas.add_borders(figure, self.grid, self.rows, name, color="rgba(0,0,0,0.45)", width=1)
 
 
-def written_boxes(plan: Plan[Any], buffer: Buffer) -> Boxes:
+def written_boxes(log: AccessLog, buffer: Buffer) -> Boxes:
     """The writes to a buffer, or the reads if nothing writes it."""
-    accesses = plan.accesses_of(buffer.name)
-    return Boxes.join([access.boxes for access in [a for a in accesses if a.site.mode != "read"] or accesses])
+    return log.boxes_by_row(log.writes_to(buffer.name) or log.of_buffer(buffer.name))
 
 
-def block_cells(plan: Plan[Any], buffer: Buffer, window: Window) -> BlockCells | None:
+def block_cells(log: AccessLog, buffer: Buffer, window: Window) -> BlockCells | None:
     try:
-        return BlockCells.of(rectangles(written_boxes(plan, buffer), buffer.columns, window), window)
+        return BlockCells.of(rectangles(written_boxes(log, buffer), buffer.columns, window), window)
     except TooManyBoxesError:
         return None
 
 
 def block_map(
-    plan: Plan[Any],
+    log: AccessLog,
     colour: str = "core",
     *,
     buffer: str | None = None,
@@ -64,24 +64,24 @@ def block_map(
     height: int = 470,
 ) -> go.Figure:
     """`selected` is a table row. `groups` maps a legend name to a formula; its changes get a heavy border."""
-    if not plan.table.rows or not (plan.outputs or plan.accesses):
+    if not log.blocks.table.rows or not (log.outputs or log.records):
         return canvas.notice("This plan writes nothing.")
-    target = plan.buffers[buffer] if buffer else plan.outputs[0] if plan.outputs else plan.accesses[-1].buffer
+    target = log.buffers[buffer] if buffer else log.outputs[0] if log.outputs else log.records[-1].buffer
     window = Window.of(target, zoom)
-    cells = block_cells(plan, target, window)
+    cells = block_cells(log, target, window)
     if cells is None:
         return canvas.notice(TOO_SCATTERED)
     figure = canvas.buffer_picture(target, window, height, pick="block")
-    paint_blocks(figure, plan, cells, colour, selected, groups or {})
+    paint_blocks(figure, log, cells, colour, selected, groups or {})
     if (cells.rows < 0).any():
         canvas.add_legend_entry(figure, canvas.Category("no block", "rgba(0,0,0,0)"))
     return figure
 
 
 def paint_blocks(
-    figure: go.Figure, plan: Plan[Any], cells: BlockCells, colour: str, selected: int | None, groups: Mapping[str, str]
+    figure: go.Figure, log: AccessLog, cells: BlockCells, colour: str, selected: int | None, groups: Mapping[str, str]
 ) -> None:
-    paint_table(figure, plan.table, cells, colour, plan.kernel.tail, groups)
+    paint_table(figure, log.blocks.table, cells, colour, log.blocks.tail, groups, log.blocks.unit)
     if selected is not None:
         canvas.add_highlight(figure, cells.shapes.take(cells.shapes.row == selected))
 
@@ -93,15 +93,15 @@ def paint_table(
     colour: str,
     tail: str,
     groups: Mapping[str, str] | None = None,
-    noun: str = "block",
+    unit: WorkUnit = BLOCK,
 ) -> None:
     """`cells` refers to the rows of `table`. Rows where the formula `tail` is not 0 are hatched."""
     grid, shapes, rows = cells.grid, cells.shapes, cells.rows
     values = table.exact(colour)
-    hover = "core %{customdata[0]:d}, step %{customdata[1]:d}"
+    hover = canvas.block_hover()
     if colour == "core":
         count = min(int(values.max()) + 1, len(palette.CORE_COLOURS))
-        title = "core" if count > values.max() else f"core, modulo {count}"
+        title = "core" if count > values.max() else tr("core, modulo {count}", count=count)
         style = canvas.flat_colours(palette.CORE_COLOURS[:count])
         style["colorbar"] = canvas.colour_bar(title, dtick=1 + count // max((figure.layout.height - 170) // 12, 3))
         shown = values[rows] % count
@@ -110,9 +110,9 @@ def paint_table(
         style = {"colorscale": palette.SEQUENTIAL, "colorbar": canvas.colour_bar(colour, tickformat="d")}
         if colour != "step":
             rounded = np.abs(shown).max() > 2**53
-            hover += f"<br>{html.escape(colour)} " + (
-                "≈ %{z:.6e}; click for the exact value" if rounded else "= %{z:d}"
-            )
+            name = html.escape(colour)
+            inexact = tr("{name} ≈ {value}; click for the exact value", name=name, value="%{z:.6e}")
+            hover += "<br>" + (inexact if rounded else f"{name} = %{{z:d}}")
     details = [table["core"][rows], table["step"][rows]]
     canvas.add_cells(figure, grid, np.where(rows < 0, np.nan, shown), details, hovertemplate=hover, **style)
 
@@ -127,7 +127,9 @@ def paint_table(
         canvas.add_borders(figure, grid, regions, name, color=palette.INK, width=2.5)
     _label_blocks(figure, cells, values, colour)
     if not grid.exact:
-        figure.update_layout(title_text=f"Sampled: drag a box to see every {noun}", margin_t=34)
+        figure.update_layout(
+            title_text=tr("Sampled: drag a box to see every {block}", block=unit.singular), margin_t=34
+        )
 
 
 def _merged(shapes: Rectangles, grid: Grid) -> Rectangles:

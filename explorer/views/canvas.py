@@ -14,6 +14,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column
+from explorer.basics.messages import render, tr
 from explorer.core.accesses.buffers import Buffer
 from explorer.views import palette
 from explorer.views.grid import Grid, Rectangles, Window
@@ -61,8 +62,14 @@ def _tick(length: int) -> int:
 
 def buffer_picture(buffer: Buffer, window: Window, height: int, title: str = "", **meta: Any) -> go.Figure:
     if len(buffer.shape) > 1:
-        return picture(window, (buffer.axes[0], f"{buffer.name}: {buffer.axes[1]}, in elements"), height, title, **meta)
-    figure = picture(window, ("", f"{buffer.name}, in elements"), min(height, 170), title, **meta)
+        return picture(
+            window,
+            (render(buffer.axes[0]), tr("{name}: {axis}, in elements", name=buffer.name, axis=buffer.axes[1])),
+            height,
+            title,
+            **meta,
+        )
+    figure = picture(window, ("", tr("{name}, in elements", name=buffer.name)), min(height, 170), title, **meta)
     figure.layout.yaxis.update(showticklabels=False, ticks="", fixedrange=True)
     return figure
 
@@ -185,3 +192,8 @@ def add_fault_marks(figure: go.Figure, grid: Grid, faulty: Array, symbol: str) -
 def element_hover(grid: Grid) -> str:
     """For cells whose `customdata` starts with an address."""
     return "element %{customdata[0]:d}<br>" + ("" if grid.exact else "near ") + "row %{y:d}, column %{x:d}"
+
+
+def block_hover() -> str:
+    """For cells whose customdata starts with a core and a step."""
+    return tr("core {core}, step {step}", core="%{customdata[0]:d}", step="%{customdata[1]:d}")

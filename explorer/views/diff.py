@@ -27,7 +27,7 @@ def difference_map(
     comparison: Comparison, column: str = "", zoom: Window | None = None, selected: tuple[int, int] | None = None
 ) -> go.Figure:
     """Of one column, or of all. Each cell points at its first row of the worst kind."""
-    table, counts = comparison.table, steps_per_core(comparison.plan)
+    table, counts = comparison.table, steps_per_core(comparison.blocks)
     extra_cores, extra_steps = comparison.extra
     # A wild number in one print must not squeeze the picture.
     near = (extra_cores < MAX_CORES) & (extra_steps < counts.max() + MAX_BLOCKS)

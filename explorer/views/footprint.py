@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.core.accesses.boxes import TooManyBoxesError
-from explorer.core.accesses.sites import Access
+from explorer.core.accesses.records import Records
 from explorer.views import canvas, palette
 from explorer.views.assignment import TOO_SCATTERED
 from explorer.views.grid import Grid, Window, rectangles
@@ -19,7 +19,7 @@ _CATEGORIES = (
 )
 
 
-def footprint(accesses: Sequence[Access], zoom: Window | None = None, height: int = 250) -> go.Figure:
+def footprint(accesses: Sequence[Records], zoom: Window | None = None, height: int = 250) -> go.Figure:
     """`accesses` all belong to one buffer. A cell is marked if any of its elements is touched."""
     buffer = accesses[0].buffer
     window = Window.of(buffer, zoom)
@@ -34,7 +34,7 @@ def footprint(accesses: Sequence[Access], zoom: Window | None = None, height: in
         except TooManyBoxesError:
             return canvas.notice(TOO_SCATTERED)
         touched, first = grid.first_touched(shapes, buffer.columns)
-        codes[touched] |= 1 if access.site.mode == "read" else 2
+        codes[touched] |= 1 if access.mode == "read" else 2
         addresses[touched] = first[touched]
         outlines.append(shapes)
     canvas.add_categories(figure, grid, codes, _CATEGORIES, [addresses], hovertemplate=canvas.element_hover(grid))

@@ -34,7 +34,7 @@ def _text(text: str) -> str:
 
 def _figures(plan: Plan[Any]) -> str:
     try:
-        scores = [(METRICS[name], value) for name, value in metrics_of(plan).items()]
+        scores = [(METRICS[name], value) for name, value in metrics_of(plan.log, plan.usage).items()]
     except CaseError as refusal:
         return _text(str(refusal))
     rows = ((score.title, format(value, score.style), score.meaning) for score, value in scores)
@@ -53,7 +53,7 @@ def report(plan: Plan[Any]) -> str:
         sections[name] = figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False})
     blamed = dict.fromkeys((f.core, f.step) for f in findings if f.core is not None and f.step is not None)
     for core, step in list(blamed)[:_EXPLAINED_BLOCKS]:
-        table = plan.block(core, step)[0]
+        table = plan.log.block(core, step)[0]
         sections[f"Core {core}, step {step}"] = _text(
             "\n".join(f"{name}: {table.explain(name, 0)}" for name in table.formulas)
         )

@@ -1,31 +1,33 @@
 """How a plan uses the chip: the load on each core, and the fill of each on-chip memory."""
 
 import html
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.core.figures import figures_of
-from explorer.planning.plan import Plan
+from explorer.basics.messages import Message, tr
+from explorer.core.accesses.blocks import Blocks
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.usage import Usage
 from explorer.views import canvas, palette
 
 _BUFFER_COLOURS = ("#4c78a8", "#72b7b2", "#9ecae9", "#b279a2", "#d8b5a5", "#88a764")
 
 
-def core_load(plan: Plan[Any], height: int = 250) -> go.Figure:
-    work, unit = figures_of(plan).work, plan.kernel.work_unit
+def core_load(blocks: Blocks, usage: Usage, work_unit: Message, height: int = 250) -> go.Figure:
+    work, table, unit = usage.work, blocks.table, work_unit.render()
     cores = np.arange(len(work))
-    kind = "cube" if plan.kernel.cores == "cubeCores" else "vector"
-    figure = canvas.blank(f"{kind} core", unit, height, "Load per core", pick="block")
-    first_rows = np.minimum(np.searchsorted(plan.table["core"], cores), max(plan.table.rows - 1, 0))
-    first_steps = plan.table["step"][first_rows] if plan.table.rows else np.zeros_like(cores)
+    axis = tr("cube core") if blocks.core_kind == "cubeCores" else tr("vector core")
+    figure = canvas.blank(axis, unit, height, "Load per core", pick="block")
+    first_rows = np.minimum(np.searchsorted(table["core"], cores), max(table.rows - 1, 0))
+    first_steps = table["step"][first_rows] if table.rows else np.zeros_like(cores)
     figure.add_bar(
         x=cores,
         y=work,
         marker_color=[palette.core_colour(core) for core in cores.tolist()],
         customdata=np.column_stack([cores, first_steps]),
-        hovertemplate=f"core %{{x}}: %{{y:,d}} {unit}<extra></extra>",
+        hovertemplate=tr("core {core}: {load} {unit}", core="%{x}", load="%{y:,d}", unit=unit) + "<extra></extra>",
         showlegend=False,
     )
     line = {"color": palette.UNKNOWN, "dash": "dash"}
@@ -36,16 +38,13 @@ def core_load(plan: Plan[Any], height: int = 250) -> go.Figure:
     return figure
 
 
-def buffer_fill(plan: Plan[Any], height: int = 250) -> go.Figure:
-    figures = figures_of(plan)
-    if not figures.fill:
+def buffer_fill(buffers: Mapping[str, Buffer], usage: Usage, height: int = 250) -> go.Figure:
+    if not usage.fill:
         return canvas.notice("This plan reserves no on-chip memory.")
     figure = canvas.blank("share of the capacity, in %", "", height, "On-chip memory of one core")
-    labels = {
-        space: f"{space}  {used:,} / {plan.hardware.capacity(space):,} B" for space, used in figures.used_bytes.items()
-    }
-    placed = [buffer for buffer in plan.buffers.values() if buffer.space in labels and buffer.total_bytes]
-    percent = np.array([100 / plan.hardware.capacity(buffer.space) for buffer in placed])
+    labels = {space: f"{space}  {used:,} / {usage.capacities[space]:,} B" for space, used in usage.used_bytes.items()}
+    placed = [buffer for buffer in buffers.values() if buffer.space in labels and buffer.total_bytes]
+    percent = np.array([100 / usage.capacities[buffer.space] for buffer in placed])
     names = [html.escape(buffer.name) for buffer in placed]
     colours = [
         palette.MISSING if buffer.end * scale > 100.0000001 else _BUFFER_COLOURS[index % len(_BUFFER_COLOURS)]
@@ -61,7 +60,13 @@ def buffer_fill(plan: Plan[Any], height: int = 250) -> go.Figure:
         textposition="inside",
         insidetextanchor="middle",
         hovertext=[
-            f"{name}: {buffer.copies} × {buffer.copy_bytes:,} B, from byte {buffer.start:,}"
+            tr(
+                "{name}: {copies} × {size:,} B, from byte {start:,}",
+                name=name,
+                copies=buffer.copies,
+                size=buffer.copy_bytes,
+                start=buffer.start,
+            )
             for name, buffer in zip(names, placed, strict=True)
         ],
         hoverinfo="text",
@@ -70,6 +75,6 @@ def buffer_fill(plan: Plan[Any], height: int = 250) -> go.Figure:
     full = {"type": "line", "x0": 100, "x1": 100, "xref": "x", "y0": 0, "y1": 1, "yref": "y domain"}
     figure.layout.shapes = [full | {"line": {"color": palette.MISSING, "dash": "dash", "width": 1.5}}]
     figure.update_layout(barmode="overlay", uniformtext={"minsize": 10, "mode": "hide"}, showlegend=False)
-    figure.layout.xaxis.update(range=[0, 104 * max(1, *figures.fill.values())], fixedrange=True)
+    figure.layout.xaxis.update(range=[0, 104 * max(1, *usage.fill.values())], fixedrange=True)
     figure.layout.yaxis.update(autorange="reversed", fixedrange=True)
     return figure

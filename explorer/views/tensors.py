@@ -1,14 +1,12 @@
 """Wrong elements over the borders of the blocks that wrote them, or of the fractals that hold them."""
 
-from typing import Any
-
 import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Mask
 from explorer.basics.messages import tr
 from explorer.core.accesses.buffers import Buffer
-from explorer.planning.plan import Plan
+from explorer.core.accesses.log import AccessLog
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells, block_cells
 from explorer.views.grid import Grid, Rectangles, Window
@@ -18,7 +16,7 @@ _MAX_FRACTAL_LINES = 64
 
 
 def mismatch_map(
-    plan: Plan[Any] | None,
+    log: AccessLog | None,
     buffer: Buffer,
     mismatches: Mask,
     *,
@@ -27,15 +25,15 @@ def mismatch_map(
     selected: int | None = None,
     zoom: Window | None = None,
 ) -> go.Figure:
-    """`plan` is None for a bare matrix. `absent` marks what was not compared, and `selected` is an element."""
+    """`log` is None for a bare matrix. `absent` marks what was not compared, and `selected` is an element."""
     window = Window.of(buffer, zoom)
-    blocks = block_cells(plan, buffer, window) if plan else None
+    blocks = block_cells(log, buffer, window) if log else None
     figure = error_map(buffer, mismatches, blocks, zoom, height=460)
     figure.update_layout(title_text="Output against golden")
     if absent is not None:
         _grey_out(figure, absent, mismatches.reshape(absent.shape))
-    if plan and blocks and blocks.shapes.row.size:
-        _name_blocks(figure, plan, blocks)
+    if log and blocks and blocks.shapes.row.size:
+        _name_blocks(figure, log, blocks)
     _add_fractal_borders(figure, window, fractal)
     if selected is not None:
         row, column = divmod(selected, buffer.columns)
@@ -54,9 +52,9 @@ def _grey_out(figure: go.Figure, absent: Mask, mismatches: Mask) -> None:
     canvas.add_fault_marks(figure, grid, grey, "line-ew")
 
 
-def _name_blocks(figure: go.Figure, plan: Plan[Any], blocks: BlockCells) -> None:
-    shapes, window, table = blocks.shapes, blocks.grid.window, plan.table
-    is_tail = table.evaluate(plan.kernel.tail) != 0
+def _name_blocks(figure: go.Figure, log: AccessLog, blocks: BlockCells) -> None:
+    shapes, window, table = blocks.shapes, blocks.grid.window, log.blocks.table
+    is_tail = table.evaluate(log.blocks.tail) != 0
     if blocks.grid.exact:
         tails = np.where((blocks.rows >= 0) & is_tail[blocks.rows], blocks.rows, -1)
         canvas.add_borders(figure, blocks.grid, tails, "border of a tail", color="#ffcc00", width=2.5, dash="dash")

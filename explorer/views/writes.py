@@ -1,14 +1,13 @@
 """How often each element of an output is written. One faulty element colours its whole cell."""
 
-from typing import Any
-
 import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column
+from explorer.basics.messages import tr
 from explorer.core.accesses.boxes import Boxes
-from explorer.core.checking.checks import write_counts
-from explorer.planning.plan import Plan
+from explorer.core.accesses.log import AccessLog
+from explorer.core.checking.writes import write_counts
 from explorer.views import canvas, palette
 from explorer.views.assignment import block_cells
 from explorer.views.grid import Grid, Window, rectangles
@@ -23,15 +22,15 @@ _CATEGORIES = (
 _UNCOUNTED, _REPEATED, _MISSED, _PREFILLED = 1, 2, 3, 4
 
 
-def write_map(plan: Plan[Any], buffer: str | None = None, zoom: Window | None = None, height: int = 470) -> go.Figure:
-    target = plan.buffers[buffer] if buffer else plan.outputs[0]
+def write_map(log: AccessLog, buffer: str | None = None, zoom: Window | None = None, height: int = 470) -> go.Figure:
+    target = log.buffers[buffer] if buffer else log.outputs[0]
     if not target.size:
-        return canvas.notice(f"{target.name} is empty.")
+        return canvas.notice(tr("{name} is empty.", name=target.name))
     window, columns = Window.of(target, zoom), target.columns
     grid = Grid.even(window)
     span = window.top * columns + window.left, (window.bottom - 1) * columns + window.right
-    prefilled = plan.prefilled(target.name)
-    written, changed = write_counts(plan.accesses_of(target.name), prefilled, *span)
+    prefilled = log.prefilled_part(target.name)
+    written, changed = write_counts(log.of_buffer(target.name), prefilled, *span)
 
     codes, counts = np.zeros(grid.shape, np.uint8), np.ones(grid.shape, np.float32)
     addresses = grid.first_elements(columns)
@@ -48,9 +47,9 @@ def write_map(plan: Plan[Any], buffer: str | None = None, zoom: Window | None = 
         mark(code, coverage.starts[faulty], coverage.ends[faulty], coverage.excess[faulty] + 1)
 
     figure = canvas.buffer_picture(target, window, height, pick="element")
-    hover = canvas.element_hover(grid) + "<br>writes: %{customdata[1]:d}"
+    hover = canvas.element_hover(grid) + "<br>" + tr("writes: {count}", count="%{customdata[1]:d}")
     canvas.add_categories(figure, grid, codes, _CATEGORIES, [addresses, counts], hovertemplate=hover)
-    if cells := block_cells(plan, target, window):
+    if cells := block_cells(log, target, window):
         cells.add_borders(figure, "block border")
     for code, symbol in ((_REPEATED, "cross-thin"), (_MISSED, "x-thin")):
         canvas.add_fault_marks(figure, grid, codes == code, symbol)

@@ -18,7 +18,8 @@ MATMUL = {"kernel": "matmul", "problem": {"M": 512, "N": 768, "K": 520}}
 
 
 def test_a_matmuls_figures_equal_the_textbook_counts():
-    metrics = metrics_of(explorer.plan(MATMUL))
+    plan = explorer.plan(MATMUL)
+    metrics = metrics_of(plan.log, plan.usage)
     a, b, c = 512 * 520, 520 * 768, 512 * 768
     assert metrics["gmBytes"] == 2 * (3 * a + 4 * b + c)
     assert metrics["traffic"] == metrics["gmBytes"] / (2 * (a + b + c))
@@ -29,7 +30,8 @@ def test_a_matmuls_figures_equal_the_textbook_counts():
 
 def test_attention_reads_q_once_and_k_and_v_for_each_tile():
     problem = {"s1Size": 256, "s2Size": 384, "dSize": 128}
-    metrics = metrics_of(explorer.plan({"kernel": "flash_attention", "problem": problem, "hardware": {"cubeCores": 2}}))
+    plan = explorer.plan({"kernel": "flash_attention", "problem": problem, "hardware": {"cubeCores": 2}})
+    metrics = metrics_of(plan.log, plan.usage)
     assert metrics["gmBytes"] == 2 * 128 * (2 * 256 + 2 * 2 * 384) + 2 * 256 * 8 * 4
 
 

@@ -24,7 +24,7 @@ def test_home_leads_to_a_picture_and_a_click_shows_the_offsets(visitor):
 def test_a_click_selects_the_block_on_the_other_kernels(visitor):
     for kernel, column in (("slice", "inputGmAddr"), ("attention_update", "goOffset")):
         plan = explorer.plan(next(iter(presets(kernel).values())).case)
-        output = plan.outputs[0]
+        output = plan.log.outputs[0]
         visitor.open(kernel)
         if kernel == "slice":
             visitor.tab("Cores")

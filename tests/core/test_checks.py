@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from explorer.core.accesses.boxes import Box, Boxes
 from explorer.core.accesses.buffers import Buffer, allocate
-from explorer.core.accesses.sites import Access, Site
-from explorer.core.checking import checks
+from explorer.core.accesses.records import Records, Site
+from explorer.core.checking.allocations import allocations
+from explorer.core.checking.bounds import misaligned, out_of_bounds
 from explorer.core.checking.coverage import cover
-from explorer.core.formula.table import Table
+from explorer.core.checking.writes import exactly_once
 from explorer.core.running.memory import Memory
 from explorer.hardware.chips import resolve_hardware
 from tests.strategies import addresses, as_boxes, box_lists, tilings
@@ -20,9 +21,9 @@ layouts = st.one_of(tilings(), st.tuples(st.just(60), box_lists()))
 
 
 def access_to(size, boxes, mode="write", alignment=1):
-    table = Table({}, {"core": np.arange(len(boxes)), "step": np.zeros(len(boxes), np.int64)}, {})
-    site = Site("y", mode, 0, (1,), alignment=alignment)
-    return Access(site, Buffer("y", "float16", (size,), role="output"), table, as_boxes(boxes))
+    site = Site(Buffer("y", "float16", (size,), role="output"), mode, alignment=alignment)
+    zeros = np.zeros(len(boxes), np.int64)
+    return Records(site, np.arange(len(boxes)), zeros, zeros, as_boxes(boxes))
 
 
 @given(layouts)
@@ -40,7 +41,7 @@ def test_findings_agree_with_counting(layout):
         expected["out-of-bounds"] = min(map(min, filter(None, outside))), sum(map(bool, outside))
 
     access = access_to(size, boxes)
-    findings = [*checks.out_of_bounds(access), *checks.exactly_once(access.buffer, [access], Boxes.join([]))]
+    findings = [*out_of_bounds(access), *exactly_once(access.buffer, [access], Boxes.join([]))]
     assert {finding.kind: (finding.address, finding.count) for finding in findings} == expected
     for finding in findings:
         assert finding.kind == "never-written" or finding.address in addresses(boxes[finding.core])
@@ -84,31 +85,31 @@ def test_a_write_before_the_start_leaves_the_end_alone():
 
 def test_addresses_past_int64_are_out_of_bounds():
     access = access_to(10, [Box(0, (10,), (1,)), Box(2**63 - 1, (4,), (2**62,))])
-    assert [(finding.core, finding.address) for finding in checks.out_of_bounds(access)] == [(1, 2**63 - 1)]
+    assert [(finding.core, finding.address) for finding in out_of_bounds(access)] == [(1, 2**63 - 1)]
 
 
 def test_writes_too_irregular_to_count_are_not_passed():
     pitches = np.arange(2, 2002)
     access = access_to(10**12, list(Boxes.of(pitches, [10**6, 1], [pitches, 1])))
-    assert [finding.kind for finding in checks.exactly_once(access.buffer, [access], Boxes.join([]))] == ["not-checked"]
+    assert [finding.kind for finding in exactly_once(access.buffer, [access], Boxes.join([]))] == ["not-checked"]
 
 
 def test_accumulating_is_no_second_write():
     first, more = access_to(8, [Box(0, (6,), (1,))]), access_to(8, [Box(0, (7,), (1,))], "accumulate")
-    assert [(f.kind, f.address) for f in checks.exactly_once(first.buffer, [first, more], Boxes.join([]))] == [
+    assert [(f.kind, f.address) for f in exactly_once(first.buffer, [first, more], Boxes.join([]))] == [
         ("never-written", 7)
     ]
 
 
 def test_misalignment_counts_bytes():
     access = access_to(100, [Box(offset, (4,), (1,)) for offset in (0, 50, 16, 8)], alignment=32)
-    (finding,) = checks.misaligned(access)
+    (finding,) = misaligned(access)
     assert (finding.core, finding.address, finding.count) == (3, 8, 2)
 
 
 def test_capacity_and_overlap():
     def kinds(*buffers):
-        return [finding.kind for finding in checks.allocations(allocate(buffers), resolve_hardware({}, "910B2", False))]
+        return [finding.kind for finding in allocations(allocate(buffers), resolve_hardware({}, "910B2", False))]
 
     assert kinds(Buffer("mask", "float16", (64, 128), "UB", start=176 * 1024)) == []
     assert kinds(Buffer("mask", "float16", (128, 128), "UB", start=176 * 1024)) == ["capacity"]

@@ -52,7 +52,7 @@ def printed(case, formulas, columns=None):
 
 def recovered(case, frame):
     """The single cause, once its formulas are shown to reproduce the prints."""
-    (cause,) = find_causes(compare(explorer.plan(case), frame))
+    (cause,) = find_causes(compare(explorer.plan(case).log.blocks, frame))
     assert cause.formulas, cause.message
     pd.testing.assert_frame_equal(printed(case, cause.formulas)[list(frame)], frame)
     return cause
@@ -111,7 +111,7 @@ FAULTS = ["({}) + {}", "({}) * {}", "({}) - {} * core", "({}) + {} * step", "(in
 def test_any_such_bug_is_reproduced(target, fault, number):
     case, column = target
     plan = explorer.plan(case)
-    frame = printed(case, {column: fault.format(plan.built_in_formulas[column], number)}, [column])
+    frame = printed(case, {column: fault.format(plan.log.blocks.formulas.built_in[column], number)}, [column])
     assume((frame[column] != plan.blocks[column]).sum() > 1)
     assert len(plan.diff(frame)) == (frame[column] != plan.blocks[column]).sum()
     recovered(case, frame)
@@ -127,7 +127,7 @@ def test_one_unprinted_fault_explains_all_that_it_feeds():
 def test_no_cause_is_claimed_if_one_row_contradicts_it(formulas):
     frame = printed(SPARSE, formulas, ["offsetB"]).copy()
     frame.loc[13, "offsetB"] += 12345
-    assert [cause.kind for cause in find_causes(compare(explorer.plan(SPARSE), frame))] == ["unknown"]
+    assert [cause.kind for cause in find_causes(compare(explorer.plan(SPARSE).log.blocks, frame))] == ["unknown"]
 
 
 def test_missing_rows_are_not_wrong_but_extra_ones_are():
@@ -167,8 +167,8 @@ def test_only_the_plans_kind_of_core_is_compared():
 
 def test_one_wrong_row_shows_among_millions_of_folded_ones():
     plan = explorer.plan(ATTENTION | {"problem": ATTENTION["problem"] | {"s1Size": 131072, "s2Size": 131072}})
-    assert plan.block_count > 4_000_000
-    comparison = compare(plan, pd.DataFrame({"core": [3], "step": [200_001], "keyOffset": [-1]}))
+    assert plan.log.blocks.count > 4_000_000
+    comparison = compare(plan.log.blocks, pd.DataFrame({"core": [3], "step": [200_001], "keyOffset": [-1]}))
     figure = difference_map(comparison)
     assert len(figure.to_json()) < 500_000
     assert figure.data[0].customdata[np.asarray(figure.data[0].z) == 4].tolist() == [[3, 200_001]]

@@ -254,19 +254,19 @@ def test_a_wrong_formula_is_found_and_spoils_the_run(name, formula, finding):
     assert plan.run().mismatches["out"].any()
 
 
-@pytest.mark.parametrize("name", make().built_in_formulas)
+@pytest.mark.parametrize("name", make().log.blocks.formulas.built_in)
 def test_no_formula_can_crash_a_run(name):
-    built_in = make().built_in_formulas[name]
+    built_in = make().log.blocks.formulas.built_in[name]
     for formula in ("0", "-3", f"({built_in}) + 1", f"({built_in}) * 2 - 1", "1L << 62", "~0UL", "-(1L << 62)"):
         plan = make(SMALL | {"bsh": 70}, SMALL_TILING, formulas={name: formula})
         assert ("differs", name) in found(plan)
-        if plan.run_bytes() < 2**30:
+        if plan.runner.memory_bytes() < 2**30:
             assert plan.run().outputs["out"].shape == (70, 24)
 
 
 def test_seeded_lse_of_a_few_rows_is_the_runs():
     plan = make()
-    assert np.array_equal(plan.seeded_lse(range(61, 67), seed=5), plan.run(seed=5).inputs["lse"][:, 61:67])
+    assert np.array_equal(plan.runner.seeded_lse(range(61, 67), seed=5), plan.run(seed=5).inputs["lse"][:, 61:67])
 
 
 @pytest.mark.parametrize("name", presets("attention_update"))

@@ -59,7 +59,7 @@ def test_inference_equals_attention_by_definition(case):
     plan = accepted(case)
     if errors(plan):
         # Rows merged head by head take their key range from their first row, which a later head's rows can miss.
-        assert plan.merged and plan.problem.layout == "BNSD" and plan.table["mergedRow"].any()
+        assert plan.definition.merged and plan.problem.layout == "BNSD" and plan.log.blocks.table["mergedRow"].any()
         assert [finding.kind for finding in errors(plan)] == ["illegal-tiling"]
     else:
         assert_matches_the_oracle(plan, case["problem"])
@@ -88,11 +88,13 @@ def test_the_hosts_own_tilings_run(changes, expected):
 @given(oracle.cases("train") | oracle.cases("infer"), st.integers(1, 20), st.sampled_from(["s2EndIdx", "s2StartIdx"]))
 def test_skipped_scores_are_counted_exactly(case, cut, edge):
     built_in = accepted(case)
-    assume(not built_in.merged and "kvPrefixSize" not in case["problem"])
-    text = built_in.built_in_formulas[edge]
+    assume(not built_in.definition.merged and "kvPrefixSize" not in case["problem"])
+    text = built_in.log.blocks.formulas.built_in[edge]
     plan = explorer.plan(case | {"formulas": {edge: f"({text}) {'-' if edge == 's2EndIdx' else '+'} {cut}"}})
     unseen = {
-        (batch, head): ~plan.mask(batch) for batch in range(plan.shape.batches) for head in range(plan.shape.heads)
+        (batch, head): ~plan.mask(batch)
+        for batch in range(plan.definition.shape.batches)
+        for head in range(plan.definition.shape.heads)
     }
     for tile in plan.blocks.itertuples():
         unseen[tile.boIdx, tile.headIdx][tile.s1Offset :, tile.s2Offset :][: tile.s1RealSize, : tile.s2RealSize] = False
@@ -107,8 +109,8 @@ def test_locate_and_explain_see_inside_the_folded_loop():
     assert len(expected) == 4 and plan.locate("key", element).equals(expected)
     for tile in expected.itertuples():
         assert plan.explain("keyOffset", tile.core, tile.step).endswith(f"= {tile.keyOffset}")
-        assert plan.tile_at(0, tile.headIdx, tile.s1Offset + 1, 130) == (tile.core, tile.step)
-    assert plan.tile_at(0, 0, 0, 200) is None
+        assert plan.definition.tile_at(0, tile.headIdx, tile.s1Offset + 1, 130) == (tile.core, tile.step)
+    assert plan.definition.tile_at(0, 0, 0, 200) is None
     with pytest.raises(explorer.CaseError, match="no block"):
         plan.explain("keyOffset", 0, 999)
 
@@ -126,7 +128,7 @@ def test_a_fault_in_the_middle_of_a_key_loop_is_found_across_stretches(monkeypat
     "name", ["queryOffset", "keyOffset", "valueOffset", "attenMaskOffset", "attentionOutOffset1", "softmaxOffset"]
 )
 def test_a_replaced_offset_changes_the_run(name):
-    plan = make(formulas={name: f"({make().built_in_formulas[name]}) + 8"})
+    plan = make(formulas={name: f"({make().log.blocks.formulas.built_in[name]}) + 8"})
     assert "differs" in {finding.kind for finding in errors(plan)}
     assert any(mask.any() for mask in plan.run().mismatches.values())
 
@@ -146,7 +148,7 @@ def test_a_users_mask_decides_inside_the_tiles_and_the_tokens_choose_them():
 
 def test_the_production_case_is_checked_whole_without_unfolding():
     plan = explorer.plan(presets("flash_attention")["production"].case)
-    assert (plan.block_count, plan.table.rows, plan.check()) == (8 * 32 * 256 * 257 // 2, 65536, [])
+    assert (plan.log.blocks.count, plan.log.blocks.table.rows, plan.check()) == (8 * 32 * 256 * 257 // 2, 65536, [])
     assert len(plan.locate("key", 0)) == 256
 
 

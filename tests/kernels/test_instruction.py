@@ -138,6 +138,6 @@ def test_any_numbers_are_drawn_or_refused(data, op):
     try:
         planned = plan(op, chip=data.draw(st.sampled_from(["910B2", "950PR_9589"])), **params)
         assert all(finding.message for finding in planned.check())
-        assert all(len(memory_figure(planned, name).to_json()) < 500_000 for name in ("src", "dst"))
+        assert all(len(memory_figure(planned.definition, name).to_json()) < 500_000 for name in ("src", "dst"))
     except explorer.CaseError as refusal:
         assert refusal.field.startswith("problem")

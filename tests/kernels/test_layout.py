@@ -60,12 +60,12 @@ def test_offsets_places_and_the_map_follow_the_walk(layout):
 def test_run_pack_and_raw_bytes_agree_with_the_walk(rows, cols, dtype, name):
     plan = plan_of(rows, cols, dtype, name)
     run = plan.run()
-    matrix, source = run.inputs["matrix"], np.array(indices(plan.layout))
+    matrix, source = run.inputs["matrix"], np.array(indices(plan.definition.layout))
     expected = np.where(source >= 0, matrix.view(f"u{matrix.itemsize}").ravel()[source.clip(0)], 0).tobytes()
     assert run.ok
     assert not plan.check()
-    assert run.outputs["packed"].tobytes() == plan.pack(raw_bytes(matrix, plan.dtype)).tobytes() == expected
-    dump = raw_bytes(plan.pack(matrix), plan.dtype)
+    assert run.outputs["packed"].tobytes() == plan.pack(raw_bytes(matrix, plan.definition.dtype)).tobytes() == expected
+    dump = raw_bytes(plan.pack(matrix), plan.definition.dtype)
     assert len(dump) == plan.tiling["packedBytes"]
     assert plan.unpack(dump).tobytes() == plan.unpack(plan.pack(matrix).ravel()).tobytes() == matrix.tobytes()
 
@@ -100,7 +100,7 @@ def test_the_low_nibble_comes_first():
     [("zN", "Nz"), ("nZ", "Zn"), ("NZ", "Nz"), ("fractal_nz", "Nz"), (" ｚＺ", "Zz"), ("ColumnMajor", "DN")],
 )
 def test_other_spellings(typed, name):
-    assert plan_of(layout=typed).layout.name == name
+    assert plan_of(layout=typed).definition.layout.name == name
 
 
 @pytest.mark.parametrize(

@@ -139,7 +139,7 @@ def test_a_long_replaced_loop_says_what_was_not_checked():
 @pytest.mark.parametrize("chip", CHIPS)
 def test_the_journey_shows_origins_zero_fill_and_poison(chip):
     plan = plan_of(24, 20, 24, {"chip": chip})
-    journey = Journey(plan, 0, 3)
+    journey = Journey(plan.definition, 0, 3)
     left, right = journey.content("aL0"), journey.content("bL0")
     np.testing.assert_array_equal(address_of(left[:24, :24]), np.arange(24 * 24).reshape(24, 24))
     np.testing.assert_array_equal(address_of(right[:24, :20]), np.arange(24 * 20).reshape(24, 20))
@@ -153,17 +153,17 @@ def test_the_journey_shows_origins_zero_fill_and_poison(chip):
 
 def test_the_journey_ends_with_the_tile_and_alternates_buffers():
     plan = explorer.plan(TAILS)
-    journey = Journey(plan, plan.block_count - 1, 99)
+    journey = Journey(plan.definition, plan.log.blocks.count - 1, 99)
     expected = (sample(*np.indices((104, 88))) @ sample(*np.indices((88, 120)))).astype(np.float16)
     tile = plan.blocks.iloc[-1]
     assert len(journey.output.values) == tile.mActual * tile.nActual
     np.testing.assert_array_equal(journey.output.values, expected.flat[journey.output.addresses])
-    programs = (Journey(plan, row, 0).program for row in (0, 1))
+    programs = (Journey(plan.definition, row, 0).program for row in (0, 1))
     assert [i.target.stage for program in programs for i in program if i.target.buffer == "aL0"] == [0, 1] * 3
 
 
 @pytest.mark.parametrize(("name", "position"), [("production", 112), ("long-rows", 0), ("gemv", 4), ("rounded-k", 13)])
 def test_journey_pictures_stay_small(name, position):
     plan = explorer.plan(PRESETS[name].case)
-    journey = Journey(plan, plan.row_of(0, 2 * (name == "gemv")), position)
+    journey = Journey(plan.definition, plan.log.blocks.row_of(0, 2 * (name == "gemv")), position)
     assert all(len(buffer_view(journey, buffer).to_json()) < 500_000 for buffer in BUFFERS)

@@ -59,7 +59,7 @@ def copies_the_window(planned):
 
 def block_by_block(planned):
     """A replaced formula, even by itself, makes the run take every block through UB."""
-    formulas = {"inputGmAddr": planned.built_in_formulas["inputGmAddr"]}
+    formulas = {"inputGmAddr": planned.log.blocks.formulas.built_in["inputGmAddr"]}
     return explorer.plan(planned.case.as_dict() | {"formulas": formulas})
 
 
@@ -105,7 +105,7 @@ def test_hand_set_tilings_copy_the_window(key, data):
     fewest, most = COPY_AXES[key]
     ranks = {150: (2, 2), 100: (3, 6), 300: (2, 4), 301: (2, 4)}.get(key, (fewest, 6))
     problem = data.draw(problems(1500, ranks)) | {"isBeginConst": False}
-    sizes = plan(problem).buffers["y"].shape
+    sizes = plan(problem).log.buffers["y"].shape
     ub_axis = len(sizes) - data.draw(st.integers(fewest, min(most, len(sizes))))
     core_axis = data.draw(st.integers(0, ub_axis))
     share = data.draw(st.integers(1, sizes[core_axis]))
@@ -227,7 +227,7 @@ def test_no_override_breaks_the_run_in_silence(data):
         tiling = tiling | {name: data.draw(st.lists(numbers, max_size=8) if is_list else numbers)}
     try:
         planned = plan(problem, tiling=tiling)
-        assume(planned.block_count < 300)
+        assume(planned.log.blocks.count < 300)
         ok = planned.run(memory_limit=2**24).ok
     except explorer.CaseError as refusal:
         assert refusal.field in ("tiling", "tiling.blkFactor", "tiling.ubFactor", "memory_limit")
@@ -239,7 +239,7 @@ def test_no_override_breaks_the_run_in_silence(data):
 def test_every_formula_can_be_replaced(key):
     problem, tiling = BY_KEY[key]
     built_in = plan(problem, tiling=tiling)
-    for name, formula in built_in.built_in_formulas.items():
+    for name, formula in built_in.log.blocks.formulas.built_in.items():
         planned = plan(problem, tiling=tiling, formulas={name: f"({formula}) - 1"})
         assert ("differs", name) in causes(planned)
         # A loop that runs once ignores its stride, and these gathers discard the last column that they load.
@@ -248,7 +248,7 @@ def test_every_formula_can_be_replaced(key):
 
 
 def test_a_32_bit_address_overflows():
-    formula = plan(LARGE).built_in_formulas["inputGmAddr"]
+    formula = plan(LARGE).log.blocks.formulas.built_in["inputGmAddr"]
     found = plan(LARGE, formulas={"inputGmAddr": f"(int32_t)({formula})"}).check()
     overflow = next(finding for finding in found if finding.kind == "overflow")
     assert (overflow.core, overflow.step) == (32, 0)
@@ -290,7 +290,7 @@ def test_fp4_arrays_hold_one_value_an_element():
 
 def test_an_empty_output_runs():
     planned = plan(SAMPLE | {"size": [2, 0, 64]})
-    assert (planned.block_count, planned.check()) == (0, [])
+    assert (planned.log.blocks.count, planned.check()) == (0, [])
     assert copies_the_window(planned)
 
 
@@ -301,10 +301,10 @@ def test_too_many_blocks_are_refused():
 
 def test_the_route_and_the_merging_are_told_with_the_cases_numbers():
     planned = explorer.plan(presets("slice")["merged-axes"].case)
-    assert "Axes 2..4" in planned.merging[1]
-    assert "shape [20, 336], begin [0, 112] and size [20, 168]" in planned.merging[-1]
-    assert planned.route[0] == "Not small 2-D: a row of y has 336 bytes (needs under 256)."
-    assert "key 150" in planned.route[-1]
+    assert "Axes 2..4" in planned.definition.merging[1]
+    assert "shape [20, 336], begin [0, 112] and size [20, 168]" in planned.definition.merging[-1]
+    assert planned.definition.route[0] == "Not small 2-D: a row of y has 336 bytes (needs under 256)."
+    assert "key 150" in planned.definition.route[-1]
 
 
 @pytest.mark.parametrize("preset", presets("slice").values(), ids=list(presets("slice")))
@@ -318,11 +318,11 @@ def test_presets_are_broken_only_when_they_say_so(preset):
 @given(problems(4000, ranks=(2, 5)), st.data())
 def test_a_plane_shows_the_block_that_writes_each_element(problem, data):
     planned = plan(problem, tiling={"ubFactor": 1} if data.draw(st.booleans()) else {})
-    y = planned.buffers["y"]
+    y = planned.log.buffers["y"]
     down, across = data.draw(st.permutations(range(len(y.shape))))[:2]
-    selected = data.draw(st.integers(0, planned.block_count - 1))
-    plane = Plane.of(planned, down, across, selected)
-    writers = np.repeat(np.arange(planned.block_count), planned.blocks["outputCount"]).reshape(y.shape)
+    selected = data.draw(st.integers(0, planned.log.blocks.count - 1))
+    plane = Plane.of(planned.definition, down, across, selected)
+    writers = np.repeat(np.arange(planned.log.blocks.count), planned.blocks["outputCount"]).reshape(y.shape)
     held = [index for axis, index in enumerate(plane.through) if axis not in (down, across)]
     expected, drawn = np.full(plane.extents, -1), np.full(plane.extents, -1)
     top, bottom, left, right = plane.kept
@@ -337,7 +337,7 @@ def test_a_plane_shows_the_block_that_writes_each_element(problem, data):
 @pytest.mark.parametrize("axes", [(1, 2), (1, 0), (0, 2)])
 def test_the_window_chart_stays_small_at_production_size(tiling, axes):
     planned = plan(LARGE, tiling=tiling)
-    selected = 0 if planned.block_count else None
-    text = window_figure(Plane.of(planned, *axes, selected), selected=selected).to_json()
+    selected = 0 if planned.log.blocks.count else None
+    text = window_figure(Plane.of(planned.definition, *axes, selected), selected=selected).to_json()
     assert len(text) < 500_000
     assert ("selected block" in text) == (selected is not None)

@@ -69,10 +69,10 @@ def test_every_legal_group_survives_compression():
 
 
 @pytest.mark.parametrize("x_format", ["ND", "NZ"])
-@pytest.mark.parametrize("name", list(plan().built_in_formulas))
+@pytest.mark.parametrize("name", list(plan().log.blocks.formulas.built_in))
 def test_replacing_any_formula_changes_the_run_and_is_found(name, x_format):
     problem = PROBLEM | {"x1Format": x_format}
-    broken = plan(problem, formulas={name: f"({plan(problem).built_in_formulas[name]}) / 2"})
+    broken = plan(problem, formulas={name: f"({plan(problem).log.blocks.formulas.built_in[name]}) / 2"})
     assert ("differs", name, "error") in {(f.kind, f.field, f.severity) for f in broken.check()}
     assert broken.run().mismatches["y"].any()
 

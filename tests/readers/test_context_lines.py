@@ -35,4 +35,4 @@ def test_a_profiled_tnd_attention_asks_for_its_lengths():
     (record,) = records(header + row)
     lengths = {"actualSeqQlen": [400, 900], "actualSeqKvlen": [500, 1200]}
     plan = explorer.plan(record.case(layout="TND", sparseMode=0, **lengths))
-    assert (plan.buffers["query"].shape, plan.buffers["key"].shape) == ((900, 8, 128), (1200, 2, 128))
+    assert (plan.log.buffers["query"].shape, plan.log.buffers["key"].shape) == ((900, 8, 128), (1200, 2, 128))

@@ -68,7 +68,7 @@ def test_blame_agrees_with_locate(kernel, monkeypatch):
     for module in (blame, pair):
         monkeypatch.setattr(module, "STRETCH", 3000)
     plan = explorer.plan(next(iter(presets(kernel).values())).case)
-    buffer = plan.outputs[0]
+    buffer = plan.log.outputs[0]
     golden = np.ones(buffer.shape, buffer.dtype.numpy)
     output, spoiled = golden.copy(), sorted({0, buffer.size // 3, buffer.size // 2 + 1, buffer.size - 1})
     output.reshape(-1)[spoiled] = np.nan
@@ -77,7 +77,7 @@ def test_blame_agrees_with_locate(kernel, monkeypatch):
     located = [tuple(plan.locate(buffer.name, index)[["core", "step"]].to_numpy()[-1]) for index in spoiled]
     assert found.blocks.set_index(["core", "step"])["wrong"].to_dict() == {b: located.count(b) for b in located}
     assert "All the wrong values are NaN" in words(found)
-    assert len(mismatch_map(plan, buffer, found.mismatches, selected=0).to_json()) < 500_000
+    assert len(mismatch_map(plan.log, buffer, found.mismatches, selected=0).to_json()) < 500_000
 
 
 @pytest.mark.parametrize("stored", ["V2", "<u2", "<i2", ">u2"])

@@ -37,12 +37,12 @@ PLANS = {
 def test_each_cell_shows_the_tile_that_computes_its_score(name, budget, zoom, monkeypatch):
     monkeypatch.setattr(scores, "MAX_CELLS", budget)
     plan = PLANS[name]
-    sheets = Sheets.round_task(plan, 0, several=True)
+    sheets = Sheets.round_task(plan.definition, 0, several=True)
     window = sheets.window(zoom)
     tiles, cells = tile_cells(sheets, window)
     expected = np.full((*sheets.window(None)[1::2], 2), -1)
     for tile in plan.blocks.itertuples():
-        head, row = (tile.n2oIdx, tile.mergedRow) if plan.merged else (tile.headIdx, tile.s1Offset)
+        head, row = (tile.n2oIdx, tile.mergedRow) if plan.definition.merged else (tile.headIdx, tile.s1Offset)
         top, left = sheets.tops[tile.boIdx] + row, head * sheets.pitch + tile.s2Offset
         expected[top : top + tile.s1RealSize, left : left + tile.s2RealSize] = tile.core, tile.step
     shown = np.stack([np.append(tiles[column], -1)[cells.rows] for column in ("core", "step")], axis=-1)
@@ -51,8 +51,8 @@ def test_each_cell_shows_the_tile_that_computes_its_score(name, budget, zoom, mo
 
 def test_a_huge_head_is_sampled_until_the_zoom_shows_every_tile():
     plan = planned(s1Size=2**19, s2Size=2**19, sparseMode=2)
-    sheets = Sheets.round_task(plan, 0, several=False)
-    for figure in (score_map(sheets, "keyOffset"), task_map(plan)):
+    sheets = Sheets.round_task(plan.definition, 0, several=False)
+    for figure in (score_map(sheets, "keyOffset"), task_map(plan.definition)):
         assert "sampled" in figure.layout.title.text.lower()
         assert len(figure.to_json()) < 500_000
     tiles, cells = tile_cells(sheets, Window(400_000, 401_000, 256_000, 257_280))
@@ -62,17 +62,21 @@ def test_a_huge_head_is_sampled_until_the_zoom_shows_every_tile():
 
 
 def test_a_zoom_on_skipped_tiles_still_draws():
-    assert score_map(Sheets.round_task(PLANS["causal"], 0, several=False), zoom=Window(0, 100, 300, 500)).data
+    assert score_map(
+        Sheets.round_task(PLANS["causal"].definition, 0, several=False), zoom=Window(0, 100, 300, 500)
+    ).data
 
 
 def test_the_even_split_takes_equal_runs_of_tasks():
     tasks = [128 * 128, 128 * 256, 128 * 384, 128 * 512, 88 * 600] * 4
-    assert even_loads(PLANS["causal"]).tolist() == [sum(tasks[start : start + 4]) for start in range(0, 24, 4)]
+    assert even_loads(PLANS["causal"].definition).tolist() == [
+        sum(tasks[start : start + 4]) for start in range(0, 24, 4)
+    ]
 
 
 def test_products_multiply_what_their_names_spell():
     plan = planned(bSize=2, n2Size=3, gSize=5, s1Size=700, s2Size=1100, dSize=128, dSizeV=96, dSizeRope=64)
-    products = {field.name: field.value for field in const_info.products(plan)}
+    products = {field.name: field.value for field in const_info.products(plan.definition)}
     assert products["n2GS1Dv"] == 3 * 5 * 700 * 96
     assert products["s1BaseBN2GD"] == 128 * 2 * 3 * 5 * 128
     assert products["s2BaseN2DR"] == 128 * 3 * 64
@@ -82,7 +86,7 @@ def test_products_multiply_what_their_names_spell():
 
 def test_sub_core_0_takes_the_odd_row():
     plan = planned(layout="BSH", n2Size=2, s1Size=37, s2Size=37, sparseMode=2)
-    fields = {field.name: field.values for field in const_info.run_info(plan, plan.block(1, 0)[0])}
+    fields = {field.name: field.values for field in const_info.run_info(plan.definition, plan.log.block(1, 0)[0])}
     assert fields["halfS1RealSize"] == (19, 18)
     assert fields["vecCoreOffset"] == (0, 19)
     assert fields["attentionOutOffset"] == (64, 64 + 19 * 128)
@@ -90,7 +94,7 @@ def test_sub_core_0_takes_the_odd_row():
 
 @pytest.mark.parametrize("step", range(10))
 def test_a_tile_moves_one_stage_on_with_each_beat(step):
-    beats = beats_round(PLANS["causal"], 0, step)
+    beats = beats_round(PLANS["causal"].definition, 0, step)
     assert beats.total == 13
     assert {step, step + 3} <= set(beats.numbers)
     for (stage, column), row in np.ndenumerate(beats.rows):
@@ -101,9 +105,15 @@ def test_a_tile_moves_one_stage_on_with_each_beat(step):
 def test_pieces_end_at_page_borders():
     paged = {"path": "infer", "blockSize": 48, "blockTable": [[5, 3, 8, 0, 2]]}
     plan = planned({"s2BaseSize": 128}, s1Size=1, s2Size=200, **paged)
-    tile = plan.block(0, 1)[0]
-    assert np.array(pieces_of(plan, tile)).T.tolist() == [[2, 8, 32, 16], [3, 0, 0, 48], [4, 2, 0, 8]]
-    assert next(trace.text for trace in page_table(plan, tile).data if trace.text) == ("5", "3", "8", "0", "2*")
+    tile = plan.log.block(0, 1)[0]
+    assert np.array(pieces_of(plan.definition, tile)).T.tolist() == [[2, 8, 32, 16], [3, 0, 0, 48], [4, 2, 0, 8]]
+    assert next(trace.text for trace in page_table(plan.definition, tile).data if trace.text) == (
+        "5",
+        "3",
+        "8",
+        "0",
+        "2*",
+    )
 
 
 @pytest.mark.parametrize(("name", "size", "padding"), [("training", 144, 12), ("paged inference", 192, 11)])

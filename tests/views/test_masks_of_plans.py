@@ -63,13 +63,13 @@ def test_the_tiles_drawn_are_the_plans_own(small, head, data):
         plan = explorer.plan(small)
     except explorer.CaseError:
         assume(False)
-    sweep = sweep_of(plan, 1, head)
+    sweep = sweep_of(plan.definition, 1, head)
     for _ in range(6):
         row, key = (data.draw(st.integers(0, length - 1)) for length in (sweep.rows, sweep.keys))
-        tile, block = sweep.tile_at(row, key), plan.tile_at(1, head, row, key)
+        tile, block = sweep.tile_at(row, key), plan.definition.tile_at(1, head, row, key)
         assert (tile is None) == (block is None)
         if block:
-            table = plan.block(*block)[0]
+            table = plan.log.block(*block)[0]
             assert (tile.left, tile.width) == (table["s2Offset"][0], table["s2RealSize"][0])
 
 
@@ -77,7 +77,7 @@ def test_the_tiles_drawn_are_the_plans_own(small, head, data):
 def test_every_tab_of_a_preset_draws_and_only_a_broken_one_loses_scores(name):
     preset = presets("masks")[name]
     plan = explorer.plan(preset.case)
-    assert bool(map_of_rule(plan.rule(0), sweep_of(plan, 0, 0)).lost_scores) == preset.broken
+    assert bool(map_of_rule(plan.definition.rule(0), sweep_of(plan.definition, 0, 0)).lost_scores) == preset.broken
     for title in ("Mask and tiles", "Two settings", "Mask window"):
         app = open_page(preset=name, view=title)
         assert app.get("bidi_component")
@@ -86,7 +86,7 @@ def test_every_tab_of_a_preset_draws_and_only_a_broken_one_loses_scores(name):
 
 def test_the_window_of_a_causal_tile_holds_the_tiles_mask():
     plan = explorer.plan(case(s1Size=100, s2Size=110, sparseMode=3))
-    reads = mask_reads(plan.block(*plan.tile_at(0, 0, 70, 70))[1])
+    reads = mask_reads(plan.log.block(*plan.definition.tile_at(0, 0, 70, 70))[1])
     values = np.vstack([window_picture(read, False).data[0].text for read in reads])
     assert np.array_equal(values == "1", np.triu(np.ones((100, 110), bool), 11)[64:])
 

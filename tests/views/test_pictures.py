@@ -40,7 +40,7 @@ def test_one_missing_element_shows_among_a_hundred_million():
         case | {"tiling": {"baseM": 128, "baseN": 256}, "formulas": {"singleCoreN": f"256 - ({last})"}}
     )
     for zoom in (None, Window(6395, 6401, 7930, 7940)):
-        details = write_map(plan, zoom=zoom).data[0].customdata
+        details = write_map(plan.log, zoom=zoom).data[0].customdata
         assert details[details[..., 1] == 0].tolist() == [[6400 * 15360 + 7935, 0]]
 
 
@@ -57,8 +57,15 @@ def test_one_missing_element_shows_among_a_hundred_million():
 )
 def test_no_chart_passes_500_kb(case):
     plan = explorer.plan(case)
-    offsets = {access.site.offset for access in plan.accesses} & plan.table.formulas.keys()
-    figures = [block_map(plan, colour, selected=0) for colour in ("core", "step", *sorted(offsets)[:2])]
-    figures += [write_map(plan), core_load(plan), buffer_fill(plan)]
-    figures += [footprint([access]) for access in plan.block(*plan.table.block_at(plan.table.rows - 1))[1]]
+    offsets = {access.site.origin.offset_formula for access in plan.log.records} & plan.log.blocks.table.formulas.keys()
+    figures = [block_map(plan.log, colour, selected=0) for colour in ("core", "step", *sorted(offsets)[:2])]
+    figures += [
+        write_map(plan.log),
+        core_load(plan.log.blocks, plan.usage, plan.kernel.work_unit),
+        buffer_fill(plan.log.buffers, plan.usage),
+    ]
+    figures += [
+        footprint([access])
+        for access in plan.log.block(*plan.log.blocks.table.block_at(plan.log.blocks.table.rows - 1))[1]
+    ]
     assert max(len(figure.to_json()) for figure in figures) <= 500_000

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from explorer.basics.messages import Message, Plural, Series, verbatim
 from explorer.basics.quantities import BLOCK
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
-from explorer.planning.plan import Plan
+from explorer.core.accesses.log import AccessLog
 
 COLUMNS = ["core", "step", "tail", "written", "wrong"]
 _LISTED_RUNS = 6
@@ -78,29 +77,29 @@ def _addresses(boxes: Boxes) -> Iterator[tuple[Column, Column]]:
                 yield boxes.row[batch], boxes.offset[batch, None] + pattern
 
 
-def blame(plan: Plan[Any], buffer: Buffer, wrong: Mask) -> tuple[pd.DataFrame, list[Message]]:
+def blame(log: AccessLog, buffer: Buffer, wrong: Mask) -> tuple[pd.DataFrame, list[Message]]:
     """The blocks that write a wrong element, and the same in words. An element counts for each of its writers."""
-    writes = [access.boxes for access in plan.accesses_of(buffer.name) if access.site.mode != "read"]
+    writes = [log.boxes_by_row([records]) for records in log.writes_to(buffer.name)]
     groups = [boxes.touching(0, buffer.size) for boxes in writes]
     if sum(boxes.sizes().sum() for boxes in groups) > 8 * buffer.size + 2**26:
         reason = Message(
             "They are not traced to blocks: the plan writes {name} more than 8 times over.", name=buffer.name
         )
         return pd.DataFrame(columns=COLUMNS), [reason]
-    written, hits = np.zeros((2, plan.table.rows), np.int64)
+    written, hits = np.zeros((2, log.blocks.table.rows), np.int64)
     # The mask itself records which elements have a writer, which saves a second one of the tensor's size.
     marks = wrong.reshape(-1).view(np.uint8)
     for boxes in filter(len, groups):
         for rows, addresses in _addresses(boxes):
             inside = (addresses >= 0) & (addresses < marks.size)
             hit = inside & (marks.take(addresses, mode="clip") != 0)
-            written[rows] += np.count_nonzero(inside, axis=1)
-            hits[rows] += np.count_nonzero(hit, axis=1)
+            np.add.at(written, rows, np.count_nonzero(inside, axis=1))
+            np.add.at(hits, rows, np.count_nonzero(hit, axis=1))
             marks[addresses[hit]] = _CLAIMED
     unclaimed = sum(np.count_nonzero(marks[at : at + STRETCH] == 1) for at in range(0, marks.size, STRETCH))
     np.minimum(marks, 1, out=marks)
 
-    columns = plan.table["core"], plan.table["step"], plan.table.evaluate(plan.kernel.tail) != 0, written, hits
+    columns = log.blocks.table["core"], log.blocks.table["step"], log.blocks.tails(), written, hits
     writers = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))[written > 0]
     faulty = writers[writers["wrong"] > 0]
     sentences = list(_sentences(writers, faulty)) if len(faulty) else []

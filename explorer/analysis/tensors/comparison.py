@@ -18,7 +18,6 @@ from explorer.basics.messages import Message
 from explorer.basics.quantities import element_count
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.cases.document import CaseSource
-from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan as plan_case
 from explorer.readers.tensors.files import TensorSource
@@ -112,8 +111,8 @@ def compare_tensors(
         sample = spread_sample(mask, wrong)
         readings = explanations(pair, sample, wrong, compared)
         observations = [extent_sentence(mismatches)]
-        if not isinstance(plan, LayoutPlan):
-            blocks, sentences = blame(plan, buffer, mask)
+        if not plan.kernel.bare_matrix:
+            blocks, sentences = blame(plan.log, buffer, mask)
             observations += sentences
         if not readings:  # misread values only look like zeros or like stale memory
             observations += error_patterns(pair, mask, wrong, special, sample)

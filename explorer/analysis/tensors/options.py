@@ -19,7 +19,6 @@ from explorer.core.running.result import Tolerance
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import Layout, elements_per_block
 from explorer.kernels.layout.fields import FormatName
-from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
 from explorer.readers.tensors.files import ROLES, Request, TensorSource, read_values
 
@@ -63,8 +62,8 @@ class Options(Section):
 
 
 def target_of(plan: Plan[Any], name: str | None) -> Buffer:
-    """The tensor that both files describe. A layout case stands for a bare matrix."""
-    outputs = [plan.buffers["matrix"]] if isinstance(plan, LayoutPlan) else plan.outputs
+    """The tensor that both files describe."""
+    outputs = [plan.log.buffers[plan.kernel.bare_matrix]] if plan.kernel.bare_matrix else plan.log.outputs
     known = {buffer.name: buffer for buffer in outputs}
     if not known:
         raise CaseError("case", Message("has no output buffer; for a bare matrix use a case of the kernel 'layout'"))
@@ -99,10 +98,10 @@ def open_pair(
         # A golden in a wider type is still laid out for the kernel's.
         return Stored(values, reading((given or buffer.dtype).bits))
 
-    layout = options.layout or (plan.layout.name if isinstance(plan, LayoutPlan) else "ND")
+    layout = options.layout or plan.definition.stored_layout
     actual = stored("output", output, options.dtype, layout, options.pitch, options.dump)
     expected = stored("golden", golden, options.golden_dtype, options.golden_layout or "ND", None, options.golden_dump)
-    usual = plan.tolerance(buffer.name)
+    usual = plan.runner.tolerance(buffer.name) if plan.runner else Tolerance()
     relative = usual.relative if options.rtol is None else options.rtol
     absolute = usual.absolute if options.atol is None else options.atol
     pair = Pair(replace(actual, start=options.start), expected, Tolerance(relative, absolute))

@@ -21,6 +21,12 @@ class TooManyBoxesError(Exception):
     """Unrolling would pass its budget."""
 
 
+def _range(column: Column) -> tuple[int, int]:
+    if not column.size:
+        return 0, 0
+    return (int(column[0]),) * 2 if column.strides == (0,) else (int(column.min()), int(column.max()))
+
+
 class Box(NamedTuple):
     offset: int
     extents: tuple[int, ...]
@@ -39,7 +45,7 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True)
 class Boxes:
-    """`row` says which row of the table each box came from."""
+    """Strided regions as columns. `row` says which record, or which row of a table, each box came from."""
 
     row: Column
     offset: Column
@@ -106,6 +112,18 @@ class Boxes:
         pairs = zip(self.extents, self.strides, strict=True)
         reach = sum(np.abs((extent - 1.0) * stride) for extent, stride in pairs)
         return np.abs(self.offset.astype(float)) + reach > FAR
+
+    @cached_property
+    def extent_ranges(self) -> list[tuple[int, int]]:
+        return [_range(extent) for extent in self.extents]
+
+    def surely_within(self, size: int) -> bool:
+        """A quick test from the extremes of each column alone. False decides nothing."""
+        low, high = _range(self.offset)
+        for (_, longest), stride in zip(self.extent_ranges, self.strides, strict=True):
+            least, most = _range(stride)
+            low, high = low + max(longest - 1, 0) * min(least, 0), high + max(longest - 1, 0) * max(most, 0)
+        return low >= 0 and high < size
 
     def sizes(self) -> Array:
         """Elements in each box, as float64 because a wrong formula can make them astronomical."""

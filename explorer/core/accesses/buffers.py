@@ -8,6 +8,7 @@ from typing import Literal
 from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import MAX_ELEMENTS
+from explorer.basics.messages import Message, verbatim
 from explorer.hardware.dtypes import DTYPES, DType
 
 START_ALIGNMENT = {"GM": 1, "UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 1024}
@@ -15,7 +16,9 @@ START_ALIGNMENT = {"GM": 1, "UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 1
 
 @dataclass(frozen=True)
 class Buffer:
-    """`shape` is the storage shape of one copy. An output must be written exactly once.
+    """A tensor in GM, or an allocation on chip. `shape` is the storage shape of one copy.
+
+    An output must be written exactly once.
 
     `start` counts bytes into the on-chip `space`; None takes the next free aligned place. Pictures put the last
     `column_axes` axes across and the others down, and label the two directions with `axes`.
@@ -29,7 +32,7 @@ class Buffer:
     copies: int = 1
     start: int | None = None
     column_axes: int = 1
-    axes: tuple[str, str] = ("row", "column")
+    axes: tuple[str, str] = (Message("row"), Message("column"))
 
     @property
     def dtype(self) -> DType:
@@ -66,11 +69,13 @@ class Buffer:
             index.append(within)
         return index[::-1]
 
-    def element(self, address: int) -> str:
+    def element(self, address: int) -> Message:
         """'y[3, 17] (element 2117)'"""
         if len(self.shape) < 2 or not 0 <= address < self.size:
-            return f"{self.name}[{address}]"
-        return f"{self.name}{self.coordinates(address)} (element {address})"
+            return verbatim(f"{self.name}[{address}]")
+        return Message(
+            "{name}{index} (element {address})", name=self.name, index=self.coordinates(address), address=address
+        )
 
 
 def allocate(buffers: Iterable[Buffer]) -> dict[str, Buffer]:
@@ -83,6 +88,9 @@ def allocate(buffers: Iterable[Buffer]) -> dict[str, Buffer]:
                 buffer = replace(buffer, start=align_up(used.get(buffer.space, 0), START_ALIGNMENT[buffer.space]))
             used[buffer.space] = max(used.get(buffer.space, 0), buffer.end)
         if buffer.size > MAX_ELEMENTS:
-            raise CaseError("problem", f"{buffer.name} would hold {buffer.size:,} elements; the limit is 2^56")
+            raise CaseError(
+                "problem",
+                Message("{name} would hold {size:,} elements; the limit is 2^56", name=buffer.name, size=buffer.size),
+            )
         placed[buffer.name] = buffer
     return placed

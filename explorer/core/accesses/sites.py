@@ -1,13 +1,15 @@
-"""What each block reads and writes: one record per site in the kernel, described by formulas."""
+"""Sites that formulas describe, and the records that they give for a table of blocks."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from explorer.basics.arith import Array
+from explorer.basics.arith import Column
+from explorer.basics.messages import verbatim
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.records import Cause, Mode, Origin, Records, Site
 from explorer.core.formula.syntax import parse
 from explorer.core.formula.table import Table
 
@@ -15,15 +17,15 @@ Formula = str | int
 
 
 @dataclass(frozen=True)
-class Site:
-    """One copy or load in a kernel. Extents and strides count elements, slowest axis first.
+class FormulaSite:
+    """The declaration of one copy or load. Extents and strides count elements, slowest axis first.
 
     It happens in the blocks where `when` is not 0. `payload` is how many of its elements are data, if some are
-    padding. Its first element must lie on a multiple of `alignment` bytes. `label` tells apart sites of one buffer.
+    padding. `alignment` and `label` are those of a `Site`.
     """
 
     buffer: str
-    mode: Literal["read", "write", "accumulate"]
+    mode: Mode
     offset: Formula
     extents: tuple[Formula, ...]
     strides: tuple[Formula, ...] = (1,)
@@ -33,47 +35,62 @@ class Site:
     label: str = ""
 
     @property
-    def name(self) -> str:
-        """'read x', or 'read x (rope)' with a label: the key of this site in a plan and in a run."""
+    def field(self) -> str:
+        """What a fault in one of its expressions is reported under."""
         return f"{self.mode} {self.buffer}" + (f" ({self.label})" if self.label else "")
 
     def uses(self) -> set[str]:
         """The names that decide where this site reads or writes."""
         formulas = (self.offset, self.when, *self.extents, *self.strides)
-        return {node.symbol for formula in formulas for node in parse(str(formula), self.name).names()}
+        return {node.symbol for formula in formulas for node in parse(str(formula), self.field).names()}
 
-
-@dataclass(frozen=True)
-class Access:
-    """A site evaluated for a table: box i belongs to row i, and is empty where the site is skipped."""
-
-    site: Site
-    buffer: Buffer
-    table: Table
-    boxes: Boxes
-
-    @classmethod
-    def bind(cls, site: Site, buffer: Buffer, table: Table) -> "Access":
-        offset, happens = (table.evaluate(formula, site.name) for formula in (site.offset, site.when))
-        extents = [table.evaluate(formula, site.name) for formula in site.extents]
-        strides = [table.evaluate(formula, site.name) for formula in site.strides]
-        if not happens.all():
+    def boxes(self, table: Table) -> Boxes:
+        """One box per row, empty where the site is skipped."""
+        offset = table.evaluate(self.offset, self.field)
+        extents = [table.evaluate(formula, self.field) for formula in self.extents]
+        strides = [table.evaluate(formula, self.field) for formula in self.strides]
+        if self.when != 1 and not (happens := table.evaluate(self.when, self.field)).all():
             extents = [np.where(happens, extent, 0) for extent in extents]
-        return cls(site, buffer, table, Boxes(table.positions, offset, tuple(extents), tuple(strides)))
+        return Boxes(table.positions, offset, tuple(extents), tuple(strides))
 
-    def payload(self) -> Array:
-        """Elements of data in each block, padding left out."""
-        sizes = self.boxes.sizes()
-        if self.site.payload is None:
-            return sizes
-        return np.clip(self.table.evaluate(self.site.payload, self.site.name), 0, sizes)
+    def records(self, buffer: Buffer, table: Table, sequence: Column) -> Records:
+        site = Site(buffer, self.mode, FormulaOrigin(self, table), self.label, self.alignment)
+        boxes = self.boxes(table)
+        data = None if self.payload is None else table.evaluate(self.payload, self.field)
+        return Records(site, table.indices["core"], table.indices["step"], sequence, boxes, data)
 
-    def describe(self, row: int) -> str:
-        """'44 × 188 elements, strides 700, 1, from 179712'"""
-        box = self.boxes[row]
-        axes = [axis for axis in zip(box.extents, box.strides, strict=True) if axis[0] != 1] or [(1, 1)]
-        extents = " × ".join(str(extent) for extent, _ in axes)
-        strides = ", ".join(str(stride) for _, stride in axes)
-        return f"{extents} element{'s' * (extents != '1')} from {box.offset}" + (
-            "" if strides == "1" else f" with strides {strides}"
-        )
+
+@dataclass(frozen=True, eq=False)
+class FormulaOrigin(Origin):
+    """Record i comes from row i of `table`."""
+
+    declared: FormulaSite
+    table: Table
+
+    def cause(self, record: int, axis: int | None = None) -> Cause:
+        name = str(self.declared.offset if axis is None else self.declared.extents[axis])
+        if name not in self.table.formulas:
+            return Cause()
+        return Cause(name, verbatim(f"{name} = {self.table.explain(name, record)}"))
+
+    @property
+    def offset_formula(self) -> str | None:
+        return str(self.declared.offset) if self.declared.offset in self.table.formulas else None
+
+    def evaluated(self, records: Records, table: Table) -> Records:
+        return self.declared.records(records.buffer, table, records.sequence)
+
+    def uses(self) -> set[str]:
+        return self.declared.uses()
+
+
+def records_of(
+    sites: Iterable[FormulaSite], buffers: Mapping[str, Buffer], table: Table, inner_loop: bool = False
+) -> list[Records]:
+    """Each row makes its accesses in the order of `sites`. In an `inner_loop`, several rows belong to one step."""
+    sites = list(sites)
+    first = table.positions * len(sites) if inner_loop else 0
+    return [
+        site.records(buffers[site.buffer], table, np.broadcast_to(first + number, table.rows))
+        for number, site in enumerate(sites)
+    ]

@@ -7,7 +7,8 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.core.accesses.boxes import Boxes
-from explorer.core.accesses.sites import Access
+from explorer.core.accesses.log import AccessLog
+from explorer.core.accesses.records import Records
 from explorer.hardware.layouts import BLOCK_BYTES
 
 
@@ -33,19 +34,27 @@ def _burst_lengths(boxes: Boxes) -> Array:
     return length
 
 
-def traffic_of(accesses: Iterable[Access]) -> Traffic:
+def traffic_of(chunks: Iterable[Records]) -> Traffic:
     total = Traffic()
-    for access in accesses:
-        if access.buffer.space == "GM":
+    for records in chunks:
+        if records.buffer.space == "GM":
             element_bytes, sizes, lengths = (
-                access.buffer.dtype.bits / 8,
-                access.boxes.sizes(),
-                _burst_lengths(access.boxes),
+                records.buffer.dtype.bits / 8,
+                records.boxes.sizes(),
+                _burst_lengths(records.boxes),
             )
             bursts = sizes / lengths
             total.moved_bytes += float(sizes.sum()) * element_bytes
-            total.data_bytes += float(access.payload().sum()) * element_bytes
+            total.data_bytes += float(records.payload().sum()) * element_bytes
             total.padded_bytes += float(bursts @ np.ceil(lengths * element_bytes / BLOCK_BYTES)) * BLOCK_BYTES
             total.copies += int(np.count_nonzero(sizes))
             total.bursts += float(bursts.sum())
     return total
+
+
+def least_bytes(log: AccessLog) -> int:
+    """The bytes of moving each input and output between GM and a core once."""
+    if log.least_bytes is not None:
+        return log.least_bytes
+    operands = [buffer for buffer in log.buffers.values() if buffer.space == "GM" and buffer.role != "scratch"]
+    return sum(buffer.dtype.bytes_of(buffer.size) for buffer in operands)

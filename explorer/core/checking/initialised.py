@@ -1,142 +1,190 @@
-"""Does a block read on-chip memory that its core has not written, or what an earlier tile left behind?
+"""Does a core read on-chip memory that it has not written, or what an earlier tile left behind?
 
-Each core's accesses are replayed in order on a map from address runs to their writers. Blocks repeat a few
-patterns, so each (map, pattern) pair is worked out once, and cores that run the same patterns share one replay.
+The buffer is cut into segments at the edges of all accesses, and each core's program is replayed on a map from
+segments to their writers. Each (map, pattern) pair is worked out once, and cores with the same program share a replay.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from explorer.basics.arith import Column, Mask
+from explorer.basics.arith import Array, Column, expand
+from explorer.basics.messages import Message, Plural, sentences
+from explorer.basics.quantities import BLOCK, WorkUnit
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
-from explorer.core.accesses.sites import Access
-from explorer.core.checking.checks import at_block
-from explorer.core.findings import Finding
+from explorer.core.accesses.records import Records
+from explorer.core.checking.bounds import affected
+from explorer.core.checking.programs import Place, Program, place_of, program_of
+from explorer.core.findings import Finding, block_name
 
 _UNWRITTEN, _STALE = 0, 1
-_RUNS_PER_ACCESS = 200_000
-_WORK_BUDGET = 20_000_000
+_MOST_PATTERNS = 50_000
+_MOST_RUNS = 2_000_000
+# In segments visited. The fixed part stands for the cost of the numpy calls.
+_WORK_BUDGET = 100_000_000
 _WORK_PER_ACCESS = 1000
 
 
-class _Map(NamedTuple):
-    """Addresses from `starts[i]` to the next start were last written by `writers[i]`."""
-
-    starts: Column
-    writers: Column
-
-
 class _Fault(NamedTuple):
-    access: int
+    chunk: int
     address: int
     elements: int
     stale: bool
 
 
+class _Access(NamedTuple):
+    """`writer` is 0 for an access that reads. `padding` is how many of its elements need not be data."""
+
+    chunk: int
+    segments: Column | slice
+    writer: int
+    padding: float
+
+
+def _contiguous_runs(boxes: Boxes, size: int) -> tuple[Column, Column, Column]:
+    """(box, start, stop) of each run of neighbouring elements inside the buffer, sorted by box."""
+    boxes = boxes.touching(0, size).by_stride()
+    last = len(boxes.extents) - 1
+    for axis in range(last + 1):
+        boxes = boxes.unrolled(axis, axis < last or boxes.strides[last] != 1, _MOST_RUNS)
+    return boxes.row, np.clip(boxes.offset, 0, size), np.clip(boxes.offset + boxes.extents[last], 0, size)
+
+
 class _Replay:
-    def __init__(self, accesses: Sequence[Access], example_rows: Column) -> None:
-        self.accesses, self.example_rows = accesses, example_rows
-        self.paddings = [access.boxes.sizes() - access.payload() for access in accesses]
-        self.size = accesses[0].buffer.size
-        self.maps = [_Map(np.zeros(1, np.int64), np.full(1, _UNWRITTEN))]
-        self.map_numbers: dict[bytes, int] = {}
-        self.writers: dict[tuple[int, int], int] = {}
-        self.known: dict[tuple[int, int], tuple[int, list[_Fault]]] = {}
+    def __init__(self, chunks: Sequence[Records], examples: Sequence[Sequence[Place]]) -> None:
         self.work = 0
+        places = sorted(place for turn in examples for place in turn)
+        shown = [
+            records.take(np.array([at for chunk, at in places if chunk == number], np.int64))
+            for number, records in enumerate(chunks)
+        ]
+        joined = Boxes.join([records.boxes for records in shown])
+        boxes = Boxes(np.arange(len(joined)), joined.offset, joined.extents, joined.strides)
+        owners, starts, stops = _contiguous_runs(boxes, chunks[0].buffer.size)
+        self.edges = np.unique(np.concatenate([[0], starts, stops]))
+        self.lengths = np.diff(self.edges)
+        first_runs = owners.searchsorted(np.arange(len(boxes) + 1)).tolist()
+        first, stop = self.edges.searchsorted(starts), self.edges.searchsorted(stops)
+        paddings = np.concatenate([records.boxes.sizes() - records.payload() for records in shown])
+        writers: dict[tuple[int, int], int] = {}
+        accesses: dict[Place, _Access] = {}
+        for number, place in enumerate(places):
+            if (runs := slice(first_runs[number], first_runs[number + 1])).stop > runs.start:
+                site, writer = chunks[place[0]].site, 0
+                if site.mode == "write":
+                    writer = writers.setdefault((id(site), int(boxes.offset[number])), len(writers) + _STALE + 1)
+                accesses[place] = _Access(place[0], self._segments(first[runs], stop[runs]), writer, paddings[number])
+        self.patterns = [[accesses[place] for place in turn if place in accesses] for turn in examples]
+        self.maps = [np.full(len(self.lengths), _UNWRITTEN, np.int32).tobytes()]
+        self.map_numbers = {self.maps[0]: 0}
+        self.known: dict[tuple[int, int], tuple[int, list[_Fault]]] = {}
 
-    def core(self, patterns: Column) -> list[tuple[int, int, _Fault]]:
-        """(first step, steps, fault) for one core. A pattern that repeats has settled after one round."""
-        firsts = np.flatnonzero(np.diff(patterns, prepend=-1))
-        found, state = [], 0
-        lengths = np.diff(firsts, append=len(patterns))
-        for first, length, pattern in zip(firsts.tolist(), lengths.tolist(), patterns[firsts].tolist(), strict=True):
-            for step, steps in ((first, 1), (first + 1, length - 1))[: min(length, 2)]:
-                if (state, pattern) not in self.known:
-                    self.known[state, pattern] = self._block(self.maps[state], int(self.example_rows[pattern]))
-                state, faults = self.known[state, pattern]
-                found += [(step, steps, fault) for fault in faults]
-        return found
-
-    def _block(self, memory: _Map, row: int) -> tuple[int, list[_Fault]]:
-        faults = []
-        for number, access in enumerate(self.accesses):
-            if not access.boxes.live[row]:
-                continue
-            starts, writers, inside = self._overlay(memory, access.boxes.take(np.array([row])))
-            if access.site.mode == "write":
-                # When a site writes the same place again, what is left of its earlier tile is stale.
-                writer = self.writers.setdefault((number, access.boxes[row].offset), len(self.writers) + _STALE + 1)
-                writers = np.where(inside, writer, np.where(writers == writer, _STALE, writers))
-                changes = np.diff(writers, prepend=-1) != 0
-                memory = _Map(starts[changes], writers[changes])
-            elif (faulty := inside & (writers <= _STALE)).any():
-                elements, first = int(np.diff(starts, append=self.size)[faulty].sum()), faulty.argmax()
-                if elements > self.paddings[number][row]:
-                    faults.append(_Fault(number, int(starts[first]), elements, writers[first] == _STALE))
-        number = self.map_numbers.setdefault(memory.starts.tobytes() + memory.writers.tobytes(), len(self.maps))
-        self.maps[number : number + 1] = [memory]
-        return number, faults
-
-    def _overlay(self, memory: _Map, box: Boxes) -> tuple[Column, Column, Mask]:
-        """The map cut at the box's edges, and which of its runs lie inside the box."""
-        box = box.touching(0, self.size).by_stride()
-        contiguous = box.strides[-1] == 1
-        for axis in range(len(box.extents)):
-            box = box.unrolled(axis, axis < len(box.extents) - 1 or not contiguous.all(), _RUNS_PER_ACCESS)
-        opens, closes = (np.sort(np.clip(edge, 0, self.size)) for edge in (box.offset, box.offset + box.extents[-1]))
-        starts = np.unique(np.concatenate([memory.starts, opens, closes]))
-        starts = starts[starts < max(self.size, 1)]
-        self.work += len(starts) + len(opens) + _WORK_PER_ACCESS
+    def _spend(self, segments: int) -> None:
+        self.work += segments + _WORK_PER_ACCESS
         if self.work > _WORK_BUDGET:
             raise TooManyBoxesError
-        inside = opens.searchsorted(starts, "right") > closes.searchsorted(starts, "right")
-        return starts, memory.writers[memory.starts.searchsorted(starts, "right") - 1], inside
+
+    def _segments(self, first: Column, stop: Column) -> Column | slice:
+        if (first[1:] == stop[:-1]).all():
+            return slice(int(first[0]), int(stop[-1]))
+        self._spend(8 * int((stop - first).sum()))
+        run, within = expand(stop - first)
+        return np.unique(first[run] + within)
+
+    def core(self, patterns: Column, repeats: Array) -> Iterator[tuple[int, bool, _Fault]]:
+        """(run, whether it is about the run's later turns, fault). A repeated pattern has settled after one turn."""
+        state, known = 0, self.known
+        for run, (pattern, repeated) in enumerate(zip(patterns.tolist(), repeats.tolist(), strict=True)):
+            for later in (False, True) if repeated else (False,):
+                state, faults = known.get((state, pattern)) or self._turn(state, pattern)
+                for fault in faults:
+                    yield run, later, fault
+
+    def _turn(self, state: int, pattern: int) -> tuple[int, list[_Fault]]:
+        writers, faults = np.frombuffer(self.maps[state], np.int32).copy(), []
+        for chunk, segments, writer, padding in self.patterns[pattern]:
+            self._spend(len(writers))
+            if writer:
+                # When a site writes the same place again, what is left of its earlier tile is stale.
+                writers[writers == writer] = _STALE
+                writers[segments] = writer
+            elif (faulty := writers[segments] <= _STALE).any():
+                elements, first = int(self.lengths[segments][faulty].sum()), faulty.argmax()
+                if elements > padding:
+                    address, stale = int(self.edges[segments][first]), bool(writers[segments][first] == _STALE)
+                    faults.append(_Fault(chunk, address, elements, stale))
+        after = self.map_numbers.setdefault(contents := writers.tobytes(), len(self.maps))
+        if after == len(self.maps):
+            self.maps.append(contents)
+        self.known[state, pattern] = after, faults
+        return after, faults
 
 
-def _patterns(accesses: Sequence[Access]) -> tuple[Column, Column]:
-    """A number per block, equal where the accesses are equal, and a row that shows each number."""
-    numbers = np.zeros(len(accesses[0].boxes), np.int64)
-    for access in accesses:
-        for column in (access.boxes.offset, *access.boxes.extents, *access.boxes.strides, access.payload()):
-            if column.min() != column.max():
-                codes, values = pd.factorize(column)
-                numbers = pd.factorize(numbers * len(values) + codes)[0]
-    examples = np.zeros(numbers.max() + 1, np.int64)
-    examples[numbers] = np.arange(len(numbers))
-    return numbers, examples
+def _faults(chunks: Sequence[Records], program: Program) -> Iterator[tuple[_Fault, int, int]]:
+    """(fault, the first turn that has it, how many turns have it)"""
+    if len(program.examples) > _MOST_PATTERNS:
+        raise TooManyBoxesError
+    replay, repeats = _Replay(chunks, program.examples), program.lengths > 1
+    bounds = np.flatnonzero(np.diff(program.cores, prepend=-1, append=-1)).tolist()
+    first_runs: dict[bytes, list[int]] = {}
+    for start, stop in pairwise(bounds):
+        first_runs.setdefault((2 * program.patterns[start:stop] + repeats[start:stop]).tobytes(), []).append(start)
+    for key, starts in first_runs.items():
+        patterns, repeated = np.divmod(np.frombuffer(key, np.int64), 2)
+        for run, later, fault in replay.core(patterns, repeated):
+            turns = sum(int(program.lengths[start + run]) - 1 for start in starts) if later else len(starts)
+            yield fault, int(program.starts[starts[0] + run]) + later, turns
 
 
-def uninitialised_reads(accesses: Sequence[Access]) -> Iterator[Finding]:
-    """`accesses` are those of one on-chip buffer, in the order in which a block makes them. Adding also reads."""
-    if all(access.site.mode == "write" for access in accesses) or not accesses[0].table.rows:
+def uninitialised_reads(chunks: Sequence[Records], unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+    """`chunks` are the accesses to one on-chip buffer. Adding to an element also reads it."""
+    chunks = [records for records in chunks if len(records)]
+    if all(records.mode == "write" for records in chunks):
         return
-    table, buffer = accesses[0].table, accesses[0].buffer
-    patterns, examples = _patterns(accesses)
-    replay, first_rows = _Replay(accesses, examples), np.flatnonzero(np.diff(table["core"], prepend=-1))
-    by_program: dict[bytes, list[int]] = {}
-    for first_row, program in zip(first_rows.tolist(), np.split(patterns, first_rows[1:]), strict=True):
-        by_program.setdefault(program.tobytes(), []).append(first_row)
-    by_access: dict[int, list[tuple[_Fault, int, int]]] = {}
+    program, name = program_of(chunks), chunks[0].buffer.name
+    lowest: dict[int, tuple[int, int, _Fault]] = {}
+    counts = dict.fromkeys(range(len(chunks)), 0)
     try:
-        for key, starts in by_program.items():
-            for step, steps, fault in replay.core(np.frombuffer(key, np.int64)):
-                by_access.setdefault(fault.access, []).append((fault, starts[0] + step, steps * len(starts)))
+        for fault, turn, turns in _faults(chunks, program):
+            lowest[fault.chunk] = min(found := (fault.address, turn, fault), lowest.get(fault.chunk, found))
+            counts[fault.chunk] += turns
     except TooManyBoxesError:
-        message = f"The accesses to {buffer.name} vary too much to follow which of its elements are written."
-        yield Finding("not-checked", message, "warning", buffer=buffer.name)
-    for number, found in by_access.items():
-        fault, row, _ = min(found, key=lambda entry: (entry[0].address, entry[1]))
-        blocks, access = sum(entry[2] for entry in found), accesses[number]
-        verb = "reads" if access.site.mode == "read" else "adds to"
-        state = "stale, left by an earlier tile" if fault.stale else "never written by this core"
-        message = (
-            f"The block{table.place(row)} {verb} {buffer.name}: {access.describe(row)}. Of these, "
-            f"{fault.elements:,} {'is' if fault.elements == 1 else 'are'} {state}; "
-            f"the first is {buffer.element(fault.address)}."
-        ) + f" {blocks:,} blocks are affected." * (blocks > 1)
-        yield at_block(
-            "uninitialised-read", table, row, message, count=blocks, buffer=buffer.name, address=fault.address
+        message = Message(
+            "The accesses to {buffer} vary too much to follow which of its elements are written.", buffer=name
         )
+        yield Finding("not-checked", message, "warning", buffer=name)
+    for chunk, (_, turn, fault) in lowest.items():
+        record = turn if program.order is None else place_of(chunks, int(program.order[turn]))[1]
+        yield _finding(chunks[chunk], record, fault, counts[chunk], unit)
+
+
+def _finding(records: Records, record: int, fault: _Fault, count: int, unit: WorkUnit) -> Finding:
+    buffer, block = records.buffer, records.block_at(record)
+    values = {
+        "block": unit.singular,
+        "place": block_name(*block),
+        "buffer": buffer.name,
+        "box": records.describe(record),
+    }
+    if records.mode == "read":
+        access = Message("The {block} at {place} reads {buffer}: {box}.", **values)
+    else:
+        access = Message("The {block} at {place} adds to {buffer}: {box}.", **values)
+    if fault.stale:
+        state = Plural(
+            "Of these, {count:,} is stale, left by an earlier tile; the first is {element}.",
+            "Of these, {count:,} are stale, left by an earlier tile; the first is {element}.",
+            fault.elements,
+            element=buffer.element(fault.address),
+        )
+    else:
+        state = Plural(
+            "Of these, {count:,} is never written by this core; the first is {element}.",
+            "Of these, {count:,} are never written by this core; the first is {element}.",
+            fault.elements,
+            element=buffer.element(fault.address),
+        )
+    message = sentences(access, state, affected(count, unit))
+    return Finding("uninitialised-read", message, "error", buffer.name, None, *block, fault.address, count)

@@ -51,7 +51,7 @@ class Evaluation:
         field: str,
         rows: int,
         lookup: Callable[[Node], Value],
-        place: Callable[[int], str],
+        place: Callable[[int], Message | None],
     ) -> None:
         self.expression = expression
         self.field = field
@@ -60,6 +60,10 @@ class Evaluation:
         self.place = place
         self.overflows: list[Overflow] = []
         self.variables: dict[str, Value] = {}
+
+    def _refusal(self, reason: Message, row: int) -> CaseError:
+        place = self.place(row)
+        return CaseError(self.field, Message("{reason} at {place}", reason=reason, place=place) if place else reason)
 
     def value(self, node: Node, active: Mask = EVERY_ROW) -> Value:
         return getattr(self, f"_{node.kind}")(node, active)
@@ -89,13 +93,12 @@ class Evaluation:
         outside = (index.data < 0) | (index.data >= len(entries))
         if (row := self._first_row(outside, active)) is not None:
             reason = Message(
-                "index {index} is outside {name}, which has {count} entries{place}",
+                "index {index} is outside {name}, which has {count} entries",
                 index=index.at(row),
                 name=node.symbol,
                 count=len(entries),
-                place=self.place(row),
             )
-            raise CaseError(self.field, reason)
+            raise self._refusal(reason, row)
         if not len(entries):
             return Value(_ZERO.data)
         return Value(entries[np.where(outside, 0, index.data).astype(np.int64)])
@@ -152,8 +155,8 @@ class Evaluation:
         if symbol in ("/", "%") and right.bounds[0] <= 0:
             if (row := self._first_row(right.data == 0, active)) is not None:
                 source = self.expression.source(node)
-                reason = Message("division by zero in {source}{place}", source=source, place=self.place(row))
-                raise CaseError(self.field, reason)
+                reason = Message("division by zero in {source}", source=source)
+                raise self._refusal(reason, row)
             right = Value(np.where(right.data == 0, 1, right.data), ctype)
         return self._fit(exactly(symbol, left, right, ctype), ctype, node, active)
 

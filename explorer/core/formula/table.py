@@ -12,6 +12,7 @@ from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.limits import MAX_FORMULAS
 from explorer.basics.messages import Message
+from explorer.core.findings import block_name
 from explorer.core.formula.ctypes import INT64, CType
 from explorer.core.formula.evaluate import NO_ROW, Evaluation, Overflow, RangeWatch
 from explorer.core.formula.syntax import Expression, Node, bare_name, formula_error, parse
@@ -59,11 +60,13 @@ def needed_formulas(formulas: Mapping[str, str], names: Iterable[str]) -> tuple[
 
 
 class Table:
-    """A bare name means a column if there is one, else a constant."""
+    """Columns of loop indices and of formulas. A bare name means a column if there is one, else a constant."""
 
     def __init__(self, constants: Constants, indices: Mapping[str, Column], formulas: Mapping[str, str]) -> None:
         if len(formulas) > MAX_FORMULAS:
-            raise CaseError("formulas", f"{len(formulas):,} formulas; the limit is {MAX_FORMULAS}")
+            raise CaseError(
+                "formulas", Message("{count:,} formulas; the limit is {limit}", count=len(formulas), limit=MAX_FORMULAS)
+            )
         self.constants = constants
         self.indices = indices
         self.rows = len(next(iter(indices.values()))) if indices else 1
@@ -90,7 +93,7 @@ class Table:
         value = self._run(expression := parse(formula, field), field)
         number = TypedConstant(value.at(0))
         if not INT64.holds(number, number):
-            raise CaseError(field, f"is {number}, which does not fit int64_t")
+            raise CaseError(field, Message("is {number}, which does not fit int64_t", number=number))
         if expression.root.kind == "cast" and expression.root.start == expression.root.operands[0].start:
             number.ctype = value.ctype
         return number
@@ -124,10 +127,11 @@ class Table:
         """The core and step of a row."""
         return self.values["core"].at(row), self.values["step"].at(row)
 
-    def place(self, row: int) -> str:
-        """' at core 3, step 0', for the end of a message."""
-        loops = [f"{name} {self.values[name].at(row)}" for name in ("core", "step") if name in self.indices]
-        return f" at {', '.join(loops)}" if loops else ""
+    def place(self, row: int) -> Message | None:
+        """'core 3, step 0', as far as the table has those loops."""
+        if "step" in self.indices:
+            return block_name(*self.block_at(row))
+        return Message("core {core}", core=self.values["core"].at(row)) if "core" in self.indices else None
 
     def explain(self, name: str, row: int) -> str:
         """'mOffset * N + nOffset = 128 * 1000 + 768 = 128768'"""
@@ -181,8 +185,11 @@ class Table:
             return list(graphlib.TopologicalSorter({name: self.uses(name) for name in self.formulas}).static_order())
         except graphlib.CycleError as fault:
             cycle = fault.args[1][::-1]
-            hint = f"; the tiling field is tiling.{cycle[0]}" if f"tiling.{cycle[0]}" in self.constants else ""
-            raise CaseError(f"formulas.{cycle[0]}", f"is part of a cycle: {' → '.join(cycle)}{hint}") from None
+            name, path = cycle[0], " → ".join(cycle)
+            reason = Message("is part of a cycle: {path}", path=path)
+            if f"tiling.{name}" in self.constants:
+                reason = Message("is part of a cycle: {path}; the tiling field is tiling.{name}", path=path, name=name)
+            raise CaseError(f"formulas.{name}", reason) from None
 
     def _resolve(self, symbol: str) -> str:
         """Kernel code reaches a value through a struct: `params.x` is the column x, `mmTiling_->x` the field."""
@@ -202,8 +209,10 @@ class Table:
                 reason = unknown(
                     Message("name"), node.symbol, [*self.names, *(n for n in self.constants if "." not in n)]
                 )
-            elif isinstance(found, list) != (node.kind == "index"):
-                reason = f"{quoted(name)} is " + ("a list: give an index" if node.kind == "name" else "not a list")
+            elif isinstance(found, list) and node.kind != "index":
+                reason = Message("{name} is a list: give an index", name=quoted(name))
+            elif not isinstance(found, list) and node.kind == "index":
+                reason = Message("{name} is not a list", name=quoted(name))
             elif isinstance(found, Value):
                 return found
             else:

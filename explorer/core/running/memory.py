@@ -1,17 +1,14 @@
 """Simulated memory. What was never written holds poison, and so does whatever lies outside a buffer."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
 from explorer.basics.arith import Array, Mask
 from explorer.core.accesses.boxes import FAR, Box
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.accesses.sites import Access
 from explorer.hardware.dtypes import DType
 
-Progress = Callable[[float], object]
 POISON_BYTE = 0xA5
 
 
@@ -82,41 +79,3 @@ class Memory:
             addresses = addresses[..., None] + np.arange(extent).astype(exact) * stride
         inside = (addresses >= 0) & (addresses < self.flat.size)
         return np.where(inside, addresses, 0).astype(np.int64), inside
-
-
-class Machine:
-    """A run's only way to its data: `read("read x", row)` fetches what that site of that block points at."""
-
-    def __init__(self, buffers: Mapping[str, Buffer], accesses: Iterable[Access], progress: Progress | None) -> None:
-        self.buffers = buffers
-        self.accesses = {access.site.name: access for access in accesses}
-        self.memories: dict[str, Memory] = {}
-        self.progress = progress
-        self.notes: list[str] = []
-
-    def upload(self, **contents: Array) -> None:
-        """Put input tensors into GM, in their storage order."""
-        self.memories |= {name: Memory(self.buffers[name], content) for name, content in contents.items()}
-
-    def memory(self, name: str) -> Memory:
-        if name not in self.memories:
-            self.memories[name] = Memory(self.buffers[name])
-        return self.memories[name]
-
-    def box(self, site: str, row: int) -> Box:
-        return self.accesses[site].boxes[row]
-
-    def read(self, site: str, row: int) -> Array:
-        access = self.accesses[site]
-        return self.memory(access.buffer.name).read(access.boxes[row])
-
-    def write(self, site: str, row: int, values: Array) -> None:
-        access = self.accesses[site]
-        self.memory(access.buffer.name).write(access.boxes[row], values)
-
-    def each(self, count: int) -> Iterator[int]:
-        """range(count), which moves the progress bar."""
-        for position in range(count):
-            if self.progress:
-                self.progress(position / count)
-            yield position

@@ -1,5 +1,23 @@
 """AttentionUpdate: merges attention outputs that were computed over separate parts of the keys."""
 
-from explorer.kernels.attention_update.plan import AttentionUpdatePlan
+from explorer.basics.messages import Message
+from explorer.kernels.attention_update.definition import COLUMNS, AttentionUpdate
+from explorer.kernels.attention_update.fields import STRUCT, Problem, Tiling
+from explorer.kernels.attention_update.runner import AttentionUpdateRunner
+from explorer.planning.kernel import Kernel, MenuEntry
 
-PLAN = AttentionUpdatePlan
+KERNEL = Kernel(
+    name="attention_update",
+    title=Message("AttentionUpdate"),
+    menu=MenuEntry("Explore", 50, Message("Merging partial attention results.")),
+    upstream=Message("the Ascend 950 tiler of AttentionUpdate, hicann/ops-transformer 6105ab50"),
+    default_chip="950PR_9589",
+    problem=Problem,
+    tiling=Tiling,
+    hardware_fields=("vectorCores", "ubSize"),
+    work_unit=Message("rows"),
+    columns=COLUMNS,
+    structs=(STRUCT,),
+    runner=AttentionUpdateRunner,
+    define=AttentionUpdate,
+)

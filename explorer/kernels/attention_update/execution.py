@@ -5,8 +5,10 @@ import numpy as np
 from explorer.basics.arith import Array
 from explorer.core.accesses.boxes import Box
 from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.records import Mode
 from explorer.core.formula.table import Table
-from explorer.core.running.memory import Machine, Memory, poisoned
+from explorer.core.running.machine import Machine
+from explorer.core.running.memory import Memory, poisoned
 from explorer.core.running.result import Tensors
 from explorer.kernels.attention_update.rules import GO_PARTS, GO_ROWS, LSE_PARTS
 
@@ -51,31 +53,32 @@ class _UnifiedBuffer:
 
     def __init__(self, machine: Machine, table: Table) -> None:
         self.machine = machine
-        sites = [access.site for access in machine.accesses.values() if access.buffer.space == "UB"]
-        steering = [table[name].tolist() for name in table.names if any(name in site.uses() for site in sites)]
+        origins = [records.site.origin for records in machine.records.values() if records.buffer.space == "UB"]
+        steering = [table[name].tolist() for name in table.names if any(name in origin.uses() for origin in origins)]
         self.layouts = list(zip(*steering, strict=True))
-        self.views: dict[tuple[str, tuple[int, ...]], Array | None] = {}
+        self.views: dict[tuple[str, Mode, tuple[int, ...]], Array | None] = {}
 
-    def read(self, site: str, row: int) -> Array:
-        view = self._view(site, row)
-        return self.machine.read(site, row) if view is None else view
+    def read(self, buffer: str, row: int) -> Array:
+        view = self._view(buffer, "read", row)
+        return self.machine.read(buffer, row) if view is None else view
 
-    def write(self, site: str, row: int, values: Array) -> None:
-        view = self._view(site, row)
+    def write(self, buffer: str, row: int, values: Array) -> None:
+        view = self._view(buffer, "write", row)
         if view is None:
-            self.machine.write(site, row, values)
+            self.machine.write(buffer, row, values)
         else:
             view[...] = values
 
-    def _view(self, site: str, row: int) -> Array | None:
+    def _view(self, buffer: str, mode: Mode, row: int) -> Array | None:
         """None where the access leaves its buffer."""
-        key = site, self.layouts[row]
+        key = buffer, mode, self.layouts[row]
         if key not in self.views:
             if len(self.views) >= _KEPT_VIEWS:
                 self.views.clear()
-            low, high = self.machine.box(site, row).span()
-            inside = low >= 0 and high < self.machine.accesses[site].buffer.size
-            self.views[key] = self.machine.read(site, row) if inside else None
+            box = self.machine.box(buffer, mode, row)
+            low, high = box.span()
+            inside = low >= 0 and high < self.machine.buffers[buffer].size
+            self.views[key] = self.machine.memory(buffer).read(box) if inside else None
         return self.views[key]
 
 
@@ -95,23 +98,23 @@ def execute(inputs: Tensors, machine: Machine, table: Table) -> None:
 
 
 def _outer_pass(machine: Machine, ub: _UnifiedBuffer, row: int, faults: bool) -> None:
-    ub.write("write lseUb", row, machine.read("read lse", row))
-    lse = ub.read("read lseUb", row)
+    ub.write("lseUb", row, machine.read("lse", row))
+    lse = ub.read("lseUb", row)
     weights, merged = merge_weights(np.full_like(lse, np.nan) if faults else lse)
     # An earlier pass's weights must not stand in for ones that this pass leaves out.
     machine.memory("weightUb").flat.fill(np.nan)
-    ub.write("write weightUb", row, weights)
-    if "write lseOut" in machine.accesses:
-        ub.write("write lseOutUb", row, merged)
-        machine.write("write lseOut", row, ub.read("read lseOutUb", row))
+    ub.write("weightUb", row, weights)
+    if machine.has("lseOut", "write"):
+        ub.write("lseOutUb", row, merged)
+        machine.write("lseOut", row, ub.read("lseOutUb", row))
 
 
 def _inner_pass(machine: Machine, ub: _UnifiedBuffer, row: int, faults: bool) -> None:
-    ub.write("write goUb", row, machine.read("read go", row))
-    go = ub.read("read goUb", row).astype(np.float32, copy=False)
-    total = np.einsum("pr,prd->rd", ub.read("read weightUb", row), go)
-    ub.write("write outUb", row, np.full_like(total, np.nan) if faults else total)
-    machine.write("write out", row, ub.read("read outUb", row))
+    ub.write("goUb", row, machine.read("go", row))
+    go = ub.read("goUb", row).astype(np.float32, copy=False)
+    total = np.einsum("pr,prd->rd", ub.read("weightUb", row), go)
+    ub.write("outUb", row, np.full_like(total, np.nan) if faults else total)
+    machine.write("out", row, ub.read("outUb", row))
 
 
 def reference(inputs: Tensors) -> Tensors:

@@ -7,12 +7,16 @@ import streamlit as st
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError, quoted
+from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text
+from explorer.kernels.attention_update.definition import AttentionUpdate
 from explorer.kernels.attention_update.execution import merge_weights, without_positive_infinity
 from explorer.kernels.attention_update.fields import MAX_PARTS
 from explorer.kernels.attention_update.figures import row_figure, weights_figure
-from explorer.kernels.attention_update.plan import AttentionUpdatePlan
-from explorer.ui.page import Page, Panels, Selection
+from explorer.kernels.attention_update.runner import AttentionUpdateRunner
+from explorer.ui.kernel_page import KernelPage, common_tabs
+from explorer.ui.options import Tab
+from explorer.ui.page import Page, Selection
 from explorer.ui.panels.run import last_run
 from explorer.ui.panels.selection import show_picker
 from explorer.ui.widgets import show_text
@@ -22,7 +26,7 @@ _MAX_ROWS = 2048
 _FIELD = "lse of one row"
 
 
-def show_weights(page: Page[AttentionUpdatePlan]) -> None:
+def show_weights(page: Page[AttentionUpdate]) -> None:
     st.caption(
         "A row of out is the sum of the parts' go rows, each times its weight: that part's share of the softmax. "
         "A row's weights add up to 1. Click a cell to work its row through below."
@@ -41,17 +45,17 @@ def show_weights(page: Page[AttentionUpdatePlan]) -> None:
         page.chart("row-weights", row_figure(weights))
 
 
-def _show_block(page: Page[AttentionUpdatePlan], selection: Selection) -> None:
+def _show_block(page: Page[AttentionUpdate], selection: Selection) -> None:
     with st.columns([3, 5])[0]:
         show_picker(page, selection)
-    plan = page.plan
+    plan = page.definition
     first, count = (int(plan.table[name][selection.row]) for name in ("firstRow", "bshInLoopNum"))
     rows = range(max(first, 0), min(first + count, plan.problem.bsh))[:_MAX_ROWS]
     if not rows:
         st.text(f"This block has no row inside the tensors: firstRow is {first} and bshInLoopNum is {count}.")
         return
     run = last_run(page)
-    lse = run.inputs["lse"][:, rows.start : rows.stop] if run else plan.seeded_lse(rows)
+    lse = run.inputs["lse"][:, rows.start : rows.stop] if run else AttentionUpdateRunner(plan).seeded_lse(rows)
 
     def work_through(numbers: list[int]) -> None:
         if numbers[0] in rows:
@@ -62,7 +66,7 @@ def _show_block(page: Page[AttentionUpdatePlan], selection: Selection) -> None:
     remarks = [f"Weights of rows {rows[0]}..{rows[-1]}, from {source}."]
     if len(rows) < count:
         remarks.append(f"The block has {count:,} rows; only those inside the tensors are drawn, at most {_MAX_ROWS}.")
-    if plan.replaced:
+    if plan.log.blocks.formulas.replaced:
         remarks.append("A replaced formula may make the block use others; the Run tab shows the effect.")
     st.caption(" ".join(remarks))
 
@@ -106,4 +110,8 @@ def _working(lse: Array, weights: Array, merged: Array) -> str:
     return "\n".join(lines)
 
 
-PANELS: Panels = {"Merge weights": show_weights}
+PAGE = KernelPage(
+    Message("Merges attention outputs from sp parts of the keys, weighting each part by its log-sum-exp."),
+    common_tabs(Tab("merge-weights", Message("Merge weights"), show_weights)),
+    groups={"outer pass border": "core * Max(perCoreLoops, lastCoreLoops) + bshUbLoopNum"},
+)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from explorer.basics.arith import Mask, ceil_div
 from explorer.basics.errors import counted
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.checking.checks import at_block
+from explorer.core.checking.formulas import at_block
 from explorer.core.findings import Finding, Kind, illegal
 from explorer.core.formula.table import Table
 from explorer.hardware.chips import Hardware
@@ -102,7 +102,7 @@ def ub_pitches(table: Table, buffers: Mapping[str, Buffer]) -> Iterator[Finding]
             else:
                 fault = f"element {start}, inside the {lengths[row]} elements of {pitch.piece} 0"
             message = (
-                f"In {counted(count, 'block')}, first{table.place(row)}, {pitch.piece} 1 of {pitch.buffer} starts at "
+                f"In {counted(count, 'block')}, first at {table.place(row)}, {pitch.piece} 1 of {pitch.buffer} starts at "
                 f"{fault}. {pitch.name} = {table.explain(pitch.name, row)}."
             )
             yield at_block(kind, table, row, message, count=count, buffer=pitch.buffer, field=pitch.name, address=start)
@@ -116,7 +116,7 @@ def weight_reads(table: Table) -> Iterator[Finding]:
         row, count = int(faulty.argmax()), int(faulty.sum())
         first, last = int(start[row]), int(start[row]) + int(rows[row]) - 1
         message = (
-            f"In {counted(count, 'block')}, first{table.place(row)}, the inner pass reads weights {first}..{last} of "
+            f"In {counted(count, 'block')}, first at {table.place(row)}, the inner pass reads weights {first}..{last} of "
             f"each part, but its outer pass computed {computed[row]}. "
             f"lseUbOffset = {table.explain('lseUbOffset', row)}."
         )

@@ -9,11 +9,14 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import Section
+from explorer.basics.messages import Message
 from explorer.core.cases.document import case_json
 from explorer.core.formula.statements import join_statements, split_statements
 from explorer.kernels.custom.fields import MODES, SPACES, AccessFields, BufferFields, Problem
 from explorer.planning.plan import Plan
 from explorer.ui.form import Form, as_text
+from explorer.ui.kernel_page import CORES, FOOTPRINTS, OFFSETS, WRITES, KernelPage
+from explorer.ui.options import Tab
 from explorer.ui.page import Page
 from explorer.ui.panels import formulas
 from explorer.ui.state import PageState
@@ -56,12 +59,12 @@ def show_declaration(page: Page[Any]) -> None:
     with editors:
         _show_statements(page.state)
     with picture:
-        if names := list(dict.fromkeys(access.buffer.name for access in plan.accesses)):
-            default = next((buffer.name for buffer in plan.outputs if buffer.name in names), "")
+        if names := list(dict.fromkeys(access.buffer.name for access in plan.log.records)):
+            default = next((buffer.name for buffer in plan.log.outputs if buffer.name in names), "")
             help = "Blocks are drawn where they write this buffer, or where they read it if none writes it."
             buffer = page.choice("Draw the blocks on", "drawn", names, help, default=default)
             selected, zoom = page.selection.row if page.selection else None, f"declared.{buffer}"
-            figure = block_map(plan, buffer=buffer, zoom=page.zoom(zoom), selected=selected, height=270)
+            figure = block_map(plan.log, buffer=buffer, zoom=page.zoom(zoom), selected=selected, height=270)
             page.chart("declared", figure, zoom=zoom)
     _show_tables(page.state)
 
@@ -154,3 +157,20 @@ def _show_table(rows: Rows, model: type[Section], store: Callable[[Rows], None],
 
 def _cell(name: str, row: Mapping[str, Any]) -> object:
     return bool(row.get(name)) if name == "output" else as_text(row.get(name, "GM" if name == "space" else None))
+
+
+PAGE = KernelPage(
+    Message(
+        "Declare what each block reads and writes, starting from a preset. There is no arithmetic, so nothing is run."
+    ),
+    [
+        Tab("declare", Message("Declare"), show_declaration),
+        CORES,
+        OFFSETS,
+        FOOTPRINTS,
+        WRITES,
+        Tab("types", Message("Types"), show_types),
+    ],
+    problem_form=show_problem_form,
+    rescue=show_rescue,
+)

@@ -1,5 +1,24 @@
 """FlashAttention, for training and inference."""
 
-from explorer.kernels.flash_attention.plan import FlashAttentionPlan
+from explorer.basics.messages import Message
+from explorer.kernels.flash_attention.definition import FlashAttention
+from explorer.kernels.flash_attention.fields import Problem, Tiling
+from explorer.kernels.flash_attention.meanings import MEANINGS
+from explorer.kernels.flash_attention.runner import FlashAttentionRunner
+from explorer.planning.kernel import Kernel, MenuEntry
 
-PLAN = FlashAttentionPlan
+KERNEL = Kernel(
+    name="flash_attention",
+    title=Message("FlashAttention"),
+    menu=MenuEntry("Explore", 40, Message("Training and inference, pages and FlashDecode.")),
+    upstream=Message("util_regbase.h and the arch35 kernels of cannmirror/ops-transformer eb63b142"),
+    default_chip="950PR_9579",
+    problem=Problem,
+    tiling=Tiling,
+    hardware_fields=("cubeCores", "l2Size"),
+    work_unit=Message("scores"),
+    columns=MEANINGS,
+    runner=FlashAttentionRunner,
+    define=FlashAttention,
+    showcase=Message("Tiles of the scores under a causal mask, for four heads."),
+)

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.accesses.sites import Site
+from explorer.core.accesses.sites import FormulaSite
 from explorer.kernels.flash_attention.addressing import Side
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.splits import Tiling
@@ -29,11 +29,11 @@ class Blueprint:
         self.formulas: dict[str, str] = {}
         self.constants: dict[str, Any] = {}
         self.buffers: list[Buffer] = []
-        self.moves: dict[str, list[Site]] = {}
+        self.moves: dict[str, list[FormulaSite]] = {}
         self.query_length = "actualS1Size" if shape.training else "queryLength"
 
     @property
-    def sites(self) -> list[Site]:
+    def sites(self) -> list[FormulaSite]:
         return [site for sites in self.moves.values() for site in sites]
 
     def define(self, **formulas: str) -> None:
@@ -64,7 +64,7 @@ class Blueprint:
         when: str = "1",
         label: str = "",
         restart: tuple[str, str] | None = None,
-    ) -> list[Site]:
+    ) -> list[FormulaSite]:
         """Sites for `rows` (first, count) of a task, from `offset` on.
 
         Merged rows run through one axis and then step along the other, so they are up to three boxes: the rest of the
@@ -73,7 +73,7 @@ class Blueprint:
         first, count = rows
         if not self.merged or self.shape.s1 == 1:
             pitch = pitches.head if self.merged else pitches.row
-            return [Site(buffer, mode, offset, (count, columns), (pitch, 1), when, label=label)]
+            return [FormulaSite(buffer, mode, offset, (count, columns), (pitch, 1), when, label=label)]
         by_head = self.layout == "BNSD"
         run, (outer, inner) = ("queryLength", pitches) if by_head else ("gSize", pitches[::-1])
         place = f"({first}) % {run}"
@@ -86,7 +86,7 @@ class Blueprint:
             ("last rows", f"{later} + {whole_runs} * ({outer})", (closing,), (inner,), later_when),
         )
         return [
-            Site(buffer, mode, start, (*extents, columns), (*strides, 1), happens, label=_joined(label, part))
+            FormulaSite(buffer, mode, start, (*extents, columns), (*strides, 1), happens, label=_joined(label, part))
             for part, start, extents, strides, happens in boxes
         ]
 

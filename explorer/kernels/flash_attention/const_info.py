@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from explorer.core.formula.table import Table
+from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.meanings import MEANINGS
-from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 
 
 class ConstField(NamedTuple):
@@ -72,11 +72,11 @@ _DERIVED = {
 _TOKENS = {"preTokensPerBatch", "nextTokensPerBatch"}
 
 
-def strides(plan: FlashAttentionPlan) -> list[ConstField]:
+def strides(plan: FlashAttention) -> list[ConstField]:
     return [ConstField(name, plan.tiling[name], meaning) for name, meaning in _STRIDES.items() if name in plan.tiling]
 
 
-def products(plan: FlashAttentionPlan) -> list[ConstField]:
+def products(plan: FlashAttention) -> list[ConstField]:
     """Every product as its name spells it. The device sets only those that its path and layout use."""
     names = [stem + width for width in ("D", "Dv") for stem in (*_BY_WIDTH, *_BY_BLOCK)]
     names += ["s1S2", "gS1", "gS2", "n2G", *["gS1o", "n2GS1o"] * plan.shape.training]
@@ -85,13 +85,13 @@ def products(plan: FlashAttentionPlan) -> list[ConstField]:
     return [_product(name, plan) for name in names]
 
 
-def _product(name: str, plan: FlashAttentionPlan) -> ConstField:
+def _product(name: str, plan: FlashAttention) -> ConstField:
     factors = [_FACTORS[spelling] for spelling in re.findall("|".join(_FACTORS), name.lower())]
-    sizes = [size for factor in factors if isinstance(size := plan.constants[factor], int)]
+    sizes = [size for factor in factors if isinstance(size := plan.log.blocks.formulas.constants[factor], int)]
     return ConstField(name, math.prod(sizes), f"{' · '.join(factors)} = {' · '.join(map(str, sizes))}")
 
 
-def run_info(plan: FlashAttentionPlan, tile: Table) -> list[RunField]:
+def run_info(plan: FlashAttention, tile: Table) -> list[RunField]:
     """`tile` is a table of one row. Training takes its tokens from the tiling, so it lists none per batch."""
     fields = []
     for name in _RUN_INFO.split():

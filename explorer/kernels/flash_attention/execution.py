@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from explorer.basics.arith import Array, Column, Mask
-from explorer.core.accesses.sites import Access
+from explorer.core.accesses.records import Records
 from explorer.core.formula.table import Table
-from explorer.core.running.memory import Machine, Memory, resized
+from explorer.core.running.machine import Machine
+from explorer.core.running.memory import Memory, resized
 from explorer.core.running.result import Tensors
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.extras import scale_rows
@@ -46,22 +47,25 @@ class Executor:
             if buffer.dtype.is_float:
                 buffer, tensor = replace(buffer, dtype_name="float32"), tensor.astype(np.float32, copy=False)
             machine.memories[name] = Memory(buffer, tensor)
-        self.moves: dict[str, list[Access]] = {}
+        self.moves: dict[str, list[Records]] = {}
         self.row, self.at = 0, dict[str, int]()
         self.running = Running(*[np.zeros(0)] * 3)
 
-    def run(self, tiles: Table, accesses: list[Access], rows: Iterable[int]) -> None:
-        by_name = {access.site.name: access for access in accesses}
-        self.moves = {move: [by_name[site.name] for site in sites] for move, sites in self.plan.moves.items()}
+    def run(self, tiles: Table, accesses: list[Records], rows: Iterable[int]) -> None:
+        self.machine.follow(accesses)
+        self.moves = {
+            move: [self.machine.of_site(site.buffer, site.mode, site.label) for site in sites]
+            for move, sites in self.plan.moves.items()
+        }
         columns = {name: tiles[name].tolist() for name in _SCALARS.split() if name in tiles.values}
         for self.row in rows:
             self.at = {name: column[self.row] for name, column in columns.items()}
             self._tile()
 
-    def _pieces(self, move: str) -> list[Access]:
+    def _pieces(self, move: str) -> list[Records]:
         return [access for access in self.moves.get(move, ()) if access.boxes.live[self.row]]
 
-    def _piece(self, access: Access) -> Array:
+    def _piece(self, access: Records) -> Array:
         return self.machine.memory(access.buffer.name).read(access.boxes[self.row])
 
     def _fetch(self, move: str, rows: int, columns: int) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from explorer.basics.arith import align_up, ceil_div
 from explorer.basics.errors import CaseError
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.accesses.sites import Site
+from explorer.core.accesses.sites import FormulaSite
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
 from explorer.kernels.flash_attention.shape import Shape
 
@@ -90,4 +90,4 @@ def _descale(plan: Blueprint) -> None:
         else:
             plan.buffers.append(buffer)
             factors = f"CeilDiv(({first}) % {rows} + {count}, {rows})"
-            plan.moves[name] = [Site(name, "read", offset, (factors, 1), (1, 1))]
+            plan.moves[name] = [FormulaSite(name, "read", offset, (factors, 1), (1, 1))]

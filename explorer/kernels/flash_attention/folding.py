@@ -1,71 +1,94 @@
 """The key loop, folded: a row per task, and tiles only for the tasks that someone looks into."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from explorer.basics.arith import Column, Mask, expand
+from explorer.basics.arith import Column, ceil_div
 from explorer.basics.errors import CaseError
-from explorer.core.formula.table import Constants, Table, needed_formulas
+from explorer.basics.messages import Message
+from explorer.basics.quantities import TILE
+from explorer.core.accesses.folding import FoldedLoop
+from explorer.core.accesses.log import FoldedLog
+from explorer.core.accesses.records import Records
+from explorer.core.accesses.sites import FormulaSite, records_of
+from explorer.core.formula.replacements import Formulas
+from explorer.core.formula.table import Table, needed_formulas
 from explorer.kernels.flash_attention.schedule import count_on_each_core
+from explorer.kernels.flash_attention.shape import Shape
 
 TILES_AT_ONCE = 100_000
 MAX_TILES_PER_TASK = 2**26
-_STEP_BITS = 50
+MAX_WALKED_TILES = 20_000_000
+MAX_COUNTED_TILES = 100_000_000
+TILE_INDICES = {"step", "s2LoopCount", "tasksBefore"}
 
 
-class KeyLoops:
-    """`all_tasks` and `tile_counts` include the tasks without a tile; `tasks` and `counts` do not."""
+class Tasks:
+    """The tasks of all cores. `all_tasks` and `tile_counts` include those without a tile; the other members do not."""
 
-    def __init__(self, constants: Constants, tasks: dict[str, Column], formulas: Mapping[str, str]) -> None:
-        self.constants, self.formulas, self.all_tasks = constants, formulas, tasks
-        bounding, used = needed_formulas(formulas, ["s2LoopLimit"])
-        for name in used & {"step", "s2LoopCount", "tasksBefore"}:
-            raise CaseError("formulas.s2LoopLimit", f"sets the number of tiles, so it cannot depend on {name}")
-        limits = Table(constants, tasks, bounding)["s2LoopLimit"]
-        if limits.max(initial=0) >= MAX_TILES_PER_TASK:
-            reason = f"gives a task {int(limits.max()) + 1:,} tiles; the limit is {MAX_TILES_PER_TASK:,}"
+    def __init__(self, formulas: Formulas, tasks: dict[str, Column]) -> None:
+        self.all_tasks = tasks
+        bounding, used = needed_formulas(formulas.texts, ["s2LoopLimit"])
+        if inner := used & TILE_INDICES:
+            reason = Message("sets the number of tiles, so it cannot depend on {name}", name=min(inner))
+            raise CaseError("formulas.s2LoopLimit", reason)
+        limits = Table(formulas.constants, tasks, bounding)["s2LoopLimit"]
+        if (most := int(limits.max(initial=0)) + 1) > MAX_TILES_PER_TASK:
+            reason = Message(
+                "gives a task {count:,} tiles; the limit is {limit:,}", count=most, limit=MAX_TILES_PER_TASK
+            )
             raise CaseError("formulas.s2LoopLimit", reason)
         self.tile_counts = np.maximum(limits, -1) + 1
         self.counts = self.tile_counts[self.tile_counts > 0]
-        self.tasks = {name: column[self.tile_counts > 0] for name, column in tasks.items()}
-        self.first_steps = count_on_each_core(self.tasks["core"], self.counts)
-        self.tasks["tasksBefore"] = count_on_each_core(self.tasks["core"], np.ones_like(self.counts))
-        self.ends = np.cumsum(self.counts)
-        self.total = int(self.counts.sum())
+        self.columns = {name: column[self.tile_counts > 0] for name, column in tasks.items()}
+        self.first_steps = count_on_each_core(self.columns["core"], self.counts)
+        self.columns["tasksBefore"] = count_on_each_core(self.columns["core"], np.ones_like(self.counts))
 
-    def indices(self, tasks: Column, loop_counts: Column | None = None) -> dict[str, Column]:
-        """The loop indices of tile `loop_counts[i]` of task `tasks[i]`, or of all those tasks' tiles."""
-        if loop_counts is None:
-            owner, loop_counts = expand(self.counts[tasks])
-            tasks = tasks[owner]
-        found = {"core": self.tasks["core"][tasks], "step": self.first_steps[tasks] + loop_counts}
-        return found | {name: column[tasks] for name, column in self.tasks.items()} | {"s2LoopCount": loop_counts}
+    def indices(self, tasks: Column, loop_counts: Column) -> dict[str, Column]:
+        """The loop indices of tile `loop_counts[i]` of task `tasks[i]`."""
+        found = {"core": self.columns["core"][tasks], "step": self.first_steps[tasks] + loop_counts}
+        return found | {name: column[tasks] for name, column in self.columns.items()} | {"s2LoopCount": loop_counts}
 
-    def tiles(self, tasks: Column, loop_counts: Column | None = None) -> Table:
-        return Table(self.constants, self.indices(tasks, loop_counts), self.formulas)
 
-    def batches(self, tasks: Column | None = None, formulas: Mapping[str, str] | None = None) -> Iterator[Table]:
-        """All tiles of all tasks, or of the given ones, in tables of bounded size."""
-        tasks = np.arange(len(self.counts)) if tasks is None else tasks
-        ends = np.cumsum(self.counts[tasks])
-        for start in range(0, int(ends[-1]) if len(ends) else 0, TILES_AT_ONCE):
-            numbers = np.arange(start, min(start + TILES_AT_ONCE, ends[-1]))
-            owner = ends.searchsorted(numbers, "right")
-            indices = self.indices(tasks[owner], numbers - ends[owner] + self.counts[tasks[owner]])
-            yield Table(self.constants, indices, formulas or self.formulas)
+def key_loop(formulas: Formulas, tasks: Tasks, last_tiles: Table, shape: Shape, tiling: dict[str, Any]) -> FoldedLoop:
+    def edges() -> Iterator[Table]:
+        """Each task's first tile, its last two, and those on either side of the shared prefix's end."""
+        last = tasks.counts - 1
+        loop_counts = [0 * last, last - 1]
+        if shape.shared_keys:
+            own = ceil_div(shape.shared_keys - last_tiles["s2StartIdx"], tiling["s2BaseSize"])
+            loop_counts += [own - 1, own]
+        yield last_tiles
+        for count in (np.clip(count, 0, last) for count in loop_counts):
+            yield last_tiles.moved(s2LoopCount=count, step=tasks.first_steps + count)
 
-    def find(self, cores: Column, steps: Column) -> tuple[Mask, Column, Column]:
-        """Which of the (core, step) pairs exist, and the task and s2LoopCount of those that do."""
-        plausible = (cores >= 0) & (cores < 2**12) & (steps >= 0) & (steps < 2**_STEP_BITS)
-        starts = (self.tasks["core"] << _STEP_BITS) + self.first_steps
-        wanted = np.where(plausible, (cores << _STEP_BITS) + steps, -1)
-        tasks = starts.searchsorted(wanted, "right") - 1
-        loop_counts = wanted - np.append(starts, 0)[tasks]
-        found = (tasks >= 0) & (loop_counts < np.append(self.counts, 0)[tasks])
-        return found, tasks[found], loop_counts[found]
+    # The built-in offsets move one way along the key loop, unless pages or huge mask windows are involved.
+    small_windows = tiling["s1BaseSize"] + tiling["s2BaseSize"] <= 1024
+    edges_suffice = small_windows and not formulas.given and not shape.paged
+    return FoldedLoop(
+        formulas, TILE, tasks.counts, tasks.indices, edges, edges_suffice, MAX_WALKED_TILES, TILES_AT_ONCE
+    )
 
-    def numbers(self, table: Table) -> Column:
-        """Each tile's row in `blocks`."""
-        _, tasks, loop_counts = self.find(table["core"], table["step"])
-        return self.ends[tasks] - self.counts[tasks] + loop_counts
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AttentionLog(FoldedLog):
+    """The access log of flash_attention. `sites` are the declarations behind `records`, in the same order."""
+
+    sites: list[FormulaSite]
+
+    def issued(self) -> Iterator[Records]:
+        """Q stays on chip for all tiles of a task, and the outputs are written once. So `records` answers for those."""
+        if self.blocks.count > MAX_COUNTED_TILES:
+            reason = Message(
+                "are counted for at most {limit:,} tiles, and this plan has {count:,}",
+                limit=MAX_COUNTED_TILES,
+                count=self.blocks.count,
+            )
+            raise CaseError("figures", reason)
+        repeated = [site for site in self.sites if site.mode == "read" and not site.buffer.startswith("query")]
+        yield from (records for site, records in zip(self.sites, self.records, strict=True) if site not in repeated)
+        for tiles in self.blocks.loop.stretches(only={name for site in repeated for name in site.uses()}):
+            yield from records_of(repeated, self.buffers, tiles)

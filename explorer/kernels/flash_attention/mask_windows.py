@@ -1,7 +1,7 @@
 """What a tile reads of the mask tensor: its own part of a full mask, or windows of the compressed one."""
 
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.accesses.sites import Site
+from explorer.core.accesses.sites import FormulaSite
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
 from explorer.kernels.flash_attention.loops import LEAD
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE as SIDE
@@ -113,4 +113,4 @@ def _transposed(plan: Blueprint, code: int) -> None:
         attenMaskOffsetPre="-1",
     )
     extents, when = ("s1RealSize", "s2RealSize"), "attenMaskOffset != -1"
-    plan.moves["attenMask"] = [Site("attenMask", "read", "attenMaskOffset", extents, (1, SIDE), when)]
+    plan.moves["attenMask"] = [FormulaSite("attenMask", "read", "attenMaskOffset", extents, (1, SIDE), when)]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from explorer.basics.arith import ceil_div
 from explorer.basics.errors import CaseError
-from explorer.core.accesses.sites import Site
+from explorer.core.accesses.sites import FormulaSite
 from explorer.kernels.flash_attention.addressing import Side, paged_cache, position, tensor, within_page
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
 
@@ -58,9 +58,9 @@ def _key(plan: Blueprint, operand: Operand) -> None:
     own = "!inPrefix" if shape.shared_keys else "1"
     side = Side("n2Size", "s2Size", "n2oIdx", row, "s2SizeAcc")
 
-    def contiguous(buffer: str, batches: int, rows: int, when: str) -> Site:
+    def contiguous(buffer: str, batches: int, rows: int, when: str) -> FormulaSite:
         plan.buffers.append(tensor(buffer, shape.dtype.name, plan.layout, (batches, shape.key_heads, rows, elements)))
-        return Site(buffer, "read", offset, ("s2RealSize", width), (pitch, 1), when)
+        return FormulaSite(buffer, "read", offset, ("s2RealSize", width), (pitch, 1), when)
 
     if shape.paged:
         formula, sites = _paged(plan, operand, row, own)
@@ -79,12 +79,15 @@ def _key(plan: Blueprint, operand: Operand) -> None:
     plan.moves[name] = sites
 
 
-def _paged(plan: Blueprint, operand: Operand, row: str, own: str) -> tuple[str, list[Site]]:
+def _paged(plan: Blueprint, operand: Operand, row: str, own: str) -> tuple[str, list[FormulaSite]]:
     """A tile is fetched in pieces that end at page borders. The named offset is the first piece's."""
     shape, (name, elements, width, offset, _) = plan.shape, operand
     page_rows, tile_rows = shape.problem.blockSize or 1, plan.tiling["s2BaseSize"]
     plan.buffers.append(paged_cache(name, shape, elements))
-    plan.constants |= {"blockTable": shape.page_table.ravel().tolist(), "blockTableDim2": shape.page_table.shape[1]}
+    plan.constants |= {
+        "blockTable": shape.page_table.ravel().tolist(),
+        "blockTableDim2": shape.page_table.shape[1],
+    }
     plan.define(
         blockTableIdx=f"boIdx * blockTableDim2 + ({row}) / blockSize",
         rowInPage=f"({row}) % blockSize",
@@ -102,11 +105,11 @@ def _paged(plan: Blueprint, operand: Operand, row: str, own: str) -> tuple[str, 
         ((f"{width} / {line}", line), (line, f"blockSize * {line}", 1)),
     )[shape.problem.paLayoutType]
     page = f"blockSize * n2Size * {width}"
-    sites = [Site(name, "read", offset, ("firstPieceRows", *extents), strides, own)]
+    sites = [FormulaSite(name, "read", offset, ("firstPieceRows", *extents), strides, own)]
     for piece in range(1, count):
         remaining = f"s2RealSize - firstPieceRows - {piece - 1} * blockSize"
         when = f"{own} && {remaining} > 0"
         start = f"{when} ? blockTable[blockTableIdx + {piece}] * {page} + {within_page(shape, '0', width)} : 0"
         rows = f"Min({remaining}, blockSize)"
-        sites.append(Site(name, "read", start, (rows, *extents), strides, when, label=f"piece {piece + 1}"))
+        sites.append(FormulaSite(name, "read", start, (rows, *extents), strides, when, label=f"piece {piece + 1}"))
     return f"blockTable[blockTableIdx] * {page} + {within_page(shape, 'rowInPage', width)}", sites

@@ -5,7 +5,7 @@ import numpy as np
 from explorer.basics.arith import ceil_div
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.accesses.sites import Site
+from explorer.core.accesses.sites import FormulaSite
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.flash_attention.addressing import position, tensor
 from explorer.kernels.flash_attention.blueprint import LAST_TILE, Blueprint, Pitches
@@ -88,7 +88,7 @@ def _max_and_sum(plan: Blueprint) -> None:
     for name in ("softmaxMax", "softmaxSum"):
         sizes = shape.batches, shape.heads, query_rows(plan), REPEATS
         plan.buffers.append(tensor(name, "float32", "TND" if shape.packed else "BNSD", sizes, "output"))
-        plan.moves[name] = [Site(name, "write", "softmaxOffset", ("s1RealSize", REPEATS), (pitch, 1), LAST_TILE)]
+        plan.moves[name] = [FormulaSite(name, "write", "softmaxOffset", ("s1RealSize", REPEATS), (pitch, 1), LAST_TILE)]
 
 
 def _lse(plan: Blueprint, finishing: str) -> None:
@@ -114,9 +114,9 @@ def _partial_results(plan: Blueprint, finishing: str) -> None:
         ("accumSum", "accumStatOffset", REPEATS),
     ):
         plan.buffers.append(Buffer(name, "float32", (rows, width), axes=("core and head", "width")))
-        plan.moves[name] = [Site(name, "write", offset, ("s1RealSize", width), (width, 1), LAST_TILE)]
+        plan.moves[name] = [FormulaSite(name, "write", offset, ("s1RealSize", width), (width, 1), LAST_TILE)]
         extents, strides = ("actualCombineLoopSize", "s1RealSize", width), (f"gSize * {width}", width, 1)
-        parts = Site(name, "read", f"combineRow * {width}", extents, strides, finishing, label="combine")
+        parts = FormulaSite(name, "read", f"combineRow * {width}", extents, strides, finishing, label="combine")
         plan.moves[f"{name}Parts"] = [parts]
 
 

@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.basics.arith import Column
 from explorer.basics.errors import counted
 from explorer.core.findings import Finding, illegal
-from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.stored_mask import (
     COMPRESS_MODES,
@@ -79,59 +77,3 @@ def overridden_fields(plan: Blueprint, given: Set[str]) -> Iterator[Finding]:
             yield illegal(
                 name, f"{name} is stored as {tiling[name]}, not {host[name]}, so each head keeps {amount} scores."
             )
-
-
-def row_runs(plan: Blueprint, tasks: Table) -> Iterator[tuple[Column, Column, Column]]:
-    """(top, bottom, heads): the query rows of each task, as runs that some number of heads share."""
-    top, count = tasks["s1Offset"], tasks["s1RealSize"]
-    if not plan.merged:
-        yield top, top + count, np.ones_like(top)
-        return
-    first, group, rows = tasks["mergedRow"], plan.shape.group, plan.shape.queries[tasks["boIdx"]]
-    # The merged rows below `stop`, less those below `first`.
-    for stop, sign in ((first + count, 1), (first, -1)):
-        if plan.layout == "BNSD":
-            yield 0 * top, rows, sign * (stop // rows)
-            yield 0 * top, stop % rows, sign + 0 * top
-        else:
-            yield 0 * top, stop // group, sign * group + 0 * top
-            yield stop // group, stop // group + 1, sign * (stop % group)
-
-
-def kept_scores(plan: Blueprint, tasks: Table, first_key: Column | int, stop_key: Column | int) -> Column:
-    """How many scores each row of the table keeps between two keys."""
-    rules = plan.shape.rules.take(tasks["boIdx"])
-    counts = (heads * rules.kept(top, bottom, first_key, stop_key) for top, bottom, heads in row_runs(plan, tasks))
-    return sum(counts, np.zeros(tasks.rows, np.int64))
-
-
-def skipped_scores(plan: Blueprint, tasks: Table, missed: Column, last_steps: Column) -> Iterator[Finding]:
-    """`missed` counts, for each task, its kept scores that no tile covers. A task without tiles has last step −1."""
-    for row in np.flatnonzero(missed > 0)[:1]:
-        at = {name: tasks.values[name].at(row) for name in tasks.names}
-        rule = plan.shape.rules.take(at["boIdx"])
-        start = int(rule.interval(at["s1Offset"])[0])
-        count = sum(missed[missed > 0].tolist())
-        message = (
-            f"{counted(count, 'kept score')} in {counted(int((missed > 0).sum()), 'task')} would never be computed. "
-            f"The first such task (batch {at['boIdx']}, head {at['headIdx']}, from row {at['s1Offset']}) visits keys "
-            f"{at['s2StartIdx']}..{at['s2EndIdx'] - 1} and misses {int(missed[row]):,}."
-        )
-        field = "s2StartIdx" if start < at["s2StartIdx"] else "s2EndIdx"
-        place = {"core": at["core"], "step": int(last_steps[row])} if last_steps[row] >= 0 else {}
-        yield Finding("illegal-tiling", message, field=field, count=count, **place)  # type: ignore[arg-type]
-
-
-def merged_findings(parts: Iterable[Iterable[Finding]], tiles: int) -> list[Finding]:
-    """One finding per cause, from those of several stretches of the tiles. The lowest address speaks for all."""
-    by_cause: dict[object, list[Finding]] = {}
-    number = 0
-    for number, findings in enumerate(parts, 1):  # noqa: B007
-        for finding in findings:
-            by_cause.setdefault((finding.kind, finding.buffer, finding.field), []).append(finding)
-    merged = []
-    for same in by_cause.values():
-        first, count = min(same, key=lambda finding: finding.address or 0), sum(finding.count for finding in same)
-        note = f" That counts one stretch of the plan; in all it is {count:,} of {tiles:,} tiles." * (number > 1)
-        merged.append(replace(first, count=count, message=first.message + note))
-    return merged

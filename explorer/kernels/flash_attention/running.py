@@ -1,7 +1,7 @@
 """What surrounds the tile loop in a run: its inputs, its memory, the pre-filled rows and the notes."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
 from explorer.core.accesses.boxes import FAR, Boxes
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.accesses.sites import Access
+from explorer.core.accesses.records import Records
 from explorer.core.formula.table import Table
-from explorer.core.running.memory import Machine
+from explorer.core.running.machine import Machine
 from explorer.core.running.result import Tensors
 from explorer.core.running.tensors import Tensor
 from explorer.kernels.flash_attention.blueprint import Blueprint
@@ -50,7 +50,7 @@ def by_buffer(shape: Shape, given: Mapping[str, Any]) -> dict[str, Any]:
     return inputs
 
 
-def run_bytes(shape: Shape, buffers: Mapping[str, Buffer], accesses: list[Access], tiles: int) -> int:
+def run_bytes(shape: Shape, buffers: Mapping[str, Buffer], accesses: Sequence[Records], tiles: int) -> int:
     """The tensors and their float32 twins, one batch and one stretch of scores in float64, and a table of tiles."""
     tensors = sum(buffer.size * (2 * buffer.dtype.size + 4) for buffer in buffers.values() if buffer.space == "GM")
     keys, width = shape.s2 + shape.shared_keys, shape.depth + shape.rope_depth + shape.value_depth
@@ -65,7 +65,7 @@ def execute(
     inputs: Tensors,
     machine: Machine,
     prefilled: Mapping[str, Boxes],
-    stretches: Iterable[tuple[Table, list[Access]]],
+    stretches: Iterable[tuple[Table, list[Records]]],
     tiles: int,
 ) -> Tensors:
     for name, boxes in prefilled.items():

@@ -6,9 +6,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column, ceil_div
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import tr
 from explorer.hardware.layouts import elements_per_block
 from explorer.instructions.moves import Fill
-from explorer.kernels.instruction.plan import InstructionPlan
+from explorer.kernels.instruction.definition import InstructionCopy
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Window
 
@@ -24,7 +26,7 @@ _OTHER_CELLS = {
 }
 
 
-def natural_width(plan: InstructionPlan, name: str) -> int:
+def natural_width(plan: InstructionCopy, name: str) -> int:
     """Elements per line of a picture: the pitch of rows or bursts, and otherwise whole blocks."""
     call, buffer = plan.call, plan.buffers[name]
     c0 = 16 if buffer.space == "L0C" else elements_per_block(buffer.dtype.bits)
@@ -64,7 +66,7 @@ def _cells(window: Window, width: int, addresses: Column, partners: Column, kind
 
 
 def memory_figure(
-    plan: InstructionPlan, name: str, width: int | None = None, zoom: Window | None = None, height: int = 560
+    plan: InstructionCopy, name: str, width: int | None = None, zoom: Window | None = None, height: int = 560
 ) -> go.Figure:
     """`name` is 'src' or 'dst'. Data has the same colour and number in both: its address in the source."""
     buffer, (target, source, is_data) = plan.buffers[name], plan.trace
@@ -135,3 +137,11 @@ def _draw_borders(figure: go.Figure, grid: Grid, width: int, space: str, bits: i
     fractal = 256 if space == "L0C" else 16 * elements_per_block(bits)
     unit, name = (elements_per_block(bits), "32-byte block") if space == "UB" else (fractal, "fractal")
     canvas.add_borders(figure, grid, grid.first_elements(width) // unit, f"{name} border", color="#ff7755", width=1.5)
+
+
+def pictures(copy: InstructionCopy) -> dict[str, go.Figure]:
+    sides = {tr("Source"): "src", tr("Destination"): "dst"}
+    try:
+        return {title: memory_figure(copy, side, natural_width(copy, side), None) for title, side in sides.items()}
+    except CaseError as refusal:
+        return {tr("The copy"): canvas.notice(refusal.reason.render())}

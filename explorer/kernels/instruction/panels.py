@@ -6,17 +6,19 @@ import pandas as pd
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
+from explorer.basics.messages import Message
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.presets import presets
 from explorer.instructions.helpers import HELPERS
 from explorer.instructions.parameters import Parameter
+from explorer.kernels.instruction.definition import InstructionCopy
 from explorer.kernels.instruction.fields import OPS, Problem, parameter_model
 from explorer.kernels.instruction.figures import memory_figure, natural_width
-from explorer.kernels.instruction.plan import InstructionPlan
 from explorer.planning.plan import Plan
 from explorer.ui.form import Form
+from explorer.ui.kernel_page import FORMULAS, KernelPage
+from explorer.ui.options import Tab
 from explorer.ui.page import Page
-from explorer.ui.panels.formulas import show_formulas
 from explorer.ui.widgets import bound, show_refusal, show_text
 
 _LISTED_CALLS = 4
@@ -38,8 +40,8 @@ def problem_form(form: Form, plan: Plan[Any] | None) -> None:
     form.section(("problem",), Problem, plan.tiling if plan else {}, others)
 
 
-def _line_width(page: Page[InstructionPlan], name: str) -> int:
-    natural = natural_width(page.plan, name)
+def _line_width(page: Page[InstructionCopy], name: str) -> int:
+    natural = natural_width(page.definition, name)
     help = "Memory is flat. The picture starts a new line after this many elements."
     text = page.text(f"Elements per line of {name}", f"width.{name}", help, placeholder=str(natural))
     try:
@@ -51,8 +53,8 @@ def _line_width(page: Page[InstructionPlan], name: str) -> int:
     return width
 
 
-def show_copy(page: Page[InstructionPlan]) -> None:
-    plan = page.plan
+def show_copy(page: Page[InstructionCopy]) -> None:
+    plan = page.definition
     st.caption("Point at an element to light up its place on the other side. Drag a box to zoom.")
     try:
         plan.trace  # noqa: B018
@@ -68,7 +70,7 @@ def show_copy(page: Page[InstructionPlan]) -> None:
     _show_calls(plan)
 
 
-def _show_calls(plan: InstructionPlan) -> None:
+def _show_calls(plan: InstructionCopy) -> None:
     call, issued = plan.call, plan.instructions
     if plan.problem.op in HELPERS:
         st.subheader("Arguments")
@@ -100,4 +102,8 @@ def _show_fields(parameters: list[Parameter], given: dict[str, Any], narrowed: d
         st.caption("A pitch runs from start to start, and a gap from end to start. The API calls both a stride.")
 
 
-PANELS = {"Copy": show_copy, "Formulas": show_formulas}
+PAGE = KernelPage(
+    Message("One copy between two memories, element by element, from its real parameters."),
+    [Tab("copy", Message("Copy"), show_copy), FORMULAS],
+    problem_form=problem_form,
+)

@@ -1,5 +1,23 @@
 """A tiled float16 matmul, made of the helpers in data_movers.h and Mmad."""
 
-from explorer.kernels.matmul.plan import MatmulPlan
+from explorer.basics.messages import Message
+from explorer.kernels.matmul.definition import Matmul
+from explorer.kernels.matmul.fields import MEANINGS, Problem, Tiling
+from explorer.kernels.matmul.runner import MatmulRunner
+from explorer.planning.kernel import Kernel, MenuEntry
 
-PLAN = MatmulPlan
+KERNEL = Kernel(
+    name="matmul",
+    title=Message("Matmul"),
+    menu=MenuEntry("Explore", 10, Message("Follow a tile from GM through L1 and L0, step by step.")),
+    upstream=Message("the helpers of data_movers.h in the loops of hicann/catlass 0dfcf9df"),
+    default_chip="910B2",
+    problem=Problem,
+    tiling=Tiling,
+    hardware_fields=("cubeCores", "l1Size", "l0aSize", "l0bSize", "l0cSize"),
+    has_host_tiler=False,
+    work_unit=Message("elements of c"),
+    columns=MEANINGS,
+    runner=MatmulRunner,
+    define=Matmul,
+)

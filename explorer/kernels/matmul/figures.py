@@ -68,7 +68,7 @@ def _in_gm(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
         figure.layout.plot_bgcolor = palette.EMPTY
     else:
         _add_values(figure, grid, sample(grid.row_edges[:-1, None], grid.column_edges[:-1]), False, hovertemplate=hover)
-    (access,) = journey.plan.accesses_of(name)
+    (access,) = journey.plan.log.of_buffer(name)
     footprint = rectangles(access.boxes.take(np.array([journey.tile])), buffer.columns, window)
     canvas.add_outlines(figure, footprint, line={"color": "#ffffff", "width": 1.5})
     canvas.add_outlines(figure, footprint, "this tile", line={"color": palette.INK, "width": 1.5, "dash": "dot"})

@@ -11,7 +11,7 @@ from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.memory import Memory
 from explorer.hardware.layouts import Layout
 from explorer.kernels.matmul.cube import Cube, left_format
-from explorer.kernels.matmul.plan import MatmulPlan
+from explorer.kernels.matmul.definition import Matmul
 from explorer.kernels.matmul.program import Instruction, Mmad, slice_values, tile_program
 
 MAX_SLICES = 4096
@@ -63,7 +63,7 @@ class _SparseOutput(Memory):
 class Journey:
     """The state of one core just after instruction `position` of one tile."""
 
-    def __init__(self, plan: MatmulPlan, tile: int, position: int) -> None:
+    def __init__(self, plan: Matmul, tile: int, position: int) -> None:
         _require_small_enough(plan)
         self.plan = plan
         self.tile = tile
@@ -136,7 +136,7 @@ class Journey:
         return mask
 
 
-def _require_small_enough(plan: MatmulPlan) -> None:
+def _require_small_enough(plan: Matmul) -> None:
     problem, tiling = plan.problem, plan.tiling
     operands = (min(problem.M, tiling["l1M"]) + min(problem.N, tiling["l1N"])) * problem.K
     on_chip = sum(buffer.size * buffer.copies for buffer in plan.buffers.values() if buffer.space != "GM")

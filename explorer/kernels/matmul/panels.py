@@ -3,11 +3,14 @@
 import streamlit as st
 
 from explorer.basics.errors import quoted
+from explorer.basics.messages import Message
 from explorer.basics.parsing import parse_int
+from explorer.kernels.matmul.definition import Matmul
 from explorer.kernels.matmul.figures import buffer_view
 from explorer.kernels.matmul.journey import Journey
-from explorer.kernels.matmul.plan import MatmulPlan
 from explorer.kernels.matmul.program import Mmad
+from explorer.ui.kernel_page import KernelPage, common_tabs
+from explorer.ui.options import Tab
 from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_picker
 from explorer.ui.widgets import bound, show_text
@@ -25,13 +28,13 @@ _STAGES = {
 }
 
 
-def show_journey(page: Page[MatmulPlan]) -> None:
+def show_journey(page: Page[Matmul]) -> None:
     if not (selection := page.selection):
         return
     left, right = st.columns([2, 3], vertical_alignment="bottom")
     with left:
         show_picker(page, selection)
-    journey = Journey(page.plan, selection.row, _linked_number(page) - 1)
+    journey = Journey(page.definition, selection.row, _linked_number(page) - 1)
     with right:
         _show_controls(page, journey.position + 1, len(journey.program))
     with st.container(key="journey-call"):
@@ -55,7 +58,7 @@ def _show_key() -> None:
     )
 
 
-def _linked_number(page: Page[MatmulPlan]) -> int:
+def _linked_number(page: Page[Matmul]) -> int:
     text = page.state.view.get("instruction", "1")
     try:
         return parse_int(text)
@@ -64,7 +67,7 @@ def _linked_number(page: Page[MatmulPlan]) -> int:
         return 1
 
 
-def _show_controls(page: Page[MatmulPlan], number: int, count: int) -> None:
+def _show_controls(page: Page[Matmul], number: int, count: int) -> None:
     def go_to(target: int, play: bool = False) -> None:
         st.session_state[_PLAYING] = play
         page.state.show(instruction=target)
@@ -111,3 +114,10 @@ def _call_text(journey: Journey) -> str:
         lines.append(route)
     explained = (f"{name} = {journey.slices.explain(name, row)}" for name in names)
     return "\n".join([*lines, *(f"// {line}" for line in explained)])
+
+
+PAGE = KernelPage(
+    Message("c = a · b in float16, staged from GM through L1 and L0 and back."),
+    common_tabs(Tab("journey", Message("Journey"), show_journey)),
+    groups={"swizzle band border": "(swizzleDirection ? nIdx : mIdx) / swizzleOffset"},
+)

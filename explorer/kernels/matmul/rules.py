@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.core.accesses.sites import Site
-from explorer.core.checking.checks import at_block
+from explorer.core.accesses.sites import FormulaSite
+from explorer.core.checking.formulas import at_block
 from explorer.core.findings import Finding, Kind, illegal
 from explorer.core.formula.table import Table
 from explorer.instructions.rules import ROW_PITCHES, call_findings
@@ -17,26 +17,36 @@ _MMAD_LIMIT = 4095
 _SIZES = ("mActual", "nActual", "mRound", "nRound", "kActual", "kRound", "kPartRound", "mmadM", "mmadK")
 
 
-def _fractal_rows(buffer: str, offset: str, rows: str, columns: str, l1_rows: str) -> Site:
-    return Site(buffer, "read", offset, (f"{columns} / 16", f"{rows} / 16 * 256"), (f"{l1_rows} * 16", 1), alignment=32)
+def _fractal_rows(buffer: str, offset: str, rows: str, columns: str, l1_rows: str, data: str) -> FormulaSite:
+    return FormulaSite(
+        buffer,
+        "read",
+        offset,
+        (f"{columns} / 16", f"{rows} / 16 * 256"),
+        (f"{l1_rows} * 16", 1),
+        payload=data,
+        alignment=32,
+    )
 
 
-def _nz_write(buffer: str, rows: str, columns: str, l1_rows: str) -> Site:
-    return Site(buffer, "write", 0, (f"CeilDiv({columns}, 16)", f"{rows} * 16"), (f"{l1_rows} * 16", 1), "slice == 0")
+def _nz_write(buffer: str, rows: str, columns: str, l1_rows: str) -> FormulaSite:
+    return FormulaSite(
+        buffer, "write", 0, (f"CeilDiv({columns}, 16)", f"{rows} * 16"), (f"{l1_rows} * 16", 1), "slice == 0"
+    )
 
 
 SLAB_SITES = (
-    Site("a", "read", "gmOffsetA", ("mActual", "kActual"), ("K", 1), "slice == 0"),
-    Site("b", "read", "gmOffsetB", ("kActual", "nActual"), ("N", 1), "slice == 0"),
+    FormulaSite("a", "read", "gmOffsetA", ("mActual", "kActual"), ("K", 1), "slice == 0"),
+    FormulaSite("b", "read", "gmOffsetB", ("kActual", "nActual"), ("N", 1), "slice == 0"),
 )
 ON_CHIP_SITES = (
     _nz_write("aL1", "mActual", "kActual", "mRound"),
     _nz_write("bL1", "kActual", "nActual", "kRound"),
-    _fractal_rows("aL1", "l1OffsetA", "mRound", "kPartRound", "mRound"),
-    _fractal_rows("bL1", "l1OffsetB", "kPartRound", "nRound", "kRound"),
-    Site("aL0", "write", 0, ("mRound * kPartRound",)),
-    Site("bL0", "write", 0, ("kPartRound * nRound",)),
-    Site("cL0", "write", 0, ("AlignUp(mmadM, 16) * nRound",)),
+    _fractal_rows("aL1", "l1OffsetA", "mRound", "kPartRound", "mRound", "mActual * kPartActual"),
+    _fractal_rows("bL1", "l1OffsetB", "kPartRound", "nRound", "kRound", "kPartActual * nActual"),
+    FormulaSite("aL0", "write", 0, ("mRound * kPartRound",)),
+    FormulaSite("bL0", "write", 0, ("kPartRound * nRound",)),
+    FormulaSite("cL0", "write", 0, ("AlignUp(mmadM, 16) * nRound",)),
 )
 
 # The field to blame, when it applies, the kind, and the message.

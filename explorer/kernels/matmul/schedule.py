@@ -31,10 +31,9 @@ def loop_counts(depth: int, tiling: Mapping[str, int]) -> dict[str, int]:
     return {"slabsPerTile": full_slabs + bool(rest), "slicesPerSlab": per_slab, "slicesPerTile": slices}
 
 
-def unroll(tiles: Mapping[str, Column], turns: Column, tiling: Mapping[str, int]) -> dict[str, Column]:
-    """The loop indices of the slices numbered `turns` in each tile. A core's ping-pong runs on from tile to tile."""
-    indices = {name: np.repeat(column, len(turns)) for name, column in tiles.items()}
-    turn = np.tile(turns, len(tiles["step"]))
+def slice_indices(tiles: Mapping[str, Column], turns: Column, tiling: Mapping[str, int]) -> dict[str, Column]:
+    """The loop indices of slice `turns[i]` of tile i. A core's ping-pong runs on from tile to tile."""
+    indices, turn = dict(tiles), turns
     slab, part = np.divmod(turn, tiling["slicesPerSlab"])
     return indices | {
         "slab": slab,

@@ -1,5 +1,26 @@
 """Slice: a window of an N-d tensor, copied by one of eight kernels."""
 
-from explorer.kernels.slice.plan import SlicePlan
+from explorer.basics.messages import Message
+from explorer.kernels.slice.definition import Slice
+from explorer.kernels.slice.fields import Problem, Tiling
+from explorer.kernels.slice.formulas import COLUMNS
+from explorer.kernels.slice.runner import SliceRunner
+from explorer.kernels.slice.structs import STRUCTS
+from explorer.planning.kernel import Kernel, MenuEntry
 
-PLAN = SlicePlan
+KERNEL = Kernel(
+    name="slice",
+    title=Message("Slice"),
+    menu=MenuEntry("Explore", 30, Message("Merged axes, tails and every tiling key.")),
+    upstream=Message("Slice, hicann/ops-math c4193324"),
+    default_chip="950PR_9589",
+    problem=Problem,
+    tiling=Tiling,
+    hardware_fields=("vectorCores", "ubSize"),
+    work_unit=Message("elements of y"),
+    columns=COLUMNS,
+    structs=STRUCTS,
+    runner=SliceRunner,
+    define=Slice,
+    showcase=Message("A window of a tensor, split between vector cores."),
+)

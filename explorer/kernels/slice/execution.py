@@ -6,7 +6,8 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.core.accesses.boxes import Box
-from explorer.core.running.memory import Machine, poisoned, resized
+from explorer.core.running.machine import Machine
+from explorer.core.running.memory import poisoned, resized
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.slice.fields import Problem
 from explorer.kernels.slice.window import products_from
@@ -33,14 +34,14 @@ def unpack_fp4(packed: Array, dtype: np.dtype) -> Array:
 
 def copy_blocks(machine: Machine, stale_rows: Column) -> None:
     """In `stale_rows` a store takes more than its load brought, so UB is poisoned first."""
-    sites = list(machine.accesses)
-    hops = list(zip(sites[::2], sites[1::2], strict=True))
+    buffers = [buffer for buffer, _, _ in machine.records]
+    hops = list(zip(buffers[::2], buffers[1::2], strict=True))
     dtype, stale = machine.buffers["y"].dtype, set(stale_rows.tolist())
-    for row in machine.each(len(machine.accesses["write y"].boxes)):
+    for row in machine.each(len(machine.of_site("y", "write"))):
         if row in stale:
             machine.memory("ub").flat[:] = poisoned(1, dtype)
         for source, target in hops:
-            extents = machine.box(target, row).extents
+            extents = machine.box(target, "write", row).extents
             if min(extents) > 0:
                 machine.write(target, row, resized(machine.read(source, row), extents, dtype))
 
@@ -50,7 +51,7 @@ def copy_in_bulk(machine: Machine, kinds: Column, trim: Trim | None) -> None:
 
     Blocks of one kind have one shape, and their addresses form a grid, so one strided copy serves them all.
     """
-    loads, stores = (machine.accesses[site].boxes for site in ("read x", "write y"))
+    loads, stores = machine.of_site("x", "read").boxes, machine.of_site("y", "write").boxes
     for kind in machine.each(int(kinds.max(initial=-1)) + 1):
         rows = np.flatnonzero(kinds == kind)
         starts, counts, steps = _as_grid(np.stack([loads.offset[rows], stores.offset[rows]]))

@@ -7,14 +7,14 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, ceil_div
 from explorer.core.accesses.boxes import FAR, Boxes
-from explorer.kernels.slice.plan import SlicePlan
+from explorer.kernels.slice.definition import Slice
 from explorer.kernels.slice.window import products_from
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells, paint_blocks
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
 
 
-def stored_ranges(plan: SlicePlan) -> tuple[Column, Column]:
+def stored_ranges(plan: Slice) -> tuple[Column, Column]:
     """Per block, the part [start, stop) of y that it writes."""
     start, count = (np.clip(plan.table[name], -FAR, FAR) for name in ("outputGmAddr", "outputCount"))
     size = plan.buffers["y"].size
@@ -25,13 +25,13 @@ def stored_ranges(plan: SlicePlan) -> tuple[Column, Column]:
 class Plane:
     """Two of the user's axes; `down` is None for a vector. On the others it passes through index `through` of y."""
 
-    plan: SlicePlan
+    plan: Slice
     down: int | None
     across: int
     through: list[int]
 
     @classmethod
-    def of(cls, plan: SlicePlan, down: int | None, across: int, selected: int | None = None) -> "Plane":
+    def of(cls, plan: Slice, down: int | None, across: int, selected: int | None = None) -> "Plane":
         """The plane that holds the first element of table row `selected`."""
         y = plan.buffers["y"]
         if selected is None or not y.size:
@@ -103,7 +103,7 @@ def window_figure(plane: Plane, zoom: Window | None = None, selected: int | None
     canvas.add_legend_entry(figure, canvas.Category("not copied", palette.EMPTY))
     outline = Rectangles(*np.array([[0, *plane.kept]]).T).clipped(frame)
     canvas.add_outlines(figure, outline, "window", line={"color": palette.READ, "width": 3})
-    if len(outline.row) and plan.block_count:
+    if len(outline.row) and plan.log.blocks.count:
         # The cells are spent on the window alone, however small it is; the rest of x is one cell on each side.
         visible = Window(*(int(edge[0]) for edge in outline[1:]))
         shapes = plane.block_shapes().clipped(visible)
@@ -111,5 +111,5 @@ def window_figure(plane: Plane, zoom: Window | None = None, selected: int | None
         grid = Grid(np.union1d(inner.row_edges, frame[:2]), np.union1d(inner.column_edges, frame[2:]), inner.exact)
         margins = [(int(visible[end] > frame[end]), int(visible[end + 1] < frame[end + 1])) for end in (0, 2)]
         rows = np.pad(np.append(shapes.row, -1)[inner.owners(shapes)], margins, constant_values=-1)
-        paint_blocks(figure, plan, BlockCells(shapes, grid, rows), "core", selected, {})
+        paint_blocks(figure, plan.log, BlockCells(shapes, grid, rows), "core", selected, {})
     return figure

@@ -3,21 +3,24 @@
 import pandas as pd
 import streamlit as st
 
+from explorer.basics.messages import Message
+from explorer.kernels.slice.definition import Slice
 from explorer.kernels.slice.figures import Plane, stored_ranges, window_figure
-from explorer.kernels.slice.plan import SlicePlan
-from explorer.ui.page import Page, Panels
+from explorer.ui.kernel_page import KernelPage, common_tabs
+from explorer.ui.options import Tab
+from explorer.ui.page import Page
 from explorer.ui.panels.blocks import CLICK_HINT
 from explorer.ui.panels.selection import show_picker
 
 _WHOLE, _CLOSE = "all of x", "the window"
 
 
-def show_window(page: Page[SlicePlan]) -> None:
+def show_window(page: Page[Slice]) -> None:
     selected = page.selection.row if page.selection else None
     picture, numbers = st.columns([5, 3])
     with picture:
         *menus, framing = st.columns([2, 2, 3], vertical_alignment="bottom")
-        names = [f"axis {axis}" for axis in range(len(page.plan.problem.extents))]
+        names = [f"axis {axis}" for axis in range(len(page.definition.problem.extents))]
         down, across = None, 0
         if len(names) > 1:
             with menus[0]:
@@ -27,7 +30,7 @@ def show_window(page: Page[SlicePlan]) -> None:
                 other = page.choice("Across", "across", others, "The axis of x that runs across.", default=others[-1])
             down, across = names.index(chosen), names.index(other)
         with framing:
-            plane = Plane.of(page.plan, down, across, selected)
+            plane = Plane.of(page.definition, down, across, selected)
             top, bottom, left, right = plane.kept
             is_small = 8 * min((bottom - top) / max(plane.extents[0], 1), (right - left) / max(plane.extents[1], 1)) < 1
             help, default = "How much of x is drawn.", _CLOSE if is_small else _WHOLE
@@ -40,11 +43,11 @@ def show_window(page: Page[SlicePlan]) -> None:
     with numbers:
         if page.selection:
             show_picker(page, page.selection)
-        st.dataframe(_axes_table(page.plan, selected), hide_index=True)
-        st.text("\n\n".join(page.plan.splits))
+        st.dataframe(_axes_table(page.definition, selected), hide_index=True)
+        st.text("\n\n".join(page.definition.splits))
 
 
-def _axes_table(plan: SlicePlan, selected: int | None) -> pd.DataFrame:
+def _axes_table(plan: Slice, selected: int | None) -> pd.DataFrame:
     stored, y = plan.problem.stored_window(), plan.buffers["y"]
     columns: dict[str, list[int] | list[str]] = {
         "axis": list(range(stored.rank)),
@@ -57,8 +60,8 @@ def _axes_table(plan: SlicePlan, selected: int | None) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def show_route(page: Page[SlicePlan]) -> None:
-    plan = page.plan
+def show_route(page: Page[Slice]) -> None:
+    plan = page.definition
     for title, lines in (
         ("Merging the axes", plan.merging),
         ("Choosing a kernel", plan.route),
@@ -69,4 +72,8 @@ def show_route(page: Page[SlicePlan]) -> None:
             st.text("\n".join(lines))
 
 
-PANELS: Panels = {"Window": show_window, "Route": show_route}
+PAGE = KernelPage(
+    Message("y = x[offsets : offsets + size] on every axis, copied through UB by the vector cores."),
+    # The window in x is the picture that says what a slice is, so it comes first.
+    [Tab("window", Message("Window"), show_window), Tab("route", Message("Route"), show_route), *common_tabs()],
+)

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.basics.arith import align_up
 from explorer.basics.errors import counted
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.checking.checks import at_block
+from explorer.core.checking.formulas import at_block
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.table import Table
 from explorer.kernels.slice.fields import Problem
@@ -136,7 +136,7 @@ def repeated_piece(tiler: Tiler, table: Table) -> Iterator[Finding]:
     if rows.size:
         message = (
             f"Key 103 advances through x by ubInLoopSteps, which the host leaves at 0, so a core's first piece is read "
-            f"again in {counted(rows.size, 'block')}, first{table.place(rows[0])}. Give each core one piece, or set "
+            f"again in {counted(rows.size, 'block')}, first at {table.place(rows[0])}. Give each core one piece, or set "
             f"ubInLoopSteps to {tiler.fields['ubFactor']}."
         )
         yield at_block("illegal-tiling", table, rows[0], message, count=rows.size, buffer="x", field="ubInLoopSteps")
@@ -154,5 +154,5 @@ def harmless_wide_pitch(tiler: Tiler, table: Table) -> Iterator[Finding]:
 def stale_stores(table: Table, rows: np.ndarray) -> Iterator[Finding]:
     if rows.size:
         message = f"The store to y takes data from UB that the load did not bring in {counted(rows.size, 'block')}, "
-        message += f"first{table.place(rows[0])}, where outputCount = {table.explain('outputCount', rows[0])}."
+        message += f"first at {table.place(rows[0])}, where outputCount = {table.explain('outputCount', rows[0])}."
         yield at_block("uninitialised-read", table, rows[0], message, count=rows.size, buffer="ub")

@@ -6,13 +6,14 @@ import numpy as np
 
 from explorer.basics.arith import Column, expand
 from explorer.basics.limits import require_block_count
+from explorer.basics.quantities import core_count
 from explorer.kernels.slice.routes import Family
 from explorer.kernels.slice.tiler import Tiler
 
 
 def schedule(tiler: Tiler) -> dict[str, Column]:
     count = max(tiler.fields["realCoreNum"], 0) if tiler.copies else 0
-    require_block_count(count, noun="cores")
+    require_block_count(count, counted=core_count)
     cores = np.arange(count)
     if not count or tiler.family == Family.SMALL:
         short = (cores >= tiler.fields.get("mainCoreNum", 0)).astype(np.int64)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.accesses.sites import Formula, Site
+from explorer.core.accesses.sites import Formula, FormulaSite
 from explorer.kernels.slice.formulas import LEVELS
 from explorer.kernels.slice.routes import BLOCK_BYTES, REGISTER_BYTES, Family
 from explorer.kernels.slice.tiler import Tiler
@@ -30,14 +30,14 @@ def ub_buffers(tiler: Tiler, dtype: str) -> Iterator[Buffer]:
         yield buffer("ub", size, 1) if tiler.family == Family.SMALL else buffer("ub", size // 2, 2)
 
 
-def sites(tiler: Tiler) -> Iterator[Site]:
+def sites(tiler: Tiler) -> Iterator[FormulaSite]:
     """Reads and writes alternate: each write stores what the read before it fetched."""
     element_stride = "nddmaLoopSrcStride[4]" if tiler.copies and tiler.family == Family.NDDMA else 1
     strides = (*(f"loopSrcStride{level}" for level in reversed(range(1, LEVELS))), element_stride)
-    yield Site("x", "read", "inputGmAddr", _LOOPS, strides, payload="outputCount")
+    yield FormulaSite("x", "read", "inputGmAddr", _LOOPS, strides, payload="outputCount")
     if tiler.copies:
         yield from _through_ub(tiler)
-    yield Site("y", "write", "outputGmAddr", ("outputCount",))
+    yield FormulaSite("y", "write", "outputGmAddr", ("outputCount",))
 
 
 def short_load(tiler: Tiler) -> str:
@@ -60,31 +60,31 @@ def _trimmed_rows(tiler: Tiler) -> str:
     return f"trimmedCount / {_row(tiler)}"
 
 
-def _through_ub(tiler: Tiler) -> Iterator[Site]:
+def _through_ub(tiler: Tiler) -> Iterator[FormulaSite]:
     def padded(count: str) -> str:
         return f"AlignUp({count}, {BLOCK_BYTES // tiler.window.element_bytes})"
 
-    def load(*strides: Formula) -> Site:
-        return Site("ub", "write", 0, _LOOPS, (0,) * (LEVELS - len(strides)) + strides)
+    def load(*strides: Formula) -> FormulaSite:
+        return FormulaSite("ub", "write", 0, _LOOPS, (0,) * (LEVELS - len(strides)) + strides)
 
     repeats = ("loop2DstStride / elementBytes", "loop1DstStride / elementBytes")
     if tiler.family == Family.SMALL:
         yield load(padded("loopSize0"), 1)
-        yield Site("ub", "read", 0, ("loopSize1", "lastOneOutputDim"), (padded("loopSize0"), 1))
+        yield FormulaSite("ub", "read", 0, ("loopSize1", "lastOneOutputDim"), (padded("loopSize0"), 1))
     elif tiler.family.gathers:
         bursts, row = "loopSize1 * loopSize2", _row(tiler)
         kept = (bursts, _trimmed_rows(tiler), row)
         yield load(*repeats, padded("loopSize0"), 1)
-        yield Site("ub", "read", "lastDimBegin", kept, (padded("loopSize0"), "lastOneInputDim", 1))
-        yield Site("ubOut", "write", 0, kept, (padded("trimmedCount"), row, 1))
-        yield Site("ubOut", "read", 0, (bursts, "trimmedCount"), (padded("trimmedCount"), 1))
+        yield FormulaSite("ub", "read", "lastDimBegin", kept, (padded("loopSize0"), "lastOneInputDim", 1))
+        yield FormulaSite("ubOut", "write", 0, kept, (padded("trimmedCount"), row, 1))
+        yield FormulaSite("ubOut", "read", 0, (bursts, "trimmedCount"), (padded("trimmedCount"), 1))
     elif tiler.key == 100:
         plane = "loopSize0 * loopSize1"
         yield load(*repeats, "loopSize0", 1)
-        yield Site("ub", "read", 0, ("loopSize2 * loopSize3", plane), (padded(plane), 1))
+        yield FormulaSite("ub", "read", 0, ("loopSize2 * loopSize3", plane), (padded(plane), 1))
     else:
         if tiler.family == Family.NDDMA:
             yield load(*(f"nddmaLoopDstStride[{slot}]" for slot in range(LEVELS)))
         else:
             yield load("loopSize0", 1)
-        yield Site("ub", "read", 0, ("outputCount",))
+        yield FormulaSite("ub", "read", 0, ("outputCount",))

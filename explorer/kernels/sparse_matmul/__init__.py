@@ -1,5 +1,24 @@
 """Sparse4to2QuantMatmul: an int8 matmul with a 4:2 sparse weight, scaled to bfloat16."""
 
-from explorer.kernels.sparse_matmul.plan import SparseMatmulPlan
+from explorer.basics.messages import Message
+from explorer.kernels.sparse_matmul.definition import COLUMNS, SparseMatmul
+from explorer.kernels.sparse_matmul.fields import STRUCT, Problem, Tiling
+from explorer.kernels.sparse_matmul.runner import SparseMatmulRunner
+from explorer.planning.kernel import Kernel, MenuEntry
 
-PLAN = SparseMatmulPlan
+KERNEL = Kernel(
+    name="sparse_matmul",
+    title=Message("Sparse 4:2 matmul"),
+    menu=MenuEntry("Explore", 20, Message("L2 tiles, snake order and compressed weights.")),
+    upstream=Message("Sparse4to2QuantMatmul, hicann/ops-nn e5c3fa93"),
+    default_chip="910B2",
+    problem=Problem,
+    tiling=Tiling,
+    hardware_fields=("cubeCores", "ubSize", "l1Size", "l0aSize", "l0bSize", "l0cSize"),
+    work_unit=Message("elements of y"),
+    columns=COLUMNS,
+    structs=(STRUCT,),
+    runner=SparseMatmulRunner,
+    define=SparseMatmul,
+    showcase=Message("Blocks of a matrix product, dealt to the cube cores."),
+)

@@ -6,7 +6,7 @@ from ml_dtypes import bfloat16
 
 from explorer.basics.arith import Array, Column, align_up
 from explorer.core.accesses.boxes import Box
-from explorer.core.running.memory import Machine
+from explorer.core.running.machine import Machine
 from explorer.core.running.result import Tensors
 from explorer.kernels.sparse_matmul.compression import STRIP, compress_4to2, decompress
 
@@ -26,7 +26,7 @@ def execute(inputs: Tensors, machine: Machine, steps: Column, depth: int, x_is_n
     events = np.argsort(np.concatenate([2 * steps, 2 * steps + 3]), kind="stable")
     for position in machine.each(len(events)):
         is_vector, row = divmod(int(events[position]), blocks)
-        if min(machine.box("write y", row).extents) > 0:
+        if min(machine.box("y", "write", row).extents) > 0:
             (stages.vector if is_vector else stages.cube)(row)
     return {"y": machine.memory("y").tensor}
 
@@ -45,8 +45,8 @@ class _Stages:
         self.decoded: LRUCache[tuple[Box, Box], Array] = LRUCache(DECODED_CACHE_BYTES, lambda array: array.nbytes)
 
     def cube(self, row: int) -> None:
-        height, width = self.machine.box("write workspace", row).extents
-        x = self.machine.read("read x", row)
+        height, width = self.machine.box("workspace", "write", row).extents
+        x = self.machine.read("x", row)
         if self.x_is_nz:
             x = x.transpose(1, 0, 2).reshape(x.shape[1], -1)
         x, weight = x[:height, : self.depth].astype(np.float32), self._weight(row)[:width, : self.depth]
@@ -54,12 +54,11 @@ class _Stages:
         for start in range(0, self.depth, _EXACT_DEPTH):
             piece = slice(start, start + _EXACT_DEPTH)
             product += (x[:, piece] @ weight[:, piece].T).astype(np.int32)
-        self.machine.write("write workspace", row, product)
+        self.machine.write("workspace", row, product)
 
     def _weight(self, row: int) -> Array:
-        sites = "read sparseWeight", "read index"
-        kept, index = (self.machine.read(site, row) for site in sites)
-        key = self.machine.box(sites[0], row), self.machine.box(sites[1], row)
+        kept, index = self.machine.read("sparseWeight", row), self.machine.read("index", row)
+        key = self.machine.box("sparseWeight", "read", row), self.machine.box("index", "read", row)
         if key in self.decoded:
             return self.decoded[key]
         weight = decompress(kept, index)
@@ -70,9 +69,9 @@ class _Stages:
     def vector(self, row: int) -> None:
         """Both sub-cores at once: their chunks are disjoint rows of the same arithmetic."""
         read = self.machine.read
-        bias = read("read bias", row) if "bias" in self.machine.buffers else None
-        values = _dequantise(read("read workspace", row), read("read weightScale", row), read("read xScale", row), bias)
-        self.machine.write("write y", row, values)
+        bias = read("bias", row) if "bias" in self.machine.buffers else None
+        values = _dequantise(read("workspace", row), read("weightScale", row), read("xScale", row), bias)
+        self.machine.write("y", row, values)
 
 
 def _dequantise(product: Array, weight_scale: Array, x_scale: Array, bias: Array | None) -> Array:

@@ -5,12 +5,15 @@ import streamlit as st
 
 from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.basics.parsing import parse_int_list
 from explorer.core.running.tensors import Tensor
+from explorer.kernels.sparse_matmul.definition import SparseMatmul
 from explorer.kernels.sparse_matmul.figures import compression_figure
-from explorer.kernels.sparse_matmul.plan import SparseMatmulPlan
 from explorer.kernels.sparse_matmul.schedule import vector_chunks
-from explorer.ui.page import Page, Panels
+from explorer.ui.kernel_page import KernelPage, common_tabs
+from explorer.ui.options import Tab
+from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_picker
 from explorer.ui.widgets import show_text
 
@@ -18,7 +21,7 @@ _EXAMPLE = "0,5,0,7, 0,0,9,0, -3,0,0,8, 0,0,0,4, 6,2,0,0, 0,0,0,0"
 _MAX_WEIGHTS = 32
 
 
-def show_compression(page: Page[SparseMatmulPlan]) -> None:
+def show_compression(page: Page[SparseMatmul]) -> None:
     st.caption(
         "Of every four weights at most two are not zero. Two values are kept, each with a 2-bit code for its position. "
         "Four codes make an index byte, lowest bits first."
@@ -33,7 +36,7 @@ def show_compression(page: Page[SparseMatmulPlan]) -> None:
         raise CaseError("Weights", f"give 1 to {_MAX_WEIGHTS} values from -128 to 127")
     row = Tensor((len(weights),), "int8").accept("weight", weights, [])
     page.chart("compression", compression_figure(np.pad(row, (0, align_up(len(row), 8) - len(row)))))
-    padded_rows = align_up(page.plan.problem.N, 16)
+    padded_rows = align_up(page.definition.problem.N, 16)
     st.caption("In GM, kept value q of weight row j and its code lie at:")
     show_text(
         f"sparseWeight[q / 32 * {32 * padded_rows} + j * 32 + q % 32]  // a strip holds {padded_rows} padded rows\n"
@@ -42,7 +45,7 @@ def show_compression(page: Page[SparseMatmulPlan]) -> None:
     )
 
 
-def show_vector_stage(page: Page[SparseMatmulPlan]) -> None:
+def show_vector_stage(page: Page[SparseMatmul]) -> None:
     if not page.selection:
         return
     st.caption(
@@ -51,13 +54,20 @@ def show_vector_stage(page: Page[SparseMatmulPlan]) -> None:
     )
     with st.columns([3, 5])[0]:
         show_picker(page, page.selection)
-    table, _ = page.plan.block(*page.selection[:2])
+    table, _ = page.log.block(*page.selection[:2])
     ping_pong = page.selection.step % 2
     show_text(
         f"offsetWorkspace = {table.explain('offsetWorkspace', 0)}\n"
         f"The {('ping', 'pong')[ping_pong]} slot: ready flag {6 + ping_pong}, release flag {4 + ping_pong}."
     )
-    st.dataframe(vector_chunks(table, page.plan.tiling)[:2000], hide_index=True)
+    st.dataframe(vector_chunks(table, page.definition.tiling)[:2000], hide_index=True)
 
 
-PANELS: Panels = {"4:2 groups": show_compression, "Vector stage": show_vector_stage}
+PAGE = KernelPage(
+    Message("y = x · weightᵀ in int8, with a weight that keeps two of every four values, scaled to bfloat16."),
+    common_tabs(
+        Tab("4-2-groups", Message("4:2 groups"), show_compression),
+        Tab("vector-stage", Message("Vector stage"), show_vector_stage),
+    ),
+    groups={"L2 tile border": "mTileIndex * nTileCntL2 + nTileIndex"},
+)

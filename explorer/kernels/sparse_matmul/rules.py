@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from explorer.basics.arith import ceil_div
-from explorer.core.checking.checks import at_block
+from explorer.core.checking.formulas import at_block
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.table import Table
 from explorer.hardware.chips import Hardware
@@ -104,7 +104,7 @@ def workspace_slots(table: Table) -> Iterator[Finding]:
     pairs += [(furthest[position], rows[position + 1]) for position in np.flatnonzero(clashes)[:1]]
     if pairs:
         first, second = min(pairs, key=lambda pair: start[list(pair)].max())
-        spans = [f"{start[row]}..{end[row] - 1}{table.place(row)}" for row in (first, second)]
+        spans = [f"{start[row]}..{end[row] - 1} at {table.place(row)}" for row in (first, second)]
         message = f"Workspace elements {spans[0]} and {spans[1]} overlap, and both can be in use at the same time."
         yield at_block(
             "buffer-overlap",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from explorer.basics.arith import Column, ceil_div, expand
 from explorer.basics.limits import require_block_count
-from explorer.basics.messages import Plural
+from explorer.basics.messages import Message, Plural
 from explorer.core.formula.table import Table
 
 ROW_FIRST, COLUMN_FIRST = 1, 2
@@ -30,7 +30,7 @@ def last_tile(tiling: Mapping[str, int], axis: str) -> int:
 
 def l2_tiles(tiling: Mapping[str, int]) -> L2Tiles:
     down, across = tiling["mTileCntL2"], tiling["nTileCntL2"]
-    require_block_count(down * across, noun="L2 tiles")
+    require_block_count(down * across, counted=lambda count: Message("{count:,} L2 tiles", count=count))
     # The first tile runs before the loops do: always, and always at full size.
     row, walked = np.divmod(np.arange(max(down * across, 1)), max(across, 1))
     column = np.where(row % 2 == 1, across - 1 - walked, walked)

@@ -66,7 +66,7 @@ def _faults(variant: Variant, plan: Plan[Any]) -> list[tuple[str, str]]:
             decode_words(plan.kernel.name, variant.decode["words"], variant.decode["tilingKey"])
         except CaseError as refusal:
             faults.append((REFUSED, str(refusal)))
-    elif plan.kernel.name != "custom" and not (run := plan.run()).ok:
+    elif plan.runner and not (run := plan.run()).ok:
         faults.append((WRONG_RESULT, run.summary()[0]))
     return faults
 

@@ -10,11 +10,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.paths import DATA
+from explorer.kernels.instruction.definition import InstructionCopy
 from explorer.kernels.instruction.figures import memory_figure
-from explorer.kernels.instruction.plan import InstructionPlan
 from explorer.kernels.layout.calculator import explain_offset
+from explorer.kernels.layout.definition import Packing
 from explorer.kernels.layout.figures.pairs import Look, matrix_and_memory
-from explorer.kernels.layout.plan import LayoutPlan
 from explorer.planning.plan import Plan
 from explorer.views.assignment import block_map
 
@@ -64,25 +64,30 @@ def lessons() -> dict[str, Lesson]:
 
 
 def figures(plan: Plan[Any]) -> list[go.Figure]:
-    if isinstance(plan, LayoutPlan):
-        drawn = list(matrix_and_memory(plan.layout, Look(numbers="none", height=_HEIGHT)))
-    elif isinstance(plan, InstructionPlan):
-        drawn = [memory_figure(plan, name, height=_HEIGHT) for name in ("src", "dst")]
+    if isinstance(plan.definition, Packing):
+        drawn = list(matrix_and_memory(plan.definition.layout, Look(numbers="none", height=_HEIGHT)))
+    elif isinstance(plan.definition, InstructionCopy):
+        drawn = [memory_figure(plan.definition, name, height=_HEIGHT) for name in ("src", "dst")]
     else:
-        drawn = [block_map(plan, colour, height=_HEIGHT) for colour in ("core", "step")]
+        drawn = [block_map(plan.log, colour, height=_HEIGHT) for colour in ("core", "step")]
     return [figure.update_layout(meta=figure.layout.meta | {"zoom": False, "pick": None}) for figure in drawn]
 
 
 def answer(ask: dict[str, Any], plan: Plan[Any]) -> Answer:
-    if isinstance(plan, LayoutPlan):
+    if isinstance(plan.definition, Packing):
         row, column = ask["offset"]
-        return Answer(plan.layout.offset(row, column), explain_offset(plan.layout, row, column, plan.dtype.bits))
-    if isinstance(plan, InstructionPlan):
-        landed = plan.source_map()
+        return Answer(
+            plan.definition.layout.offset(row, column),
+            explain_offset(plan.definition.layout, row, column, plan.definition.dtype.bits),
+        )
+    if isinstance(plan.definition, InstructionCopy):
+        landed = plan.definition.source_map()
         if "destination" in ask:
             place = int(np.flatnonzero(landed == ask["destination"])[0])
-            return Answer(place, f"{plan.call.text()}\ndst[{place}] ← src[{ask['destination']}]")
+            return Answer(place, f"{plan.definition.call.text()}\ndst[{place}] ← src[{ask['destination']}]")
         data, zeros, stale = (int(part.sum()) for part in (landed >= 0, landed == -2, landed == -1))
         return Answer(stale, f"{landed.size} elements - {data} of data - {zeros} zeros = {stale}")
     name, block = ask["column"], (ask["core"], ask["step"])
-    return Answer(int(plan.table[name][plan.row_of(*block)]), f"{name} = {plan.explain(name, *block)}")
+    return Answer(
+        int(plan.log.blocks.table[name][plan.log.blocks.row_of(*block)]), f"{name} = {plan.explain(name, *block)}"
+    )

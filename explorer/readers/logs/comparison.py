@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message, Series, sentences
-from explorer.core.accesses.sites import Access
-from explorer.core.findings import Finding
+from explorer.basics.messages import Message, sentences
+from explorer.core.accesses.records import Records
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
 from explorer.readers.logs.kernel_formats import format_of
@@ -60,7 +59,7 @@ def dtype_clue(record: Record) -> Message | None:
 
 def cores_of(fault: Fault, planned: Plan[Any]) -> list[int]:
     """A sanitizer counts vector cores, of which a cube core has two. The runtime's blk is the block itself."""
-    paired = fault.size is not None and fault.unit == "aiv" and planned.kernel.cores == "cubeCores"
+    paired = fault.size is not None and fault.unit == "aiv" and planned.log.blocks.core_kind == "cubeCores"
     return sorted({block // 2 if paired else block for block in fault.blocks})
 
 
@@ -72,42 +71,39 @@ class Clue(NamedTuple):
     step: int | None = None
 
 
-def finding_line(finding: Finding) -> Message:
-    return Series(" ", [finding.severity, f"[{finding.kind}]", finding.message])
-
-
 def explain_fault(fault: Fault, planned: Plan[Any]) -> list[Clue]:
     """What the plan has that fits a fault. These are coincidences of numbers, and prove nothing."""
     cores = cores_of(fault, planned)
     if not cores:
         return []
-    present = np.intersect1d(cores, planned.table["core"])
+    present = np.intersect1d(cores, planned.log.blocks.table["core"])
     if not present.size:
         return [
             Clue(
                 Message("This plan gives no work to {blocks}. Is it the same launch?", blocks=name_blocks(tuple(cores)))
             )
         ]
-    clues = [Clue(finding_line(found), found.core, found.step) for found in planned.check() if found.core in cores]
+    clues = [Clue(found.headline, found.core, found.step) for found in planned.check() if found.core in cores]
     mode = next((mode for mode in ("read", "write") if mode in fault.kind and fault.size is not None), "")
-    for access in planned.accesses:
-        if access.buffer.space == (fault.space or "GM") and access.site.mode.startswith(mode):
-            rows = np.flatnonzero(np.isin(access.table["core"], present) & (access.boxes.sizes() > 0))
-            clues += _wide_offsets(access, rows) if fault.size is None else _fitting_sizes(access, rows, fault.size)
+    for records in planned.log.records:
+        if records.buffer.space == (fault.space or "GM") and records.mode.startswith(mode):
+            rows = np.flatnonzero(np.isin(records.core, present) & (records.boxes.sizes() > 0))
+            clues += _wide_offsets(records, rows) if fault.size is None else _fitting_sizes(records, rows, fault.size)
     plain = Message("No size or offset of the plan stands out there.")
-    first = planned.table["step"][planned.table["core"] == present[0]][0]
-    return clues or [Clue(plain, int(present[0]), 0 if planned.block_count > planned.table.rows else int(first))]
+    blocks = planned.log.blocks
+    first = blocks.first_steps[blocks.table["core"] == present[0]][0]
+    return clues or [Clue(plain, int(present[0]), int(first))]
 
 
-def _wide_offsets(access: Access, rows: np.ndarray) -> Iterator[Clue]:
-    offsets = np.broadcast_to(access.boxes.offset, access.table.rows)
+def _wide_offsets(records: Records, rows: np.ndarray) -> Iterator[Clue]:
+    offsets = records.boxes.offset
     for limit, ctype in ((2**32, "uint32"), (2**31, "int32")):
         if (past := rows[offsets[rows] >= limit]).size:
-            core, step = access.table.block_at(int(past[0]))
-            first = access.table["core"][offsets >= limit].min()
+            core, step = records.block_at(int(past[0]))
+            first = records.core[offsets >= limit].min()
             text = Message(
                 "{site} at step {step} starts at element {offset}, which passes {ctype}.",
-                site=access.site.name,
+                site=records.site.title,
                 step=step,
                 offset=int(offsets[past[0]]),
                 ctype=ctype,
@@ -120,17 +116,17 @@ def _wide_offsets(access: Access, rows: np.ndarray) -> Iterator[Clue]:
             return
 
 
-def _fitting_sizes(access: Access, rows: np.ndarray, size: int) -> Iterator[Clue]:
+def _fitting_sizes(records: Records, rows: np.ndarray, size: int) -> Iterator[Clue]:
     """A size fits if it is what a tail lacks of a full tile, or else the length of one burst."""
-    extents = [np.broadcast_to(extent, access.table.rows) for extent in access.boxes.extents]
-    width, name = access.buffer.dtype.size, access.site.name
+    extents = records.boxes.extents
+    width, name = records.buffer.dtype.size, records.site.title
     if not rows.size or not extents:
         return
     for axis, extent in enumerate(extents):
         unit_bytes = math.prod((inner[rows] for inner in extents[axis + 1 :]), start=np.full(rows.size, width))
         full = int(extent.max())
         if (fitting := rows[(full - extent[rows]) * unit_bytes == size]).size and size:
-            core, step = access.table.block_at(int(fitting[0]))
+            core, step = records.block_at(int(fitting[0]))
             left = int(extent[fitting[0]])
             text = Message(
                 "{site} at step {step} is a tail: moving a full {full} where {left} remain is {extra} too many, "
@@ -146,9 +142,9 @@ def _fitting_sizes(access: Access, rows: np.ndarray, size: int) -> Iterator[Clue
             yield Clue(text, core, step)
             return
     if (fitting := rows[extents[-1][rows] * width == size]).size:
-        core, step = access.table.block_at(int(fitting[0]))
+        core, step = records.block_at(int(fitting[0]))
         values = {"site": name, "step": step, "length": size // width, "size": size}
-        if access.buffer.space != "GM" and size % 32:
+        if records.buffer.space != "GM" and size % 32:
             text = Message(
                 "{site} at step {step} moves runs of {length} elements, which is {size} B: "
                 "packed without padding, the next run would miss a 32 B boundary.",

@@ -20,7 +20,7 @@ _TABLE_ROWS = 500
 
 def _show_block_map(page: Page[Any], name: str, colour: str) -> None:
     selected = page.selection.row if page.selection else None
-    figure = block_map(page.plan, colour, zoom=page.zoom("output"), selected=selected, groups=page.groups)
+    figure = block_map(page.log, colour, zoom=page.zoom("output"), selected=selected, groups=page.groups)
     page.chart(name, figure, zoom="output")
 
 
@@ -41,17 +41,22 @@ def show_cores(page: Page[Any]) -> None:
 def show_resources(page: Page[Any]) -> None:
     left, right = st.columns(2)
     with left:
-        page.chart("load", core_load(page.plan))
+        page.chart("load", core_load(page.log.blocks, page.plan.usage, page.plan.kernel.work_unit))
     with right:
-        page.chart("fill", buffer_fill(page.plan))
+        page.chart("fill", buffer_fill(page.log.buffers, page.plan.usage))
 
 
 def offset_column(page: Page[Any], default: str = "") -> str:
-    table = page.plan.table
-    offsets = [str(access.site.offset) for access in page.plan.accesses if access.site.offset in table.formulas]
-    columns = list(dict.fromkeys([*page.plan.replaced, *offsets, *table.formulas, *table.indices]))
+    table = page.log.blocks.table
+    offsets = [name for records in page.log.records if (name := records.site.origin.offset_formula)]
+    replaced = [name for name in page.log.blocks.formulas.replaced if name in table.formulas]
+    columns = list(dict.fromkeys([*replaced, *offsets, *table.formulas, *table.indices]))
     return page.choice(
-        "Column", "column", columns, "Any column of the table below.", default="" if page.plan.replaced else default
+        "Column",
+        "column",
+        columns,
+        "Any column of the table below.",
+        default="" if replaced else default,
     )
 
 
@@ -69,7 +74,7 @@ def show_offsets(page: Page[Any]) -> None:
 
 
 def show_table(page: Page[Any], table: Table | None = None) -> None:
-    table = table or page.plan.table
+    table = table or page.log.blocks.table
     help = "A C condition on any column or tiling field. Rows where it is 0 are hidden."
     condition = page.text("Filter the table", "filter", help, placeholder="core == 3 && step < 2")
     rows = np.flatnonzero(table.evaluate(condition, "filter")) if condition.strip() else table.positions
@@ -113,5 +118,5 @@ def show_rows(page: Page[Any], frame: pd.DataFrame, name: str) -> None:
         column: st.column_config.NumberColumn(help=meanings.get(column), pinned=column in ("core", "step"))
         for column in frame.columns
     }
-    config[" "] = st.column_config.TextColumn(pinned=True, width=30, help=f"Marks the selected {page.noun}.")
+    config[" "] = st.column_config.TextColumn(pinned=True, width=30, help=f"Marks the selected {page.unit.singular}.")
     st.dataframe(marked, key=key, hide_index=True, column_config=config, on_select=select, selection_mode="single-cell")

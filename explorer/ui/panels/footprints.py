@@ -7,7 +7,7 @@ import streamlit as st
 from explorer.basics.errors import CaseError, counted
 from explorer.basics.parsing import parse_int_list
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.accesses.sites import Access
+from explorer.core.accesses.records import Records
 from explorer.ui.page import Page
 from explorer.ui.panels.blocks import show_rows
 from explorer.ui.panels.selection import show_picker
@@ -20,17 +20,17 @@ _ELEMENT, _BYTE = "element", "byte"
 
 def show_footprints(page: Page[Any]) -> None:
     if not page.selection:
-        st.info(f"This plan has no {page.noun}s.")
+        st.info(f"This plan has no {page.unit.plural}.")
         return
     picker, hint = st.columns([3, 5], vertical_alignment="bottom")
     with picker:
         show_picker(page, page.selection)
     hint.caption(
-        f"What this {page.noun} touches in each buffer, in storage order. Click a cell to look it up; drag to zoom."
+        f"What this {page.unit.singular} touches in each buffer, in storage order. Click a cell to look it up; drag to zoom."
     )
     show_lookup(page)
-    by_buffer: dict[str, list[Access]] = {}
-    for access in page.plan.block(*page.selection[:2])[1]:
+    by_buffer: dict[str, list[Records]] = {}
+    for access in page.log.block(*page.selection[:2])[1]:
         if access.boxes.live.any():
             by_buffer.setdefault(access.buffer.name, []).append(access)
     ordered = sorted(by_buffer.values(), key=lambda accesses: len(accesses[0].buffer.shape) == 1)
@@ -40,30 +40,30 @@ def show_footprints(page: Page[Any]) -> None:
                 show_footprint(page, accesses)
 
 
-def show_footprint(page: Page[Any], accesses: list[Access]) -> None:
+def show_footprint(page: Page[Any], accesses: list[Records]) -> None:
     buffer = accesses[0].buffer
     lines = [f"{buffer.name}: {buffer.dtype_name} {list(buffer.shape)} in {buffer.space}"]
     for access in accesses:
         site, (low, high) = access.site, access.boxes[0].span()
         padding = int(access.boxes.sizes()[0] - access.payload()[0])
-        line = f"{site.name}: {access.describe(0)}" + (f" ({padding} are padding)" if padding else "")
+        line = f"{site.title}: {access.describe(0)}" + (f" ({padding} are padding)" if padding else "")
         lines.append(line + (f". It leaves the buffer: {low}..{high}" if low < 0 or high >= buffer.size else ""))
-        if site.offset in access.table.formulas:
-            lines.append(f"{site.offset} = {access.table.explain(str(site.offset), 0)}")
+        if explanation := access.cause(0).explanation:
+            lines.append(explanation.render())
     st.text("\n".join(dict.fromkeys(lines)))
     name = f"footprint.{buffer.name}"
     page.chart(name, footprint(accesses, page.zoom(name)), buffer=buffer.name)
 
 
 def output_choice(page: Page[Any]) -> Buffer:
-    names = [buffer.name for buffer in page.plan.outputs]
+    names = [buffer.name for buffer in page.log.outputs]
     if len(names) > 1:
-        return page.plan.buffers[page.choice("Output", "output", names, "The output tensor to draw.", buttons=True)]
-    return page.plan.outputs[0]
+        return page.log.buffers[page.choice("Output", "output", names, "The output tensor to draw.", buttons=True)]
+    return page.log.outputs[0]
 
 
 def show_writes(page: Page[Any]) -> None:
-    if not page.plan.outputs:
+    if not page.log.outputs:
         st.info("No buffer is marked as an output.")
         return
     buffer = output_choice(page)
@@ -72,7 +72,7 @@ def show_writes(page: Page[Any]) -> None:
         "× marks gaps and + double writes. Click a cell to see who writes it; drag a box to zoom."
     )
     zoom = f"writes.{buffer.name}"
-    page.chart("writes", write_map(page.plan, buffer.name, page.zoom(zoom)), buffer=buffer.name, zoom=zoom)
+    page.chart("writes", write_map(page.log, buffer.name, page.zoom(zoom)), buffer=buffer.name, zoom=zoom)
     show_lookup(page)
 
 
@@ -96,13 +96,13 @@ def element_index(buffer: Buffer, text: str, unit: str) -> int:
 
 def show_lookup(page: Page[Any]) -> None:
     plan, view = page.plan, page.state.view
-    names = list(dict.fromkeys(access.buffer.name for access in plan.accesses))
+    names = list(dict.fromkeys(access.buffer.name for access in plan.log.records))
     if not names:
         return
     columns = st.columns([2, 3, 2], vertical_alignment="bottom")
     with columns[0]:
-        default = next((buffer.name for buffer in plan.outputs if buffer.name in names), "")
-        buffer = plan.buffers[page.choice("Who touches", "buffer", names, "The buffer to search.", default=default)]
+        default = next((buffer.name for buffer in plan.log.outputs if buffer.name in names), "")
+        buffer = plan.log.buffers[page.choice("Who touches", "buffer", names, "The buffer to search.", default=default)]
     with columns[2]:
         help = "Whether the number counts elements or bytes from the buffer's start."
         unit = page.choice("Unit", "unit", (_ELEMENT, _BYTE), help, buttons=True)
@@ -133,7 +133,8 @@ def show_lookup(page: Page[Any]) -> None:
     with st.container(key="lookup"):
         blocks = "; ".join(f"core {core}, step {step}" for core, step in found[["core", "step"]].to_numpy()[:4])
         st.text(
-            f"{place} is touched by {counted(len(found), page.noun)}" + (f": {blocks}" if 0 < len(found) <= 4 else ".")
+            f"{place} is touched by {counted(len(found), page.unit.singular)}"
+            + (f": {blocks}" if 0 < len(found) <= 4 else ".")
         )
     if len(found):
         show_rows(page, found[:1000], "found")

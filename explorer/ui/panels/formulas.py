@@ -39,20 +39,20 @@ def show_formulas(page: Page[Any]) -> None:
     plan = page.plan
     editor, picture = st.columns(2, gap="medium")
     with editor:
-        names = list({**plan.editable_formulas, **plan.case.formulas})
+        names = list({**plan.log.blocks.formulas.built_in, **plan.case.formulas})
         if not names:
             st.info("This case has no formulas.")
             return
-        offsets = [str(access.site.offset) for access in plan.accesses if access.site.offset in names]
+        offsets = [name for records in plan.log.records if (name := records.site.origin.offset_formula)]
         default = next(iter([*plan.case.formulas, *offsets, *names]))
         help = "These C expressions are what is evaluated. Change one, and the pictures, findings and run follow."
         name = page.choice("Formula", "formula", names, help, default=default)
         page.state.view["formula"] = name
         st.caption(f"{plan.kernel.columns.get(name, '')} {APPLY_HINT}")
-        formula_field(page.state, name, plan.editable_formulas.get(name, ""))
+        formula_field(page.state, name, plan.log.blocks.formulas.built_in.get(name, ""))
         _show_numbers(page, name)
         show_scope(plan)
-    if plan.outputs:
+    if plan.log.outputs:
         with picture:
             _show_changes(page)
     show_types(page)
@@ -60,7 +60,7 @@ def show_formulas(page: Page[Any]) -> None:
 
 def _show_numbers(page: Page[Any], name: str) -> None:
     plan, lines = page.plan, []
-    if page.selection and (name in plan.editable_formulas or name in plan.table.formulas):
+    if page.selection and (name in plan.log.blocks.formulas.built_in or name in plan.log.blocks.table.formulas):
         core, step = page.selection[:2]
         lines += [f"// core {core}, step {step}", plan.explain(name, core, step)]
     if name in plan.formulas.index:
@@ -73,24 +73,28 @@ def _show_numbers(page: Page[Any], name: str) -> None:
 def _show_changes(page: Page[Any]) -> None:
     plan = page.plan
     if not plan.case.formulas:
-        st.caption(f"Change a formula, and the {page.noun}s that then differ from the built-in one light up here.")
+        st.caption(
+            f"Change a formula, and the {page.unit.plural} that then differ from the built-in one light up here."
+        )
     else:
-        noun = "task" if plan.block_count > plan.table.rows else "block"
+        noun = "task" if plan.log.blocks.count > plan.log.blocks.table.rows else "block"
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(f"Changed: {int(plan.differing_rows().sum()):,} of {counted(plan.table.rows, noun)}.")
-            st.button("See the damage in a run", on_click=page.state.show, kwargs={"view": "Run"})
+            st.text(
+                f"Changed: {int(plan.log.blocks.changed_rows.sum()):,} of {counted(plan.log.blocks.table.rows, noun)}."
+            )
+            st.button("See the damage in a run", on_click=page.state.show, kwargs={"view": "run"})
     selected = page.selection.row if page.selection else None
-    page.chart("changes", changed_blocks(plan, page.zoom("output"), selected), zoom="output")
+    page.chart("changes", changed_blocks(plan.log, page.zoom("output"), selected), zoom="output")
 
 
 def show_scope(plan: Plan[Any]) -> None:
     with st.expander("Names in scope"):
-        indices = dict.fromkeys(name for table in plan.formula_tables() for name in table.indices)
+        indices = dict.fromkeys(name for table in plan.log.blocks.extreme_tables() for name in table.indices)
         fields = [
             f"{name}[{len(value)}]"
             if isinstance(value, list)
-            else f"{'tiling.' * (name in plan.table.values)}{name} = {value}"
-            for name, value in plan.constants.items()
+            else f"{'tiling.' * (name in plan.log.blocks.table.values)}{name} = {value}"
+            for name, value in plan.log.blocks.formulas.constants.items()
             if "." not in name
         ]
         functions = "Min, Max, CeilDiv, AlignUp, AlignDown, GetBlockIdx, GetBlockNum, sizeof"

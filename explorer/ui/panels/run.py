@@ -29,10 +29,12 @@ def last_run(page: Page[Any]) -> Run | None:
 
 
 def show_run(page: Page[Any]) -> None:
-    plan = page.plan
+    plan, runner = page.plan, page.plan.runner
+    if not runner:
+        return
     st.caption(
         "The run moves data only through the plan's offsets, so a wrong offset gives a wrong tensor. Memory that was "
-        f"never written holds poison. This case needs about {plan.run_bytes() / _MIB:,.0f} MiB."
+        f"never written holds poison. This case needs about {runner.memory_bytes() / _MIB:,.0f} MiB."
     )
     with st.container(horizontal=True, vertical_alignment="top"):
         start = st.button("Run", type="primary", icon=":material/play_arrow:", key="start-run")
@@ -47,7 +49,7 @@ def show_run(page: Page[Any]) -> None:
                     key=f"{plan.kernel.name}-input-{name}",
                     help="A .npy file. Without one, the input is filled with seeded random values.",
                 )
-                for name, tensor in plan.input_tensors().items()
+                for name, tensor in runner.input_tensors().items()
             }
     if start:
         _run(page, {name: file for name, file in files.items() if file}, limit)
@@ -95,7 +97,7 @@ def _show_result(page: Page[Any], run: Run) -> None:
     zoom, limits = page.zoom(zoom_name), shared_range(reference)
     shared: dict[str, Any] = {"buffer": name, "zoom": zoom_name}
     shared["on_pick"] = lambda numbers: page.select_element(name, numbers[0] * stored.size // output.size)
-    blocks = block_cells(page.plan, buffer, Window.of(buffer, zoom)) if same_size else None
+    blocks = block_cells(page.log, buffer, Window.of(buffer, zoom)) if same_size else None
     page.chart("errors", error_map(buffer, run.mismatches[name], blocks, zoom), **shared)
     for column, title, tensor in zip(st.columns(2), ("Output", "Reference"), (output, reference), strict=True):
         with column:

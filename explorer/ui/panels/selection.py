@@ -4,14 +4,14 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.core.accesses.sites import Access
+from explorer.core.accesses.records import Records
 from explorer.core.formula.table import Table
 from explorer.ui.page import Page, Selection
 from explorer.ui.widgets import bound, show_text
 
 
 def show_picker(page: Page[Any], selection: Selection) -> None:
-    table, kernel = page.plan.table, page.state.kernel
+    table, kernel = page.log.blocks.table, page.state.kernel
 
     def change_core(core: int) -> None:
         steps = table["step"][table["core"] == core]
@@ -27,16 +27,16 @@ def show_picker(page: Page[Any], selection: Selection) -> None:
     right.number_input(
         "Selected step",
         min_value=0,
-        help=f"Counts that core's {page.noun}s, from 0.",
+        help=f"Counts that core's {page.unit.plural}, from 0.",
         **bound(f"{kernel}-step", selection.step, lambda step: page.select(selection.core, step)),
     )
     if selection.remark:
-        st.text(f"Note: {selection.remark}.")
+        st.text(selection.remark.render())
 
 
-def block_report(table: Table, accesses: list[Access], first: str = "") -> str:
+def block_report(table: Table, accesses: list[Records], first: str = "") -> str:
     """A one-row table as text, offsets first: each value, with its formula and numbers under it."""
-    offsets = [name for name in table.formulas if any(access.site.offset == name for access in accesses)]
+    offsets = [name for name in table.formulas if any(access.site.origin.offset_formula == name for access in accesses)]
     lines = []
     for name in dict.fromkeys([*({first} & table.formulas.keys()), *offsets, *table.formulas]):
         *stages, result = table.explain(name, 0).split(" = ")
@@ -48,6 +48,6 @@ def block_report(table: Table, accesses: list[Access], first: str = "") -> str:
 def show_block(page: Page[Any], first: str = "", height: int = 440) -> None:
     if selection := page.selection:
         show_picker(page, selection)
-        table, accesses = page.plan.block(selection.core, selection.step)
+        table, accesses = page.log.block(selection.core, selection.step)
         with st.container(key="block-report"):
             show_text(block_report(table, accesses, first), language="c", height=height)

@@ -23,7 +23,7 @@ from explorer.views.overview import pictures
 def show_comparison(page: Page[Any]) -> None:
     state, plan = page.state, page.plan
     case = plan.clean_case
-    state.view.setdefault(PINNED, to_link(_as_the_host_tiles(case)))
+    state.view.setdefault(PINNED, to_link(_as_the_host_tiles(plan)))
 
     def pin(pinned: dict[str, Any]) -> None:
         state.show(**{PINNED: to_link(pinned)})
@@ -35,7 +35,7 @@ def show_comparison(page: Page[Any]) -> None:
         st.button("Pin B as A", on_click=pin, args=(case,), type="primary", icon=":material/push_pin:")
         if plan.kernel.tiling.model_fields:
             label = tr("A: the host tiler's choice") if plan.kernel.has_host_tiler else tr("A: the default tiling")
-            st.button(label, on_click=pin, args=(_as_the_host_tiles(case),), help="B without its overrides.")
+            st.button(label, on_click=pin, args=(_as_the_host_tiles(plan),), help="B without its overrides.")
         binding = bound("compared-chip", None, lambda chip: pin(case | {"hardware": {"chip": chip}}))
         help = "B with that chip's own core counts and buffer sizes."
         st.selectbox(
@@ -46,9 +46,10 @@ def show_comparison(page: Page[Any]) -> None:
     _show_sides(pinned, plan)
 
 
-def _as_the_host_tiles(case: dict[str, Any]) -> dict[str, Any]:
-    own = ("tiling",) if case["kernel"] == "custom" else ("tiling", "formulas")
-    return {section: fields for section, fields in case.items() if section not in own}
+def _as_the_host_tiles(plan: Plan[Any]) -> dict[str, Any]:
+    """Without overrides. Formulas stay if they are the kernel itself, and replace no built-in ones."""
+    own = ("tiling", "formulas") if plan.log.blocks.formulas.built_in else ("tiling",)
+    return {section: fields for section, fields in plan.clean_case.items() if section not in own}
 
 
 def _pinned_plan(page: Page[Any]) -> Plan[Any]:

@@ -6,21 +6,20 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError, unknown
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, tr
 from explorer.core.cases.document import from_link, to_link
-from explorer.planning.registry import NAMES, kernel_named
+from explorer.planning.registry import NAMES, all_kernels, kernel_named
 from explorer.ui.kernel_page import show_case
 from explorer.ui.navigation import case_link, page_path
 from explorer.ui.page import Page
-from explorer.ui.problem_forms import PROBLEM_FORMS
 from explorer.ui.state import state_of
 from explorer.ui.widgets import bound, show_refusal
 
-TILED_KERNELS = [name for name in NAMES if kernel_named(name).hardware_fields and name != "instruction"]
+TILED_KERNELS = [name for name in NAMES if kernel_named(name).is_tiled]
 
 
 def show_tool_page(
-    title: str, summary: str, panel: Callable[[Page[Any]], None], kernels: Sequence[str] = TILED_KERNELS
+    title: Message, summary: Message, panel: Callable[[Page[Any]], None], kernels: Sequence[str] = TILED_KERNELS
 ) -> None:
     def choose(name: str) -> None:
         st.session_state["chosen-kernel"] = name
@@ -32,20 +31,22 @@ def show_tool_page(
         except CaseError as refusal:
             show_refusal(refusal)
         view = {name: page.state.view[name] for name in ("core", "step") if name in page.state.view}
-        case_link(page.plan.clean_case, f"Open this case on the {page.plan.kernel.title} page", **view)
+        case_link(
+            page.plan.clean_case, tr("Open this case on the {kernel} page", kernel=page.plan.kernel.title), **view
+        )
 
     if case := st.session_state.pop("case-to-open", None):
         st.switch_page(page_path(case["kernel"]), query_params={"case": to_link(case)})
-    st.title(title, anchor=False)
+    st.title(title.render(), anchor=False)
     name = _current_kernel(kernels)
     st.sidebar.selectbox(
         "Kernel",
         kernels,
-        format_func=lambda name: kernel_named(name).title,
+        format_func=lambda name: kernel_named(name).title.render(),
         help="Each kernel keeps its own case, the same here as on its page.",
         **bound("tool-kernel", name, choose),
     )
-    show_case(name, summary, show, problem_form=PROBLEM_FORMS.get(name))
+    show_case(name, summary, show)
 
 
 def _current_kernel(kernels: Sequence[str]) -> str:
@@ -53,7 +54,8 @@ def _current_kernel(kernels: Sequence[str]) -> str:
     if chosen := st.session_state.pop("chosen-kernel", None):
         return chosen
     last = st.session_state.get("last-kernel")
-    name = str(st.query_params.get("kernel", last if last in kernels else "sparse_matmul"))
+    usual = next(kernel.name for kernel in all_kernels() if kernel.showcase)
+    name = str(st.query_params.get("kernel", last if last in kernels else usual))
     try:
         name = from_link(st.query_params["case"]).kernel if "case" in st.query_params else name
     except CaseError:

@@ -14,7 +14,6 @@ from explorer.basics.parsing import parse_int
 from explorer.core.cases.document import case_json
 from explorer.core.cases.presets import presets
 from explorer.core.findings import Finding
-from explorer.learn.gallery.figures import reach
 from explorer.planning.plan import Plan
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
@@ -25,6 +24,7 @@ from explorer.ui.widgets import bound
 from explorer.ui.work import heavy_work
 from explorer.views.changes import changed_blocks
 from explorer.views.overview import core_map
+from explorer.views.spans import reach
 from explorer.views.writes import write_map
 
 _MOST_BARS = 40
@@ -99,9 +99,9 @@ def _show_result(found: Shrunk) -> None:
 
 def _picture(plan: Plan[Any], finding: Finding | None) -> go.Figure:
     kind, buffer = (finding.kind, finding.buffer) if finding else ("", None)
-    if kind in ("written-twice", "never-written") and buffer in plan.buffers:
-        return write_map(plan, buffer)
-    is_drawn = buffer in plan.buffers and plan.block_count <= _MOST_BARS and plan.accesses_of(buffer or "")
+    if kind in ("written-twice", "never-written") and buffer in plan.log.buffers:
+        return write_map(plan.log, buffer)
+    is_drawn = buffer in plan.log.buffers and plan.log.blocks.count <= _MOST_BARS and plan.log.of_buffer(buffer or "")
     if kind == "out-of-bounds" and buffer and is_drawn:
-        return reach(plan, buffer)
-    return changed_blocks(plan) if kind == "differs" else core_map(plan)
+        return reach(plan.log, buffer)
+    return changed_blocks(plan.log) if kind == "differs" else core_map(plan)

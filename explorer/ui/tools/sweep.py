@@ -73,7 +73,9 @@ def show_sweep(page: Page[Any]) -> None:
     fields = {variable.name: values for variable, values in axes.items()}
     question = case_json({"case": with_values(plan.clean_case, dict.fromkeys(axes, 0)), "fields": fields})
     asked, cells = st.session_state.get("sweep", (None, None))
-    is_quick = plan.block_count <= _SWEPT_AT_ONCE_BLOCKS and not any(".." in text for text in page.state.view.values())
+    is_quick = plan.log.blocks.count <= _SWEPT_AT_ONCE_BLOCKS and not any(
+        ".." in text for text in page.state.view.values()
+    )
     if asked != question:
         if not is_quick and not st.button("Sweep", type="primary", icon=":material/grid_view:"):
             return

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, ceil_div
 from explorer.core.formula.table import Table
-from explorer.kernels.flash_attention.plan import FlashAttentionPlan
+from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window
 
@@ -29,7 +29,7 @@ class Pieces(NamedTuple):
     rows: Column
 
 
-def pieces_of(plan: FlashAttentionPlan, tile: Table) -> Pieces:
+def pieces_of(plan: FlashAttention, tile: Table) -> Pieces:
     """A tile in the shared prefix has none. A page is -1 where a replaced formula leaves the table."""
     shape, size = plan.shape, plan.problem.blockSize or 1
     in_prefix = "inPrefix" in tile.names and tile["inPrefix"][0]
@@ -43,7 +43,7 @@ def pieces_of(plan: FlashAttentionPlan, tile: Table) -> Pieces:
     return Pieces(entries, pages, first - borders, np.minimum(borders + size, stop) - first)
 
 
-def page_table(plan: FlashAttentionPlan, tile: Table, zoom: Window | None = None) -> go.Figure:
+def page_table(plan: FlashAttention, tile: Table, zoom: Window | None = None) -> go.Figure:
     """A cell's `customdata` is its batch, its entry and its page."""
     shape, size = plan.shape, plan.problem.blockSize or 1
     window = Window.over(shape.batches, shape.page_table.shape[1], zoom)

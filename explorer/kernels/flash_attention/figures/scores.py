@@ -7,8 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, ceil_div, expand
+from explorer.basics.quantities import TILE
 from explorer.core.formula.table import Table
-from explorer.kernels.flash_attention.plan import FlashAttentionPlan
+from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells, paint_table
 from explorer.views.grid import MAX_CELLS, Grid, Rectangles, Window
@@ -18,27 +19,27 @@ _SAMPLED_SIDE = 96
 MOST_SHEETS = 4
 
 
-def head_count(plan: FlashAttentionPlan) -> int:
+def head_count(plan: FlashAttention) -> int:
     """Merged query heads share their tiles, so each key head then has one sheet."""
     return plan.shape.key_heads if plan.merged else plan.shape.heads
 
 
-def heads_of(plan: FlashAttentionPlan, table: Table) -> Column:
+def heads_of(plan: FlashAttention, table: Table) -> Column:
     return table["n2oIdx"] if plan.merged else table["n2oIdx"] * plan.shape.group + table["goIdx"]
 
 
-def first_rows(plan: FlashAttentionPlan, table: Table) -> Column:
+def first_rows(plan: FlashAttention, table: Table) -> Column:
     return table["mergedRow" if plan.merged else "s1Offset"]
 
 
 @dataclass(frozen=True)
 class Sheets:
-    plan: FlashAttentionPlan
+    plan: FlashAttention
     batches: range
     heads: range
 
     @classmethod
-    def round_task(cls, plan: FlashAttentionPlan, task: int, several: bool) -> "Sheets":
+    def round_task(cls, plan: FlashAttention, task: int, several: bool) -> "Sheets":
         def group(index: int, count: int) -> range:
             size = MOST_SHEETS if several else 1
             return range(index - index % size, min(index - index % size + size, count))
@@ -88,21 +89,19 @@ class Sheets:
         return Rectangles(batch, top, top + self.rows[batch], left, left + self.keys[batch])
 
 
-def _loop_counts(plan: FlashAttentionPlan, tasks: Column, distance: Column) -> Column:
+def _loop_counts(plan: FlashAttention, tasks: Column, distance: Column) -> Column:
     """The tile of each task that lies `distance` keys after its first. A shared prefix ends in a tile of its own."""
     width = plan.tiling["s2BaseSize"]
     in_prefix = np.maximum(plan.shape.shared_keys - plan.visited[0][tasks], 0)
-    return np.clip(
-        (distance + (distance >= in_prefix) * (-in_prefix % width)) // width, 0, plan.loops.counts[tasks] - 1
-    )
+    return np.clip((distance + (distance >= in_prefix) * (-in_prefix % width)) // width, 0, plan.loop.counts[tasks] - 1)
 
 
 def tile_cells(sheets: Sheets, window: Window) -> tuple[Table, BlockCells]:
     """The tiles in the window; where they outnumber the cells, only the tile at each cell's corner."""
     plan = sheets.plan
     tasks = sheets.holds(plan.table)
-    if plan.loops.counts[tasks].sum() <= MAX_CELLS:
-        tiles = plan.tiles(tasks)
+    if plan.loop.counts[tasks].sum() <= MAX_CELLS:
+        tiles = plan.loop.unfold(tasks)
         return tiles, BlockCells.of(sheets.tile_shapes(tiles).clipped(window), window)
     whole = sheets.placed(plan.table, tasks, *plan.visited)
     seen = whole.clipped(window)
@@ -110,13 +109,15 @@ def tile_cells(sheets: Sheets, window: Window) -> tuple[Table, BlockCells]:
     first, last = (_loop_counts(plan, seen.row, edge - origins) for edge in (seen.left, seen.right - 1))
     if (last - first + 1).sum() <= MAX_CELLS:
         owner, within = expand(last - first + 1)
-        tiles = plan.tiles(seen.row[owner], first[owner] + within)
+        tiles = plan.loop.unfold(seen.row[owner], first[owner] + within)
         return tiles, BlockCells.of(sheets.tile_shapes(tiles).clipped(window), window)
     even = Grid.even(window, _SAMPLED_SIDE)
     owners = even.owners(seen)
     down, across = np.nonzero(owners >= 0)
     owner = owners[down, across]
-    tiles = plan.tiles(seen.row[owner], _loop_counts(plan, seen.row[owner], even.column_edges[across] - origins[owner]))
+    tiles = plan.loop.unfold(
+        seen.row[owner], _loop_counts(plan, seen.row[owner], even.column_edges[across] - origins[owner])
+    )
     owners[down, across] = tiles.positions
     return tiles, BlockCells(sheets.tile_shapes(tiles).clipped(window), even, owners)
 
@@ -138,7 +139,7 @@ def score_map(
         figure.add_shape(**corners, fillcolor=palette.EMPTY, line={"color": palette.RULE, "width": 1}, layer="below")
     tiles, cells = tile_cells(sheets, window)
     if len(cells.shapes.row):
-        paint_table(figure, tiles, cells, colour, _TAIL, noun="tile")
+        paint_table(figure, tiles, cells, colour, _TAIL, unit=TILE)
     canvas.add_legend_entry(figure, canvas.Category("skipped: no tile", palette.EMPTY))
     _add_mask_edges(figure, sheets)
     if selected is not None:

@@ -4,16 +4,16 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, ceil_div
-from explorer.core.figures import figures_of
+from explorer.basics.quantities import TASK
 from explorer.core.formula.table import Table
+from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.figures.scores import head_count, heads_of
-from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells, paint_table
 from explorer.views.grid import Rectangles, Window
 
 
-def task_map(plan: FlashAttentionPlan, zoom: Window | None = None, selected: int | None = None) -> go.Figure:
+def task_map(plan: FlashAttention, zoom: Window | None = None, selected: int | None = None) -> go.Figure:
     """A cell per task, over all batches and heads. A click selects the task's first tile."""
     table, heads = plan.table, head_count(plan)
     label = "gS1Idx" if plan.merged else "s1oIdx"
@@ -27,8 +27,8 @@ def task_map(plan: FlashAttentionPlan, zoom: Window | None = None, selected: int
     axis = f"batch · {heads} + {'key head' if plan.merged else 'head'}"
     figure = canvas.picture(window, (label, axis), 330, title, pick="block")
     if len(shapes.row):
-        starts = Table({}, {"core": table["core"], "step": plan.loops.first_steps}, {})
-        paint_table(figure, starts, BlockCells.of(shapes, window), "core", "0", noun="task")
+        starts = Table({}, {"core": table["core"], "step": plan.log.blocks.first_steps}, {})
+        paint_table(figure, starts, BlockCells.of(shapes, window), "core", "0", unit=TASK)
     if figure.layout.title.text != title:
         figure.layout.title.text = f"{title} (sampled: drag a box to zoom)"
     if selected is not None:
@@ -36,15 +36,15 @@ def task_map(plan: FlashAttentionPlan, zoom: Window | None = None, selected: int
     return figure
 
 
-def even_loads(plan: FlashAttentionPlan) -> Array:
+def even_loads(plan: FlashAttention) -> Array:
     """Each core's load if all took equal runs of whole tasks, in the kernel's order."""
-    run = max(ceil_div(plan.tiling["totalSize"], plan.available_cores), 1)
-    work = np.maximum(plan.table.evaluate(plan.kernel.work), 0)
-    return np.bincount(plan.table["multiCoreInnerIdx"] // run, work, plan.available_cores)
+    run = max(ceil_div(plan.tiling["totalSize"], plan.usage.cores_available), 1)
+    work = plan.log.work()
+    return np.bincount(plan.table["multiCoreInnerIdx"] // run, work, plan.usage.cores_available)
 
 
-def split_loads(plan: FlashAttentionPlan) -> go.Figure:
-    ours, even = figures_of(plan).work, even_loads(plan)
+def split_loads(plan: FlashAttention) -> go.Figure:
+    ours, even = plan.usage.work, even_loads(plan)
     figure = canvas.blank("cube core", "scores computed", 330, "Load per core", pick="block")
     cores = np.arange(len(ours))
     for name, loads, marker, picks in (

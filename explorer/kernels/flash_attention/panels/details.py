@@ -39,8 +39,8 @@ def show_run_info(page: AttentionPage) -> None:
     )
     if not (selection := _pick_tile(page, hint)):
         return
-    plan, core = page.plan, selection.core
-    fields = const_info.run_info(plan, plan.block(core, selection.step)[0])
+    plan, core = page.definition, selection.core
+    fields = const_info.run_info(plan, plan.log.block(core, selection.step)[0])
     with st.container():
         st.markdown(f"**RunInfo** on vector cores {2 * core} and {2 * core + 1}")
         rows = [(name, *("" if value is None else str(value) for value in values), why) for name, values, why in fields]
@@ -67,7 +67,7 @@ def show_pipeline(page: AttentionPage) -> None:
     hint = "A core works on four tiles at once, one in each stage. Beats give the order of work, not its duration."
     if not (selection := _pick_tile(page, hint)):
         return
-    beats = beats_round(page.plan, selection.core, selection.step)
+    beats = beats_round(page.definition, selection.core, selection.step)
     page.chart("pipeline", pipeline_chart(beats, selection.step))
     st.caption(
         f"Beats {beats.numbers[0]}..{beats.numbers[-1]} of core {selection.core}'s {beats.total:,} are shown; its last "
@@ -80,14 +80,14 @@ def show_pipeline(page: AttentionPage) -> None:
 
 
 def show_pages(page: AttentionPage) -> None:
-    plan = page.plan
+    plan = page.definition
     if not plan.shape.paged:
         st.info("This case has no blockTable, so its keys are not paged.")
         return
     hint = "Each number is the page of the cache that holds those keys. Click one to select a tile that reads it."
     if not (selection := _pick_tile(page, hint)):
         return
-    tile = plan.block(*selection[:2])[0]
+    tile = plan.log.block(*selection[:2])[0]
 
     def select_reader(numbers: list[int]) -> None:
         batch, entry = numbers[:2]
@@ -97,7 +97,7 @@ def show_pages(page: AttentionPage) -> None:
         first, stop = plan.visited
         readers = np.flatnonzero((plan.table["boIdx"] == batch) & (first <= key) & (key < stop))
         for task in sorted(readers, key=lambda task: plan.table["n2oIdx"][task] != tile["n2oIdx"][0])[:1]:
-            tiles = plan.tiles(np.array([task]))
+            tiles = plan.loop.unfold(np.array([task]))
             page.select(*tiles.block_at(int(np.argmax(tiles["s2Offset"] + tiles["s2RealSize"] > key))))
 
     page.chart("pages", page_table(plan, tile, page.zoom("pages")), on_pick=select_reader)
@@ -108,19 +108,19 @@ def show_pages(page: AttentionPage) -> None:
     st.caption(f"A copy ends at a page's border, so this tile's keys come in {counted(len(pieces.page), 'piece')}.")
     frame = pd.DataFrame(dict(zip(("entry", "page", "first row in the page", "key rows"), pieces, strict=True)))
     for name in ("key", "value"):
-        reads = [access for access in plan.block(*selection[:2])[1] if access.buffer.name == name]
+        reads = [access for access in plan.log.block(*selection[:2])[1] if access.buffer.name == name]
         offsets = [str(access.boxes.offset[0]) for access in reads if access.boxes.live.any()]
         frame[f"start in {name}, in elements"] = pd.Series(offsets, dtype=str)
     st.dataframe(frame, hide_index=True)
 
 
 def show_shared_params(page: AttentionPage) -> None:
-    ours = struct_name(page.plan.shape)
+    ours = struct_name(page.definition.shape)
     titles = {f"{name}: {struct.size} B": name for name, struct in STRUCTS.items()}
     default = next(title for title, name in titles.items() if name == ours)
     help = "The three forms of CVSharedParams, with their sizes in bytes. This case's values are in its own form."
     name = titles[page.choice("Struct", "struct", list(titles), help, default=default, buttons=True)]
-    struct, values = STRUCTS[name], page.plan.shared_values if name == ours else {}
+    struct, values = STRUCTS[name], page.definition.shared_values if name == ours else {}
     padding = struct.size - sum(member.bits for member in struct.members) // 8
     note = (
         "A member without a value differs by core, or is not modelled."

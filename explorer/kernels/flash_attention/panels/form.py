@@ -28,6 +28,6 @@ def show_problem_form(form: Form, plan: Plan[Any] | None) -> None:
     form.unread |= {("problem", name) for name in unread}
     form.unread |= {("tiling", name) for name in (INFERENCE_FIELDS if training else TRAINING_FIELDS)}
     form.option_names["problem", "sparseMode"] = {str(code): name for code, name in enumerate(MODE_NAMES)}
-    derived = plan.constants | plan.tiling if plan else {}
+    derived = {**plan.log.blocks.formulas.constants, **plan.tiling} if plan else {}
     derived = {name: derived.get(name) for name in _DERIVED}
     form.section(("problem",), Problem, derived, unfolded=_LENGTHS if packed else ())

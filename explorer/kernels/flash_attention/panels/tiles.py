@@ -9,8 +9,8 @@ import streamlit as st
 
 from explorer.basics.arith import Column, ceil_div
 from explorer.core.cases.document import to_link
-from explorer.core.figures import figures_of
 from explorer.core.formula.table import Table
+from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.figures.scores import (
     MOST_SHEETS,
     Sheets,
@@ -20,14 +20,13 @@ from explorer.kernels.flash_attention.figures.scores import (
     score_map,
 )
 from explorer.kernels.flash_attention.figures.split import even_loads, split_loads, task_map
-from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.ui.page import Page, Selection
 from explorer.ui.panels import blocks, footprints
 from explorer.ui.panels.selection import show_block
 from explorer.ui.widgets import bound
 from explorer.views.resources import buffer_fill
 
-AttentionPage = Page[FlashAttentionPlan]
+AttentionPage = Page[FlashAttention]
 
 _CLICK_HINT = "Click a tile to select it; drag a box to zoom."
 _ONE, _SEVERAL = "one", "several"
@@ -44,7 +43,7 @@ def selected_tile(page: AttentionPage) -> Selection | None:
 def show_cores(page: AttentionPage) -> None:
     if not (selection := selected_tile(page)):
         return
-    plan = page.plan
+    plan = page.definition
     picture, numbers = st.columns([5, 3])
     with picture:
         menu, *choosers = st.columns([3, 2, 2, 3], vertical_alignment="bottom")
@@ -58,13 +57,13 @@ def show_cores(page: AttentionPage) -> None:
     with numbers:
         show_block(page)
         batch, head = plan.table["boIdx"][selection.row], plan.table["headIdx"][selection.row]
-        link = urlencode({"case": to_link(plan.clean_case), "batch": batch, "head": head})
+        link = urlencode({"case": to_link(page.plan.clean_case), "batch": batch, "head": head})
         st.link_button("See this case's mask", f"masks?{link}", icon=":material/open_in_new:", type="tertiary")
     _show_split(page, selection)
 
 
 def _show_split(page: AttentionPage, selection: Selection) -> None:
-    plan = page.plan
+    plan = page.definition
     left, right = st.columns(2)
     with left:
         page.chart("tasks", task_map(plan, page.zoom("tasks"), selection.row))
@@ -72,10 +71,10 @@ def _show_split(page: AttentionPage, selection: Selection) -> None:
     with right:
         page.chart("load", split_loads(plan))
         st.caption(
-            f"The busiest core computes **{figures_of(plan).work.max():,.0f}** scores. If each core took an equal run "
+            f"The busiest core computes **{plan.usage.work.max():,.0f}** scores. If each core took an equal run "
             f"of whole tasks (the even split), it would be **{even_loads(plan).max():,.0f}**."
         )
-    page.chart("fill", buffer_fill(plan, 200))
+    page.chart("fill", buffer_fill(plan.log.buffers, plan.usage, 200))
     st.caption("Only the pipeline's rotating buffers are counted, so the device uses more.")
 
 
@@ -91,16 +90,16 @@ def show_offsets(page: AttentionPage) -> None:
         st.caption(f"{page.plan.kernel.columns.get(column, '')} {_CLICK_HINT}")
     with numbers:
         show_block(page, first=column)
-    blocks.show_table(page, _listed_tiles(page.plan, selection))
+    blocks.show_table(page, _listed_tiles(page.definition, selection))
 
 
-def _listed_tiles(plan: FlashAttentionPlan, selection: Selection) -> Table:
-    if plan.block_count <= _LISTED_TILES:
-        return plan.tiles(plan.table.positions)
+def _listed_tiles(plan: FlashAttention, selection: Selection) -> Table:
+    if plan.log.blocks.count <= _LISTED_TILES:
+        return plan.loop.unfold(plan.table.positions)
     steps = np.arange(_LISTED_TILES) + max(selection.step - _LISTED_TILES // 2, 0)
-    tiles = plan.blocks_at(np.full_like(steps, selection.core), steps)[1]
+    tiles = plan.log.blocks.find(np.full_like(steps, selection.core), steps)[1]
     st.caption(
-        f"Of {plan.block_count:,} tiles, the table, its filter and its download cover core {selection.core}, steps "
+        f"Of {plan.log.blocks.count:,} tiles, the table, its filter and its download cover core {selection.core}, steps "
         f"{steps[0]:,} to {tiles['step'][-1]:,}. `tiling-explorer blocks` writes them all."
     )
     return tiles
@@ -109,7 +108,7 @@ def _listed_tiles(plan: FlashAttentionPlan, selection: Selection) -> Table:
 def _show_scores(
     page: AttentionPage, selection: Selection, name: str, colour: str, choosers: list[Any], default: str
 ) -> None:
-    plan, table = page.plan, page.plan.table
+    plan, table = page.definition, page.definition.table
     batches, heads = table["boIdx"], heads_of(plan, table)
     for column, label, along, other, count in (
         (choosers[0], "Batch", batches, heads, plan.shape.batches),
@@ -124,18 +123,18 @@ def _show_scores(
         several = page.choice("Heads shown", f"heads.{name}", (_ONE, _SEVERAL), help, default=default, buttons=True)
     zoom = f"scores.{several}"
     sheets = Sheets.round_task(plan, selection.row, several == _SEVERAL)
-    page.chart(name, score_map(sheets, colour, page.zoom(zoom), plan.block(*selection[:2])[0]), zoom=zoom)
+    page.chart(name, score_map(sheets, colour, page.zoom(zoom), plan.log.block(*selection[:2])[0]), zoom=zoom)
 
 
 def _move_selection(page: AttentionPage, selection: Selection, along: Column, other: Column, wanted: int) -> None:
     """Select the tile nearest to the selected one, in another batch or head."""
-    plan, here = page.plan, selection.row
+    plan, here = page.definition, selection.row
     onward = (along - wanted) * np.sign(wanted - along[here])
     tasks = np.flatnonzero((other == other[here]) & (onward >= 0))
     if tasks.size:
-        rows, keys, first_steps = first_rows(plan, plan.table), plan.visited[0], plan.loops.first_steps
+        rows, keys, first_steps = first_rows(plan, plan.table), plan.visited[0], plan.log.blocks.first_steps
         task = tasks[np.lexsort([np.abs(keys[tasks] - keys[here]), np.abs(rows[tasks] - rows[here]), onward[tasks]])[0]]
-        loop_count = min(selection.step - first_steps[here], plan.loops.counts[task] - 1)
+        loop_count = min(selection.step - first_steps[here], plan.loop.counts[task] - 1)
         page.select(int(plan.table["core"][task]), int(first_steps[task] + loop_count))
 
 
@@ -144,8 +143,8 @@ def show_footprints(page: AttentionPage) -> None:
     footprints.show_footprints(page)
     if not page.selection:
         return
-    core, last_step = page.plan.table.block_at(page.selection.row)
-    accesses = page.plan.block(core, last_step)[1]
+    core, last_step = page.definition.table.block_at(page.selection.row)
+    accesses = page.log.block(core, last_step)[1]
     writes = [access for access in accesses if access.buffer.name == "attentionOut" and access.boxes.live.any()]
     if writes and last_step != page.selection.step:
         with st.container(border=True):

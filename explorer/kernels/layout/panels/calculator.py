@@ -5,7 +5,7 @@ import streamlit as st
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.parsing import parse_int
 from explorer.kernels.layout.calculator import explain_offset, explain_place
-from explorer.kernels.layout.plan import LayoutPlan
+from explorer.kernels.layout.definition import Packing
 from explorer.ui.page import Page
 from explorer.ui.widgets import bound, show_refusal, show_text
 
@@ -27,12 +27,12 @@ def number_in(field: str, typed: object, limit: int) -> int:
     return number
 
 
-def select(page: Page[LayoutPlan], row: int, column: int) -> None:
+def select(page: Page[Packing], row: int, column: int) -> None:
     page.state.show(row=row, column=column, offset=None, byte=None)
 
 
-def _entered(page: Page[LayoutPlan]) -> tuple[int, int]:
-    layout, dtype, view = page.plan.layout, page.plan.dtype, page.state.view
+def _entered(page: Page[Packing]) -> tuple[int, int]:
+    layout, dtype, view = page.definition.layout, page.definition.dtype, page.state.view
     if "byte" in view:
         return layout.place(number_in("byte", view["byte"], dtype.bytes_of(layout.size)) * 8 // dtype.bits)
     if "offset" in view:
@@ -41,22 +41,22 @@ def _entered(page: Page[LayoutPlan]) -> tuple[int, int]:
     return number_in("row", view.get("row", row), rows), number_in("column", view.get("column", column), columns)
 
 
-def _example(page: Page[LayoutPlan]) -> tuple[int, int]:
+def _example(page: Page[Packing]) -> tuple[int, int]:
     """An element outside the first fractal where there is one, so that every term of the formula is at work."""
-    layout = page.plan.layout
+    layout = page.definition.layout
     height, width = layout.fractal_shape
     return min(height + 2, layout.rows - 1), min(width + 3, layout.columns - 1)
 
 
-def selected_element(page: Page[LayoutPlan]) -> tuple[int, int]:
+def selected_element(page: Page[Packing]) -> tuple[int, int]:
     try:
         return _entered(page)
     except CaseError:
         return _example(page)  # the calculator shows the message
 
 
-def show_calculator(page: Page[LayoutPlan]) -> None:
-    layout, bits = page.plan.layout, page.plan.dtype.bits
+def show_calculator(page: Page[Packing]) -> None:
+    layout, bits = page.definition.layout, page.definition.dtype.bits
     row, column = selected_element(page)
     offset = layout.offset(row, column)
     values = {"row": row, "column": column, "offset": offset, "byte": offset * bits // 8}

@@ -8,19 +8,20 @@ import streamlit as st
 
 from explorer.analysis.tensors.misreadings import identify
 from explorer.basics.arith import Array
+from explorer.basics.messages import Message
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.arrays import from_raw, load_npy, npy_bytes, raw_bytes
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.layouts import Layout
-from explorer.kernels.layout.plan import LayoutPlan
+from explorer.kernels.layout.definition import Packing
 from explorer.ui.page import Page
 from explorer.views.values import shared_range, value_map
 
 _RAW = "A .npy file, or raw little-endian bytes in the case's dtype; 4-bit values two to a byte, low nibble first."
 
 
-def show_files(page: Page[LayoutPlan]) -> None:
-    plan, layout = page.plan, page.plan.layout
+def show_files(page: Page[Packing]) -> None:
+    plan, layout = page.definition, page.definition.layout
     st.caption(
         f"Give a matrix to pack it as {layout.name}, or a dump to unpack it. Give both to find which layout the dump "
         "is really in. From Python: `explorer.plan(case).pack(matrix)` and `.unpack(stored)`."
@@ -32,10 +33,10 @@ def show_files(page: Page[LayoutPlan]) -> None:
     with right:
         dump = _upload(f"Dump in {layout.name}, {plan.dtype.bytes_of(layout.size):,} bytes", "stored")
     if isinstance(matrix, np.ndarray) and matrix.ndim == 2 and matrix.shape != (layout.rows, layout.columns):
-        shaped = plan.clean_case["problem"] | dict(zip(("rows", "cols"), matrix.shape, strict=True))
+        shaped = page.plan.clean_case["problem"] | dict(zip(("rows", "cols"), matrix.shape, strict=True))
         label = "Set the shape to the file's, {} × {}".format(*matrix.shape)
         st.button(label, on_click=page.state.edit, args=(("problem",), shaped))
-    notes: list[str] = []
+    notes: list[Message] = []
     if matrix is not None:
         packed = plan.pack(matrix, notes)
         with left:
@@ -59,8 +60,8 @@ def _upload(label: str, field: str) -> Array | bytes | None:
     return load_npy(io.BytesIO(data), field) if is_npy else data
 
 
-def _offer(page: Page[LayoutPlan], array: Array, stem: str, title: str, notes: list[str]) -> None:
-    dtype, name = page.plan.dtype, title.lower()
+def _offer(page: Page[Packing], array: Array, stem: str, title: str, notes: list[Message]) -> None:
+    dtype, name = page.definition.dtype, title.lower()
     with st.container(key=name):
         st.text(
             "\n".join([f"{title}: {dtype.name} {list(array.shape)}, {dtype.bytes_of(array.size):,} bytes.", *notes])
@@ -73,7 +74,7 @@ def _offer(page: Page[LayoutPlan], array: Array, stem: str, title: str, notes: l
     page.chart(name, figure, on_pick=lambda _: None)
 
 
-def _show_identity(plan: LayoutPlan, matrix: Array, dump: Array | bytes) -> None:
+def _show_identity(plan: Packing, matrix: Array, dump: Array | bytes) -> None:
     if isinstance(dump, bytes):
         flat = from_raw(dump, plan.dtype, "stored")
     else:

@@ -8,7 +8,7 @@ import streamlit as st
 from explorer.basics.errors import CaseError, counted
 from explorer.hardware.dtypes import DType
 from explorer.hardware.layouts import FORMATS, Layout, format_name
-from explorer.kernels.layout.plan import LayoutPlan
+from explorer.kernels.layout.definition import Packing
 from explorer.ui.page import Page
 
 _DIRECTION = {True: "along the rows", False: "down the columns"}
@@ -40,7 +40,7 @@ def describe(layout: Layout, dtype: DType) -> str:
     )
 
 
-def show_names(page: Page[LayoutPlan]) -> None:
+def show_names(page: Page[Packing]) -> None:
     st.markdown(
         "Trace the letters: **Z** runs along the rows and **N** down the columns. The **capital** is the order of "
         "fractals and the **small letter** the order inside one, whichever is written first. The Ascend C manual "
@@ -49,13 +49,13 @@ def show_names(page: Page[LayoutPlan]) -> None:
     )
     rows = []
     for name, form in FORMATS.items():
-        layout, is_tiled = replace(page.plan.layout, name=name), form.height != 1
+        layout, is_tiled = replace(page.definition.layout, name=name), form.height != 1
         rows.append(
             {
                 "name": name,
                 "catlass": "".join(form.spellings[:1]),
                 "also": ", ".join(form.spellings[1:]),
-                f"fractal in {page.plan.dtype.name}": "{} × {}".format(*layout.fractal_shape) if is_tiled else "",
+                f"fractal in {page.definition.dtype.name}": "{} × {}".format(*layout.fractal_shape) if is_tiled else "",
                 "fractals run": _DIRECTION[form.fractals_by_row] if is_tiled else "",
                 "elements run": _DIRECTION[form.inside_by_row],
                 "storage shape": str(list(layout.storage_shape)),
@@ -68,5 +68,5 @@ def show_names(page: Page[LayoutPlan]) -> None:
             name = format_name(typed)
         except ValueError as fault:
             raise CaseError("name", str(fault)) from None
-        st.markdown(describe(replace(page.plan.layout, name=name), page.plan.dtype))
+        st.markdown(describe(replace(page.definition.layout, name=name), page.definition.dtype))
         st.button(f"Use {name}", on_click=page.state.edit, args=(("problem", "layout"), name))

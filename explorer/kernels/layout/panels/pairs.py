@@ -8,21 +8,21 @@ import streamlit as st
 from explorer.analysis.tensors.misreadings import C0_VALUES, damage
 from explorer.basics.errors import CaseError
 from explorer.hardware.layouts import FORMATS, Layout
+from explorer.kernels.layout.definition import Packing
 from explorer.kernels.layout.fields import MAX_SIDE
 from explorer.kernels.layout.figures.pairs import Look, Pair, matrix_and_memory, two_layouts, written_and_read
 from explorer.kernels.layout.figures.sheets import MatrixSheet, MemorySheet, Sheet, window_around
 from explorer.kernels.layout.panels.calculator import number_in, select, selected_element, show_calculator
 from explorer.kernels.layout.panels.names import describe
-from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page
 
 _NUMBERS: dict[str, Any] = {"Element": "index", "Offset": "offset", "None": "none"}
 _PATHS: dict[str, Any] = {"Fractals": "fractals", "Elements": "elements", "None": "none"}
 
 
-def show_matrix_and_memory(page: Page[LayoutPlan]) -> None:
-    layout = page.plan.layout
-    st.markdown(describe(layout, page.plan.dtype))
+def show_matrix_and_memory(page: Page[Packing]) -> None:
+    layout = page.definition.layout
+    st.markdown(describe(layout, page.definition.dtype))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         look = _look(page)
         help = "Draw the storage order on the matrix: from fractal to fractal, or through every element."
@@ -34,8 +34,8 @@ def show_matrix_and_memory(page: Page[LayoutPlan]) -> None:
     show_calculator(page)
 
 
-def show_two_layouts(page: Page[LayoutPlan]) -> None:
-    first = page.plan.layout
+def show_two_layouts(page: Page[Packing]) -> None:
+    first = page.definition.layout
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help, default = "A second layout of the same matrix.", "Nz" if first.name == "ND" else "ND"
         name = page.choice(f"{first.name} against", "against", list(FORMATS), help, default=default, buttons=True)
@@ -55,8 +55,8 @@ def show_two_layouts(page: Page[LayoutPlan]) -> None:
             st.text(f"({row}, {column}) lies at offset {places}.")
 
 
-def show_misreading(page: Page[LayoutPlan]) -> None:
-    written = page.plan.layout
+def show_misreading(page: Page[Packing]) -> None:
+    written = page.definition.layout
     read = _reading(page)
     wrong, first = damage(written, read)
     total = written.rows * written.columns
@@ -83,9 +83,9 @@ def _first_fault(written: Layout, read: Layout, row: int, column: int) -> str:
     return f"it lies at offset {written.offset(row, column):,} and is sought at {sought:,}, {content}"
 
 
-def _reading(page: Page[LayoutPlan]) -> Layout:
+def _reading(page: Page[Packing]) -> Layout:
     """The reader's belief: a format, a C0, and the buffer's size, which sets the pitch."""
-    written = page.plan.layout
+    written = page.definition.layout
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label, default = f"Written as {written.name}, read as", "Zz" if written.name == "Nz" else "Nz"
         name = page.choice(
@@ -104,13 +104,13 @@ def _reading(page: Page[LayoutPlan]) -> Layout:
     return Layout(name, rows, columns, int(c0))
 
 
-def _look(page: Page[LayoutPlan]) -> Look:
+def _look(page: Page[Packing]) -> Look:
     help = "What the cells say, where it fits: the element's number, row × cols + column, or its offset in memory."
     numbers = page.choice("Numbers", "numbers", list(_NUMBERS), help, buttons=True)
     return Look(numbers=_NUMBERS[numbers], selected=selected_element(page))
 
 
-def _zoom_button(page: Page[LayoutPlan], sheets: dict[str, Sheet]) -> None:
+def _zoom_button(page: Page[Packing], sheets: dict[str, Sheet]) -> None:
     row, column = selected_element(page)
     zooms = {f"zoom.{name}": ",".join(map(str, window_around(sheet, row, column))) for name, sheet in sheets.items()}
     help = "Zoom both pictures to single elements around the selected one."
@@ -119,7 +119,7 @@ def _zoom_button(page: Page[LayoutPlan], sheets: dict[str, Sheet]) -> None:
     )
 
 
-def _show_pair(page: Page[LayoutPlan], names: list[str], pair: Pair) -> None:
+def _show_pair(page: Page[Packing], names: list[str], pair: Pair) -> None:
     for column, name, figure in zip(st.columns([6, 5] if "matrix" in names else 2), names, pair, strict=True):
         with column:
             page.chart(name, figure, on_pick=lambda numbers: select(page, *numbers[2:4]))

@@ -9,13 +9,13 @@ import streamlit as st
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import FormHint
 from explorer.basics.messages import Message, Plural, render, sentences, tr
-from explorer.basics.quantities import BLOCK, TASK, TILE, finding_count
+from explorer.basics.quantities import finding_count
 from explorer.core.cases.document import case_json, to_link
 from explorer.planning.plan import Plan
 from explorer.planning.registry import kernel_named
-from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault, finding_line
+from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
 from explorer.readers.logs.record import Record
-from explorer.ui.navigation import SECTIONS, case_link, page_path
+from explorer.ui.navigation import case_link, page_path, page_title
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import state_of
 from explorer.ui.tools.frame import TILED_KERNELS
@@ -76,7 +76,7 @@ def _hand_over(chosen: Found, page: str, found: list[Found]) -> None:
         if not (planned := _planned(launch.record, launch)):
             return
         parameters["case"] = to_link(planned.clean_case)
-    if st.button(SECTIONS["Debug"][page], type="primary", icon=":material/arrow_forward:"):
+    if st.button(page_title(page).render(), type="primary", icon=":material/arrow_forward:"):
         (offset_inputs if page == "diff" else tensor_inputs).receive(chosen.file, chosen.data)
         st.switch_page(page_path(page), query_params=parameters)
 
@@ -173,16 +173,16 @@ def _show_way_on(record: Record, planned: Plan[Any]) -> None:
     title = planned.kernel.title
     with st.container(key="read-open", border=True):
         findings = planned.check()
-        unit = next(unit for unit in (BLOCK, TILE, TASK) if unit.singular == planned.kernel.block_noun)
+        unit = planned.log.blocks.unit
         summary = Message(
             "The modelled kernel has {blocks} and {findings}.",
-            blocks=unit.counted(planned.block_count),
+            blocks=unit.counted(planned.log.blocks.count),
             findings=finding_count(len(findings)),
         )
         cause = Message("So look for the fault in the kernel's code, not in its tiling.")
         st.text(sentences(summary, cause if record.faults and not findings else None).render())
         if findings:
-            show_text("\n".join(finding_line(finding).render() for finding in findings[:MAX_FAULTS]))
+            show_text("\n".join(finding.headline.render() for finding in findings[:MAX_FAULTS]))
         with st.container(horizontal=True, vertical_alignment="center"):
             if faulting:
                 label = tr("Open it on the {kernel} page, with core {core} selected", kernel=title, core=faulting.core)

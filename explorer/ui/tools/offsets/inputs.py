@@ -87,14 +87,14 @@ def show_matching(page: Page[Any], prints: Prints) -> dict[str, str]:
     help = "yourName=planName, separated by commas. Use =core or =step for those fields, and =- to leave a column out."
     renames = parse_renames([page.text("Renames", "rename", help, placeholder="offB=offsetB, cid=core")])
     theirs = [name for name in prints.frame(renames).columns if name != CORE_TYPE]
-    matched = match_columns(theirs, page.plan.table, renames)
+    matched = match_columns(theirs, page.log.blocks.table, renames)
 
     def rename(source: str, target: str | None) -> None:
         target = target or LEFT_OUT
         others = {name: ours for name, ours in renames.items() if ours != target or ours == LEFT_OUT}
         page.state.show(rename=", ".join(f"{name}={ours}" for name, ours in (others | {source: target}).items()))
 
-    options = [LEFT_OUT, *comparable_names(page.plan.table)]
+    options = [LEFT_OUT, *comparable_names(page.log.blocks.table)]
     listed = [name for name in theirs if name not in ("core", "step")][:_MENUS]
     cells = st.columns(4)
     for position, name in enumerate(listed):

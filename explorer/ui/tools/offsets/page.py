@@ -44,7 +44,7 @@ def show_diff(page: Page[Any]) -> None:
 def _compared(page: Page[Any], prints: Prints, renames: dict[str, str]) -> tuple[Comparison, list[Cause]]:
     key = page.plan.clean_case, renames
     if prints.result is None or prints.result[0] != key:
-        comparison = compare(page.plan, prints.frame(renames), renames)
+        comparison = compare(page.log.blocks, prints.frame(renames), renames)
         prints.result = key, (comparison, find_causes(comparison))
     return prints.result[1]
 
@@ -65,8 +65,10 @@ def _show_verdict(page: Page[Any], comparison: Comparison, causes: list[Cause]) 
     else:
         st.success("Your prints agree with the plan.", icon=":material/check:")
     st.text(Series("\n", [comparison.verdict(), *comparison.remarks()]).render())
-    if page.plan.replaced:
-        st.text(tr("The expected values use your formulas for {names}.", names=", ".join(page.plan.replaced)))
+    if page.log.blocks.formulas.replaced:
+        st.text(
+            tr("The expected values use your formulas for {names}.", names=", ".join(page.log.blocks.formulas.replaced))
+        )
         for finding in [finding for finding in page.plan.check() if finding.severity == "error"][:3]:
             st.text(str(finding))
         st.button("Back to the built-in formulas", on_click=page.state.edit, args=(("formulas",), None))
@@ -103,7 +105,7 @@ def _show_picture(page: Page[Any], comparison: Comparison) -> None:
             heading = tr("Selected: core {core}, step {step}", core=core, step=step)
         st.markdown(f"**{heading}**")
         show_text("\n".join(lines) or ("Every printed value agrees." if rows else "This block was not printed."))
-        block = page.plan.block(core, step)[0]
+        block = page.log.block(core, step)[0]
         names = [name for name in block.names if name in block.indices or name in block.upstream({*comparison.printed})]
         st.caption("The plan's values there:")
         show_text("\n".join(_worked_out(name, block.explain(name, 0)) for name in names), "c", height=300)

@@ -111,7 +111,7 @@ def _help(name: str) -> str:
 def show_options(page: Page[Any], files: dict[str, Held]) -> dict[str, str]:
     """The options that the visitor has set, as typed."""
     options = {}
-    if len(names := [buffer.name for buffer in page.plan.outputs]) > 1:
+    if len(names := [buffer.name for buffer in page.log.outputs]) > 1:
         options["buffer"] = page.choice("Tensor", "tensor", names, _help("buffer"), buttons=True)
     for role, held in files.items():
         name = _dump_option(role)

@@ -12,7 +12,6 @@ from explorer.analysis.tensors.pair import patches
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Series, tr
 from explorer.core.cases.document import case_json
-from explorer.kernels.layout.plan import LayoutPlan
 from explorer.ui.page import Page
 from explorer.ui.panels.footprints import element_index
 from explorer.ui.panels.selection import show_block
@@ -45,10 +44,10 @@ def show_tensors(page: Page[Any]) -> None:
     picture = st.container()
     selected = _show_element(page, found)
     with picture:
-        plan = None if isinstance(page.plan, LayoutPlan) else page.plan
+        log = None if page.plan.kernel.bare_matrix else page.log
         drawn: dict[str, Any] = {"absent": found.absent, "selected": selected, "zoom": page.zoom("tensors")}
         fractal = found.pair.output.reading.layout.fractal_shape
-        figure = mismatch_map(plan, found.buffer, found.mismatches, fractal=fractal, **drawn)
+        figure = mismatch_map(log, found.buffer, found.mismatches, fractal=fractal, **drawn)
         page.chart("mismatches", figure, zoom="tensors", on_pick=partial(_pick, page, found))
         st.caption("Click an element to see its values and its block. Drag a box to zoom.")
     _show_values(page, found)
@@ -143,7 +142,7 @@ def _block_name(core: int, step: int, *, is_tail: bool) -> Message:
 
 def _origin(page: Page[Any], found: Comparison, index: int) -> Message | None:
     plan = page.plan
-    if isinstance(plan, LayoutPlan):
+    if plan.kernel.bare_matrix:
         height, width = found.pair.output.reading.layout.fractal_shape
         row, column = divmod(index, found.buffer.columns)
         if height * width == 1:
@@ -151,13 +150,15 @@ def _origin(page: Page[Any], found: Comparison, index: int) -> Message | None:
         return Message(
             "It is in row {row}, column {column} of the fractals.", row=row // height, column=column // width
         )
-    writes = [access.boxes for access in plan.accesses_of(found.buffer.name) if access.site.mode != "read"]
-    touching = plan.rows_touching(found.buffer.name, index).size
+    writes = [plan.log.boxes_by_row([records]) for records in plan.log.writes_to(found.buffer.name)]
+    touching = plan.log.rows_touching(found.buffer.name, index).size
     rows = sorted({int(row) for boxes in writes for row in boxes.rows_holding(index)}) if touching else []
-    tails = plan.table.evaluate(plan.kernel.tail)
+    tails = plan.log.blocks.tails()
     if not rows:
-        return Message("No {unit} of this plan writes it.", unit=page.noun)
-    blocks = Series("; ", [_block_name(*plan.table.block_at(row), is_tail=bool(tails[row])) for row in rows[:4]])
+        return Message("No {unit} of this plan writes it.", unit=page.unit.singular)
+    blocks = Series(
+        "; ", [_block_name(*plan.log.blocks.table.block_at(row), is_tail=bool(tails[row])) for row in rows[:4]]
+    )
     if len(rows) > 4:
         return Message("Written by {blocks} and {count:,} more.", blocks=blocks, count=len(rows) - 4)
     return Message("Written by {blocks}.", blocks=blocks)

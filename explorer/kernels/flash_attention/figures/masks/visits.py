@@ -7,7 +7,8 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Mask, ceil_div
 from explorer.core.accesses.boxes import Box
-from explorer.core.accesses.sites import Access
+from explorer.core.accesses.records import Records
+from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.figures.masks.maps import (
     SCORE_CATEGORIES,
     add_mask_values,
@@ -16,7 +17,6 @@ from explorer.kernels.flash_attention.figures.masks.maps import (
 )
 from explorer.kernels.flash_attention.figures.masks.tiles import Sweep, joined
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, compressed_mask
-from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.views import palette
 from explorer.views.canvas import add_outlines
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
@@ -24,7 +24,7 @@ from explorer.views.grid import Grid, Rectangles, Window, rectangles
 _WINDOW_LINES = ({"color": "#ff0066"}, {"color": palette.WRITE, "dash": "dot"})
 
 
-def sweep_of(plan: FlashAttentionPlan, batch: int, head: int) -> Sweep:
+def sweep_of(plan: FlashAttention, batch: int, head: int) -> Sweep:
     """The tasks of one query head, in the rows and keys of the batch's keep rule."""
     shape, table, rule = plan.shape, plan.table, plan.rule(batch)
     rows, keys = int(rule.rows), int(rule.keys)
@@ -46,7 +46,7 @@ def sweep_of(plan: FlashAttentionPlan, batch: int, head: int) -> Sweep:
 class MaskRead(NamedTuple):
     """One read of the mask tensor by one tile."""
 
-    access: Access
+    access: Records
     box: Box
 
     @property
@@ -59,7 +59,7 @@ class MaskRead(NamedTuple):
         return divmod(self.box.offset, self.access.buffer.columns)
 
 
-def mask_reads(accesses: list[Access]) -> list[MaskRead]:
+def mask_reads(accesses: list[Records]) -> list[MaskRead]:
     """`accesses` are those of a single tile."""
     of_mask = [access for access in accesses if access.buffer.name == "attenMask" and access.boxes.live[0]]
     return [MaskRead(access, access.boxes[0]) for access in of_mask]

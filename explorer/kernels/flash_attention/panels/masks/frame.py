@@ -1,36 +1,40 @@
 """The frame of the Masks page: the mask's fields on the left, the rule in words, then one tab at a time."""
 
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 
 import streamlit as st
 
 from explorer.basics.errors import CaseError, counted
+from explorer.basics.messages import Message
 from explorer.core.cases.document import Case
+from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem, Tiling
 from explorer.kernels.flash_attention.figures.masks.words import rule_sentence
 from explorer.kernels.flash_attention.panels.masks import compare, own, tiles, window
 from explorer.kernels.flash_attention.panels.masks.scene import Scene
-from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.flash_attention.shape import Shape
+from explorer.planning.plan import Plan
+from explorer.planning.registry import kernel_named
 from explorer.ui.form import Form, as_text
 from explorer.ui.navigation import case_link
+from explorer.ui.options import Tab, show_tabs
 from explorer.ui.plans import cached_plan
 from explorer.ui.sidebar import preset_menu
 from explorer.ui.state import PageState, state_of
-from explorer.ui.widgets import bound, show_refusal
+from explorer.ui.widgets import show_refusal
 
 _PROBLEM_FIELDS = (
     *("s1Size", "s2Size", "sparseMode", "bSize", "preTokens", "nextTokens", "path", "layout", "n2Size", "gSize"),
     *("prefix", "hasAttenMask", "attenMaskShapeType", "actualSeqQlen", "actualSeqKvlen"),
 )
 _TILING_FIELDS = "s1BaseSize", "s2BaseSize", "preTokens", "nextTokens", "s1SparseValidSize", "s2SparseValidSize"
-_TABS = {
-    "Mask and tiles": tiles.show_mask_and_tiles,
-    "Two settings": compare.show_two_settings,
-    "Mask window": window.show_mask_window,
-    "Your mask": own.show_own_mask,
-}
+_TABS = [
+    Tab("mask-and-tiles", Message("Mask and tiles"), tiles.show_mask_and_tiles),
+    Tab("two-settings", Message("Two settings"), compare.show_two_settings),
+    Tab("mask-window", Message("Mask window"), window.show_mask_window),
+    Tab("your-mask", Message("Your mask"), own.show_own_mask),
+]
 
 
 def show_masks_page() -> None:
@@ -45,7 +49,7 @@ def show_masks_page() -> None:
     plan = scene.plan if scene else None
     case = plan.clean_case if plan else state.draft
     _show_sidebar(state, plan, refusal, case)
-    kernel = FlashAttentionPlan.kernel
+    kernel = kernel_named(state.draft["kernel"])
     chip = f" on Ascend {plan.hardware.chip}" if plan else ""
     st.caption(
         f"Which keys each query row sees, and which tiles FlashAttention visits. Models {kernel.upstream}{chip}."
@@ -70,15 +74,13 @@ def _scene_of(state: PageState) -> tuple[Scene | None, CaseError | None]:
     except CaseError as refusal:
         return None, refusal
     try:
-        return Scene(
-            state=state, shape=shape, tiling=tiling, plan=cast(FlashAttentionPlan, cached_plan(state.draft))
-        ), None
+        return Scene(state=state, shape=shape, tiling=tiling, plan=cached_plan(state.draft)), None
     except CaseError as refusal:
         return Scene(state=state, shape=shape, tiling=tiling, plan=None), refusal
 
 
 def _show_sidebar(
-    state: PageState, plan: FlashAttentionPlan | None, refusal: CaseError | None, case: Mapping[str, Any]
+    state: PageState, plan: Plan[FlashAttention] | None, refusal: CaseError | None, case: Mapping[str, Any]
 ) -> None:
     form = Form(state, refusal)
     with st.sidebar:
@@ -121,8 +123,4 @@ def _show_tabs(scene: Scene) -> None:
     if not (scene.rule.rows and scene.rule.keys):
         st.info(f"Batch {scene.batch} has no scores. Choose another batch.")
         return
-    titles, state = list(_TABS), scene.state
-    current = state.view["view"] if state.view.get("view") in titles else titles[0]
-    tabs = st.tabs(titles, **bound("masks-tabs", current, lambda title: state.show(view=title)))
-    with tabs[titles.index(current)]:
-        _TABS[current](scene)
+    show_tabs(_TABS, scene, scene.state)

@@ -9,13 +9,14 @@ import streamlit as st
 
 from explorer.basics.errors import quoted
 from explorer.basics.parsing import parse_int
+from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.fields import Tiling
 from explorer.kernels.flash_attention.figures.masks.maps import add_selection
 from explorer.kernels.flash_attention.figures.masks.tiles import Sweep, TileMap, map_of_rule
 from explorer.kernels.flash_attention.figures.masks.visits import sweep_of
 from explorer.kernels.flash_attention.masks import KeepRule
-from explorer.kernels.flash_attention.plan import FlashAttentionPlan
 from explorer.kernels.flash_attention.shape import Shape
+from explorer.planning.plan import Plan
 from explorer.ui.page import Page
 from explorer.views.grid import Window
 
@@ -30,7 +31,7 @@ class Scene(Page[Any]):
 
     shape: Shape
     tiling: Tiling
-    plan: FlashAttentionPlan | None
+    plan: Plan[FlashAttention] | None  # type: ignore[assignment]
 
     @cached_property
     def batch(self) -> int:
@@ -54,7 +55,7 @@ class Scene(Page[Any]):
     @cached_property
     def sweep(self) -> Sweep:
         if self.plan:
-            return sweep_of(self.plan, self.batch, self.head)
+            return sweep_of(self.plan.definition, self.batch, self.head)
         sides = self.tiling.s1BaseSize, self.tiling.s2BaseSize
         return Sweep.least(self.rule, *(side or USUAL_TILE_SIDE for side in sides))
 

@@ -29,12 +29,12 @@ def show_mask_window(scene: Scene) -> None:
     with left:
         scene.show_scores("tiles", tile_map(scene.tiles, scene.window).update_layout(height=_HEIGHT), with_tile=True)
     tile = scene.sweep.tile_at(*scene.score)
-    block = plan.tile_at(scene.batch, scene.head, *scene.score) if plan else None
+    block = plan.definition.tile_at(scene.batch, scene.head, *scene.score) if plan else None
     if not (plan and tile and block):
         row, key = scene.score
         summary.text(f"No tile covers row {row}, key {key}." if plan else "A refused setting has no offsets.")
         return
-    table, accesses = plan.block(*block)
+    table, accesses = plan.log.block(*block)
     reads = mask_reads(accesses)
     heading = f"Core {block[0]}, step {block[1]} is {tile_name(tile)}."
     summary.text("\n".join([heading if reads else f"{heading} It reads no mask.", *map(_sentence, reads)]))
@@ -58,7 +58,7 @@ def _sentence(read: MaskRead) -> str:
 def _show_values(scene: Scene, reads: list[MaskRead]) -> None:
     if scene.plan and scene.plan.tiling.get("optionalDn"):
         st.caption("With optionalDn the window is read transposed: a row of the mask is a key, and **1 keeps**.")
-    elif any("attenMaskOffsetPre" in str(read.access.site.offset) for read in reads):
+    elif any("attenMaskOffsetPre" in read.access.site.origin.uses() for read in reads):
         joint = "1 in both windows" if scene.shape.mode == 6 else "1 in the first window, or 0 in the second"
         st.caption(f"A score is masked out where it is {joint}.")
     for position, (column, read) in enumerate(zip(st.columns(max(len(reads), 2)), reads, strict=False)):

@@ -1,56 +1,42 @@
 """The plan of a kernel that the case itself declares."""
 
 import graphlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from explorer.basics.arith import Array, Column, expand
+from explorer.basics.arith import Column, expand
 from explorer.basics.errors import CaseError, counted, unknown
 from explorer.basics.limits import MAX_CORES, require_block_count
 from explorer.basics.messages import Message
+from explorer.core.accesses.blocks import Blocks, CoreKind
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.accesses.sites import Access, Site
-from explorer.core.cases.document import Case
-from explorer.core.checking import checks
-from explorer.core.checking.initialised import uninitialised_reads
+from explorer.core.accesses.log import AccessLog
+from explorer.core.accesses.records import Records
+from explorer.core.accesses.sites import FormulaSite, records_of
+from explorer.core.checking.formulas import overflows
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.syntax import bare_name, parse
 from explorer.core.formula.table import Table, constants_from, needed_formulas
-from explorer.core.running.memory import Machine
-from explorer.core.running.result import Tensors
-from explorer.kernels.custom.fields import AccessFields, Problem, Tiling, require_name
-from explorer.planning.kernel import Kernel
-from explorer.planning.plan import Plan
+from explorer.kernels.custom.fields import AccessFields, Problem, require_name
+from explorer.planning.definition import FormulaDefinition, ParsedCase
 
-NO_ARITHMETIC = "a custom kernel declares only its accesses, so it has no arithmetic to run"
 _ONE_COPY = "Offsets count within one copy; to address several yourself, declare one larger copy."
 _ON_CHIP_ALIGNMENT = 32
 _LOOP_INDICES = ("core", "step")
 _MAX_CELLS = 250_000_000
 
 
-class CustomPlan(Plan[Problem]):
-    kernel = Kernel(
-        name="custom",
-        title="Your own kernel",
-        upstream="what you declare",
-        default_chip="910B2",
-        problem=Problem,
-        tiling=Tiling,
-        hardware_fields=("vectorCores", "cubeCores", "ubSize", "l1Size", "l0aSize", "l0bSize", "l0cSize"),
-        has_host_tiler=False,
-        work_unit="elements moved to or from GM",
-        columns={"steps": "How many blocks this core runs."},
-    )
+class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
+    """A kernel whose constants, buffers and accesses are all given by the case."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: ParsedCase[Problem]) -> None:
         self._early_findings: list[Finding] = []
+        self._texts = case.formulas
         super().__init__(case)
-        on_the_cube = any(buffer.space not in ("GM", "UB") for buffer in self.buffers.values())
-        self.kernel = replace(self.kernel, cores="cubeCores" if on_the_cube else "vectorCores", tail=self._tail())
 
     def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
         declared = self.problem.constants
@@ -72,7 +58,7 @@ class CustomPlan(Plan[Problem]):
         return values | {"blockDim": cores}
 
     def _check_names(self) -> None:
-        for name in self.case.formulas:
+        for name in self._texts:
             try:
                 if require_name(name) != name:
                     raise ValueError("is not a plain name")
@@ -97,7 +83,7 @@ class CustomPlan(Plan[Problem]):
 
     def _needed(self, formula: int | str, field: str) -> tuple[dict[str, str], set[str]]:
         members = [node.symbol.rpartition(".")[2] for node in parse(str(formula), field).names()]
-        return needed_formulas(self.case.formulas, [*members, *map(bare_name, members)])
+        return needed_formulas(self._texts, [*members, *map(bare_name, members)])
 
     def _before_the_loops(self, formula: int | str, field: str, indices: Mapping[str, Column]) -> Table:
         needed, used = self._needed(formula, field)
@@ -107,7 +93,7 @@ class CustomPlan(Plan[Problem]):
 
     def _keep_overflows(self, table: Table) -> None:
         """Those of named formulas are reported later, by block."""
-        self._early_findings += [found for found in checks.overflows(table) if found.field not in self.case.formulas]
+        self._early_findings += [found for found in overflows(table) if found.field not in self._texts]
 
     def _evaluated(self, formula: int | str, field: str, indices: Mapping[str, Column]) -> Column:
         table = self._before_the_loops(formula, field, indices)
@@ -144,22 +130,22 @@ class CustomPlan(Plan[Problem]):
             found = Finding("field-range", message, "warning", field="steps", core=core, count=int((counts < 0).sum()))
             self._early_findings.append(found)
         counts = np.maximum(counts, 0)
-        blocks, columns = sum(counts.tolist()), len(self.case.formulas) + 4 * len(self.problem.accesses)
+        blocks, columns = sum(counts.tolist()), len(self._texts) + 4 * len(self.problem.accesses)
         require_block_count(blocks, "problem.steps")
         if blocks * columns > _MAX_CELLS:
             reason = f"{blocks:,} blocks with this many formulas and accesses pass the limit of {_MAX_CELLS:,} values"
             raise CaseError("problem.steps", reason)
         core, step = expand(counts)
-        is_taken = "steps" in self.case.formulas or "steps" in self.problem.constants
+        is_taken = "steps" in self._texts or "steps" in self.problem.constants
         return {"core": core, "step": step} | ({} if is_taken else {"steps": counts[core]})
 
-    def declare_sites(self) -> Iterator[Site]:
+    def declare_sites(self) -> Iterator[FormulaSite]:
         kinds = [(access.buffer, access.mode) for access in self.problem.accesses]
         for number, access in enumerate(self.problem.accesses):
             repeated = kinds.count((access.buffer, access.mode)) > 1
             yield self._site(access, f"problem.accesses.{number}", f"access {number}" * repeated)
 
-    def _site(self, access: AccessFields, path: str, label: str) -> Site:
+    def _site(self, access: AccessFields, path: str, label: str) -> FormulaSite:
         if access.buffer not in self.buffers:
             raise CaseError(f"{path}.buffer", unknown(Message("buffer"), access.buffer, self.buffers))
         extents = tuple(access.extents)
@@ -173,64 +159,53 @@ class CustomPlan(Plan[Problem]):
         if access.alignment is not None:
             alignment = self._number(access.alignment, f"{path}.alignment", 1, 2**20)
         mode: Any = access.mode
-        return Site(access.buffer, mode, access.offset, extents, strides, access.when, access.payload, alignment, label)
+        return FormulaSite(
+            access.buffer, mode, access.offset, extents, strides, access.when, access.payload, alignment, label
+        )
 
-    def bind(self, sites: Iterable[Site], table: Table) -> list[Access]:
-        """A fault in an expression is named by its place in the case."""
-        bound = []
-        for number, site in enumerate(list(sites)):
-            try:
-                bound += super().bind([site], table)
-                if site.payload is not None:
-                    bound[-1].payload()
-            except CaseError:
-                for name in ("offset", "when", "extents", "strides", "payload"):
-                    formulas = getattr(site, name)
-                    for formula in formulas if isinstance(formulas, tuple) else [formulas or 0]:
-                        table.evaluate(formula, f"problem.accesses.{number}.{name}")
-                raise
-        return bound
-
-    def _tail(self) -> str:
-        """A block is a tail if it moves less than the most, along an axis of the first GM access that varies."""
-        for access in self.accesses:
-            if access.buffer.space == "GM" and access.boxes.live.any():
-                pairs = zip(access.site.extents, access.boxes.extents, strict=True)
-                short = [(formula, column[access.boxes.live]) for formula, column in pairs]
-                tests = [
-                    f"{formula} < {column.max()}"
-                    for formula, column in short
-                    if formula in self.table.formulas and np.ptp(column)
-                ]
-                if tests:
-                    return " || ".join(tests)
-        return "0"
-
-    def work(self) -> Array:
-        moved = [access.boxes.sizes() for access in self.accesses if access.buffer.space == "GM"]
-        return sum(moved, np.zeros(self.table.rows))
+    def build_log(self) -> AccessLog:
+        table = self.formulas.table(self.schedule())
+        sites = list(self.declare_sites())
+        records_for = partial(records_of, sites, self.buffers)
+        try:
+            records = records_for(table)
+        except CaseError:
+            _refuse_by_place(sites, table)
+            raise
+        on_the_cube = any(buffer.space not in ("GM", "UB") for buffer in self.buffers.values())
+        kind: CoreKind = "cubeCores" if on_the_cube else "vectorCores"
+        blocks = Blocks(table, self.formulas, kind, tail=_tail(sites, records, table))
+        return AccessLog(self.buffers, blocks, records, records_for)
 
     def own_findings(self) -> Iterator[Finding]:
         yield from dict.fromkeys(self._early_findings)
-        if (cores := self.tiling["blockDim"]) > self.available_cores:
-            message = (
-                f"{counted(cores, 'core')} are asked for, and the chip has {self.available_cores} {self.kernel.cores}."
-            )
+        kind = self.log.blocks.core_kind
+        if (cores := self.tiling["blockDim"]) > (available := getattr(self.hardware, kind)):
+            message = f"{counted(cores, 'core')} are asked for, and the chip has {available} {kind}."
             yield illegal("cores", message, "warning")
-        for buffer in self.buffers.values():
-            if buffer.space != "GM":
-                yield from uninitialised_reads(self.accesses_of(buffer.name))
 
-    def review(self, finding: Finding) -> Finding:
+    def adjust_finding(self, finding: Finding) -> Finding:
         if finding.kind == "out-of-bounds" and finding.buffer and self.buffers[finding.buffer].copies > 1:
             return replace(finding, message=f"{finding.message} {_ONE_COPY}")
         return finding
 
-    def run_bytes(self) -> int:
-        raise CaseError("kernel", NO_ARITHMETIC)
 
-    def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
-        raise CaseError("kernel", NO_ARITHMETIC)
+def _refuse_by_place(sites: list[FormulaSite], table: Table) -> None:
+    """Evaluate each expression again, so that a fault is named by its place in the case."""
+    for number, site in enumerate(sites):
+        for name in ("offset", "when", "extents", "strides", "payload"):
+            formulas = getattr(site, name)
+            for formula in formulas if isinstance(formulas, tuple) else [formulas or 0]:
+                table.evaluate(formula, f"problem.accesses.{number}.{name}")
 
-    def compute_reference(self, inputs: Tensors) -> Tensors:
-        raise CaseError("kernel", NO_ARITHMETIC)
+
+def _tail(sites: list[FormulaSite], chunks: list[Records], table: Table) -> str:
+    """A block is a tail if it moves less than the most, along an axis of the first GM access that varies."""
+    for site, records in zip(sites, chunks, strict=True):
+        if records.buffer.space == "GM" and records.boxes.live.any():
+            lengths = zip(site.extents, (column[records.boxes.live] for column in records.boxes.extents), strict=True)
+            if tests := [
+                f"{name} < {column.max()}" for name, column in lengths if name in table.formulas and np.ptp(column)
+            ]:
+                return " || ".join(tests)
+    return "0"

@@ -1,0 +1,123 @@
+"""What each access must satisfy by itself: lengths that are not negative, bounds, and alignment."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from explorer.basics.arith import Mask
+from explorer.basics.messages import Message, sentences
+from explorer.basics.quantities import BLOCK, WorkUnit, element_count
+from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
+from explorer.core.accesses.records import Records
+from explorer.core.findings import Finding, Kind
+
+# Working through this many rows at a time keeps the intermediate columns in the processor's cache.
+_CACHED_ROWS = 2**15
+
+
+def _stated(records: Records, record: int, fault: Message) -> Message:
+    core, step = records.block_at(record)
+    values = {
+        "core": core,
+        "step": step,
+        "buffer": records.buffer.name,
+        "box": records.describe(record),
+        "fault": fault,
+    }
+    if records.mode == "read":
+        return Message("Core {core}, step {step} reads {buffer}, {box}: {fault}.", **values)
+    if records.mode == "write":
+        return Message("Core {core}, step {step} writes {buffer}, {box}: {fault}.", **values)
+    return Message("Core {core}, step {step} adds to {buffer}, {box}: {fault}.", **values)
+
+
+def affected(count: int, unit: WorkUnit) -> Message | None:
+    return Message("{blocks} are affected.", blocks=unit.counted(count)) if count > 1 else None
+
+
+def _finding(
+    kind: Kind,
+    records: Records,
+    record: int,
+    faulty: Mask,
+    fault: Message,
+    unit: WorkUnit,
+    address: int | None = None,
+    axis: int | None = None,
+) -> Finding:
+    count, cause = int(faulty.sum()), records.cause(record, axis)
+    explanation = Message("{cause}.", cause=cause.explanation) if cause.explanation else None
+    message = sentences(_stated(records, record, fault), explanation, affected(count, unit))
+    return Finding(kind, message, "error", records.buffer.name, cause.field, *records.block_at(record), address, count)
+
+
+def out_of_bounds(records: Records, unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+    boxes, size = records.boxes, records.buffer.size
+    if boxes.surely_within(size):
+        return
+    faulty = np.zeros(len(boxes), bool)
+    for start in range(0, len(boxes), _CACHED_ROWS):
+        rows = slice(start, start + _CACHED_ROWS)
+        part = boxes.take(rows) if len(boxes) > _CACHED_ROWS else boxes
+        low, high = part.span()
+        faulty[rows] = part.live & (part.far | (low < 0) | (high >= size))
+    if not faulty.any():
+        return
+    address, record = _lowest_outside(boxes.take(faulty), size)
+    highest = boxes[record].span()[1]
+    if address < 0:
+        fault = Message("element {address} lies before its start", address=address)
+    elif highest > address:
+        fault = Message(
+            "element {address} lies past its end ({size}), and the access reaches {highest}",
+            address=address,
+            size=element_count(size),
+            highest=highest,
+        )
+    else:
+        fault = Message("element {address} lies past its end ({size})", address=address, size=element_count(size))
+    yield _finding("out-of-bounds", records, record, faulty, fault, unit, address)
+
+
+def _lowest_outside(boxes: Boxes, size: int) -> tuple[int, int]:
+    """(address, record). Where a box is too far or too tangled to search, one of its ends stands for it."""
+    near = boxes.take(~boxes.far)
+    rows, addresses = near.row, near.span()[0]
+    if len(near) and addresses.min() >= 0:
+        try:
+            rows, addresses = near.first_from(size)
+        except TooManyBoxesError:
+            addresses = near.span()[1]
+    candidates = [(int(addresses.min()), int(rows[addresses.argmin()]))] if len(near) else []
+    if boxes.far.any():
+        position = int(boxes.far.argmax())
+        low, high = boxes[position].span()
+        candidates.append((high if 0 <= low < size else low, int(boxes.row[position])))
+    return min(candidates)
+
+
+def negative_lengths(records: Records, unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+    if not any(low < 0 for low, _ in records.boxes.extent_ranges):
+        return
+    faulty = np.logical_or.reduce([extent < 0 for extent in records.boxes.extents])
+    record = int(faulty.argmax())
+    axis = next(axis for axis, length in enumerate(records.boxes[record].extents) if length < 0)
+    fault = Message("a length is negative, which a device's unsigned length field takes for a huge one")
+    yield _finding("field-range", records, record, faulty, fault, unit, axis=axis)
+
+
+def misaligned(records: Records, unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+    boxes, alignment, bits = records.boxes, records.site.alignment, records.buffer.dtype.bits
+    if 8 * alignment <= bits:
+        return
+    faulty = boxes.live & (boxes.offset * bits % (8 * alignment) != 0)
+    if faulty.any():
+        rows = np.flatnonzero(faulty)
+        record = int(rows[boxes.offset[rows].argmin()])
+        address = int(boxes.offset[record])
+        fault = Message(
+            "it starts at byte {byte:.17g}, not on a multiple of {alignment}",
+            byte=address * bits / 8,
+            alignment=alignment,
+        )
+        yield _finding("misaligned", records, record, faulty, fault, unit, address)

@@ -1,0 +1,120 @@
+"""The buffers, formulas and accesses of attention_update."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from explorer.basics.arith import Column
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import FormulaSite
+from explorer.core.findings import Finding
+from explorer.kernels.attention_update import rules
+from explorer.kernels.attention_update.fields import LSE_PER_BLOCK, WITH_LSE_KEY, Problem
+from explorer.kernels.attention_update.schedule import schedule
+from explorer.kernels.attention_update.tiler import elements_per_block, host_tiling, ub_buffers
+from explorer.planning.definition import FormulaDefinition
+
+COLUMNS = {
+    "bshUbLoopNum": "Number of the outer pass on this core.",
+    "bshInLoopCount": "Number of the inner pass in that outer pass.",
+    "isLastCore": "1 on the last core, which has its own counts.",
+    "coreLoops": "Outer passes of this core.",
+    "lastLoopRows": "Rows in this core's last outer pass.",
+    "outerRows": "Rows in a full outer pass of this core.",
+    "innerRows": "Rows in a full inner pass of this core.",
+    "lseGmOffset": "Start of the outer pass in each lse and in lseOut, in elements.",
+    "perLoopCount": "Rows in the outer pass.",
+    "bshAlignNum": "From one part's lse or weights to the next in UB, in elements.",
+    "lseUbOffset": "This block's first weight within each part in UB, in elements.",
+    "bshInLoopNum": "Rows in this block.",
+    "firstRow": "First row of go and of out in this block.",
+    "goOffset": "Start in each go and in out, in elements.",
+    "dAlignNum": "From one row to the next as the vector unit steps through UB, in elements.",
+    "goAlignNum": "From one part's go to the next in UB, in elements.",
+}
+_FORMULAS = {
+    "isLastCore": "core == usedCoreNum - 1",
+    "coreLoops": "isLastCore ? lastCoreLoops : perCoreLoops",
+    "lastLoopRows": "isLastCore ? lastCoreLastLoopCount : perCoreLastLoopCount",
+    "outerRows": "Min(perCorePerLoopCount, isLastCore ? lastCoreCount : perCoreCount)",
+    "innerRows": "Min(bshInLoop, outerRows)",
+    "lseGmOffset": "core * perCoreCount + bshUbLoopNum * outerRows",
+    "perLoopCount": "bshUbLoopNum == coreLoops - 1 ? lastLoopRows : outerRows",
+    "bshAlignNum": "AlignUp(perLoopCount, lseBlockNum)",
+    "lseUbOffset": "bshInLoopCount * innerRows",
+    "bshInLoopNum": "Min(innerRows, perLoopCount - bshInLoopCount * innerRows)",
+    "firstRow": "core * perCoreCount + bshUbLoopNum * outerRows + bshInLoopCount * innerRows",
+    "goOffset": "firstRow * d",
+    "dAlignNum": "AlignUp(d, goBlockNum)",
+    "goAlignNum": "bshInLoopNum * dAlignNum",
+}
+
+
+class AttentionUpdate(FormulaDefinition[Problem, dict[str, Any]]):
+    """The buffers `lse` and `go` have the shape of one part: all sp tensors are read at the same offsets."""
+
+    tail = "bshInLoopNum < Min(Min(bshInLoop, perCorePerLoopCount), perCoreCount)"
+    work = "bshInLoopNum"
+
+    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return host_tiling(self.problem, self.hardware, given)
+
+    def declare_buffers(self) -> Iterator[Buffer]:
+        rows, width, dtype = self.problem.bsh, self.problem.d, self.problem.dtype
+        yield Buffer("lse", "float32", (rows,), role="input")
+        yield Buffer("go", dtype, (rows, width), role="input", axes=("row (bsh) of every part", "column (d)"))
+        yield Buffer("out", dtype, (rows, width), role="output", axes=("row (bsh)", "column (d)"))
+        if self.problem.updateType:
+            yield Buffer("lseOut", "float32", (rows,), role="output")
+        yield from ub_buffers(self.tiling, dtype)
+
+    def declare_constants(self) -> Mapping[str, Any]:
+        return {"lseBlockNum": LSE_PER_BLOCK, "goBlockNum": elements_per_block(self.problem.dtype)}
+
+    def declare_formulas(self) -> dict[str, str]:
+        return dict(_FORMULAS)
+
+    def schedule(self) -> dict[str, Column]:
+        return schedule(self.tiling)
+
+    def declare_sites(self) -> Iterator[FormulaSite]:
+        once, lse = "bshInLoopCount == 0", ("sp", "perLoopCount")
+        yield FormulaSite("lse", "read", "lseGmOffset", lse, (0, 1), once)
+        yield FormulaSite("lseUb", "write", 0, lse, ("bshAlignNum", 1), once)
+        yield FormulaSite("lseUb", "read", 0, lse, ("bshAlignNum", 1), once)
+        yield FormulaSite("weightUb", "write", 0, lse, ("bshAlignNum", 1), once)
+        if self.problem.updateType and self.tiling["tilingKey"] == WITH_LSE_KEY:
+            yield FormulaSite("lseOutUb", "write", 0, ("perLoopCount",), when=once)
+            yield FormulaSite("lseOutUb", "read", 0, ("perLoopCount",), when=once)
+            yield FormulaSite("lseOut", "write", "lseGmOffset", ("perLoopCount",), when=once)
+
+        # The copy engine starts each row on 32 bytes by itself, whatever dAlignNum says.
+        copied_row, rows = "AlignUp(d, goBlockNum)", ("bshInLoopNum", "d")
+        yield FormulaSite("go", "read", "goOffset", ("sp", *rows), (0, "d", 1))
+        yield FormulaSite("goUb", "write", 0, ("sp", *rows), ("goAlignNum", copied_row, 1))
+        yield FormulaSite("goUb", "read", 0, ("sp", *rows), ("goAlignNum", "dAlignNum", 1))
+        yield FormulaSite("weightUb", "read", "lseUbOffset", ("sp", "bshInLoopNum"), ("bshAlignNum", 1))
+        yield FormulaSite("outUb", "write", 0, rows, ("dAlignNum", 1))
+        yield FormulaSite("outUb", "read", 0, rows, (copied_row, 1))
+        yield FormulaSite("out", "write", "goOffset", rows, ("d", 1))
+
+    def least_bytes(self) -> int:
+        """The buffers `lse` and `go` each stand for one of the sp parts."""
+        copies = {"input": self.problem.sp, "output": 1, "scratch": 0}
+        return sum(copies[buffer.role] * buffer.dtype.bytes_of(buffer.size) for buffer in self.buffers.values())
+
+    def own_findings(self) -> Iterator[Finding]:
+        yield from rules.shapes(self.problem, self.tiling)
+        yield from rules.cores(self.problem, self.tiling, self.hardware)
+        yield from rules.loops(self.tiling)
+        yield from rules.ub_pitches(self.table, self.buffers)
+        yield from rules.weight_reads(self.table)
+
+    def adjust_finding(self, finding: Finding) -> Finding:
+        if finding.kind == "capacity" and rules.has_host_pass_sizes(self.problem, self.tiling, self.hardware):
+            cause = "The vendor's tiler chooses this itself: it budgets fewer than 8 lse rows, and the kernel takes 8."
+            return replace(finding, severity="warning", message=f"{finding.message} {cause}")
+        if finding.kind == "out-of-bounds" and finding.buffer in ("lse", "go") and self.problem.sp > 1:
+            scope = f"This holds for each of the {self.problem.sp} separate {finding.buffer} tensors."
+            return replace(finding, message=f"{finding.message} {scope}")
+        return finding

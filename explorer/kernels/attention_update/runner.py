@@ -1,0 +1,53 @@
+"""The run of attention_update: its inputs, its memory and its tolerance."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.basics.arith import Array
+from explorer.core.running.machine import Machine
+from explorer.core.running.result import Tensors, Tolerance
+from explorer.core.running.tensors import Tensor
+from explorer.kernels.attention_update import execution
+from explorer.kernels.attention_update.definition import AttentionUpdate
+from explorer.planning.runner import Runner
+
+# One unit in the last place of the 16-bit types; float32 allows for exp, log and the order of rounding.
+_RELATIVE_TOLERANCE = {"float32": 1e-5, "float16": 2**-10, "bfloat16": 2**-7}
+_ABSOLUTE_TOLERANCE = 1e-5
+_SEEDED_LSE_RANGE = (2.0, 6.0)
+
+
+class AttentionUpdateRunner(Runner[AttentionUpdate]):
+    def input_tensors(self) -> dict[str, Tensor]:
+        parts = self.definition.problem.sp
+        return {name: replace(one, shape=(parts, *one.shape)) for name, one in super().input_tensors().items()}
+
+    def seeded_input(self, name: str, tensor: Tensor, rng: np.random.Generator) -> Array:
+        return self._draw_lse(rng, self.definition.problem.bsh) if name == "lse" else tensor.random(rng)
+
+    def memory_bytes(self) -> int:
+        # Inputs are drawn as float32 and then converted, so two copies exist for a moment.
+        inputs = sum(math.prod(tensor.shape) * (4 + tensor.dtype.size) for tensor in self.input_tensors().values())
+        return super().memory_bytes() + inputs + self.definition.tiling["ubBytes"]
+
+    def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
+        execution.execute(inputs, machine, self.definition.table)
+        return {buffer.name: machine.memory(buffer.name).tensor for buffer in self.definition.log.outputs}
+
+    def compute_reference(self, inputs: Tensors) -> Tensors:
+        results = execution.reference(inputs)
+        return {buffer.name: results[buffer.name] for buffer in self.definition.log.outputs}
+
+    def tolerance(self, output: str) -> Tolerance:
+        return Tolerance(_RELATIVE_TOLERANCE[self.definition.buffers[output].dtype_name], _ABSOLUTE_TOLERANCE)
+
+    def seeded_lse(self, rows: range, seed: int = 0) -> Array:
+        """`run(seed=seed).inputs["lse"][:, rows]`, at the cost of those rows alone."""
+        stream = np.random.PCG64([seed, list(self.input_tensors()).index("lse")])
+        return self._draw_lse(np.random.Generator(stream.advance(rows.start * self.definition.problem.sp)), len(rows))
+
+    def _draw_lse(self, rng: np.random.Generator, rows: int) -> Array:
+        # One draw per value, row after row, so that the generator can jump to any row.
+        return np.ascontiguousarray(rng.uniform(*_SEEDED_LSE_RANGE, (rows, self.definition.problem.sp)).T, np.float32)

@@ -1,0 +1,79 @@
+"""No score that the mask keeps may lie in a tile that the kernel skips."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from explorer.basics.arith import Column
+from explorer.basics.errors import counted
+from explorer.core.accesses.folding import FoldedLoop
+from explorer.core.findings import Finding
+from explorer.core.formula.table import Table, needed_formulas
+from explorer.kernels.flash_attention.blueprint import Blueprint
+from explorer.kernels.flash_attention.folding import TILE_INDICES, Tasks
+
+_TASK_BOUNDS = ("s1Offset", "s1RealSize", "headIdx", "s2StartIdx", "s2EndIdx", "mergedRow")
+
+
+def row_runs(plan: Blueprint, tasks: Table) -> Iterator[tuple[Column, Column, Column]]:
+    """(top, bottom, heads): the query rows of each task, as runs that some number of heads share."""
+    top, count = tasks["s1Offset"], tasks["s1RealSize"]
+    if not plan.merged:
+        yield top, top + count, np.ones_like(top)
+        return
+    first, group, rows = tasks["mergedRow"], plan.shape.group, plan.shape.queries[tasks["boIdx"]]
+    # The merged rows below `stop`, less those below `first`.
+    for stop, sign in ((first + count, 1), (first, -1)):
+        if plan.layout == "BNSD":
+            yield 0 * top, rows, sign * (stop // rows)
+            yield 0 * top, stop % rows, sign + 0 * top
+        else:
+            yield 0 * top, stop // group, sign * group + 0 * top
+            yield stop // group, stop // group + 1, sign * (stop % group)
+
+
+def kept_scores(plan: Blueprint, tasks: Table, first_key: Column | int, stop_key: Column | int) -> Column:
+    """How many scores each row of the table keeps between two keys."""
+    rules = plan.shape.rules.take(tasks["boIdx"])
+    counts = (heads * rules.kept(top, bottom, first_key, stop_key) for top, bottom, heads in row_runs(plan, tasks))
+    return sum(counts, np.zeros(tasks.rows, np.int64))
+
+
+def skipped_scores(
+    blueprint: Blueprint, tasks: Tasks, loop: FoldedLoop, last_tiles: Table, visited: tuple[Column, Column]
+) -> Iterator[Finding]:
+    formulas, used = needed_formulas(loop.formulas.texts, _TASK_BOUNDS)
+    if used & TILE_INDICES:
+        formulas, _ = needed_formulas(loop.formulas.built_in, _TASK_BOUNDS)
+    table = Table(loop.formulas.constants, tasks.all_tasks, formulas)
+    # FlashDecode runs one task in several parts, so what is covered adds up by task number.
+    covered = np.zeros(blueprint.tiling["totalSize"], np.int64)
+    if loop.formulas.given and loop.total <= loop.max_walked:
+        for tiles in loop.stretches():
+            kept = kept_scores(blueprint, tiles, tiles["s2Offset"], tiles.evaluate("s2Offset + s2RealSize"))
+            np.add.at(covered, tiles["multiCoreInnerIdx"], kept)
+    else:
+        np.add.at(covered, last_tiles["multiCoreInnerIdx"], kept_scores(blueprint, last_tiles, *visited))
+    number = table["multiCoreInnerIdx"]
+    missed = kept_scores(blueprint, table, 0, 2**40) - covered[number]
+    missed[tasks.all_tasks.get("flashDecodeS2Idx", 0 * number) > 0] = 0
+    last_steps = np.full(table.rows, -1)
+    last_steps[tasks.tile_counts > 0] = last_tiles["step"]
+    return _findings(blueprint, table, missed, last_steps)
+
+
+def _findings(plan: Blueprint, tasks: Table, missed: Column, last_steps: Column) -> Iterator[Finding]:
+    """`missed` counts, for each task, its kept scores that no tile covers. A task without tiles has last step −1."""
+    for row in np.flatnonzero(missed > 0)[:1]:
+        at = {name: tasks.values[name].at(row) for name in tasks.names}
+        rule = plan.shape.rules.take(at["boIdx"])
+        start = int(rule.interval(at["s1Offset"])[0])
+        count = sum(missed[missed > 0].tolist())
+        message = (
+            f"{counted(count, 'kept score')} in {counted(int((missed > 0).sum()), 'task')} would never be computed. "
+            f"The first such task (batch {at['boIdx']}, head {at['headIdx']}, from row {at['s1Offset']}) visits keys "
+            f"{at['s2StartIdx']}..{at['s2EndIdx'] - 1} and misses {int(missed[row]):,}."
+        )
+        field = "s2StartIdx" if start < at["s2StartIdx"] else "s2EndIdx"
+        place = {"core": at["core"], "step": int(last_steps[row])} if last_steps[row] >= 0 else {}
+        yield Finding("illegal-tiling", message, field=field, count=count, **place)  # type: ignore[arg-type]

@@ -1,0 +1,192 @@
+"""A copy as a plan: one block per instruction issued, and one pair of sites per move."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from explorer.basics.arith import Array, Column, align_up
+from explorer.basics.errors import CaseError
+from explorer.basics.limits import MAX_ELEMENTS
+from explorer.basics.messages import Message
+from explorer.core.accesses.boxes import FAR, Box, Boxes
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import FormulaSite
+from explorer.core.checking.formulas import at_block
+from explorer.core.checking.writes import exactly_once
+from explorer.core.findings import Finding
+from explorer.core.formula.table import Table
+from explorer.hardware.dtypes import DTYPES
+from explorer.hardware.layouts import PADDING, elements_per_block
+from explorer.instructions.call import Call
+from explorer.instructions.helpers import HELPERS
+from explorer.instructions.moves import Fill
+from explorer.instructions.rules import call_findings
+from explorer.kernels.instruction.fields import Problem, parameter_model
+from explorer.kernels.instruction.traps import helper_findings
+from explorer.planning.definition import FormulaDefinition
+
+MAX_CALLS = 65536
+MAX_TRACED = 2**22
+MAX_MAPPED = 2**27
+
+
+class Side(NamedTuple):
+    space: str
+    alignment: int
+
+
+_SIDES = {
+    "DataCopy": (Side("GM", 1), Side("UB", 32)),
+    "Nd2Nz": (Side("GM", 1), Side("L1", 32)),
+    "LoadData2D": (Side("L1", 32), Side("L0A", 512)),
+    "Fixpipe": (Side("L0C", 64), Side("GM", 1)),
+    "DataCopyPadIn": (Side("GM", 1), Side("UB", 32)),
+    "DataCopyPadOut": (Side("UB", 32), Side("GM", 1)),
+}
+
+
+def part_label(number: int) -> str:
+    """The label of the sites of one move."""
+    return Message("part {number}", number=number)
+
+
+class Trace(NamedTuple):
+    """One entry per element written, in order of issue. `source` is a Fill where it is not data."""
+
+    target: Column
+    source: Column
+    is_data: Array
+
+
+class InstructionCopy(FormulaDefinition[Problem, dict[str, Any]]):
+    core_kind = "cubeCores"
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        return parameter_model(self.problem.op).parse(self.problem.params, "problem.params").model_dump()
+
+    @cached_property
+    def call(self) -> Call:
+        op, dtype, arch = self.problem.op, DTYPES[self.problem.dtype], self.hardware.arch
+        if op not in HELPERS:
+            return Call(op, self.arguments, dtype, arch)
+        call = HELPERS[op].issue(self._by_alias, dtype, arch)
+        if call.count > MAX_CALLS:
+            raise CaseError("problem.params", f"{op} would issue {call.count:,} calls; the limit is {MAX_CALLS:,}")
+        return call
+
+    @cached_property
+    def instructions(self) -> pd.DataFrame:
+        """One row per instruction issued: where its tensors start, and its fields after narrowing."""
+        return self.table.frame()[["srcStart", "dstStart"]].assign(op=self.call.op, **self.call.fields)
+
+    @property
+    def sides(self) -> dict[str, Side]:
+        source, target = _SIDES[self.call.op]
+        if self.call.op == "LoadData2D" and self.call.fields["ifTranspose"]:
+            target = target._replace(space="L0B")
+        if self.call.op == "Fixpipe" and not self.call.fields["nz2ndEn"]:
+            target = target._replace(alignment=32)
+        return {"src": source, "dst": target}
+
+    def source_map(self) -> Column:
+        """For each element of the destination: the source index that lands there, -1 if none, -2 for any fill."""
+        size = self.buffers["dst"].size
+        if size > MAX_MAPPED:
+            raise CaseError("problem.dstSize", f"{size:,} elements are too many to list; the limit is {MAX_MAPPED:,}")
+        target, source, is_data = self.trace
+        inside = (target >= 0) & (target < size)
+        found = np.full(size, Fill.UNTOUCHED.value)
+        found[target[inside]] = np.where(is_data, source, PADDING)[inside]
+        return found
+
+    @cached_property
+    def trace(self) -> Trace:
+        return self.trace_of(self.table)
+
+    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        problem, call = self.problem, self.call
+        sizes = {}
+        for side, (name, step) in enumerate((("src", call.source_step), ("dst", call.target_step))):
+            boxes = [box for move in call.moves if call.count and isinstance(box := move[side], Box)]
+            start = getattr(problem, f"{name}Offset")
+            end = max((call.over_all(box, start, step).span()[1] + 1 for box in boxes), default=start)
+            unit = 16 * elements_per_block(call.dtype.bits) if self.sides[name].space.startswith("L") else 1
+            size = getattr(problem, f"{name}Size")
+            sizes[f"{name}Size"] = min(align_up(end, unit), MAX_ELEMENTS) if size is None else size
+        return sizes | {"calls": call.count}
+
+    def declare_buffers(self) -> Iterator[Buffer]:
+        source_type = "float32" if self.call.op == "Fixpipe" else self.problem.dtype
+        yield Buffer("src", source_type, (self.tiling["srcSize"],), self.sides["src"].space, "input")
+        yield Buffer("dst", self.problem.dtype, (self.tiling["dstSize"],), self.sides["dst"].space)
+
+    def declare_constants(self) -> Mapping[str, Any]:
+        return {"srcStep": min(self.call.source_step, FAR), "dstStep": min(self.call.target_step, FAR)}
+
+    def declare_formulas(self) -> dict[str, str]:
+        return {"srcStart": "srcOffset + step * srcStep", "dstStart": "dstOffset + step * dstStep"}
+
+    def schedule(self) -> dict[str, Column]:
+        return {"core": np.zeros(self.call.count, np.int64), "step": np.arange(self.call.count)}
+
+    def declare_sites(self) -> Iterator[FormulaSite]:
+        def bounded(numbers: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(max(min(number, 2 * FAR), -2 * FAR) for number in numbers)
+
+        for number, (source, target, fill) in enumerate(self.call.moves):
+            label = part_label(number)
+            if source:
+                shape = source.extents, bounded(source.strides)
+                yield FormulaSite("src", "read", f"srcStart + {source.offset}", *shape, label=label)
+            if target:
+                shape, payload = (target.extents, bounded(target.strides)), 0 if fill else None
+                yield FormulaSite("dst", "write", f"dstStart + {target.offset}", *shape, payload=payload, label=label)
+
+    def own_findings(self) -> Iterator[Finding]:
+        op = self.problem.op
+        yield from helper_findings(op, self._by_alias, self.call) if op in HELPERS else call_findings(self.call)
+        for name, (space, alignment) in self.sides.items():
+            starts, bits = self.table[f"{name}Start"], self.buffers[name].dtype.bits
+            for row in np.flatnonzero(starts % (8 * alignment) * bits % (8 * alignment) * (alignment > 1))[:1]:
+                address = int(starts[row])
+                message = f"{name} starts at element {address}, byte {address * bits / 8:.17g}; in {space}, "
+                message += f"{self.call.op} needs a multiple of {alignment} bytes."
+                place: dict[str, Any] = {"buffer": name, "field": f"{name}Offset", "address": address}
+                yield at_block("misaligned", self.table, row, message, **place)
+        for finding in exactly_once(self.buffers["dst"], self.log.of_buffer("dst"), Boxes.join([])):
+            if finding.kind != "never-written":
+                yield finding
+
+    def adjust_finding(self, finding: Finding) -> Finding:
+        return replace(finding, field=f"{finding.buffer}Size") if finding.kind == "out-of-bounds" else finding
+
+    @property
+    def _by_alias(self) -> dict[str, int]:
+        return {field.alias or field.name: self.arguments[field.name] for field in HELPERS[self.problem.op].parameters}
+
+    def trace_of(self, table: Table) -> Trace:
+        writes = [access.boxes for access in self.log.of_buffer("dst")]
+        if (count := sum(boxes.sizes().sum() for boxes in writes)) > MAX_TRACED:
+            reason = f"this moves {count:,.0f} elements, more than any on-chip memory holds; at most {MAX_TRACED:,}"
+            raise CaseError("problem.params", f"{reason} are listed or drawn")
+        if any(access.boxes.far.any() for access in self.log.records):
+            raise CaseError("problem.params", "the addresses pass 2^58, too far to list or draw")
+
+        def addresses(box: Box, starts: Column) -> Column:
+            found = starts + box.offset
+            for extent, stride in zip(box.extents, box.strides, strict=True):
+                found = found[..., None] + np.arange(extent) * (stride if extent > 1 else 0)
+            return found.reshape(-1)
+
+        parts = [Trace(*(np.zeros(0, kind) for kind in (np.int64, np.int64, bool)))]
+        for source, target, fill in self.call.moves:
+            if target:
+                written = addresses(target, table["dstStart"])
+                origin = addresses(source, table["srcStart"]) if source else np.full_like(written, fill)
+                parts.append(Trace(written, origin, np.full(len(written), source is not None)))
+        return Trace(*map(np.concatenate, zip(*parts, strict=True)))

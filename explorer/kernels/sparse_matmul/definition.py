@@ -1,0 +1,154 @@
+"""The buffers, formulas and accesses of sparse_matmul."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from explorer.basics.arith import Column, align_up, ceil_div
+from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.sites import FormulaSite
+from explorer.core.findings import Finding
+from explorer.kernels.sparse_matmul import rules
+from explorer.kernels.sparse_matmul.compression import INDEX_STRIP, STRIP
+from explorer.kernels.sparse_matmul.fields import Problem
+from explorer.kernels.sparse_matmul.schedule import schedule
+from explorer.kernels.sparse_matmul.tiler import host_tiling
+from explorer.planning.definition import FormulaDefinition
+
+COLUMNS = {
+    "mTileIndex": "Row of the block's L2 tile.",
+    "nTileIndex": "Column of the block's L2 tile.",
+    "mCntUse": "Height of that L2 tile, in blocks.",
+    "nCntUse": "Width of that L2 tile, in blocks.",
+    "index": "The block's row-major number inside its L2 tile.",
+    "mCntIndex": "The block's row inside its L2 tile.",
+    "nCntIndex": "The block's column inside its L2 tile.",
+    "mOffset": "First row of y in the block.",
+    "nOffset": "First column of y in the block.",
+    "singleCoreM": "Rows in this block.",
+    "singleCoreN": "Columns in this block.",
+    "offsetA": "Start in x, in elements.",
+    "offsetB": "Start in the compressed NZ weight, in elements.",
+    "offsetSparseIndex": "Start in the index, in bytes.",
+    "offsetC": "Start in y, in elements.",
+    "offsetScale": "Start in weightScale, in elements.",
+    "offsetBias": "Start in bias, in elements.",
+    "offsetPertoken": "Start in xScale, in elements.",
+    "offsetWorkspace": "The block's ping-pong slot, in int32 elements after the system's 16 MiB.",
+}
+
+
+class SparseMatmul(FormulaDefinition[Problem, dict[str, Any]]):
+    core_kind = "cubeCores"
+    tail = "singleCoreM != baseM || singleCoreN != baseN"
+    work = "singleCoreM * singleCoreN"
+
+    @property
+    def x_is_nz(self) -> bool:
+        return self.problem.x1Format == "NZ"
+
+    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return host_tiling(self.problem, self.hardware, given)
+
+    def declare_buffers(self) -> Iterator[Buffer]:
+        rows, columns, depth = self.problem.M, self.problem.N, self.problem.Ka
+
+        def in_strips(name: str, dtype: str, strips: int, lines: int, width: int, covered: int) -> Buffer:
+            axes = (f"NZ strip (K / {covered})", f"place in the strip ({width} per row)")
+            shape = (strips, ceil_div(lines, 16), 16, width)
+            return Buffer(name, dtype, shape, role="input", column_axes=3, axes=axes)
+
+        if self.x_is_nz:
+            yield in_strips("x", "int8", ceil_div(depth, STRIP), rows, STRIP, STRIP)
+        else:
+            yield Buffer("x", "int8", (rows, depth), role="input", axes=("row (M)", "column (K)"))
+        yield in_strips("sparseWeight", "int8", ceil_div(depth, 2 * STRIP), columns, STRIP, 2 * STRIP)
+        yield in_strips("index", "uint8", ceil_div(depth, 2 * STRIP), columns, INDEX_STRIP, 2 * STRIP)
+        yield Buffer("xScale", "float32", (rows,), role="input")
+        yield Buffer("weightScale", "float32", (self.problem.scale_count,), role="input")
+        if self.problem.hasBias:
+            yield Buffer("bias", "bfloat16", (columns,), role="input")
+        yield Buffer("y", "bfloat16", (rows, columns), role="output", axes=("row (M)", "column (N)"))
+        slots = (2 * self.tiling["usedCoreNum"], self.tiling["baseM"] * self.tiling["baseN"])
+        yield Buffer("workspace", "int32", slots, axes=("slot (two per core)", "place in the slot"))
+        yield from self._on_chip_buffers()
+
+    def _on_chip_buffers(self) -> Iterator[Buffer]:
+        tiling = self.tiling
+        height, width, depth = tiling["baseM"], tiling["baseN"], tiling["baseK"]
+        yield Buffer("xL1", "int8", (height, depth), "L1", copies=tiling["depthA1"])
+        yield Buffer("weightL1", "int8", (width, depth // 2), "L1", copies=tiling["depthB1"])
+        yield Buffer("indexL1", "uint8", (width, depth // 8), "L1", copies=tiling["depthB1"])
+        yield Buffer("xL0", "int8", (height, depth), "L0A", copies=tiling["dbL0A"])
+        yield Buffer("weightL0", "int8", (width, depth // 2), "L0B", copies=tiling["dbL0B"])
+        yield Buffer("productL0", "int32", (height, width), "L0C", copies=tiling["dbL0C"])
+        chunk = (tiling["ubCalcM"], tiling["ubCalcN"])
+        yield Buffer("productUb", "int32", chunk, "UB", copies=2)
+        yield Buffer("yUb", "bfloat16", chunk, "UB", copies=2)
+        yield Buffer("dequantised", "float32", chunk, "UB")
+        yield Buffer("xScaleBroadcast", "float32", chunk, "UB")
+        yield Buffer("needUbBuffer", "uint8", (tiling["needUbBuffer"],), "UB")
+        yield Buffer("xScaleUb", "float32", (align_up(chunk[0], 8),), "UB", copies=2)
+        if self.problem.hasBias:
+            yield Buffer("biasUb", "uint8", (8 * chunk[1],), "UB")
+        if tiling["weightScaleDim"] != 1:
+            yield Buffer("weightScaleUb", "float32", chunk[1:], "UB", copies=2)
+
+    def declare_constants(self) -> Mapping[str, Any]:
+        return {"K0_INT8": STRIP, "K0_INDEX": INDEX_STRIP}
+
+    def declare_formulas(self) -> dict[str, str]:
+        return {
+            "mCntIndex": "index / nCntUse",
+            "nCntIndex": "index % nCntUse",
+            "mOffset": "(mTileIndex * mTileBlock + mCntIndex) * tiling.singleCoreM",
+            "nOffset": "(nTileIndex * nTileBlock + nCntIndex) * tiling.singleCoreN",
+            "singleCoreM": "mTileIndex == mTileCntL2 - 1 && mCntIndex == mCntUse - 1 ? mBaseTail : baseM",
+            "singleCoreN": "nTileIndex == nTileCntL2 - 1 && nCntIndex == nCntUse - 1 ? nBaseTail : baseN",
+            "offsetA": "mOffset * 32" if self.x_is_nz else "mOffset * Ka",
+            "offsetB": "nOffset * 32",
+            "offsetSparseIndex": "nOffset * 8",
+            "offsetC": "mOffset * N + nOffset",
+            "offsetScale": "nOffset",
+            "offsetBias": "nOffset",
+            "offsetPertoken": "mOffset",
+            "offsetWorkspace": "(2 * core + step % 2) * baseM * baseN",
+        }
+
+    def schedule(self) -> dict[str, Column]:
+        return schedule(self.tiling)
+
+    def declare_sites(self) -> Iterator[FormulaSite]:
+        def strips(
+            buffer: str, offset: str, count: str, lines: str, total: str, width: int, payload: str
+        ) -> FormulaSite:
+            extents = (count, f"AlignUp({lines}, 16)", width)
+            strides = (f"AlignUp({total}, 16) * {width}", width, 1)
+            return FormulaSite(
+                buffer, "read", offset, extents, strides, payload=f"{lines} * {payload}", alignment=width
+            )
+
+        block = ("singleCoreM", "singleCoreN")
+        if self.x_is_nz:
+            yield strips("x", "offsetA", "CeilDiv(Ka, 32)", "singleCoreM", "M", STRIP, "Ka")
+        else:
+            yield FormulaSite("x", "read", "offsetA", ("singleCoreM", "Ka"), ("Ka", 1))
+        yield strips("sparseWeight", "offsetB", "CeilDiv(Ka, 64)", "singleCoreN", "N", STRIP, "Kb")
+        yield strips("index", "offsetSparseIndex", "CeilDiv(Ka, 64)", "singleCoreN", "N", INDEX_STRIP, "Kb / 4")
+        yield FormulaSite("workspace", "write", "offsetWorkspace", block, ("singleCoreN", 1))
+        yield FormulaSite("workspace", "read", "offsetWorkspace", block, ("singleCoreN", 1))
+        yield FormulaSite("xScale", "read", "offsetPertoken", ("singleCoreM",))
+        if self.tiling["weightScaleDim"] == 1:
+            yield FormulaSite("weightScale", "read", 0, (1,))
+        else:
+            yield FormulaSite("weightScale", "read", "offsetScale", ("singleCoreN",))
+        if self.problem.hasBias:
+            yield FormulaSite("bias", "read", "offsetBias", ("singleCoreN",))
+        yield FormulaSite("y", "write", "offsetC", block, ("N", 1))
+
+    def own_findings(self) -> Iterator[Finding]:
+        yield from rules.shapes(self.problem, self.tiling)
+        yield from rules.grid(self.tiling, "m", "rows")
+        yield from rules.grid(self.tiling, "n", "columns")
+        yield from rules.cores(self.tiling, self.hardware, self.overrides)
+        yield from rules.pipeline(self.tiling)
+        yield from rules.workspace_slots(self.table)

@@ -1,0 +1,25 @@
+"""The one place that depends on Streamlit's private parts. tests/test_private_parts.py fails if they change."""
+
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+from streamlit import net_util
+
+_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+
+
+def keep_off_the_internet() -> None:
+    """Streamlit would ask a service on the internet for this machine's public address, and has no setting for it."""
+    net_util.get_external_ip = cache(lambda: None)
+
+
+def merge_history_entries() -> None:
+    st.components.v2.component("explorer_history", js=_SCRIPT)(key="history-script")
+
+
+def serve(script: Path, options: list[str]) -> None:
+    """`streamlit run` in this process."""
+    from streamlit.web import cli
+
+    cli.main(["run", str(script), *options], prog_name="tiling-explorer")
