@@ -28,7 +28,7 @@ def serve(
     """See, run and debug the tiling of Ascend NPU kernels. Without a command, serve the app."""
     if context.invoked_subcommand:
         return
-    from explorer.ui import streamlit_patches
+    from explorer.ui import streamlit_internals
 
     os.environ[RUN_LIMIT_VARIABLE] = str(max_run_memory)
     options = [f"--server.port={port}", f"--server.address={host}"]
@@ -38,4 +38,4 @@ def serve(
             tr("Serving on {host}, port {port}. Anyone who reaches it can use the app.", host=host, port=port),
             flush=True,
         )
-    streamlit_patches.serve(ROOT / "app.py", options)
+    streamlit_internals.serve(ROOT / "app.py", options)

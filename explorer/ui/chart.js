@@ -25,14 +25,14 @@ const cellsOf = (axis) => {
 
 // Outlines element `address` of a linked picture, or the nearest edge if it is out of view.
 const markElement = (plot, address) => {
-  const { xaxis, yaxis, meta } = plot._fullLayout;
+  const { meta } = plot.layout;
   const span = (axis, index) => {
-    const centre = Math.min(Math.max(axis.l2p(index), 0), axis._length);
-    const size = Math.max(Math.abs(axis.l2p(1) - axis.l2p(0)), 9);
-    return [axis._offset + centre - size / 2, size, centre === axis.l2p(index)];
+    const centre = Math.min(Math.max(axis.pixel(index), 0), axis.length);
+    const size = Math.max(Math.abs(axis.pixel(1) - axis.pixel(0)), 9);
+    return [axis.start + centre - size / 2, size, centre === axis.pixel(index)];
   };
-  const [left, width, acrossInView] = span(xaxis, address % meta.columns);
-  const [top, height, downInView] = span(yaxis, Math.floor(address / meta.columns));
+  const [left, width, acrossInView] = span(axisOf(plot, "xaxis"), address % meta.columns);
+  const [top, height, downInView] = span(axisOf(plot, "yaxis"), Math.floor(address / meta.columns));
   const mark = plot.appendChild(document.createElement("div"));
   mark.className = acrossInView && downInView ? "explorer-mark" : "explorer-mark out-of-view";
   mark.dataset.address = address;
@@ -41,9 +41,9 @@ const markElement = (plot, address) => {
 
 // The server sizes the numbers in cells for a wide page. On a narrower one they shrink, and then go.
 const fitNumbers = (plot) => {
-  const { xaxis, meta } = plot._fullLayout;
-  const size = Math.min(meta.numbers.size, Math.abs(xaxis.l2p(1) - xaxis.l2p(0)) / (0.66 * meta.numbers.digits));
-  for (const label of plot.querySelectorAll(".heatmap-label text")) label.style.fontSize = `${size < 6 ? 0 : size}px`;
+  const [xaxis, { meta }] = [axisOf(plot, "xaxis"), plot.layout];
+  const size = Math.min(meta.numbers.size, Math.abs(xaxis.pixel(1) - xaxis.pixel(0)) / (0.66 * meta.numbers.digits));
+  for (const label of cellLabels(plot)) label.style.fontSize = `${size < 6 ? 0 : size}px`;
 };
 
 const clearMarks = () => document.querySelectorAll(".explorer-mark").forEach((mark) => mark.remove());
@@ -52,7 +52,7 @@ const markLinked = (plot, link, customdata) => {
   clearMarks();
   for (const other of document.querySelectorAll(".explorer-chart")) {
     const address = customdata?.[other === plot ? 0 : 1];
-    if (other._fullLayout?.meta?.link === link && address >= 0) markElement(other, address);
+    if (other.layout?.meta?.link === link && address >= 0) markElement(other, address);
   }
 };
 
@@ -83,7 +83,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     for (const event of ["click", "relayout", "hover", "unhover", "afterplot"]) plot.removeAllListeners(`plotly_${event}`);
     if (meta.numbers) {
       fitNumbers(plot);
-      plot.on("plotly_afterplot", () => plot._fullLayout.meta?.numbers && fitNumbers(plot));
+      plot.on("plotly_afterplot", () => plot.layout.meta?.numbers && fitNumbers(plot));
     }
     if (meta.link) {
       plot.on("plotly_hover", ({ points }) => markLinked(plot, meta.link, points[0].customdata));

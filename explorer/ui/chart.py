@@ -8,14 +8,16 @@ import plotly.graph_objects as go
 import plotly.offline
 import streamlit as st
 
+from explorer.ui import plotly_internals
+
 Handler = Callable[[list[int]], None]
-_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+_SCRIPT = plotly_internals.SCRIPT + Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _OFFERS, _MOST_OFFERS = "plotly-offers", 3
 
 
 @cache
 def _plotly_script() -> str:
-    return plotly.offline.get_plotlyjs() + "\nexport default function () {}"
+    return "\n".join([plotly.offline.get_plotlyjs(), "export default function () {}"])
 
 
 def load_plotly() -> None:

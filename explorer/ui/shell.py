@@ -6,14 +6,16 @@ from pathlib import Path
 import streamlit as st
 
 from explorer.basics.messages import tr
+from explorer.ui import plotly_internals, streamlit_internals
 from explorer.ui.chart import load_plotly
 from explorer.ui.navigation import SECTION_TITLES, menu, page_path
-from explorer.ui.streamlit_patches import keep_off_the_internet, merge_history_entries
 
-keep_off_the_internet()
+streamlit_internals.keep_off_the_internet()
 
 # Streamlit collects garbage after each rerun, while every visitor waits. This keeps the libraries out of that search.
 gc.freeze()
+
+_STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
 
 
 def main() -> None:
@@ -23,10 +25,10 @@ def main() -> None:
         listed = [st.Page(page_path(item.name), title=item.title.render(), url_path=item.name) for item in items]
         pages[SECTION_TITLES[section].render()] = listed
     page = st.navigation(pages, position="top")
-    st.html(Path(__file__).with_name("style.css"))
+    st.html(f"<style>{_STYLE}{streamlit_internals.STYLE}{plotly_internals.STYLE}</style>")
     with st.container(key="machinery"):
         load_plotly()
-        merge_history_entries()
+        streamlit_internals.merge_history_entries()
     page.run()
     # Browser tests and benchmarks wait for this counter to know that a rerun is complete.
     st.session_state["reruns"] = st.session_state.get("reruns", 0) + 1

@@ -1,4 +1,4 @@
-"""The one place that depends on Streamlit's private parts. tests/test_private_parts.py fails if they change."""
+"""The one place that depends on Streamlit's private parts. tests/browser/test_private_parts.py pins them."""
 
 from functools import cache
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 import streamlit as st
 from streamlit import net_util
 
-_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+STYLE = Path(__file__).with_name("overrides.css").read_text(encoding="utf-8")
+_SCRIPT = Path(__file__).with_name("history.js").read_text(encoding="utf-8")
 
 
 def keep_off_the_internet() -> None:
