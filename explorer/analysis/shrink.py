@@ -56,12 +56,7 @@ class Shrunk:
             Message("The smallest failing shape in these ranges: {shape}.", shape=shape(self.failing_values))
             if self.smallest
             else Message("The smallest failing shape found: {shape}.", shape=shape(self.failing_values)),
-            Message(
-                "{severity} [{kind}] {reason}",
-                severity=self.finding.severity,
-                kind=self.finding.kind,
-                reason=self.finding.message,
-            ),
+            self.finding.headline,
             Message("A passing neighbour: {shape}.", shape=shape(self.passing_values))
             if self.passing
             else Message("No passing shape was found."),

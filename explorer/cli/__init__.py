@@ -6,6 +6,7 @@ import pkgutil
 import sys
 
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import tr
 from explorer.cli.common import app
 
 # Each module adds its commands to `app`.
@@ -17,7 +18,7 @@ def main() -> None:
     try:
         app()
     except CaseError as refusal:
-        print(f"refused: {refusal}", file=sys.stderr)
+        print(tr("refused: {refusal}", refusal=refusal.message), file=sys.stderr)
         if "--json" in sys.argv:
             print(json.dumps({"ok": False, "error": {"field": refusal.field, "message": refusal.reason}}, indent=2))
         sys.exit(2)

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from explorer.basics.errors import counted
 from explorer.basics.limits import DEFAULT_RUN_BYTES
+from explorer.basics.messages import Message, Series
+from explorer.basics.quantities import finding_count
 from explorer.cli.common import AsJson, CaseFile, app, finish, has_error, write_file
 from explorer.core.running.arrays import load_npy, npy_bytes
 from explorer.planning.registry import plan
@@ -18,16 +19,21 @@ from explorer.planning.registry import plan
 def check(case: CaseFile, as_json: AsJson = False) -> None:
     """Plan a case and list its findings. No tensor is allocated."""
     planned = plan(case)
-    findings, figures = planned.check(), planned.usage
+    findings, usage, blocks = planned.check(), planned.usage, planned.log.blocks
     verdict = [
-        f"{figures.cores_used} of {figures.cores_available} cores",
-        counted(planned.log.blocks.count, "block"),
-        f"balance {figures.balance:.0%}",
-        *(f"{space} {fill:.0%} full" for space, fill in figures.fill.items()),
-        counted(len(findings), "finding"),
+        Message("{used} of {available} cores", used=usage.cores_used, available=usage.cores_available),
+        blocks.unit.counted(blocks.count),
+        Message("balance {balance:.0%}", balance=usage.balance),
+        *(Message("{space} {fill:.0%} full", space=space, fill=fill) for space, fill in usage.fill.items()),
+        finding_count(len(findings)),
     ]
     result = {"tiling": planned.tiling, "findings": [asdict(finding) for finding in findings]}
-    heading = f"{planned.kernel.name} on {planned.hardware.chip}: {', '.join(verdict)}"
+    heading = Message(
+        "{kernel} on {chip}: {verdict}",
+        kernel=planned.kernel.name,
+        chip=planned.hardware.chip,
+        verdict=Series(", ", verdict),
+    )
     finish(not has_error(findings), as_json, result, [heading, *findings])
 
 

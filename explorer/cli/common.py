@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from explorer.basics.errors import CaseError, quoted
+from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text
 from explorer.core.findings import Finding
 from explorer.core.running.machine import Progress
@@ -33,7 +34,9 @@ def write_file(path: Path, data: bytes, option: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
     except OSError as fault:
-        raise CaseError(option, f"cannot write {quoted(path, 200)}: {fault.strerror}") from None
+        raise CaseError(
+            option, Message("cannot write {path}: {cause}", path=quoted(path, 200), cause=fault.strerror)
+        ) from None
 
 
 def named_values(arguments: list[str], field: str) -> dict[str, str]:
@@ -41,7 +44,7 @@ def named_values(arguments: list[str], field: str) -> dict[str, str]:
     pairs = [normalize_text(argument).partition("=") for argument in arguments]
     for name, equals, _ in pairs:
         if not equals:
-            raise CaseError(field, f"{quoted(name)} has no '='; write FIELD=VALUES")
+            raise CaseError(field, Message("{name} has no '='; write FIELD=VALUES", name=quoted(name)))
     return {name.strip(): value for name, _, value in pairs}
 
 

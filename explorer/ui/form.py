@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import FormHint, Section
+from explorer.basics.messages import render
 from explorer.basics.parsing import parse_bool
 from explorer.core.cases.document import case_json
 from explorer.ui.state import PageState
@@ -87,7 +88,7 @@ class Form:
                         self._field(path, members[path], derived.get(path[-1]))
                 if self.refusal and any(map(self._is_refused, line)):
                     with st.container(key="field-error"):
-                        st.text(f"{self.refusal.field.rpartition('.')[2]}: {self.refusal.reason}")
+                        st.text(f"{self.refusal.field.rpartition('.')[2]}: {self.refusal.reason.render()}")
 
     def _field(self, path: Path, info: FieldInfo, derived: object) -> None:
         name, value, options = path[-1], self.state.value(path), _hint(info).options
@@ -97,7 +98,7 @@ class Form:
             shown = as_text(default if value is None else value)
             choices = options if shown in options else (*options, shown)
             if names := self.option_names.get(path):
-                common["format_func"] = lambda code: f"{code} {names.get(code, '')}".strip()
+                common["format_func"] = lambda code: f"{code} {render(names.get(code, ''))}".strip()
             st.selectbox(options=choices, **common, **self._bound(path, shown))
         elif options:
             st.selectbox(options=options, index=None, placeholder="auto", **common, **self._bound(path, None))

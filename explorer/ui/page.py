@@ -88,7 +88,7 @@ class Page(Generic[DefinitionT]):
         text = self.state.view.get(f"zoom.{name}")
         try:
             return Window(*parse_int_list(text)) if text else None
-        except (ValueError, TypeError):
+        except (InvalidValueError, TypeError):
             st.text(tr("The link's zoom, {zoom}, is not four numbers; the whole picture is shown.", zoom=quoted(text)))
             return None
 

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import tr
 from explorer.core.cases.document import case_json, parse_case
 from explorer.core.cases.presets import presets
 from explorer.hardware.chips import HardwareFields
@@ -39,12 +40,19 @@ def show_sidebar(
         else:
             form.section(("problem",), kernel.problem, plan.tiling if plan else {})
         if kernel.tiling.model_fields:
-            source = "the host tiler's choice" if kernel.has_host_tiler else "the default"
+            if kernel.has_host_tiler:
+                hint = tr("Grey is the host tiler's choice. Type to override it; the rest follows.")
+                reset = tr("Back to the host tiler's choice")
+            else:
+                hint, reset = (
+                    tr("Grey is the default. Type to override it; the rest follows."),
+                    tr("Back to the default"),
+                )
             st.subheader("Tiling")
-            st.caption(f"Grey is {source}. Type to override it; the rest follows.")
+            st.caption(hint)
             form.section(("tiling",), kernel.tiling, plan.tiling if plan else {})
             if state.draft.get("tiling"):
-                st.button(f"Back to {source}", on_click=state.edit, args=(("tiling",), None), width="stretch")
+                st.button(reset, on_click=state.edit, args=(("tiling",), None), width="stretch")
         if kernel.hardware_fields:
             st.subheader("Hardware")
             hardware = asdict(plan.hardware) if plan else {"chip": kernel.default_chip}

@@ -82,15 +82,17 @@ class PageState:
     def _linked_case(self, parameters: dict[str, str]) -> Mapping[str, Any]:
         """Takes `case` and `preset` out of the parameters."""
         if any(len(st.query_params.get_all(name)) > 1 for name in parameters):
-            raise CaseError("link", "it gives one parameter twice")
+            raise CaseError("link", Message("it gives one parameter twice"))
         link, preset, known = parameters.pop("case", None), parameters.pop("preset", None), presets(self.kernel)
         if link is not None:
             case = from_link(link)
             if case.kernel != next(iter(known.values())).case["kernel"]:
-                raise CaseError("link", f"its case is for the kernel {quoted(case.kernel)}, not for this page")
+                raise CaseError(
+                    "link", Message("its case is for the kernel {name}, not for this page", name=quoted(case.kernel))
+                )
             return case.as_dict()
         if preset is None:
-            raise CaseError("link", "it has parameters, but neither 'case' nor 'preset'")
+            raise CaseError("link", Message("it has parameters, but neither 'case' nor 'preset'"))
         if preset not in known:
             raise CaseError("link", unknown(Message("preset"), preset, known))
         return known[preset].case

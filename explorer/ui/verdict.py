@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.basics.errors import counted
+from explorer.basics.messages import Message, Plural, tr
 from explorer.core.findings import Finding
 from explorer.planning.plan import Plan
 from explorer.ui.page import Page
@@ -12,34 +12,43 @@ from explorer.ui.page import Page
 _SHOWN_AT_ONCE = 2
 
 
+def _badge(colour: str, icon: str, text: Message) -> str:
+    return f":{colour}-badge[:material/{icon}: {text.render()}]"
+
+
 def verdict_line(plan: Plan[Any]) -> str:
     """As Markdown. It holds no text of the user's."""
     findings = plan.check()
     errors = sum(finding.severity == "error" for finding in findings)
-    parts = [f":red-badge[:material/close: {counted(errors, 'error')}]"] if errors else []
+    parts = []
+    if errors:
+        parts.append(_badge("red", "close", Plural("{count:,} error", "{count:,} errors", errors)))
     if warnings := len(findings) - errors:
-        parts.append(f":orange-badge[:material/warning: {counted(warnings, 'warning')}]")
-    parts = parts or [":green-badge[:material/check: No findings]"]
+        parts.append(_badge("orange", "warning", Plural("{count:,} warning", "{count:,} warnings", warnings)))
+    parts = parts or [_badge("green", "check", Message("No findings"))]
     if plan.kernel.is_tiled:
-        figures, blocks = plan.usage, plan.log.blocks.unit.counted(plan.log.blocks.count)
-        parts += [f"**{figures.cores_used}** of {figures.cores_available} cores", blocks]
-        parts += [f"balance **{figures.balance:.0%}**"]
-        parts += [f"{space} **{'<1%' if 0 < fill < 0.01 else f'{fill:.0%}'}**" for space, fill in figures.fill.items()]
+        usage, blocks = plan.usage, plan.log.blocks
+        parts.append(tr("**{used}** of {available} cores", used=usage.cores_used, available=usage.cores_available))
+        parts += [blocks.unit.counted(blocks.count).render(), tr("balance **{balance:.0%}**", balance=usage.balance)]
+        parts += [f"{space} **{'<1%' if 0 < fill < 0.01 else f'{fill:.0%}'}**" for space, fill in usage.fill.items()]
     return " · ".join(parts)
 
 
 def show_verdict(page: Page[Any], with_buttons: bool = True) -> None:
     plan, findings = page.plan, page.plan.check()
-    explanation = (
-        f"Balance is the mean load of all cores over the heaviest load, counted in {plan.kernel.work_unit}. "
-        "The other percentages say how full each on-chip memory is."
+    explanation = tr(
+        "Balance is the mean load of all cores over the heaviest load, counted in {unit}. "
+        "The other percentages say how full each on-chip memory is.",
+        unit=plan.kernel.work_unit,
     )
     with st.container(key="verdict"):
         st.markdown(verdict_line(plan), help=explanation if plan.kernel.is_tiled else None)
         for number, finding in enumerate(findings[:_SHOWN_AT_ONCE]):
             _show_finding(page, finding, number, with_buttons)
         if len(findings) > _SHOWN_AT_ONCE:
-            with st.expander(counted(len(findings) - _SHOWN_AT_ONCE, "more finding")):
+            with st.expander(
+                Plural("{count:,} more finding", "{count:,} more findings", len(findings) - _SHOWN_AT_ONCE).render()
+            ):
                 for number, finding in enumerate(findings[_SHOWN_AT_ONCE:], _SHOWN_AT_ONCE):
                     _show_finding(page, finding, number, with_buttons)
 
@@ -55,6 +64,6 @@ def _show_finding(page: Page[Any], finding: Finding, number: int, with_button: b
 
     kind, message, action = st.columns([1.3, 8, 0.8], vertical_alignment="top", gap="xsmall")
     kind.badge(finding.kind, color="red" if finding.severity == "error" else "orange")
-    message.text(finding.message)
+    message.text(finding.message.render())
     if with_button and (finding.core is not None or finding.kind in ("written-twice", "never-written")):
         action.button("Show", key=f"finding-{number}", on_click=show, help="Go to the place in the pictures.")

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError, unknown
+from explorer.basics.messages import verbatim
 
 
 def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def address_choice(label: str, parameter: str, titles: Mapping[str, str]) -> str
     binding = bound(f"choice-{parameter}", chosen if chosen in titles else None, choose)
     st.radio(label, titles, index=None, format_func=titles.__getitem__, **binding)
     if chosen not in titles:
-        show_refusal(CaseError("link", unknown(parameter, chosen, titles)), "This link cannot be opened.")
+        show_refusal(CaseError("link", unknown(verbatim(parameter), chosen, titles)), "This link cannot be opened.")
         st.stop()
     return chosen
 
@@ -32,7 +33,7 @@ def address_choice(label: str, parameter: str, titles: Mapping[str, str]) -> str
 def show_refusal(refusal: CaseError, heading: str = "This input was refused.") -> None:
     """The message may echo the user's text, so it never passes through Markdown."""
     st.error(heading, icon=":material/block:")
-    show_text(str(refusal))
+    show_text(refusal.message.render())
 
 
 def show_text(text: str, language: str | None = None, **options: Any) -> None:

@@ -13,6 +13,7 @@ from cachetools import TTLCache
 
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
+from explorer.basics.messages import Message
 from explorer.core.running.machine import Progress
 
 MOST_AT_ONCE = 2
@@ -53,7 +54,10 @@ def heavy_work(label: str) -> Iterator[Progress]:
         nonlocal shown
         if (now := time.monotonic()) - started > MOST_SECONDS:
             raise CaseError(
-                "time", f"the app stops such work after {MOST_SECONDS} s; the command line has no such limit"
+                "time",
+                Message(
+                    "the app stops such work after {limit} s; the command line has no such limit", limit=MOST_SECONDS
+                ),
             )
         if now - shown > 0.1:
             shown = now

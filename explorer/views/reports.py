@@ -8,7 +8,9 @@ from typing import Any
 import plotly.offline
 
 from explorer.analysis.metrics import METRICS, metrics_of
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import render, tr
+from explorer.basics.quantities import finding_count
 from explorer.core.cases.document import case_json, to_link
 from explorer.planning.plan import Plan
 from explorer.views.overview import pictures
@@ -24,7 +26,7 @@ _EXPLAINED_BLOCKS = 3
 
 def _table(heading: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
     lines = ["".join(f"<th>{cell}</th>" for cell in heading)]
-    lines += ["".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in rows]
+    lines += ["".join(f"<td>{escape(str(render(cell)))}</td>" for cell in row) for row in rows]
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
@@ -36,7 +38,7 @@ def _figures(plan: Plan[Any]) -> str:
     try:
         scores = [(METRICS[name], value) for name, value in metrics_of(plan.log, plan.usage).items()]
     except CaseError as refusal:
-        return _text(str(refusal))
+        return _text(refusal.message.render())
     rows = ((score.title, format(value, score.style), score.meaning) for score, value in scores)
     return _table(("figure", "value", ""), rows)
 
@@ -44,7 +46,7 @@ def _figures(plan: Plan[Any]) -> str:
 def report(plan: Plan[Any]) -> str:
     """The text of the HTML file."""
     kernel, findings, case = plan.kernel, plan.check(), plan.clean_case
-    title = escape(f"{kernel.title}: {counted(len(findings), 'finding')}")
+    title = escape(tr("{kernel}: {findings}", kernel=kernel.title, findings=finding_count(len(findings))))
     sections = {}
     if findings:
         sections["Findings"] = _table(("severity", "kind", ""), ((f.severity, f.kind, f.message) for f in findings))
@@ -54,20 +56,27 @@ def report(plan: Plan[Any]) -> str:
     blamed = dict.fromkeys((f.core, f.step) for f in findings if f.core is not None and f.step is not None)
     for core, step in list(blamed)[:_EXPLAINED_BLOCKS]:
         table = plan.log.block(core, step)[0]
-        sections[f"Core {core}, step {step}"] = _text(
+        sections[tr("Core {core}, step {step}", core=core, step=step)] = _text(
             "\n".join(f"{name}: {table.explain(name, 0)}" for name in table.formulas)
         )
     if kernel.hardware_fields:
         sections["Figures: counts, not device time"] = _figures(plan)
-    fields = ((name, value, "set by the case" * (name in plan.overrides)) for name, value in plan.tiling.items())
+    fields = (
+        (name, value, tr("set by the case") if name in plan.overrides else "") for name, value in plan.tiling.items()
+    )
     sections["Tiling"] = _table(("field", "value", ""), fields)
-    sections["The case"] = _text(case_json(case, indent=2)) + "<p>Append this to the app's address to open it:</p>"
-    sections["The case"] += _text(f"/{kernel.name}?case={to_link(case)}")
+    advice, link = tr("Append this to the app's address to open it:"), f"/{kernel.name}?case={to_link(case)}"
+    sections["The case"] = f"{_text(case_json(case, indent=2))}<p>{advice}</p>{_text(link)}"
     origin = escape(
-        f"Tiling Explorer {version('tiling-explorer')}. Models {kernel.upstream} on Ascend {plan.hardware.chip}."
+        tr(
+            "Tiling Explorer {version}. Models {upstream} on Ascend {chip}.",
+            version=version("tiling-explorer"),
+            upstream=kernel.upstream,
+            chip=plan.hardware.chip,
+        )
     )
     return (
-        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{title}</title>'
+        f'<!DOCTYPE HTML><html lang="en"><head><meta charset="utf-8"><title>{title}</title>'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}"><style>{_STYLE}</style>'
         f"<script>{plotly.offline.get_plotlyjs()}</script></head><body><h1>{title}</h1><p>{origin}</p>"
         + "".join(f"<h2>{escape(name)}</h2>{body}" for name, body in sections.items())

@@ -7,15 +7,22 @@ import pandas as pd
 import streamlit as st
 
 from explorer.basics.arith import Column, Mask
-from explorer.basics.errors import counted
+from explorer.basics.messages import Message, Series, sentences, tr
+from explorer.basics.quantities import row_count
 from explorer.core.formula.table import Table
 from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_block
 from explorer.views.assignment import block_map
 from explorer.views.resources import buffer_fill, core_load
 
-CLICK_HINT = "Click a block to select it; drag a box to zoom."
+CLICK_HINT = Message("Click a block to select it; drag a box to zoom.")
+COLOURS = {"core": Message("core"), "step": Message("step")}
 _TABLE_ROWS = 500
+
+
+def column_help(page: Page[Any], column: str, hint: Message) -> str:
+    """What a column means, followed by a hint."""
+    return Series(" ", [page.plan.kernel.columns.get(column), hint]).render()
 
 
 def _show_block_map(page: Page[Any], name: str, colour: str) -> None:
@@ -30,8 +37,10 @@ def show_cores(page: Page[Any]) -> None:
         menu, hint = st.columns([1, 3], vertical_alignment="bottom")
         with menu:
             help = "Colour and number each block by the core that computes it, or by its place in that core's order."
-            colour = page.choice("Colour by", "colour", ("core", "step"), help, buttons=True)
-        hint.caption(f"Each block is drawn on the part of the output that it writes. {CLICK_HINT}")
+            colour = page.choice("Colour by", "colour", COLOURS, help, buttons=True)
+        hint.caption(
+            sentences(Message("Each block is drawn on the part of the output that it writes."), CLICK_HINT).render()
+        )
         _show_block_map(page, "cores", colour)
     with numbers:
         show_block(page)
@@ -66,7 +75,7 @@ def show_offsets(page: Page[Any]) -> None:
         menu, meaning = st.columns([2, 3], vertical_alignment="bottom")
         with menu:
             column = offset_column(page)
-        meaning.caption(f"{page.plan.kernel.columns.get(column, '')} {CLICK_HINT}")
+        meaning.caption(column_help(page, column, CLICK_HINT))
         _show_block_map(page, "offsets", column)
     with numbers:
         show_block(page, first=column)
@@ -86,12 +95,12 @@ def show_table(page: Page[Any], table: Table | None = None) -> None:
     show_rows(page, table.frame(shown), "blocks")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button("Download as CSV", lambda: _csv(table, rows), "blocks.csv", "text/csv", on_click="ignore")
-        part = f" Rows {start:,} to {start + len(shown) - 1:,}, round the selected one, are listed." * (
-            len(shown) < len(rows)
+        passing = Message("{count:,} of {rows} pass the filter.", count=len(rows), rows=row_count(table.rows))
+        part = Message(
+            "Rows {first:,} to {last:,}, around the selected one, are listed.", first=start, last=start + len(shown) - 1
         )
-        st.caption(
-            f"{len(rows):,} of {counted(table.rows, 'row')} pass the filter.{part} The download has all that pass."
-        )
+        download = Message("The download has all that pass.")
+        st.caption(sentences(passing, part if len(shown) < len(rows) else None, download).render())
 
 
 def _is_selected(page: Page[Any], rows: Table | pd.DataFrame) -> Mask:
@@ -118,5 +127,7 @@ def show_rows(page: Page[Any], frame: pd.DataFrame, name: str) -> None:
         column: st.column_config.NumberColumn(help=meanings.get(column), pinned=column in ("core", "step"))
         for column in frame.columns
     }
-    config[" "] = st.column_config.TextColumn(pinned=True, width=30, help=f"Marks the selected {page.unit.singular}.")
+    config[" "] = st.column_config.TextColumn(
+        pinned=True, width=30, help=tr("Marks the selected {block}.", block=page.unit.singular)
+    )
     st.dataframe(marked, key=key, hide_index=True, column_config=config, on_select=select, selection_mode="single-cell")

@@ -1,13 +1,19 @@
 """The Footprints and Writes tabs: from a block to its elements, and from an element to its blocks."""
 
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import CaseError, in_field
+from explorer.basics.messages import Message, Series, tr
 from explorer.basics.parsing import parse_int_list
+from explorer.basics.quantities import WorkUnit, element_count
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.records import Records
+from explorer.core.findings import block_name
 from explorer.ui.page import Page
 from explorer.ui.panels.blocks import show_rows
 from explorer.ui.panels.selection import show_picker
@@ -15,18 +21,23 @@ from explorer.ui.widgets import bound, show_refusal
 from explorer.views.footprint import footprint
 from explorer.views.writes import write_map
 
-_ELEMENT, _BYTE = "element", "byte"
+_LISTED_RECORDS = 4
+_BYTE = "byte"
+_UNITS = {"element": Message("element"), _BYTE: Message("byte")}
 
 
 def show_footprints(page: Page[Any]) -> None:
     if not page.selection:
-        st.info(f"This plan has no {page.unit.plural}.")
+        st.info(tr("This plan has no {blocks}.", blocks=page.unit.plural))
         return
     picker, hint = st.columns([3, 5], vertical_alignment="bottom")
     with picker:
         show_picker(page, page.selection)
     hint.caption(
-        f"What this {page.unit.singular} touches in each buffer, in storage order. Click a cell to look it up; drag to zoom."
+        tr(
+            "What this {block} touches in each buffer, in storage order. Click a cell to look it up; drag to zoom.",
+            block=page.unit.singular,
+        )
     )
     show_lookup(page)
     by_buffer: dict[str, list[Records]] = {}
@@ -40,17 +51,35 @@ def show_footprints(page: Page[Any]) -> None:
                 show_footprint(page, accesses)
 
 
+def _record_lines(records: Records, record: int) -> Iterator[Message]:
+    box, values = records.boxes[record], {"site": records.site.title, "box": records.describe(record)}
+    if padding := int(records.boxes.sizes()[record] - records.payload()[record]):
+        yield Message("{site}: {box} ({padding} are padding)", padding=padding, **values)
+    else:
+        yield Message("{site}: {box}", **values)
+    low, high = box.span()
+    if low < 0 or high >= records.buffer.size:
+        yield Message("It leaves the buffer: {low}..{high}", low=low, high=high)
+    if explanation := records.cause(record).explanation:
+        yield explanation
+
+
 def show_footprint(page: Page[Any], accesses: list[Records]) -> None:
     buffer = accesses[0].buffer
-    lines = [f"{buffer.name}: {buffer.dtype_name} {list(buffer.shape)} in {buffer.space}"]
-    for access in accesses:
-        site, (low, high) = access.site, access.boxes[0].span()
-        padding = int(access.boxes.sizes()[0] - access.payload()[0])
-        line = f"{site.title}: {access.describe(0)}" + (f" ({padding} are padding)" if padding else "")
-        lines.append(line + (f". It leaves the buffer: {low}..{high}" if low < 0 or high >= buffer.size else ""))
-        if explanation := access.cause(0).explanation:
-            lines.append(explanation.render())
-    st.text("\n".join(dict.fromkeys(lines)))
+    heading = Message(
+        "{name}: {dtype} {shape} in {space}",
+        name=buffer.name,
+        dtype=buffer.dtype_name,
+        shape=list(buffer.shape),
+        space=buffer.space,
+    )
+    listed = (
+        (records, int(record))
+        for records in accesses
+        for record in np.flatnonzero(records.boxes.live)[:_LISTED_RECORDS]
+    )
+    lines = [line for place in listed for line in _record_lines(*place)]
+    st.text(Series("\n", dict.fromkeys([heading, *lines])).render())
     name = f"footprint.{buffer.name}"
     page.chart(name, footprint(accesses, page.zoom(name)), buffer=buffer.name)
 
@@ -78,20 +107,42 @@ def show_writes(page: Page[Any]) -> None:
 
 def element_index(buffer: Buffer, text: str, unit: str) -> int:
     """A flat index, a byte offset, or one coordinate per axis."""
-    try:
+    with in_field("index"):
         numbers = parse_int_list(text)
-    except ValueError as fault:
-        raise CaseError("index", str(fault)) from None
     if len(numbers) == 1:
         return numbers[0] * 8 // buffer.dtype.bits if unit == _BYTE else numbers[0]
     if len(numbers) != len(buffer.shape) or unit == _BYTE:
-        raise CaseError("index", f"give one number without commas, or one coordinate per axis of {list(buffer.shape)}")
+        raise CaseError(
+            "index",
+            Message("give one number without commas, or one coordinate per axis of {shape}", shape=list(buffer.shape)),
+        )
     index = 0
     for coordinate, extent in zip(numbers, buffer.shape, strict=True):
         if not 0 <= coordinate < extent:
-            raise CaseError("index", f"{numbers} lies outside the shape {list(buffer.shape)}")
+            raise CaseError(
+                "index", Message("{index} lies outside the shape {shape}", index=numbers, shape=list(buffer.shape))
+            )
         index = index * extent + coordinate
     return index
+
+
+def _who_touches(buffer: Buffer, index: int, found: pd.DataFrame, unit: WorkUnit) -> Message:
+    element, byte = buffer.element(index), index * buffer.dtype.bits // 8
+    if 0 <= index < buffer.size:
+        place = Message("{element}, at byte {byte}", element=element, byte=byte)
+    else:
+        place = Message(
+            "{element}, at byte {byte}, outside the buffer's {size}",
+            element=element,
+            byte=byte,
+            size=element_count(buffer.size),
+        )
+    if not 0 < len(found) <= 4:
+        return Message("{place}, is touched by {blocks}.", place=place, blocks=unit.counted(len(found)))
+    names = Series("; ", (block_name(core, step) for core, step in found[["core", "step"]].to_numpy()))
+    return Message(
+        "{place}, is touched by {blocks}: {names}", place=place, blocks=unit.counted(len(found)), names=names
+    )
 
 
 def show_lookup(page: Page[Any]) -> None:
@@ -105,7 +156,7 @@ def show_lookup(page: Page[Any]) -> None:
         buffer = plan.log.buffers[page.choice("Who touches", "buffer", names, "The buffer to search.", default=default)]
     with columns[2]:
         help = "Whether the number counts elements or bytes from the buffer's start."
-        unit = page.choice("Unit", "unit", (_ELEMENT, _BYTE), help, buttons=True)
+        unit = page.choice("Unit", "unit", _UNITS, help, buttons=True)
 
     def look_up(text: str) -> None:
         page.state.show(index=text.strip() or None)
@@ -128,13 +179,7 @@ def show_lookup(page: Page[Any]) -> None:
     except CaseError as refusal:
         show_refusal(refusal)
         return
-    outside = "" if 0 <= index < buffer.size else f", outside the buffer's {buffer.size:,} elements,"
-    place = f"{buffer.element(index)}, at byte {index * buffer.dtype.bits // 8}{outside or ','}"
     with st.container(key="lookup"):
-        blocks = "; ".join(f"core {core}, step {step}" for core, step in found[["core", "step"]].to_numpy()[:4])
-        st.text(
-            f"{place} is touched by {counted(len(found), page.unit.singular)}"
-            + (f": {blocks}" if 0 < len(found) <= 4 else ".")
-        )
+        st.text(_who_touches(buffer, index, found, page.unit).render())
     if len(found):
         show_rows(page, found[:1000], "found")

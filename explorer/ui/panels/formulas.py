@@ -5,20 +5,23 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message, sentences, tr
 from explorer.basics.parsing import normalize_text
+from explorer.core.findings import block_name
 from explorer.core.formula.syntax import FormulaError
 from explorer.planning.plan import Plan
 from explorer.ui.form import as_text
 from explorer.ui.page import Page
+from explorer.ui.panels.blocks import column_help
 from explorer.ui.state import PageState
 from explorer.ui.widgets import bound, show_text
 from explorer.views.changes import changed_blocks
 
-APPLY_HINT = "Press Ctrl+Enter, or click elsewhere, to apply."
-_PASTE_HELP = (
+APPLY_HINT = Message("Press Ctrl+Enter, or click elsewhere, to apply.")
+_PASTE_HELP = Message(
     "A C expression, or lines from your kernel: declarations such as uint32_t x = …;, comments, tiling->field, "
-    f"params.field, GetBlockIdx() and sizeof(half) all work. {APPLY_HINT}"
+    "params.field, GetBlockIdx() and sizeof(half) all work."
 )
 
 
@@ -28,7 +31,12 @@ def formula_field(state: PageState, name: str, built_in: str) -> None:
 
     replacement = state.value(("formulas", name))
     binding = bound(f"{state.kernel}-formula-{name}", replacement or built_in, store)
-    st.text_area(name if name.isidentifier() else "formula", help=_PASTE_HELP, height="content", **binding)
+    st.text_area(
+        name if name.isidentifier() else "formula",
+        help=sentences(_PASTE_HELP, APPLY_HINT).render(),
+        height="content",
+        **binding,
+    )
     if replacement:
         st.button(
             "Reset", key=f"reset-{name}", on_click=store, icon=":material/undo:", help="Back to the built-in formula."
@@ -48,7 +56,7 @@ def show_formulas(page: Page[Any]) -> None:
         help = "These C expressions are what is evaluated. Change one, and the pictures, findings and run follow."
         name = page.choice("Formula", "formula", names, help, default=default)
         page.state.view["formula"] = name
-        st.caption(f"{plan.kernel.columns.get(name, '')} {APPLY_HINT}")
+        st.caption(column_help(page, name, APPLY_HINT))
         formula_field(page.state, name, plan.log.blocks.formulas.built_in.get(name, ""))
         _show_numbers(page, name)
         show_scope(plan)
@@ -62,10 +70,11 @@ def _show_numbers(page: Page[Any], name: str) -> None:
     plan, lines = page.plan, []
     if page.selection and (name in plan.log.blocks.formulas.built_in or name in plan.log.blocks.table.formulas):
         core, step = page.selection[:2]
-        lines += [f"// core {core}, step {step}", plan.explain(name, core, step)]
+        lines += [f"// {block_name(core, step).render()}", plan.explain(name, core, step)]
     if name in plan.formulas.index:
         _, ctype, low, high, narrowest = plan.formulas.loc[name]
-        lines += [f"// It is {ctype}, and passes through {low}..{high}.", f"// Narrowest safe type: {narrowest}"]
+        values = tr("It is {type}, and passes through {low}..{high}.", type=ctype, low=low, high=high)
+        lines += [f"// {values}", "// " + tr("Narrowest safe type: {type}", type=narrowest)]
     with st.container(key="formula-numbers"):
         show_text("\n".join(lines), language="c")
 
@@ -74,13 +83,20 @@ def _show_changes(page: Page[Any]) -> None:
     plan = page.plan
     if not plan.case.formulas:
         st.caption(
-            f"Change a formula, and the {page.unit.plural} that then differ from the built-in one light up here."
+            tr(
+                "Change a formula, and the {blocks} that then differ from the built-in one light up here.",
+                blocks=page.unit.plural,
+            )
         )
     else:
-        noun = "task" if plan.log.blocks.count > plan.log.blocks.table.rows else "block"
+        blocks = page.log.blocks
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(
-                f"Changed: {int(plan.log.blocks.changed_rows.sum()):,} of {counted(plan.log.blocks.table.rows, noun)}."
+                tr(
+                    "Changed: {count:,} of {rows}.",
+                    count=int(blocks.changed_rows.sum()),
+                    rows=blocks.row_unit.counted(blocks.table.rows),
+                )
             )
             st.button("See the damage in a run", on_click=page.state.show, kwargs={"view": "run"})
     selected = page.selection.row if page.selection else None

@@ -6,8 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.basics.errors import CaseError
+from explorer.basics.errors import CaseError, in_field
 from explorer.basics.limits import DEFAULT_RUN_BYTES
+from explorer.basics.messages import Message, Series, tr
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.document import case_json
 from explorer.core.running.arrays import load_npy, npy_bytes
@@ -33,8 +34,11 @@ def show_run(page: Page[Any]) -> None:
     if not runner:
         return
     st.caption(
-        "The run moves data only through the plan's offsets, so a wrong offset gives a wrong tensor. Memory that was "
-        f"never written holds poison. This case needs about {runner.memory_bytes() / _MIB:,.0f} MiB."
+        tr(
+            "The run moves data only through the plan's offsets, so a wrong offset gives a wrong tensor. "
+            "Memory that was never written holds poison. This case needs about {size:,.0f} MiB.",
+            size=runner.memory_bytes() / _MIB,
+        )
     )
     with st.container(horizontal=True, vertical_alignment="top"):
         start = st.button("Run", type="primary", icon=":material/play_arrow:", key="start-run")
@@ -59,12 +63,13 @@ def show_run(page: Page[Any]) -> None:
 
 def _run(page: Page[Any], files: dict[str, Any], limit: str) -> None:
     keep("run", None, 0)
-    try:
+    with in_field("memory limit"):
         memory_limit = parse_int(limit) * _MIB
-    except ValueError as fault:
-        raise CaseError("memory limit", str(fault)) from None
     if memory_limit > MOST_RUN_BYTES:
-        reason = f"this server allows at most {MOST_RUN_BYTES // _MIB:,} MiB; start it with a higher --max-run-memory"
+        reason = Message(
+            "this server allows at most {limit:,} MiB; start it with a higher --max-run-memory",
+            limit=MOST_RUN_BYTES // _MIB,
+        )
         raise CaseError("memory limit", reason)
     for file in files.values():
         file.seek(0)
@@ -84,7 +89,7 @@ def _show_result(page: Page[Any], run: Run) -> None:
             st.success("The output matches the reference.", icon=":material/check:")
         else:
             st.error("The run went wrong.", icon=":material/close:")
-        st.text("\n".join([*run.summary(), *run.notes]))
+        st.text(Series("\n", [*run.summary(), *run.notes]).render())
     stored = output_choice(page)
     name = stored.name
     output, reference = run.outputs[name], run.reference[name]
@@ -99,9 +104,12 @@ def _show_result(page: Page[Any], run: Run) -> None:
     shared["on_pick"] = lambda numbers: page.select_element(name, numbers[0] * stored.size // output.size)
     blocks = block_cells(page.log, buffer, Window.of(buffer, zoom)) if same_size else None
     page.chart("errors", error_map(buffer, run.mismatches[name], blocks, zoom), **shared)
-    for column, title, tensor in zip(st.columns(2), ("Output", "Reference"), (output, reference), strict=True):
+    sides = (
+        ("output", output, tr("Output"), tr("Download the output (.npy)")),
+        ("reference", reference, tr("Reference"), tr("Download the reference (.npy)")),
+    )
+    for column, (side, tensor, title, label) in zip(st.columns(2), sides, strict=True):
         with column:
-            page.chart(title.lower(), value_map(buffer, tensor, title, limits, zoom), **shared)
-            label, file_name = f"Download the {title.lower()} (.npy)", f"{name}-{title.lower()}.npy"
-            st.download_button(label, partial(npy_bytes, tensor), file_name, on_click="ignore")
+            page.chart(side, value_map(buffer, tensor, title, limits, zoom), **shared)
+            st.download_button(label, partial(npy_bytes, tensor), f"{name}-{side}.npy", on_click="ignore")
     show_lookup(page)

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.basics.messages import tr
 from explorer.core.accesses.records import Records
 from explorer.core.formula.table import Table
 from explorer.ui.page import Page, Selection
@@ -27,7 +28,7 @@ def show_picker(page: Page[Any], selection: Selection) -> None:
     right.number_input(
         "Selected step",
         min_value=0,
-        help=f"Counts that core's {page.unit.plural}, from 0.",
+        help=tr("Counts that core's {blocks}, from 0.", blocks=page.unit.plural),
         **bound(f"{kernel}-step", selection.step, lambda step: page.select(selection.core, step)),
     )
     if selection.remark:

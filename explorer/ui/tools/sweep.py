@@ -30,6 +30,18 @@ _FIRST_CHOICES = (
     "perCore",
     "tile",
 )
+# The values that links of version 1 hold.
+_RELEASED_FIGURES = {
+    "Balance": "balance",
+    "GM bytes ÷ minimum": "traffic",
+    "Padding waste": "padding",
+    "Copies": "copies",
+    "Mean burst, in bytes": "burst",
+    "Buffer fill": "fill",
+    "GM bytes": "gmBytes",
+    "Cores used": "cores",
+    "Blocks": "blocks",
+}
 
 
 def _around(variable: Variable) -> str:
@@ -91,10 +103,12 @@ def _show_cells(page: Page[Any], variables: list[Variable], cells: pd.DataFrame)
             values = {variable: int(cells[column_name(variable)].iloc[number]) for variable in variables}
             st.session_state["case-to-open"] = with_values(page.plan.clean_case, values)
 
-    titles: dict[str, str] = {metric.title: name for name, metric in METRICS.items()}
+    titles = {name: metric.title for name, metric in METRICS.items()}
     menu, meaning = st.columns([2, 5], vertical_alignment="bottom")
     with menu:
-        figure = titles[page.choice("Figure", "figure", list(titles), "Counted from each plan. None is a device time.")]
+        figure = page.choice(
+            "Figure", "figure", titles, "Counted from each plan. None is a device time.", former=_RELEASED_FIGURES
+        )
     hint = Message("Point at a crossed cell for its rule; click a cell to open its case.")
     meaning.caption(sentences(METRICS[figure].meaning, hint).render())
     current = {column_name(variable): variable.value for variable in variables}

@@ -12,6 +12,7 @@ from explorer.analysis.tensors.pair import patches
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Series, tr
 from explorer.core.cases.document import case_json
+from explorer.ui.options import linked_option
 from explorer.ui.page import Page
 from explorer.ui.panels.footprints import element_index
 from explorer.ui.panels.selection import show_block
@@ -22,7 +23,8 @@ from explorer.views.values import shared_range, value_map
 
 _MAX_DRAWN_VALUES = 2**24
 _LISTED_BLOCKS = 1000
-_IN_TENSOR, _IN_DUMP = "the matrix", "the dump"
+_IN_DUMP = "the-dump"
+_COUNTED_IN = {"the-matrix": Message("the matrix"), _IN_DUMP: Message("the dump")}
 
 
 def show_tensors(page: Page[Any]) -> None:
@@ -74,7 +76,7 @@ def _element(page: Page[Any], found: Comparison, text: str) -> int:
     buffer, reading = found.buffer, found.pair.output.reading
     pasted = re.search(r"index\s*[:=：]?\s*(\d+)", text, re.I)
     index = element_index(buffer, pasted[1] if pasted else text, "")
-    if page.state.view.get("counts") == _IN_DUMP and not reading.is_row_major:
+    if linked_option(page.state.view.get("counts", ""), _COUNTED_IN) == _IN_DUMP and not reading.is_row_major:
         for rows, columns in patches(*found.pair.shape) if 0 <= index < reading.size else ():
             offsets = reading.offset(np.arange(rows.start, rows.stop)[:, None], np.arange(columns.start, columns.stop))
             for row, column in np.argwhere(offsets == index):
@@ -112,7 +114,7 @@ def _show_element(page: Page[Any], found: Comparison) -> int | None:
     if not found.pair.output.reading.is_row_major:
         with right:
             help = "Whether the index counts the matrix row by row, or the dump in its physical order."
-            page.choice("Counts in", "counts", (_IN_TENSOR, _IN_DUMP), help, buttons=True)
+            page.choice("Counts in", "counts", _COUNTED_IN, help, buttons=True)
     if not text:
         return None
     with st.container(key="tensor-element-report"):
