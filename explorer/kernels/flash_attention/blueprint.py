@@ -6,8 +6,8 @@ from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import FormulaSite
 from explorer.kernels.flash_attention.addressing import Side
 from explorer.kernels.flash_attention.shape import Shape
-from explorer.kernels.flash_attention.splits import Tiling
-from explorer.kernels.flash_attention.tiler import is_merged, splits_keys
+from explorer.kernels.flash_attention.tiler import is_merged
+from explorer.kernels.flash_attention.tiling import AttentionTiling
 
 LAST_TILE = "s2LoopCount == s2LoopLimit"
 
@@ -22,10 +22,10 @@ class Pitches(NamedTuple):
 class Blueprint:
     """`moves` lists, for each thing that a tile fetches or stores, the sites whose rows make it up, in order."""
 
-    def __init__(self, shape: Shape, tiling: Tiling) -> None:
+    def __init__(self, shape: Shape, tiling: AttentionTiling) -> None:
         self.shape, self.tiling = shape, tiling
         self.layout = shape.problem.layout
-        self.merged, self.splits_keys = is_merged(shape, tiling), splits_keys(shape, tiling)
+        self.merged, self.splits_keys = is_merged(shape, tiling), tiling.splits_keys
         self.formulas: dict[str, str] = {}
         self.constants: dict[str, Any] = {}
         self.buffers: list[Buffer] = []

@@ -72,33 +72,34 @@ _DERIVED = {
 _TOKENS = {"preTokensPerBatch", "nextTokensPerBatch"}
 
 
-def strides(plan: FlashAttention) -> list[ConstField]:
-    return [ConstField(name, plan.tiling[name], meaning) for name, meaning in _STRIDES.items() if name in plan.tiling]
+def strides(definition: FlashAttention) -> list[ConstField]:
+    fields = definition.tiling_fields()
+    return [ConstField(name, fields[name], meaning) for name, meaning in _STRIDES.items() if name in fields]
 
 
-def products(plan: FlashAttention) -> list[ConstField]:
+def products(definition: FlashAttention) -> list[ConstField]:
     """Every product as its name spells it. The device sets only those that its path and layout use."""
     names = [stem + width for width in ("D", "Dv") for stem in (*_BY_WIDTH, *_BY_BLOCK)]
-    names += ["s1S2", "gS1", "gS2", "n2G", *["gS1o", "n2GS1o"] * plan.shape.training]
-    if plan.shape.rope_depth:
+    names += ["s1S2", "gS1", "gS2", "n2G", *["gS1o", "n2GS1o"] * definition.shape.training]
+    if definition.shape.rope_depth:
         names += [f"{stem}Dr" for stem in _BY_WIDTH] + [f"{stem}DR" for stem in (*_BY_WIDTH, *_BY_BLOCK)]
-    return [_product(name, plan) for name in names]
+    return [_product(name, definition) for name in names]
 
 
-def _product(name: str, plan: FlashAttention) -> ConstField:
+def _product(name: str, definition: FlashAttention) -> ConstField:
     factors = [_FACTORS[spelling] for spelling in re.findall("|".join(_FACTORS), name.lower())]
-    sizes = [size for factor in factors if isinstance(size := plan.log.blocks.formulas.constants[factor], int)]
+    sizes = [size for factor in factors if isinstance(size := definition.log.blocks.formulas.constants[factor], int)]
     return ConstField(name, math.prod(sizes), f"{' · '.join(factors)} = {' · '.join(map(str, sizes))}")
 
 
-def run_info(plan: FlashAttention, tile: Table) -> list[RunField]:
+def run_info(definition: FlashAttention, tile: Table) -> list[RunField]:
     """`tile` is a table of one row. Training takes its tokens from the tiling, so it lists none per batch."""
     fields = []
     for name in _RUN_INFO.split():
         if name in _DERIVED:
             first, second, meaning = _DERIVED[name]
             fields.append(RunField(name, (int(tile.evaluate(first)[0]), int(tile.evaluate(second)[0])), meaning))
-        elif name in tile.names and not (plan.shape.training and name in _TOKENS):
+        elif name in tile.names and not (definition.shape.training and name in _TOKENS):
             value = int(tile.exact(name)[0])
             values = value, None if name == "softmaxLseOffset" else value
             fields.append(RunField(name, values, MEANINGS.get(name, "")))

@@ -30,10 +30,12 @@ from explorer.kernels.flash_attention.outputs import add_outputs, finishing_tile
 from explorer.kernels.flash_attention.schedule import assign_tasks
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.skipped_scores import skipped_scores
+from explorer.kernels.flash_attention.stored_mask import ALL, stored_mask
+from explorer.kernels.flash_attention.tiling import AttentionTiling
 from explorer.planning.definition import FormulaDefinition
 
 
-class FlashAttention(FormulaDefinition[Problem, dict[str, Any]]):
+class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
     core_kind = "cubeCores"
     tail = "s1RealSize != s1BaseSize"
     work = "s1RealSize * (s2EndIdx - s2StartIdx)"
@@ -62,13 +64,22 @@ class FlashAttention(FormulaDefinition[Problem, dict[str, Any]]):
     def merged(self) -> bool:
         return self.blueprint.merged
 
-    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def resolve_tiling(self, given: Mapping[str, Any]) -> AttentionTiling:
         shape = self.shape
         foreign = tiler.INFERENCE_FIELDS if shape.training else tiler.TRAINING_FIELDS
         given = {name: value for name, value in given.items() if name not in foreign}
-        tiling = tiler.choose_blocks(shape, given, self.hardware.cubeCores)
+        blocks = tiler.choose_blocks(shape, given, self.hardware.cubeCores)
         split = splits.split_for_training if shape.training else splits.split_for_inference
-        return tiling | split(shape, tiling, given, self.hardware) | {"scaleValue": shape.scale}
+        return split(shape, blocks, given, self.hardware)
+
+    def tiling_fields(self) -> dict[str, Any]:
+        """The order is public, and depends on the path and on the mask."""
+        fields = super().tiling_fields()
+        if not self.shape.training:
+            return _moved_before(fields, "coreNum", ["splitCoreMode"])
+        if self.shape.packed or stored_mask(self.shape).sparseType != ALL:
+            return _moved_before(fields, "sparseType", ["s1SparseValidSize", "s2SparseValidSize"])
+        return fields
 
     def declare_buffers(self) -> list[Buffer]:
         return self.blueprint.buffers
@@ -168,3 +179,9 @@ class FlashAttention(FormulaDefinition[Problem, dict[str, Any]]):
     def shared_values(self) -> dict[str, int | float]:
         """The members of CVSharedParams, before narrowing."""
         return shared_params.member_values(self.shape, self.tiling, self.constants)
+
+
+def _moved_before(fields: dict[str, Any], anchor: str, moved: list[str]) -> dict[str, Any]:
+    names = [name for name in fields if name not in moved]
+    place = names.index(anchor)
+    return {name: fields[name] for name in (*names[:place], *moved, *names[place:])}

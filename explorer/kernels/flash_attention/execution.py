@@ -39,8 +39,8 @@ class Running:
 class Executor:
     """`kept` counts the unmasked scores that the tiles met."""
 
-    def __init__(self, plan: Blueprint, inputs: Tensors, machine: Machine) -> None:
-        self.plan, self.shape, self.machine = plan, plan.shape, machine
+    def __init__(self, blueprint: Blueprint, inputs: Tensors, machine: Machine) -> None:
+        self.blueprint, self.shape, self.machine = blueprint, blueprint.shape, machine
         self.kept = 0
         for name, tensor in inputs.items():
             buffer = machine.buffers[name]
@@ -55,7 +55,7 @@ class Executor:
         self.machine.follow(accesses)
         self.moves = {
             move: [self.machine.of_site(site.buffer, site.mode, site.label) for site in sites]
-            for move, sites in self.plan.moves.items()
+            for move, sites in self.blueprint.moves.items()
         }
         columns = {name: tiles[name].tolist() for name in _SCALARS.split() if name in tiles.values}
         for self.row in rows:
@@ -86,13 +86,15 @@ class Executor:
     def _query_rows(self) -> Column:
         """The row in its batch of each row of the tile."""
         rows = np.arange(max(self.at["s1RealSize"], 0))
-        if not self.plan.merged:
+        if not self.blueprint.merged:
             return self.at["s1Offset"] + rows
         rows += self.at["mergedRow"]
-        return rows % self.shape.queries[self.at["boIdx"]] if self.plan.layout == "BNSD" else rows // self.shape.group
+        return (
+            rows % self.shape.queries[self.at["boIdx"]] if self.blueprint.layout == "BNSD" else rows // self.shape.group
+        )
 
     def _descale(self, name: str, first: int, count: int) -> Array:
-        if name == "dScaleQ" and self.plan.merged:
+        if name == "dScaleQ" and self.blueprint.merged:
             return self._fetch(name, count, 1)
         share = scale_rows(self.shape)[name]
         factor = (first % share + np.arange(count)) // share
@@ -151,18 +153,18 @@ class Executor:
             if access.boxes.live[self.row]:
                 masked = self._piece(access).view(np.uint8) != 0
                 second = self.moves.get("attenMaskPre", [])[number : number + 1]
-                if self.plan.tiling.get("optionalDn"):
+                if self.blueprint.tiling.optionalDn:
                     masked = ~masked
                 elif second and second[0].boxes.live[self.row]:
                     other = self._piece(second[0]).view(np.uint8) != 0
-                    masked = masked & other if self.plan.tiling["compressMode"] % 16 == PREFIX else masked | ~other
+                    masked = masked & other if self.blueprint.tiling.compressMode % 16 == PREFIX else masked | ~other
                 pieces.append(masked.ravel())
         if not pieces:
             return None
         return resized(np.concatenate(pieces), (rows, keys), self.machine.buffers["attenMask"].dtype)
 
     def _end_task(self, rows: int) -> None:
-        if self.plan.splits_keys:
+        if self.blueprint.splits_keys:
             self._store("accumOut", self.running.output / self.running.total)
             self._store("accumMax", self.running.maximum.repeat(REPEATS))
             self._store("accumSum", self.running.total.repeat(REPEATS))
@@ -180,7 +182,7 @@ class Executor:
     def _finish(self, rows: int) -> None:
         shape, maximum, total, output = self.shape, self.running.maximum, self.running.total, self.running.output
         empty = maximum == -FLOAT_MAX
-        if self.plan.tiling["implMode"] % 16 != ZERO_EMPTY_ROWS:
+        if self.blueprint.tiling.implMode % 16 != ZERO_EMPTY_ROWS:
             first, stop = shape.rules.take(self.at["boIdx"]).interval(self._query_rows()[:, None])
             empty &= (first == stop) & (not shape.training)
         if shape.problem.hasSink:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from explorer.core.formula.replacements import Formulas
 from explorer.core.formula.table import Table, needed_formulas
 from explorer.kernels.flash_attention.schedule import count_on_each_core
 from explorer.kernels.flash_attention.shape import Shape
+from explorer.kernels.flash_attention.tiling import AttentionTiling
 
 TILES_AT_ONCE = 100_000
 MAX_TILES_PER_TASK = 2**26
@@ -53,20 +53,20 @@ class Tasks:
         return found | {name: column[tasks] for name, column in self.columns.items()} | {"s2LoopCount": loop_counts}
 
 
-def key_loop(formulas: Formulas, tasks: Tasks, last_tiles: Table, shape: Shape, tiling: dict[str, Any]) -> FoldedLoop:
+def key_loop(formulas: Formulas, tasks: Tasks, last_tiles: Table, shape: Shape, tiling: AttentionTiling) -> FoldedLoop:
     def edges() -> Iterator[Table]:
         """Each task's first tile, its last two, and those on either side of the shared prefix's end."""
         last = tasks.counts - 1
         loop_counts = [0 * last, last - 1]
         if shape.shared_keys:
-            own = ceil_div(shape.shared_keys - last_tiles["s2StartIdx"], tiling["s2BaseSize"])
+            own = ceil_div(shape.shared_keys - last_tiles["s2StartIdx"], tiling.s2BaseSize)
             loop_counts += [own - 1, own]
         yield last_tiles
         for count in (np.clip(count, 0, last) for count in loop_counts):
             yield last_tiles.moved(s2LoopCount=count, step=tasks.first_steps + count)
 
     # The built-in offsets move one way along the key loop, unless pages or huge mask windows are involved.
-    small_windows = tiling["s1BaseSize"] + tiling["s2BaseSize"] <= 1024
+    small_windows = tiling.s1BaseSize + tiling.s2BaseSize <= 1024
     edges_suffice = small_windows and not formulas.given and not shape.paged
     return FoldedLoop(
         formulas, TILE, tasks.counts, tasks.indices, edges, edges_suffice, MAX_WALKED_TILES, TILES_AT_ONCE

@@ -10,30 +10,32 @@ LEAD = "(actualS2Size - actualS1Size)"
 _UNBOUNDED = str(INT32_MAX)
 
 
-def add_loops(plan: Blueprint) -> None:
-    shape = plan.shape
-    query_length = plan.per_batch("queryLengths", shape.queries) if (shape.queries != shape.s1).any() else "s1Size"
-    key_length = plan.per_batch("keyLengths", shape.keys) if (shape.keys != shape.s2).any() else "s2Size"
-    plan.define(**{plan.query_length: query_length}, actualS2Size=key_length, headIdx="n2oIdx * gSize + goIdx")
+def add_loops(blueprint: Blueprint) -> None:
+    shape = blueprint.shape
+    query_length = blueprint.per_batch("queryLengths", shape.queries) if (shape.queries != shape.s1).any() else "s1Size"
+    key_length = blueprint.per_batch("keyLengths", shape.keys) if (shape.keys != shape.s2).any() else "s2Size"
+    blueprint.define(
+        **{blueprint.query_length: query_length}, actualS2Size=key_length, headIdx="n2oIdx * gSize + goIdx"
+    )
     if shape.packed:
-        plan.define(s1SizeAcc=plan.per_batch("queryStarts", shape.query_starts))
-        plan.define(s2SizeAcc=plan.per_batch("keyStarts", shape.key_starts))
+        blueprint.define(s1SizeAcc=blueprint.per_batch("queryStarts", shape.query_starts))
+        blueprint.define(s2SizeAcc=blueprint.per_batch("keyStarts", shape.key_starts))
     if shape.training:
-        plan.define(s1Offset="s1oIdx * s1BaseSize", s1RealSize="Min(s1BaseSize, actualS1Size - s1Offset)")
-        _training_keys(plan)
+        blueprint.define(s1Offset="s1oIdx * s1BaseSize", s1RealSize="Min(s1BaseSize, actualS1Size - s1Offset)")
+        _training_keys(blueprint)
     else:
-        _inference_rows(plan)
-        _inference_keys(plan)
-    _tiles(plan)
-    _halves(plan)
-    order = "tasksBefore" if plan.tiling["splitCoreMode"] % 2 else "multiCoreInnerIdx"
-    plan.define(taskIdMod2="step % 2", taskIdMod3="step % 3", multiCoreIdxMod3=f"{order} % 3")
+        _inference_rows(blueprint)
+        _inference_keys(blueprint)
+    _tiles(blueprint)
+    _halves(blueprint)
+    order = "tasksBefore" if blueprint.tiling.splitCoreMode % 2 else "multiCoreInnerIdx"
+    blueprint.define(taskIdMod2="step % 2", taskIdMod3="step % 3", multiCoreIdxMod3=f"{order} % 3")
 
 
-def _training_keys(plan: Blueprint) -> None:
-    shape, kind = plan.shape, plan.tiling["sparseType"] % 256
-    if (shape.has_mask and (shape.mode in (5, 6))) or kind == sparse.PREFIX or plan.tiling["compressMode"] % 16 == 4:
-        plan.per_batch("prefix", shape.prefixes)
+def _training_keys(blueprint: Blueprint) -> None:
+    shape, kind = blueprint.shape, (blueprint.tiling.sparseType or 0) % 256
+    if (shape.has_mask and (shape.mode in (5, 6))) or kind == sparse.PREFIX or blueprint.tiling.compressMode % 16 == 4:
+        blueprint.per_batch("prefix", shape.prefixes)
     diagonal, band_stop = f"{_ROW_STOP} + {LEAD}", f"{_ROW_STOP} + {LEAD} + nextTokens"
     prefix_stop = f"Max({diagonal}, prefix[boIdx])"
     start, stop, if_empty = {
@@ -51,25 +53,25 @@ def _training_keys(plan: Blueprint) -> None:
     }.get(kind, ("0", "", ""))
     stop = f"Min({stop}, actualS2Size)" if stop else "actualS2Size"
     if if_empty:
-        plan.define(keptStart=start, keptEnd=stop)
+        blueprint.define(keptStart=start, keptEnd=stop)
         fallback = "actualS2Size" if shape.packed else f"Min({if_empty}, actualS2Size)"
         start, stop = "keptEnd > keptStart ? keptStart : 0", f"keptEnd > keptStart ? keptEnd : {fallback}"
     if shape.packed and shape.dropout:
         start, stop = f"AlignDown({start}, 16)", f"Min(AlignUp({stop}, 16), actualS2Size)"
-    plan.define(s2StartIdx=start, s2EndIdx=stop)
+    blueprint.define(s2StartIdx=start, s2EndIdx=stop)
 
 
-def _all_keys(plan: Blueprint) -> str:
-    return "actualS2Size" + " + kvPrefixSize" * bool(plan.shape.shared_keys)
+def _all_keys(blueprint: Blueprint) -> str:
+    return "actualS2Size" + " + kvPrefixSize" * bool(blueprint.shape.shared_keys)
 
 
-def _inference_rows(plan: Blueprint) -> None:
-    shape, problem = plan.shape, plan.shape.problem
+def _inference_rows(blueprint: Blueprint) -> None:
+    shape, problem = blueprint.shape, blueprint.shape.problem
     if problem.queryPaddingSize is not None:
-        plan.define(queryLeftPaddingSize=plan.per_batch("queryLeftPaddings", shape.query_padding))
+        blueprint.define(queryLeftPaddingSize=blueprint.per_batch("queryLeftPaddings", shape.query_padding))
     if problem.kvPaddingSize is not None:
-        plan.define(kvLeftPaddingSize=plan.per_batch("kvLeftPaddings", shape.key_padding))
-    lead = f"{_all_keys(plan)} - queryLength"
+        blueprint.define(kvLeftPaddingSize=blueprint.per_batch("kvLeftPaddings", shape.key_padding))
+    lead = f"{_all_keys(blueprint)} - queryLength"
     before, after = {
         0: ("preTokens", "nextTokens"),
         2: (_UNBOUNDED, "0"),
@@ -77,53 +79,55 @@ def _inference_rows(plan: Blueprint) -> None:
         4: (f"preTokens - ({lead})", f"nextTokens + {lead}"),
     }.get(-1 if shape.ignores_tokens else shape.mode, (_UNBOUNDED, _UNBOUNDED))
     if shape.mla:
-        plan.define(actualSeqLengthOfMlaPerBatch="queryLength")
-        plan.define(preTokensOfMlaPerBatch=before, nextTokensOfMlaPerBatch=after)
+        blueprint.define(actualSeqLengthOfMlaPerBatch="queryLength")
+        blueprint.define(preTokensOfMlaPerBatch=before, nextTokensOfMlaPerBatch=after)
         before, after = (
-            _UNBOUNDED if plan.layout == "BNSD" else f"(int64_t){name}TokensOfMlaPerBatch * gSize"
+            _UNBOUNDED if blueprint.layout == "BNSD" else f"(int64_t){name}TokensOfMlaPerBatch * gSize"
             for name in ("pre", "next")
         )
-    plan.define(preTokensPerBatch=before, nextTokensPerBatch=after)
-    if plan.merged:
-        plan.define(actualS1Size="queryLength * gSize" if shape.mla else "queryLength", mergedRow="gS1Idx * s1BaseSize")
-        row, head = unmerged(plan, "mergedRow")
-        plan.define(s1oIdx=row, goIdx=head, s1Offset="s1oIdx")
-        plan.define(s1RealSize="Min(s1BaseSize, queryLength * gSize - mergedRow)")
+    blueprint.define(preTokensPerBatch=before, nextTokensPerBatch=after)
+    if blueprint.merged:
+        blueprint.define(
+            actualS1Size="queryLength * gSize" if shape.mla else "queryLength", mergedRow="gS1Idx * s1BaseSize"
+        )
+        row, head = unmerged(blueprint, "mergedRow")
+        blueprint.define(s1oIdx=row, goIdx=head, s1Offset="s1oIdx")
+        blueprint.define(s1RealSize="Min(s1BaseSize, queryLength * gSize - mergedRow)")
     else:
-        plan.define(
+        blueprint.define(
             cutRows="Max(-nextTokensPerBatch, 0)",
-            actualS1Size=f"Max(Min(queryLength, {_all_keys(plan)} + preTokensPerBatch) - cutRows, 0)",
+            actualS1Size=f"Max(Min(queryLength, {_all_keys(blueprint)} + preTokensPerBatch) - cutRows, 0)",
             s1Offset="cutRows + s1oIdx * s1BaseSize",
             s1RealSize="Min(s1BaseSize, actualS1Size - s1oIdx * s1BaseSize)",
         )
 
 
-def unmerged(plan: Blueprint, row: str) -> tuple[str, str]:
+def unmerged(blueprint: Blueprint, row: str) -> tuple[str, str]:
     """Formulas for the query row and the head in its group that a merged row stands for."""
     return (
         (f"{row} % queryLength", f"{row} / queryLength")
-        if plan.layout == "BNSD"
+        if blueprint.layout == "BNSD"
         else (f"{row} / gSize", f"{row} % gSize")
     )
 
 
-def _inference_keys(plan: Blueprint) -> None:
-    if plan.splits_keys:
+def _inference_keys(blueprint: Blueprint) -> None:
+    if blueprint.splits_keys:
         remaining = "actualS2Size - flashDecodeS2Idx * sInnerLoopSize"
-        plan.define(s2StartIdx="0", s2EndIdx=f"Min(Max({remaining}, 0), sInnerLoopSize)")
+        blueprint.define(s2StartIdx="0", s2EndIdx=f"Min(Max({remaining}, 0), sInnerLoopSize)")
         return
     start, stop = "s1Offset - preTokensPerBatch", "s1Offset + s1RealSize + nextTokensPerBatch"
-    if plan.shape.mla and plan.layout != "BNSD":
+    if blueprint.shape.mla and blueprint.layout != "BNSD":
         start = "(mergedRow - preTokensPerBatch) / gSize"
         stop = "CeilDiv(mergedRow + s1RealSize + nextTokensPerBatch, gSize)"
-    start, stop = (f"Min(Max({edge}, 0), {_all_keys(plan)})" for edge in (start, stop))
-    plan.define(s2StartIdx=f"AlignDown({start}, s2BaseSize)", s2EndIdx=stop)
+    start, stop = (f"Min(Max({edge}, 0), {_all_keys(blueprint)})" for edge in (start, stop))
+    blueprint.define(s2StartIdx=f"AlignDown({start}, s2BaseSize)", s2EndIdx=stop)
 
 
-def _tiles(plan: Blueprint) -> None:
-    if plan.shape.shared_keys:
-        plan.constants["prefixLoopCount"] = ceil_div(plan.shape.shared_keys, plan.tiling["s2BaseSize"])
-        plan.define(
+def _tiles(blueprint: Blueprint) -> None:
+    if blueprint.shape.shared_keys:
+        blueprint.constants["prefixLoopCount"] = ceil_div(blueprint.shape.shared_keys, blueprint.tiling.s2BaseSize)
+        blueprint.define(
             s2LoopLimit="prefixLoopCount + CeilDiv(s2EndIdx - kvPrefixSize, s2BaseSize) - s2StartIdx / s2BaseSize - 1",
             tileIdx="s2StartIdx / s2BaseSize + s2LoopCount",
             inPrefix="tileIdx < prefixLoopCount",
@@ -133,18 +137,18 @@ def _tiles(plan: Blueprint) -> None:
         )
     else:
         within = "s2StartIdx + s2LoopCount * s2BaseSize"
-        plan.define(
+        blueprint.define(
             s2LoopLimit="CeilDiv(s2EndIdx - s2StartIdx, s2BaseSize) - 1",
-            s2Offset=f"flashDecodeS2Idx * sInnerLoopSize + {within}" if plan.splits_keys else within,
-            s2RealSize=f"Min(s2BaseSize, s2EndIdx - {f'({within})' if plan.splits_keys else 's2Offset'})",
+            s2Offset=f"flashDecodeS2Idx * sInnerLoopSize + {within}" if blueprint.splits_keys else within,
+            s2RealSize=f"Min(s2BaseSize, s2EndIdx - {f'({within})' if blueprint.splits_keys else 's2Offset'})",
         )
-    plan.define(s2AlignedSize="AlignUp(s2RealSize, 16)")
+    blueprint.define(s2AlignedSize="AlignUp(s2RealSize, 16)")
 
 
-def _halves(plan: Blueprint) -> None:
+def _halves(blueprint: Blueprint) -> None:
     half = "CeilDiv(s1RealSize, 2)"
-    if unit := 32 if plan.tiling.get("optionalDn") else 16 if plan.tiling["useDn"] else 0:
+    if unit := 32 if blueprint.tiling.optionalDn else 16 if blueprint.tiling.useDn else 0:
         half = f"s1RealSize <= {unit} ? s1RealSize : AlignUp(s1RealSize, {2 * unit}) / 2"
-    if plan.merged and plan.layout != "BNSD" and plan.shape.s1 > 1:
+    if blueprint.merged and blueprint.layout != "BNSD" and blueprint.shape.s1 > 1:
         half = f"AlignUp({half}, gSize)"
-    plan.define(firstHalfS1RealSize=half)
+    blueprint.define(firstHalfS1RealSize=half)

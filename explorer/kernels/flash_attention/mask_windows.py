@@ -9,29 +9,29 @@ from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE as SIDE
 LEFT_UP, RIGHT_DOWN, BAND, PREFIX, RIGHT_DOWN_BAND, BAND_LEFT_UP = range(1, 7)
 
 
-def add_mask(plan: Blueprint) -> None:
-    shape, code = plan.shape, plan.tiling["compressMode"] % 16
+def add_mask(blueprint: Blueprint) -> None:
+    shape, code = blueprint.shape, blueprint.tiling.compressMode % 16
     if not shape.has_mask:
         return
-    plan.buffers.append(Buffer("attenMask", "bool", shape.mask_shape, role="input"))
+    blueprint.buffers.append(Buffer("attenMask", "bool", shape.mask_shape, role="input"))
     if not LEFT_UP <= code <= BAND_LEFT_UP:
-        _full(plan)
-    elif plan.tiling.get("optionalDn"):
-        _transposed(plan, code)
+        _full(blueprint)
+    elif blueprint.tiling.optionalDn:
+        _transposed(blueprint, code)
     elif code == PREFIX and shape.training:
-        _prefix(plan)
+        _prefix(blueprint)
     else:
-        _windows(plan, code)
+        _windows(blueprint, code)
 
 
-def _full(plan: Blueprint) -> None:
-    plan.constants["attenMaskS2Size"] = plan.shape.mask_shape[-1]
-    shape_type = plan.shape.problem.attenMaskShapeType
+def _full(blueprint: Blueprint) -> None:
+    blueprint.constants["attenMaskS2Size"] = blueprint.shape.mask_shape[-1]
+    shape_type = blueprint.shape.problem.attenMaskShapeType
     matrix = ("(boIdx * n1Size + headIdx) * s1Size + ", "boIdx * s1Size + ", "")[shape_type]
-    offset = f"({matrix}{plan.padded_row('s1Offset')}) * attenMaskS2Size + {plan.padded_key('s2Offset')}"
-    plan.define(attenMaskOffset=offset, attenMaskOffsetPre="-1")
+    offset = f"({matrix}{blueprint.padded_row('s1Offset')}) * attenMaskS2Size + {blueprint.padded_key('s2Offset')}"
+    blueprint.define(attenMaskOffset=offset, attenMaskOffsetPre="-1")
     pitches = Pitches("0" if shape_type else "s1Size * attenMaskS2Size", "attenMaskS2Size")
-    plan.moves["attenMask"] = plan.row_sites("attenMask", "read", "attenMaskOffset", "s2RealSize", pitches)
+    blueprint.moves["attenMask"] = blueprint.row_sites("attenMask", "read", "attenMaskOffset", "s2RealSize", pitches)
 
 
 def _window(diagonal: str) -> str:
@@ -39,43 +39,43 @@ def _window(diagonal: str) -> str:
     return f"{diagonal} <= 0 ? Min(-{diagonal}, s1BaseSize) : {SIDE} * Min({diagonal}, s2BaseSize)"
 
 
-def _tokens(plan: Blueprint, code: int) -> tuple[str, str]:
+def _tokens(blueprint: Blueprint, code: int) -> tuple[str, str]:
     """The names of the batch's top-left preTokens and nextTokens."""
-    if plan.shape.mla:
+    if blueprint.shape.mla:
         return "preTokensOfMlaPerBatch", "nextTokensOfMlaPerBatch"
-    if plan.shape.training:
+    if blueprint.shape.training:
         before, after = "preTokens", "nextTokens"
-        if plan.shape.packed:
+        if blueprint.shape.packed:
             before, after = f"Min(preTokens - {LEAD}, actualS1Size)", f"Min(nextTokens + {LEAD}, actualS2Size)"
         causal = "0" if code in (LEFT_UP, BAND_LEFT_UP) else LEAD[1:-1]
         one_band = f"boIdx == bandIndex ? {after} : {causal}"
-        plan.define(nextTokensPerBatch=after if code == BAND else one_band if code > PREFIX else causal)
+        blueprint.define(nextTokensPerBatch=after if code == BAND else one_band if code > PREFIX else causal)
         if code == BAND or code > PREFIX:
-            plan.define(preTokensPerBatch=before)
+            blueprint.define(preTokensPerBatch=before)
     return "preTokensPerBatch", "nextTokensPerBatch"
 
 
-def _windows(plan: Blueprint, code: int) -> None:
-    before, after = _tokens(plan, code)
-    is_band = code == BAND or (code > PREFIX and plan.shape.training)
+def _windows(blueprint: Blueprint, code: int) -> None:
+    before, after = _tokens(blueprint, code)
+    is_band = code == BAND or (code > PREFIX and blueprint.shape.training)
     # Rows merged head by head go back to query row 0 inside a task, which needs windows of its own.
-    restarts = plan.merged and plan.layout == "BNSD" and plan.shape.s1 > 1
+    restarts = blueprint.merged and blueprint.layout == "BNSD" and blueprint.shape.s1 > 1
     for suffix, row in (("", "s1Offset"), ("Restart", "0"))[: 1 + restarts]:
         upper, lower = f"maskDiagonal{suffix}", f"maskDiagonalPre{suffix}"
-        plan.define(**{upper: f"{row} - s2Offset + {after}", f"attenMaskOffset{suffix}": _window(upper)})
+        blueprint.define(**{upper: f"{row} - s2Offset + {after}", f"attenMaskOffset{suffix}": _window(upper)})
         second = "-1"
         if is_band:
-            plan.define(**{lower: f"{row} - s2Offset - {before} - 1"})
+            blueprint.define(**{lower: f"{row} - s2Offset - {before} - 1"})
             second = "boIdx == bandIndex && " * (code > PREFIX) + f"{lower} + s1BaseSize >= 0 ? ({_window(lower)}) : -1"
-        plan.define(**{f"attenMaskOffsetPre{suffix}": second})
-    _add_reads(plan, is_band, restarts)
+        blueprint.define(**{f"attenMaskOffsetPre{suffix}": second})
+    _add_reads(blueprint, is_band, restarts)
 
 
-def _add_reads(plan: Blueprint, twice: bool, restarts: bool = False) -> None:
+def _add_reads(blueprint: Blueprint, twice: bool, restarts: bool = False) -> None:
     reads = (("attenMask", "attenMaskOffset", ""), ("attenMaskPre", "attenMaskOffsetPre", "second window"))
     for move, offset, label in reads[: 1 + twice]:
         restart = (f"{offset}Restart", f"{offset}Restart != -1") if restarts else None
-        plan.moves[move] = plan.row_sites(
+        blueprint.moves[move] = blueprint.row_sites(
             "attenMask",
             "read",
             offset,
@@ -87,10 +87,10 @@ def _add_reads(plan: Blueprint, twice: bool, restarts: bool = False) -> None:
         )
 
 
-def _prefix(plan: Blueprint) -> None:
+def _prefix(blueprint: Blueprint) -> None:
     nothing_masked = "maskDiagonal >= s2BaseSize || prefixKeys >= s2BaseSize"
     above_the_diagonal = "s1Offset + s1BaseSize <= prefixRows"
-    plan.define(
+    blueprint.define(
         maskDiagonal=f"s1Offset - s2Offset + {LEAD}",
         prefixRows=f"prefix[boIdx] - {LEAD}",
         prefixKeys="prefixRows > 0 ? prefix[boIdx] - s2Offset : 0",
@@ -100,17 +100,17 @@ def _prefix(plan: Blueprint) -> None:
         ),
         attenMaskOffsetPre=f"{nothing_masked} || s1Offset >= prefixRows || {above_the_diagonal} ? -1 : prefixWindow",
     )
-    _add_reads(plan, twice=True)
+    _add_reads(blueprint, twice=True)
 
 
-def _transposed(plan: Blueprint, code: int) -> None:
+def _transposed(blueprint: Blueprint, code: int) -> None:
     """The window's rows are keys, and 1 means keep."""
     near_the_end = "s2LoopCount >= s2LoopLimit - 1 || s2EndIdx < s1BaseSize + s2BaseSize"
     start = f"1 + (maskDiagonal >= 0 ? maskDiagonal : {SIDE} * Min(-maskDiagonal, s1BaseSize))"
-    plan.define(
-        maskDiagonal=f"s1Offset - s2Offset + {_tokens(plan, code)[1]}",
+    blueprint.define(
+        maskDiagonal=f"s1Offset - s2Offset + {_tokens(blueprint, code)[1]}",
         attenMaskOffset=f"maskDiagonal < s2BaseSize && ({near_the_end}) ? {start} : -1",
         attenMaskOffsetPre="-1",
     )
     extents, when = ("s1RealSize", "s2RealSize"), "attenMaskOffset != -1"
-    plan.moves["attenMask"] = [FormulaSite("attenMask", "read", "attenMaskOffset", extents, (1, SIDE), when)]
+    blueprint.moves["attenMask"] = [FormulaSite("attenMask", "read", "attenMaskOffset", extents, (1, SIDE), when)]

@@ -21,12 +21,12 @@ class Operand(NamedTuple):
     pitch: str
 
 
-def query_rows(plan: Blueprint) -> int:
-    return int(plan.shape.queries.sum()) if plan.shape.packed else plan.shape.s1
+def query_rows(blueprint: Blueprint) -> int:
+    return int(blueprint.shape.queries.sum()) if blueprint.shape.packed else blueprint.shape.s1
 
 
-def add_operands(plan: Blueprint) -> None:
-    shape = plan.shape
+def add_operands(blueprint: Blueprint) -> None:
+    shape = blueprint.shape
     queries = [Operand("query", shape.depth, "dSize", "queryOffset", "mm1Ka")]
     keys = [
         Operand("key", shape.depth, "dSize", "keyOffset", "mm1Kb"),
@@ -36,64 +36,66 @@ def add_operands(plan: Blueprint) -> None:
         queries.append(Operand("queryRope", shape.rope_depth, "dSizeRope", "qRopeOffset", "mm1RopeKa"))
         keys.append(Operand("keyRope", shape.rope_depth, "dSizeRope", "kRopeOffset", "mm1RopeKb"))
     for operand in queries:
-        _query(plan, operand)
+        _query(blueprint, operand)
     for operand in keys:
-        _key(plan, operand)
+        _key(blueprint, operand)
 
 
-def _query(plan: Blueprint, operand: Operand) -> None:
-    shape, (name, elements, width, offset, pitch) = plan.shape, operand
-    sizes = shape.batches, shape.heads, query_rows(plan), elements
-    plan.buffers.append(tensor(name, shape.dtype.name, plan.layout, sizes))
-    plan.define(**{offset: position(plan.layout, plan.query_side(), width)})
+def _query(blueprint: Blueprint, operand: Operand) -> None:
+    shape, (name, elements, width, offset, pitch) = blueprint.shape, operand
+    sizes = shape.batches, shape.heads, query_rows(blueprint), elements
+    blueprint.buffers.append(tensor(name, shape.dtype.name, blueprint.layout, sizes))
+    blueprint.define(**{offset: position(blueprint.layout, blueprint.query_side(), width)})
     pitches = Pitches(f"s1Size * {width}", pitch)
-    if plan.merged and plan.layout != "BNSD":
+    if blueprint.merged and blueprint.layout != "BNSD":
         pitches = Pitches(pitch, f"n1Size * {width}")
-    plan.moves[name] = plan.row_sites(name, "read", offset, width, pitches)
+    blueprint.moves[name] = blueprint.row_sites(name, "read", offset, width, pitches)
 
 
-def _key(plan: Blueprint, operand: Operand) -> None:
-    shape, (name, elements, width, offset, pitch) = plan.shape, operand
-    row = plan.padded_key("keyRow" if shape.shared_keys else "s2Offset")
+def _key(blueprint: Blueprint, operand: Operand) -> None:
+    shape, (name, elements, width, offset, pitch) = blueprint.shape, operand
+    row = blueprint.padded_key("keyRow" if shape.shared_keys else "s2Offset")
     own = "!inPrefix" if shape.shared_keys else "1"
     side = Side("n2Size", "s2Size", "n2oIdx", row, "s2SizeAcc")
 
     def contiguous(buffer: str, batches: int, rows: int, when: str) -> FormulaSite:
-        plan.buffers.append(tensor(buffer, shape.dtype.name, plan.layout, (batches, shape.key_heads, rows, elements)))
+        blueprint.buffers.append(
+            tensor(buffer, shape.dtype.name, blueprint.layout, (batches, shape.key_heads, rows, elements))
+        )
         return FormulaSite(buffer, "read", offset, ("s2RealSize", width), (pitch, 1), when)
 
     if shape.paged:
-        formula, sites = _paged(plan, operand, row, own)
+        formula, sites = _paged(blueprint, operand, row, own)
     elif lengths := shape.problem.kvListSeqLens:
-        plan.define(s2InCurrentBatch="kvListSeqLens[boIdx]")
-        formula = position(plan.layout, side._replace(length="s2InCurrentBatch", batch=""), width)
+        blueprint.define(s2InCurrentBatch="kvListSeqLens[boIdx]")
+        formula = position(blueprint.layout, side._replace(length="s2InCurrentBatch", batch=""), width)
         sites = [contiguous(f"{name}{n}", 1, rows, f"boIdx == {n} && {own}") for n, rows in enumerate(lengths)]
     else:
-        formula = position(plan.layout, side, width)
+        formula = position(blueprint.layout, side, width)
         sites = [contiguous(name, shape.batches, int(shape.keys.sum()) if shape.packed else shape.s2, own)]
     if shape.shared_keys:
-        shared = position(plan.layout, Side("n2Size", "kvPrefixSize", "n2oIdx", "keyRow", "", batch=""), width)
+        shared = position(blueprint.layout, Side("n2Size", "kvPrefixSize", "n2oIdx", "keyRow", "", batch=""), width)
         formula = f"inPrefix ? {shared} : {formula}"
         sites.append(contiguous(f"{name}SharedPrefix", 1, shape.shared_keys, "inPrefix"))
-    plan.define(**{offset: formula})
-    plan.moves[name] = sites
+    blueprint.define(**{offset: formula})
+    blueprint.moves[name] = sites
 
 
-def _paged(plan: Blueprint, operand: Operand, row: str, own: str) -> tuple[str, list[FormulaSite]]:
+def _paged(blueprint: Blueprint, operand: Operand, row: str, own: str) -> tuple[str, list[FormulaSite]]:
     """A tile is fetched in pieces that end at page borders. The named offset is the first piece's."""
-    shape, (name, elements, width, offset, _) = plan.shape, operand
-    page_rows, tile_rows = shape.problem.blockSize or 1, plan.tiling["s2BaseSize"]
-    plan.buffers.append(paged_cache(name, shape, elements))
-    plan.constants |= {
+    shape, (name, elements, width, offset, _) = blueprint.shape, operand
+    page_rows, tile_rows = shape.problem.blockSize or 1, blueprint.tiling.s2BaseSize
+    blueprint.buffers.append(paged_cache(name, shape, elements))
+    blueprint.constants |= {
         "blockTable": shape.page_table.ravel().tolist(),
         "blockTableDim2": shape.page_table.shape[1],
     }
-    plan.define(
+    blueprint.define(
         blockTableIdx=f"boIdx * blockTableDim2 + ({row}) / blockSize",
         rowInPage=f"({row}) % blockSize",
         firstPieceRows="Min(s2RealSize, blockSize - rowInPage)",
     )
-    starts_on_a_border = not (tile_rows % page_rows or plan.splits_keys or shape.key_padding.any())
+    starts_on_a_border = not (tile_rows % page_rows or blueprint.splits_keys or shape.key_padding.any())
     count = ceil_div(tile_rows + (0 if starts_on_a_border else page_rows - 1), page_rows)
     if count > MAX_PAGES_PER_TILE + 1:
         reason = f"a tile of {tile_rows} keys would span {count} pages; the limit is {MAX_PAGES_PER_TILE}"

@@ -26,14 +26,14 @@ class Beats(NamedTuple):
     total: int
 
 
-def beats_round(plan: FlashAttention, core: int, step: int, count: int = 10) -> Beats:
+def beats_round(definition: FlashAttention, core: int, step: int, count: int = 10) -> Beats:
     """At most `count` of the core's beats, among them the four of tile `step`."""
     drain = len(STAGES) - 1
-    tile_count = int(plan.loop.counts[plan.table["core"] == core].sum())
+    tile_count = int(definition.loop.counts[definition.table["core"] == core].sum())
     total = tile_count + drain
     first = max(min(step - (count - len(STAGES)) // 2, total - count), 0)
     numbers = np.arange(first, min(first + count, total))
     steps = np.arange(max(first - drain, 0), min(numbers[-1] + 1, tile_count))
     at_work = numbers - np.arange(len(STAGES))[:, None]
     rows = np.where((at_work >= 0) & (at_work < tile_count), at_work - steps[0], -1)
-    return Beats(numbers, rows, plan.log.blocks.find(np.full_like(steps, core), steps)[1], total)
+    return Beats(numbers, rows, definition.log.blocks.find(np.full_like(steps, core), steps)[1], total)

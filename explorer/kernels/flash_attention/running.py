@@ -21,7 +21,7 @@ from explorer.kernels.flash_attention.folding import TILES_AT_ONCE
 from explorer.kernels.flash_attention.outputs import lse_layout
 from explorer.kernels.flash_attention.reference import SCORES_AT_ONCE, Reference, generated_mask
 from explorer.kernels.flash_attention.shape import Shape
-from explorer.kernels.flash_attention.stored_mask import ZERO_EMPTY_ROWS, stored_mask_fields
+from explorer.kernels.flash_attention.stored_mask import ZERO_EMPTY_ROWS, stored_mask
 
 _RANGES = {"dScaleQ": (0.5, 1.5), "dScaleK": (0.5, 1.5), "dScaleV": (0.5, 1.5), "quantScale2": (20, 60)}
 
@@ -61,7 +61,7 @@ def run_bytes(shape: Shape, buffers: Mapping[str, Buffer], accesses: Sequence[Re
 
 
 def execute(
-    plan: Blueprint,
+    blueprint: Blueprint,
     inputs: Tensors,
     machine: Machine,
     prefilled: Mapping[str, Boxes],
@@ -71,10 +71,10 @@ def execute(
     for name, boxes in prefilled.items():
         for box in boxes.take(boxes.live):
             machine.memory(name).write(box, np.array(EMPTY_ROW[name], machine.buffers[name].dtype.numpy))
-    executor, progress = Executor(plan, inputs, machine), machine.each(tiles)
+    executor, progress = Executor(blueprint, inputs, machine), machine.each(tiles)
     for table, accesses in stretches:
         executor.run(table, accesses, (row for row, _ in zip(range(table.rows), progress, strict=False)))
-    if plan.shape.full_mask and (unseen := _kept_by_tensor(plan.shape, inputs) - executor.kept) > 0:
+    if blueprint.shape.full_mask and (unseen := _kept_by_tensor(blueprint.shape, inputs) - executor.kept) > 0:
         machine.notes.append(
             f"attenMask keeps {unseen:,} scores that lie in skipped tiles. Widen the tokens, or use mode 1."
         )
@@ -87,9 +87,9 @@ def _kept_by_tensor(shape: Shape, inputs: Tensors) -> int:
     return sum(int((~dense.masked(batch, head, slice(0, shape.queries[batch]))).sum()) for batch, head in heads)
 
 
-def reference(plan: Blueprint, inputs: Tensors, outputs: list[Buffer]) -> Tensors:
+def reference(blueprint: Blueprint, inputs: Tensors, outputs: list[Buffer]) -> Tensors:
     """Empty rows follow the host's implMode, not an overridden one, so that a wrong override shows."""
-    shape = plan.shape
-    mode = stored_mask_fields(shape)["implMode"] if shape.training else shape.problem.innerPrecise
-    layout = ("TND" if shape.packed else "BNSD") if shape.training else lse_layout(plan)
+    shape = blueprint.shape
+    mode = stored_mask(shape).implMode if shape.training else shape.problem.innerPrecise
+    layout = ("TND" if shape.packed else "BNSD") if shape.training else lse_layout(blueprint)
     return Reference(shape, inputs, mode == ZERO_EMPTY_ROWS).outputs(outputs, layout)

@@ -4,26 +4,28 @@ import numpy as np
 
 from explorer.basics.arith import Column, ceil_div, expand
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.kernels.flash_attention.shape import Shape
-from explorer.kernels.flash_attention.splits import Tasks, Tiling, kernel_tasks, require_task_count
-from explorer.kernels.flash_attention.tiler import is_merged, splits_keys
+from explorer.kernels.flash_attention.splits import Tasks, kernel_tasks, require_task_count
+from explorer.kernels.flash_attention.tiler import is_merged
+from explorer.kernels.flash_attention.tiling import AttentionTiling
 
 _BLOCK_BITS = 32
 
 
-def assign_tasks(shape: Shape, tiling: Tiling) -> dict[str, Column]:
+def assign_tasks(shape: Shape, tiling: AttentionTiling) -> dict[str, Column]:
     """The loop indices of every task, core by core. multiCoreInnerIdx is its number in the kernel's order."""
     tasks = kernel_tasks(shape, tiling)
     number, part = np.arange(len(tasks.batch)), {}
-    if splits_keys(shape, tiling):
-        parts = tiling["splitKVNum"]
+    if tiling.splits_keys:
+        parts = tiling.key_parts
         require_task_count(len(number) * parts)
         number = np.repeat(number, parts)
         core = tasks.running_head[number] * parts + np.arange(len(number)) % parts
         order = np.argsort(core, kind="stable")
         core, number = core[order], number[order]
         part = {"flashDecodeS2Idx": core % parts}
-    elif tiling["splitCoreMode"] % 2:
+    elif tiling.splitCoreMode % 2:
         core, number = _dealt(shape, tiling, tasks)
     else:
         core, number = _runs(shape, tiling, tasks)
@@ -35,14 +37,15 @@ def assign_tasks(shape: Shape, tiling: Tiling) -> dict[str, Column]:
     return {"core": core, "boIdx": tasks.batch[number], **within, **part, "multiCoreInnerIdx": number}
 
 
-def _dealt(shape: Shape, tiling: Tiling, tasks: Tasks) -> tuple[Column, Column]:
-    cores, number = tiling["coreNum"], np.arange(len(tasks.batch))
+def _dealt(shape: Shape, tiling: AttentionTiling, tasks: Tasks) -> tuple[Column, Column]:
+    cores, number = tiling.coreNum, np.arange(len(tasks.batch))
     if shape.packed or not shape.training:
         turn = number % (2 * cores)
         core = np.minimum(turn, 2 * cores - 1 - turn)
     else:
         # The rear heads' short tasks are dealt backwards, which evens out a causal mask's growing loads.
-        short = tasks.block <= tiling["firstFullLoadS1OuterIdx"]
+        assert tiling.firstFullLoadS1OuterIdx is not None
+        short = tasks.block <= tiling.firstFullLoadS1OuterIdx
         in_front = tasks.running_head < ceil_div(shape.batches * shape.heads, 2)
         front, rear, rest = number[short & in_front], number[short & ~in_front], number[~short]
         number = np.concatenate([front, rear, rest])
@@ -52,16 +55,17 @@ def _dealt(shape: Shape, tiling: Tiling, tasks: Tasks) -> tuple[Column, Column]:
     return core[order], number[order]
 
 
-def _runs(shape: Shape, tiling: Tiling, tasks: Tasks) -> tuple[Column, Column]:
-    cores, count = tiling["coreNum"], len(tasks.batch)
-    starts = np.array(tiling["sparseStartIdx"], np.int64)
-    for name in ("sparseStartIdx", "bnStartIdx"):
-        if any(not 0 <= start < 2**31 for start in tiling.get(name, ())):
-            raise CaseError(f"tiling.{name}", "entries must lie between 0 and 2^31 − 1")
+def _runs(shape: Shape, tiling: AttentionTiling, tasks: Tasks) -> tuple[Column, Column]:
+    cores, count = tiling.coreNum, len(tasks.batch)
+    starts = np.array(tiling.sparseStartIdx, np.int64)
+    for name, entries in (("sparseStartIdx", tiling.sparseStartIdx), ("bnStartIdx", tiling.bnStartIdx)):
+        if any(not 0 <= start < 2**31 for start in entries or ()):
+            raise CaseError(f"tiling.{name}", Message("entries must lie between 0 and 2^31 − 1"))
     if not shape.training:
-        heads = np.array(tiling["bnStartIdx"], np.int64)
+        heads = np.array(tiling.bnStartIdx, np.int64)
         if len(heads) != len(starts):
-            raise CaseError("tiling.bnStartIdx", f"has {len(heads)} entries, and sparseStartIdx {len(starts)}")
+            reason = Message("has {heads} entries, and sparseStartIdx {starts}", heads=len(heads), starts=len(starts))
+            raise CaseError("tiling.bnStartIdx", reason)
         starts = np.searchsorted((tasks.running_head << _BLOCK_BITS) + tasks.block, (heads << _BLOCK_BITS) + starts)
     edges = np.append(np.minimum(starts[:cores], count), count)
     lengths = np.maximum(np.diff(edges), 0)

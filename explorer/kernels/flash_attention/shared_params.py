@@ -6,7 +6,7 @@ from typing import NamedTuple
 from explorer.basics.arith import align_up
 from explorer.core.findings import Finding
 from explorer.kernels.flash_attention.shape import Shape
-from explorer.kernels.flash_attention.splits import Tiling
+from explorer.kernels.flash_attention.tiling import AttentionTiling
 
 CACHE_LINE_BYTES = 128
 
@@ -73,12 +73,17 @@ def struct_name(shape: Shape) -> str:
     return "training" if shape.training else "paged inference" if shape.paged else "inference"
 
 
-def member_values(shape: Shape, tiling: Tiling, constants: Mapping[str, object]) -> dict[str, int | float]:
-    """The members that the case determines. Those that differ from core to core are left out."""
+def member_values(shape: Shape, tiling: AttentionTiling, constants: Mapping[str, object]) -> dict[str, int | float]:
+    """The members that the case determines. Those that differ from core to core are left out.
+
+    `constants` are those of the formulas, so they hold the integer fields of the tiling.
+    """
     problem = shape.problem
-    known = {**constants, **tiling} | {
+    known = {
+        **constants,
+        "scaleValue": tiling.scaleValue,
         "isKvContinuous": not shape.listed,
-        "isRowInvalid": tiling["implMode"] == 2,
+        "isRowInvalid": tiling.implMode == 2,
         "isActualSeqLengthsNull": not problem.actualSeqQlen,
         "isActualSeqLengthsKVNull": not problem.actualSeqKvlen,
         "actualSeqLengthsSize": len(problem.actualSeqQlen or ()),

@@ -15,16 +15,16 @@ from explorer.kernels.flash_attention.folding import TILE_INDICES, Tasks
 _TASK_BOUNDS = ("s1Offset", "s1RealSize", "headIdx", "s2StartIdx", "s2EndIdx", "mergedRow")
 
 
-def row_runs(plan: Blueprint, tasks: Table) -> Iterator[tuple[Column, Column, Column]]:
+def row_runs(blueprint: Blueprint, tasks: Table) -> Iterator[tuple[Column, Column, Column]]:
     """(top, bottom, heads): the query rows of each task, as runs that some number of heads share."""
     top, count = tasks["s1Offset"], tasks["s1RealSize"]
-    if not plan.merged:
+    if not blueprint.merged:
         yield top, top + count, np.ones_like(top)
         return
-    first, group, rows = tasks["mergedRow"], plan.shape.group, plan.shape.queries[tasks["boIdx"]]
+    first, group, rows = tasks["mergedRow"], blueprint.shape.group, blueprint.shape.queries[tasks["boIdx"]]
     # The merged rows below `stop`, less those below `first`.
     for stop, sign in ((first + count, 1), (first, -1)):
-        if plan.layout == "BNSD":
+        if blueprint.layout == "BNSD":
             yield 0 * top, rows, sign * (stop // rows)
             yield 0 * top, stop % rows, sign + 0 * top
         else:
@@ -32,10 +32,10 @@ def row_runs(plan: Blueprint, tasks: Table) -> Iterator[tuple[Column, Column, Co
             yield stop // group, stop // group + 1, sign * (stop % group)
 
 
-def kept_scores(plan: Blueprint, tasks: Table, first_key: Column | int, stop_key: Column | int) -> Column:
+def kept_scores(blueprint: Blueprint, tasks: Table, first_key: Column | int, stop_key: Column | int) -> Column:
     """How many scores each row of the table keeps between two keys."""
-    rules = plan.shape.rules.take(tasks["boIdx"])
-    counts = (heads * rules.kept(top, bottom, first_key, stop_key) for top, bottom, heads in row_runs(plan, tasks))
+    rules = blueprint.shape.rules.take(tasks["boIdx"])
+    counts = (heads * rules.kept(top, bottom, first_key, stop_key) for top, bottom, heads in row_runs(blueprint, tasks))
     return sum(counts, np.zeros(tasks.rows, np.int64))
 
 
@@ -47,7 +47,7 @@ def skipped_scores(
         formulas, _ = needed_formulas(loop.formulas.built_in, _TASK_BOUNDS)
     table = Table(loop.formulas.constants, tasks.all_tasks, formulas)
     # FlashDecode runs one task in several parts, so what is covered adds up by task number.
-    covered = np.zeros(blueprint.tiling["totalSize"], np.int64)
+    covered = np.zeros(blueprint.tiling.totalSize, np.int64)
     if loop.formulas.given and loop.total <= loop.max_walked:
         for tiles in loop.stretches():
             kept = kept_scores(blueprint, tiles, tiles["s2Offset"], tiles.evaluate("s2Offset + s2RealSize"))
@@ -62,11 +62,11 @@ def skipped_scores(
     return _findings(blueprint, table, missed, last_steps)
 
 
-def _findings(plan: Blueprint, tasks: Table, missed: Column, last_steps: Column) -> Iterator[Finding]:
+def _findings(blueprint: Blueprint, tasks: Table, missed: Column, last_steps: Column) -> Iterator[Finding]:
     """`missed` counts, for each task, its kept scores that no tile covers. A task without tiles has last step −1."""
     for row in np.flatnonzero(missed > 0)[:1]:
         at = {name: tasks.values[name].at(row) for name in tasks.names}
-        rule = plan.shape.rules.take(at["boIdx"])
+        rule = blueprint.shape.rules.take(at["boIdx"])
         start = int(rule.interval(at["s1Offset"])[0])
         count = sum(missed[missed > 0].tolist())
         message = (

@@ -10,7 +10,8 @@ from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.flash_attention.addressing import row_pitch
 from explorer.kernels.flash_attention.fields import LAYOUT_TYPES
 from explorer.kernels.flash_attention.shape import Shape
-from explorer.kernels.flash_attention.stored_mask import COMPRESS_MODES, ZERO_EMPTY_ROWS, Fields, stored_mask_fields
+from explorer.kernels.flash_attention.stored_mask import COMPRESS_MODES, ZERO_EMPTY_ROWS, StoredMask, stored_mask
+from explorer.kernels.flash_attention.tiling import BlockTiling
 
 TRAINING_FIELDS = (
     *("sparseType", "bandIndex", "preTokens", "nextTokens", "s1SparseValidSize", "s2SparseValidSize"),
@@ -19,50 +20,80 @@ TRAINING_FIELDS = (
 INFERENCE_FIELDS = ("isGqa", "splitKVNum", "bnStartIdx")
 
 
-def choose_blocks(shape: Shape, given: Mapping[str, Any], cores: int) -> Fields:
+def choose_blocks(shape: Shape, given: Mapping[str, Any], cores: int) -> BlockTiling:
     """Each field is the given one, or follows from those before it."""
-    tiling: Fields = {}
+    return _training_blocks(shape, given, cores) if shape.training else _inference_blocks(shape, given, cores)
 
-    def settle(**choices: object) -> None:
-        tiling.update({name: given.get(name, int(choice)) for name, choice in choices.items()})  # type: ignore[call-overload]
 
+def is_merged(shape: Shape, tiling: BlockTiling) -> bool:
+    return shape.mla or bool(tiling.isGqa)
+
+
+def _overridden(chosen: Mapping[str, int], given: Mapping[str, Any]) -> dict[str, int]:
+    return {name: given.get(name, value) for name, value in chosen.items()}
+
+
+def _training_blocks(shape: Shape, given: Mapping[str, Any], cores: int) -> BlockTiling:
+    template, value_template = _width_templates(shape)
+    mask = StoredMask(**_overridden(vars(stored_mask(shape)), given))
+    rows, keys = _training_block(shape, template, mask.implMode, cores)
+    rows, keys = given.get("s1BaseSize", rows), given.get("s2BaseSize", keys)
+    mask_transposed = given.get("optionalDn", int(_reads_mask_transposed(shape, rows)))
+    return BlockTiling(
+        s1BaseSize=rows,
+        s2BaseSize=keys,
+        dTemplateType=template,
+        dVTemplateType=value_template,
+        **vars(mask),
+        optionalDn=mask_transposed,
+        useDn=given.get("useDn", int(mask_transposed or _transposes_scores(shape, rows))),
+        layoutType=LAYOUT_TYPES[shape.problem.layout],
+        **_overridden(layout_strides(shape, merged=False), given),
+    )
+
+
+def _inference_blocks(shape: Shape, given: Mapping[str, Any], cores: int) -> BlockTiling:
+    template, value_template = _width_templates(shape)
+    is_gqa = given.get("isGqa", int(_merges(shape)))
+    merged = shape.mla or bool(is_gqa)
+    rows, keys = _inference_block(shape, bool(is_gqa))
+    rows, keys = given.get("s1BaseSize", rows), given.get("s2BaseSize", keys)
+    parts = given.get("splitKVNum", 0 if "isGqa" in given else _decode_parts(shape, rows, cores))
+    splits_keys = parts > 1 and shape.s1 == 1 and merged and not shape.shared_keys
+    return BlockTiling(
+        s1BaseSize=rows,
+        s2BaseSize=keys,
+        dTemplateType=template,
+        dVTemplateType=value_template,
+        compressMode=given.get("compressMode", COMPRESS_MODES.get(shape.mode, 0)),
+        implMode=given.get("implMode", ZERO_EMPTY_ROWS * (shape.problem.innerPrecise == 2)),
+        isGqa=is_gqa,
+        splitKVNum=parts,
+        isPfaGS1Merge=int(is_gqa and shape.s1 > 1),
+        headNumRatio=1 if merged else shape.group,
+        sInnerLoopSize=ceil_div(shape.s2, parts) if splits_keys else None,
+        useDn=given.get("useDn", int(_transposes_scores(shape, rows))),
+        layoutType=LAYOUT_TYPES[shape.problem.layout],
+        **_overridden(layout_strides(shape, merged), given),
+    )
+
+
+def _width_templates(shape: Shape) -> tuple[int, int]:
+    """dTemplateType and dVTemplateType."""
+    if shape.mla:
+        return 576, 512
     width = align_up(shape.depth + shape.rope_depth, 64)
-    template = 576 if shape.mla else width if width <= 256 else 768
+    template = width if width <= 256 else 768
     narrow_value = template == 192 and (shape.rope_depth or align_up(shape.value_depth, 64) == 128)
-    settle(dTemplateType=template, dVTemplateType=512 if shape.mla else 128 if narrow_value else template)
-    if shape.training:
-        settle(**stored_mask_fields(shape))
-        rows, keys = _training_block(shape, tiling, cores)
-        settle(s1BaseSize=rows, s2BaseSize=keys)
-        settle(optionalDn=_reads_mask_transposed(shape, tiling))
-    else:
-        settle(compressMode=COMPRESS_MODES.get(shape.mode, 0))
-        settle(implMode=ZERO_EMPTY_ROWS * (shape.problem.innerPrecise == 2), isGqa=_merges(shape))
-        rows, keys = _inference_block(shape, bool(tiling["isGqa"]))
-        settle(s1BaseSize=rows, s2BaseSize=keys)
-        settle(splitKVNum=0 if "isGqa" in given else _decode_parts(shape, tiling["s1BaseSize"], cores))
-        settle(
-            isPfaGS1Merge=tiling["isGqa"] and shape.s1 > 1, headNumRatio=1 if is_merged(shape, tiling) else shape.group
-        )
-        if splits_keys(shape, tiling):
-            settle(sInnerLoopSize=ceil_div(shape.s2, tiling["splitKVNum"]))
-    transposable = shape.dtype.bits == 16 and tiling["s1BaseSize"] == 128 and template <= 256
-    unadorned = shape.plain and not shape.rope_depth and not shape.shared_keys
-    settle(useDn=tiling.get("optionalDn") or (transposable and unadorned))
-    settle(layoutType=LAYOUT_TYPES[shape.problem.layout], **layout_strides(shape, is_merged(shape, tiling)))
-    return dict(sorted(tiling.items(), key=lambda field: "BaseSize" not in field[0]))
+    return template, 128 if narrow_value else template
 
 
-def is_merged(shape: Shape, tiling: Mapping[str, Any]) -> bool:
-    return shape.mla or bool(tiling.get("isGqa"))
+def _transposes_scores(shape: Shape, task_rows: int) -> bool:
+    fits = shape.dtype.bits == 16 and task_rows == 128 and _width_templates(shape)[0] <= 256
+    return fits and shape.plain and not shape.rope_depth and not shape.shared_keys
 
 
-def splits_keys(shape: Shape, tiling: Mapping[str, Any]) -> bool:
-    """FlashDecode."""
-    return tiling.get("splitKVNum", 0) > 1 and shape.s1 == 1 and is_merged(shape, tiling) and not shape.shared_keys
-
-
-def _training_block(shape: Shape, tiling: Fields, cores: int) -> tuple[int, int]:
+def _training_block(shape: Shape, template: int, impl_mode: int, cores: int) -> tuple[int, int]:
     rows, keys, half = 128, 128, shape.dtype.bits == 16
     if shape.dtype.name == "hifloat8":
         keys = 512
@@ -71,18 +102,19 @@ def _training_block(shape: Shape, tiling: Fields, cores: int) -> tuple[int, int]
     elif half and shape.plain and not shape.packed and shape.depth == shape.value_depth == 64:
         keys = 128 if shape.s1 % 128 or shape.s2 % 256 else 256
     leaves_cores_idle = shape.batches * shape.heads * ceil_div(shape.s1, rows) < cores
-    zeroes_rows = shape.has_mask and tiling["implMode"] == ZERO_EMPTY_ROWS
-    if leaves_cores_idle and half and not shape.rope_depth and tiling["dTemplateType"] <= 256 and not zeroes_rows:
+    zeroes_rows = shape.has_mask and impl_mode == ZERO_EMPTY_ROWS
+    if leaves_cores_idle and half and not shape.rope_depth and template <= 256 and not zeroes_rows:
         return 64, 256 if shape.plain and shape.s2 > 1024 else keys
     return rows, keys
 
 
-def _reads_mask_transposed(shape: Shape, tiling: Fields) -> bool:
+def _reads_mask_transposed(shape: Shape, task_rows: int) -> bool:
     causal = shape.has_mask and shape.mode in (2, 3)
     extras = shape.dropout or shape.rope_depth or shape.problem.pseType is not None
-    fits = shape.dtype.bits == 16 and tiling["s1BaseSize"] == 128
+    fits = shape.dtype.bits == 16 and task_rows == 128
     shorter_mean = min(shape.queries.sum(), shape.keys.sum()) // shape.batches
-    square = tiling["dTemplateType"] == tiling["dVTemplateType"] <= 256
+    template, value_template = _width_templates(shape)
+    square = template == value_template <= 256
     return bool(causal and not extras and fits and square and shorter_mean >= 1536)
 
 
@@ -113,7 +145,7 @@ def _decode_parts(shape: Shape, task_rows: int, cores: int) -> int:
     return min(cores // busy_cores, shape.s2 // 256)
 
 
-def layout_strides(shape: Shape, merged: bool) -> Fields:
+def layout_strides(shape: Shape, merged: bool) -> dict[str, int]:
     heads, key_heads = shape.heads, shape.key_heads
     heads_in_a_run = 1
     if merged and shape.problem.layout != "BNSD":
