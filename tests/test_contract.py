@@ -11,7 +11,7 @@ import typer
 import explorer
 import explorer.views
 from explorer import cli
-from explorer.core.cases.document import from_link
+from explorer.core.cases.document import from_link, to_link
 from explorer.core.cases.presets import presets
 from explorer.planning.registry import NAMES
 from explorer.ui.navigation import page_names, page_path
@@ -125,3 +125,38 @@ def test_a_saved_case_and_its_link_open_whole(kernel):
     for section in ("problem", "tiling"):
         assert set(pin[section]) <= getattr(plan.kernel, section).model_fields.keys()
     assert set(pin["presets"]) <= presets(kernel).keys()
+
+
+COMMON_TABS = ["Cores", "Offsets", "Footprints", "Writes", "Run", "Formulas", "Tiling"]
+RELEASED_TABS = {
+    "sparse_matmul": [*COMMON_TABS, "4:2 groups", "Vector stage"],
+    "slice": ["Window", "Route"],
+    "matmul": ["Journey"],
+    "attention_update": ["Merge weights"],
+    "flash_attention": ["Offsets", "RunInfo", "Pipeline", "CVSharedParams"],
+    "custom": ["Declare", "Types"],
+    "instruction": ["Copy", "Formulas"],
+    "layout": ["Matrix and memory", "Two layouts", "Written as, read as", "Names", "Your data"],
+    "masks": ["Mask and tiles", "Two settings", "Mask window", "Your mask"],
+}
+
+
+@pytest.mark.parametrize("page", RELEASED_TABS)
+def test_released_tab_values_open_the_same_tab(page):
+    app = open_page(page, preset=next(iter(presets(page))))
+    for title in RELEASED_TABS[page]:
+        app.query_params["view"] = title
+        assert [tab.label for tab in app.run().tabs if tab.children] == [title]
+
+
+@pytest.mark.parametrize(
+    ("page", "view", "key", "option"),
+    [
+        ("sparse_matmul", {"colour": "step"}, "colour", "step"),
+        ("sweep", {"figure": "GM bytes ÷ minimum"}, "figure", "traffic"),
+        ("sweep", {"figure": "Mean burst, in bytes"}, "figure", "burst"),
+    ],
+)
+def test_released_option_values_choose_the_same_option(page, view, key, option):
+    app = open_page(page, case=to_link(presets("sparse_matmul")["tails"].case), **view)
+    assert app.session_state[f"sparse_matmul-view-{key}"] == option

@@ -33,11 +33,17 @@ def test_following_the_guide_adds_a_working_kernel(tmp_path):
     script = """
 import explorer
 from explorer.core.cases.presets import presets
+from explorer.views import pictures
+from pathlib import Path
 from headless import open_page
 good, broken = (explorer.plan(preset.case) for preset in presets("row_scale").values())
 assert good.check() == [] and good.run().ok and broken.check() and not broken.run().ok
 assert explorer.sweep(good.clean_case, {"tileRows": [8, 16]}).host.tolist() == [False, True]
-assert len(open_page("row_scale").tabs) == 7
+assert len(open_page("row_scale", preset="tails", view="heights").tabs) == 8
+assert sorted(pictures(good)["Rows in each block"].data[0].y) == [4] + [16] * 6
+Path("host.log").write_text("RowScale tiling: M=100, N=64, tileRows=8")
+assert explorer.plan(explorer.read("host.log")[0].case()).tiling == {"tileRows": 8, "tiles": 13}
+assert any("Row scale" in link.proto.label for link in open_page("home").get("page_link"))
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
