@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 import explorer
 from benchmarks.measure import Case, Result, peak_megabytes, ratio
 from explorer.basics.arith import Array
-from explorer.kernels.flash_attention.figures.scores import Sheets, score_map
+from explorer.kernels.flash_attention.figures.scores import HeadGrid, score_map
 from explorer.kernels.flash_attention.figures.split import split_loads, task_map
 from explorer.views.footprint import footprint
 from explorer.views.grid import Window
@@ -24,7 +24,7 @@ def causal(batches: int, heads: int, length: int) -> Case:
 def first_tab(plan: Any) -> list[str]:
     """Checks the plan and draws the Cores tab, as far as the text that goes to the browser."""
     assert not plan.check()
-    scores = score_map(Sheets.round_task(plan.definition, 0, several=False), selected=plan.log.block(0, 0)[0])
+    scores = score_map(HeadGrid.around_task(plan.definition, 0, several=False), selected=plan.log.block(0, 0)[0])
     return [
         figure.to_json() for figure in (scores, task_map(plan.definition, selected=0), split_loads(plan.definition))
     ]
@@ -35,7 +35,7 @@ def other_charts(plan: Any) -> Iterator[go.Figure]:
         for zoom in (None, Window(16384, 32768, 0, 16384)):
             for colour in ("step", "keyOffset"):
                 yield score_map(
-                    Sheets.round_task(plan.definition, plan.log.blocks.table.rows - 1, several), colour, zoom
+                    HeadGrid.around_task(plan.definition, plan.log.blocks.table.rows - 1, several), colour, zoom
                 )
     yield write_map(plan.log, "attentionOut", None)
     yield from (footprint([access]) for access in plan.log.block(*plan.log.blocks.table.block_at(0))[1])

@@ -9,7 +9,7 @@ from explorer.core.cases.presets import presets
 from explorer.kernels.flash_attention import const_info
 from explorer.kernels.flash_attention.figures import scores
 from explorer.kernels.flash_attention.figures.pages import page_table, pieces_of
-from explorer.kernels.flash_attention.figures.scores import Sheets, score_map, tile_cells
+from explorer.kernels.flash_attention.figures.scores import HeadGrid, score_map, tile_cells
 from explorer.kernels.flash_attention.figures.split import even_loads, task_map
 from explorer.kernels.flash_attention.figures.struct import byte_map
 from explorer.kernels.flash_attention.pipeline import beats_round
@@ -37,13 +37,13 @@ PLANS = {
 def test_each_cell_shows_the_tile_that_computes_its_score(name, budget, zoom, monkeypatch):
     monkeypatch.setattr(scores, "MAX_CELLS", budget)
     plan = PLANS[name]
-    sheets = Sheets.round_task(plan.definition, 0, several=True)
-    window = sheets.window(zoom)
-    tiles, cells = tile_cells(sheets, window)
-    expected = np.full((*sheets.window(None)[1::2], 2), -1)
+    head_grid = HeadGrid.around_task(plan.definition, 0, several=True)
+    window = head_grid.window(zoom)
+    tiles, cells = tile_cells(head_grid, window)
+    expected = np.full((*head_grid.window(None)[1::2], 2), -1)
     for tile in plan.blocks.itertuples():
         head, row = (tile.n2oIdx, tile.mergedRow) if plan.definition.merged else (tile.headIdx, tile.s1Offset)
-        top, left = sheets.tops[tile.boIdx] + row, head * sheets.pitch + tile.s2Offset
+        top, left = head_grid.tops[tile.boIdx] + row, head * head_grid.pitch + tile.s2Offset
         expected[top : top + tile.s1RealSize, left : left + tile.s2RealSize] = tile.core, tile.step
     shown = np.stack([np.append(tiles[column], -1)[cells.rows] for column in ("core", "step")], axis=-1)
     assert np.array_equal(shown, expected[np.ix_(cells.grid.row_edges[:-1], cells.grid.column_edges[:-1])])
@@ -51,11 +51,11 @@ def test_each_cell_shows_the_tile_that_computes_its_score(name, budget, zoom, mo
 
 def test_a_huge_head_is_sampled_until_the_zoom_shows_every_tile():
     plan = planned(s1Size=2**19, s2Size=2**19, sparseMode=2)
-    sheets = Sheets.round_task(plan.definition, 0, several=False)
-    for figure in (score_map(sheets, "keyOffset"), task_map(plan.definition)):
+    head_grid = HeadGrid.around_task(plan.definition, 0, several=False)
+    for figure in (score_map(head_grid, "keyOffset"), task_map(plan.definition)):
         assert "sampled" in figure.layout.title.text.lower()
         assert len(figure.to_json()) < 500_000
-    tiles, cells = tile_cells(sheets, Window(400_000, 401_000, 256_000, 257_280))
+    tiles, cells = tile_cells(head_grid, Window(400_000, 401_000, 256_000, 257_280))
     assert cells.grid.exact
     assert set(tiles["s2LoopCount"]) == set(range(2000, 2010))
     assert "blocks" not in vars(plan)
@@ -63,7 +63,7 @@ def test_a_huge_head_is_sampled_until_the_zoom_shows_every_tile():
 
 def test_a_zoom_on_skipped_tiles_still_draws():
     assert score_map(
-        Sheets.round_task(PLANS["causal"].definition, 0, several=False), zoom=Window(0, 100, 300, 500)
+        HeadGrid.around_task(PLANS["causal"].definition, 0, several=False), zoom=Window(0, 100, 300, 500)
     ).data
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, ceil_div
+from explorer.basics.messages import tr
 from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.views import canvas, palette
@@ -29,12 +30,12 @@ class Pieces(NamedTuple):
     rows: Column
 
 
-def pieces_of(plan: FlashAttention, tile: Table) -> Pieces:
+def pieces_of(attention: FlashAttention, tile: Table) -> Pieces:
     """A tile in the shared prefix has none. A page is -1 where a replaced formula leaves the table."""
-    shape, size = plan.shape, plan.problem.blockSize or 1
+    shape, size = attention.shape, attention.problem.blockSize or 1
     in_prefix = "inPrefix" in tile.names and tile["inPrefix"][0]
     start = int(tile["rowInPage"][0])
-    stop = start + min(int(tile["s2RealSize"][0]), plan.tiling["s2BaseSize"])
+    stop = start + min(int(tile["s2RealSize"][0]), attention.tiling.s2BaseSize)
     borders = np.arange(start // size, start // size if in_prefix else ceil_div(stop, size)) * size
     flat = int(tile["blockTableIdx"][0]) + np.arange(len(borders))
     pages = np.append(shape.page_table, -1)[np.where((flat >= 0) & (flat < shape.page_table.size), flat, -1)]
@@ -43,9 +44,9 @@ def pieces_of(plan: FlashAttention, tile: Table) -> Pieces:
     return Pieces(entries, pages, first - borders, np.minimum(borders + size, stop) - first)
 
 
-def page_table(plan: FlashAttention, tile: Table, zoom: Window | None = None) -> go.Figure:
+def page_table(attention: FlashAttention, tile: Table, zoom: Window | None = None) -> go.Figure:
     """A cell's `customdata` is its batch, its entry and its page."""
-    shape, size = plan.shape, plan.problem.blockSize or 1
+    shape, size = attention.shape, attention.problem.blockSize or 1
     window = Window.over(shape.batches, shape.page_table.shape[1], zoom)
     grid = Grid.even(window, _SIDE)
     batch, entry = np.meshgrid(grid.row_edges[:-1], grid.column_edges[:-1], indexing="ij")
@@ -54,16 +55,16 @@ def page_table(plan: FlashAttention, tile: Table, zoom: Window | None = None) ->
     filled = np.clip(stop - entry * size, 0, size) - np.clip(start - entry * size, 0, size)
     codes = np.select([filled == size, filled > 0], [1, 2], 0)
     title = "" if grid.exact else "Sampled: drag a box to see every entry"
-    axes = "batch", f"entry of blockTable, one per {size} keys"
+    axes = "batch", tr("entry of blockTable, one per {size} keys", size=size)
     figure = canvas.picture(window, axes, min(150 + 40 * window.height, 480), title, pick="element")
     hover = "blockTable[%{customdata[0]:d}][%{customdata[1]:d}] = %{customdata[2]:d}"
     gaps = {"xgap": 2, "ygap": 2} if max(grid.shape) <= _MOST_LABELS else {}
     canvas.add_categories(figure, grid, codes, _CATEGORIES, [batch, entry, pages], hovertemplate=hover, **gaps)
     if gaps and grid.exact:
         used = codes > 0
-        texts = [f"{page}{'*' * int(code == 2)}" for page, code in zip(pages[used], codes[used], strict=True)]
+        texts = [f"{page}*" if code == 2 else str(page) for page, code in zip(pages[used], codes[used], strict=True)]
         canvas.add_labels(figure, entry[used], batch[used], texts, palette.INK)
-    entries = pieces_of(plan, tile).entry
+    entries = pieces_of(attention, tile).entry
     top = np.full_like(entries, tile["boIdx"][0])
     marked = Rectangles(entries, top, top + 1, entries, entries + 1).clipped(window)
     canvas.add_highlight(figure, marked, "pages of the selected tile")

@@ -3,15 +3,12 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from explorer.basics.messages import render, tr
 from explorer.kernels.flash_attention.pipeline import RUN_INFO_SLOTS, STAGES, Beats
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window
 
 _SLOT_COLOURS = ("#9ecae9", "#f2cf7e", "#a5d6a7", "#d9b8e0")
-_CATEGORIES = (
-    *(canvas.Category(f"RunInfo slot {slot}", colour) for slot, colour in enumerate(_SLOT_COLOURS)),
-    canvas.Category("idle", palette.EMPTY),
-)
 
 
 def pipeline_chart(beats: Beats, selected_step: int) -> go.Figure:
@@ -21,8 +18,9 @@ def pipeline_chart(beats: Beats, selected_step: int) -> go.Figure:
     steps = tiles["step"][rows]
     codes = np.where(rows < 0, RUN_INFO_SLOTS, steps % RUN_INFO_SLOTS)
     grid = Grid.even(window)
-    canvas.add_categories(figure, grid, codes, _CATEGORIES, xgap=3, ygap=3)
-    hover = "tile %{customdata[1]:d}: click to select it"
+    slots = [canvas.Category(tr("RunInfo slot {slot}", slot=slot), colour) for slot, colour in enumerate(_SLOT_COLOURS)]
+    canvas.add_categories(figure, grid, codes, [*slots, canvas.Category("idle", palette.EMPTY)], xgap=3, ygap=3)
+    hover = tr("tile {step}: click to select it", step="%{customdata[1]:d}")
     unseen = {"opacity": 0, "showscale": False, "hovertemplate": hover}
     canvas.add_cells(figure, grid, np.where(rows < 0, np.nan, 0), [tiles["core"][rows], steps], **unseen)
 
@@ -32,7 +30,7 @@ def pipeline_chart(beats: Beats, selected_step: int) -> go.Figure:
     stage = np.arange(len(STAGES))
     path = Rectangles(stage, stage, stage + 1, selected_step + stage, selected_step + stage + 1)
     canvas.add_highlight(figure, path, "selected tile")
-    names = [f"<b>{name}</b><br>{work}" for name, work in STAGES.items()]
+    names = [f"<b>{name}</b><br>{render(work)}" for name, work in STAGES.items()]
     figure.layout.yaxis.update(tickmode="array", tickvals=stage, ticktext=names, fixedrange=True)
     figure.layout.xaxis.update(dtick=1, fixedrange=True)
     return figure
@@ -46,5 +44,6 @@ def _cell_text(beats: Beats, stage: int, row: int) -> str:
 
     double, triple = f"Mod2 = {value('taskIdMod2')}", f"Mod3 = {value('taskIdMod3')}"
     last = value("s2LoopCount") == value("s2LoopLimit")
-    lines = ([f"task {value('multiCoreInnerIdx')}"], [double], [], ["<b>writes out</b>"] * last)[stage]
-    return "<br>".join([f"<b>tile {value('step')}</b>", triple, *lines])
+    task, tile = tr("task {task}", task=value("multiCoreInnerIdx")), tr("<b>tile {step}</b>", step=value("step"))
+    lines = ([task], [double], [], [tr("<b>writes out</b>")] if last else [])[stage]
+    return "<br>".join([tile, triple, *lines])

@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, ceil_div
+from explorer.basics.messages import tr
 from explorer.basics.quantities import TASK
 from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.definition import FlashAttention
@@ -13,45 +14,48 @@ from explorer.views.assignment import BlockCells, paint_table
 from explorer.views.grid import Rectangles, Window
 
 
-def task_map(plan: FlashAttention, zoom: Window | None = None, selected: int | None = None) -> go.Figure:
+def task_map(attention: FlashAttention, zoom: Window | None = None, selected: int | None = None) -> go.Figure:
     """A cell per task, over all batches and heads. A click selects the task's first tile."""
-    table, heads = plan.table, head_count(plan)
-    label = "gS1Idx" if plan.merged else "s1oIdx"
-    down, across = table[label], table["boIdx"] * heads + heads_of(plan, table)
-    if plan.blueprint.splits_keys:
-        label = f"{label} · splitKVNum + part" if down.any() else "part of the keys"
-        down = down * plan.tiling["splitKVNum"] + table["flashDecodeS2Idx"]
-    window = Window.over(int(down.max()) + 1, plan.shape.batches * heads, zoom)
+    table, heads = attention.table, head_count(attention)
+    label = "gS1Idx" if attention.merged else "s1oIdx"
+    down, across = table[label], table["boIdx"] * heads + heads_of(attention, table)
+    if attention.blueprint.splits_keys:
+        label = tr("{index} · splitKVNum + part", index=label) if down.any() else tr("part of the keys")
+        down = down * attention.tiling.splitKVNum + table["flashDecodeS2Idx"]
+    window = Window.over(int(down.max()) + 1, attention.shape.batches * heads, zoom)
     shapes = Rectangles(table.positions, down, down + 1, across, across + 1).clipped(window)
-    title = "Which core takes which task"
-    axis = f"batch · {heads} + {'key head' if plan.merged else 'head'}"
+    title = tr("Which core takes which task")
+    axis = (
+        tr("batch · {heads} + key head", heads=heads) if attention.merged else tr("batch · {heads} + head", heads=heads)
+    )
     figure = canvas.picture(window, (label, axis), 330, title, pick="block")
     if len(shapes.row):
-        starts = Table({}, {"core": table["core"], "step": plan.log.blocks.first_steps}, {})
-        paint_table(figure, starts, BlockCells.of(shapes, window), "core", "0", unit=TASK)
-    if figure.layout.title.text != title:
-        figure.layout.title.text = f"{title} (sampled: drag a box to zoom)"
+        starts = Table({}, {"core": table["core"], "step": attention.log.blocks.first_steps}, {})
+        cells = BlockCells.of(shapes, window)
+        paint_table(figure, starts, cells, "core", "0", unit=TASK)
+        if not cells.grid.exact:
+            figure.layout.title.text = tr("Which core takes which task (sampled: drag a box to zoom)")
     if selected is not None:
         canvas.add_highlight(figure, shapes.take(shapes.row == selected), "selected tile's task")
     return figure
 
 
-def even_loads(plan: FlashAttention) -> Array:
+def even_loads(attention: FlashAttention) -> Array:
     """Each core's load if all took equal runs of whole tasks, in the kernel's order."""
-    run = max(ceil_div(plan.tiling["totalSize"], plan.usage.cores_available), 1)
-    work = plan.log.work()
-    return np.bincount(plan.table["multiCoreInnerIdx"] // run, work, plan.usage.cores_available)
+    run = max(ceil_div(attention.tiling.totalSize, attention.usage.cores_available), 1)
+    work = attention.log.work()
+    return np.bincount(attention.table["multiCoreInnerIdx"] // run, work, attention.usage.cores_available)
 
 
-def split_loads(plan: FlashAttention) -> go.Figure:
-    ours, even = plan.usage.work, even_loads(plan)
+def split_loads(attention: FlashAttention) -> go.Figure:
+    ours, even = attention.usage.work, even_loads(attention)
     figure = canvas.blank("cube core", "scores computed", 330, "Load per core", pick="block")
     cores = np.arange(len(ours))
     for name, loads, marker, picks in (
-        ("this plan", ours, {"color": palette.READ}, np.column_stack([cores, 0 * cores])),
-        ("even split", even, {"color": palette.WRITE, "pattern": {"shape": "/", "size": 5}}, None),
+        (tr("this plan"), ours, {"color": palette.READ}, np.column_stack([cores, 0 * cores])),
+        (tr("even split"), even, {"color": palette.WRITE, "pattern": {"shape": "/", "size": 5}}, None),
     ):
-        hover = f"{name}, core %{{x}}: %{{y:,d}} scores<extra></extra>"
+        hover = tr("{split}, core {core}: {load} scores", split=name, core="%{x}", load="%{y:,d}") + "<extra></extra>"
         figure.add_bar(
             x=np.arange(len(loads)), y=loads, name=name, marker=marker, customdata=picks, hovertemplate=hover
         )

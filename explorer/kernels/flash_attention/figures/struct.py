@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import plotly.graph_objects as go
 
+from explorer.basics.messages import tr
 from explorer.kernels.flash_attention.shared_params import CACHE_LINE_BYTES, Member, Struct
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Window
@@ -26,10 +27,15 @@ def is_bit_field(member: Member) -> bool:
     return member.ctype != "bool" and member.bits < 32
 
 
+def _misfits(member: Member, values: Values) -> bool:
+    value = values.get(member.name)
+    return isinstance(value, int) and member.narrowed(value) != value
+
+
 def value_text(member: Member, values: Values) -> str:
     value = values.get(member.name)
-    if isinstance(value, int) and member.narrowed(value) != value:
-        return f"{value}, read as {member.narrowed(value)} (!)"
+    if isinstance(value, int) and _misfits(member, values):
+        return tr("{value}, read as {narrowed} (!)", value=value, narrowed=member.narrowed(value))
     return "" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
@@ -41,12 +47,14 @@ def byte_map(struct: Struct, values: Values) -> go.Figure:
     for number, member in enumerate(struct.members, 1):
         value, bits = value_text(member, values), slice(member.first_bit, member.first_bit + member.bits)
         owners[bits] = number
-        codes[bits] = _MISFIT if "!" in value else _BIT_FIELD if is_bit_field(member) else _WHOLE
+        misfits = _misfits(member, values)
+        codes[bits] = _MISFIT if misfits else _BIT_FIELD if is_bit_field(member) else _WHOLE
         stated = f"{member.name} = {value}" if value else member.name
-        hovers.append(f"{member.ctype} {stated}<br>bits {bits.start} to {bits.stop - 1}")
+        place = tr("bits {first} to {last}", first=bits.start, last=bits.stop - 1)
+        hovers.append(f"{member.ctype} {stated}<br>{place}")
         fitting = (text for text in (stated, value, member.name) if len(text) <= member.bits * _LETTERS_PER_BIT)
         row, column = divmod(member.first_bit, _ROW_BITS)
-        labels.append((column + (member.bits - 1) / 2, row, next(fitting, "!" * ("!" in value))))
+        labels.append((column + (member.bits - 1) / 2, row, next(fitting, "!" if misfits else "")))
     for start, stop in np.flatnonzero(np.diff(owners == 0, prepend=False, append=False)).reshape(-1, 2).tolist():
         labels.append((start % _ROW_BITS + (stop - start - 1) / 2, start // _ROW_BITS, "<i>padding</i>"))
     grid = Grid.even(window)
@@ -58,7 +66,7 @@ def byte_map(struct: Struct, values: Values) -> go.Figure:
     canvas.add_labels(figure, np.array(across), np.array(down), texts, palette.INK)
     line = np.array([CACHE_LINE_BYTES * 8 // _ROW_BITS])
     style = {"color": palette.MISSING, "width": 4}
-    name = f"end of the {CACHE_LINE_BYTES}-byte cache line"
+    name = tr("end of the {size}-byte cache line", size=CACHE_LINE_BYTES)
     canvas.add_paths(figure, [0 * line, 0 * line + _ROW_BITS], [line, line], name, line=style)
     rows = np.arange(window.height)
     figure.layout.yaxis.update(tickmode="array", tickvals=rows, ticktext=list(map(str, rows * 8)), fixedrange=True)

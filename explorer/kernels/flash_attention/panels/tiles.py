@@ -1,19 +1,20 @@
 """FlashAttention's Cores, Offsets and Footprints tabs. They expand only the tiles that they show."""
 
 from functools import partial
-from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from explorer.basics.arith import Column, ceil_div
+from explorer.basics.messages import Message, Series, sentences, tr
 from explorer.core.cases.document import to_link
 from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.figures.scores import (
-    MOST_SHEETS,
-    Sheets,
+    MOST_HEADS,
+    HeadGrid,
     first_rows,
     head_count,
     heads_of,
@@ -28,8 +29,9 @@ from explorer.views.resources import buffer_fill
 
 AttentionPage = Page[FlashAttention]
 
-_CLICK_HINT = "Click a tile to select it; drag a box to zoom."
+_CLICK_HINT = Message("Click a tile to select it; drag a box to zoom.")
 _ONE, _SEVERAL = "one", "several"
+_HEADS_SHOWN = {_ONE: Message("one"), _SEVERAL: Message("several")}
 _LISTED_TILES = 20_000
 _FEW_TILES_ACROSS = 40
 
@@ -43,38 +45,43 @@ def selected_tile(page: AttentionPage) -> Selection | None:
 def show_cores(page: AttentionPage) -> None:
     if not (selection := selected_tile(page)):
         return
-    plan = page.definition
+    attention = page.definition
     picture, numbers = st.columns([5, 3])
     with picture:
         menu, *choosers = st.columns([3, 2, 2, 3], vertical_alignment="bottom")
         with menu:
             help = "Colour and number each tile by the core that computes it, or by its place in that core's order."
             colour = page.choice("Colour by", "colour", ("core", "step"), help, buttons=True)
-        across = ceil_div(plan.shape.s2 + plan.shape.shared_keys, plan.tiling["s2BaseSize"])
-        small = across * min(head_count(plan), MOST_SHEETS) <= _FEW_TILES_ACROSS
+        across = ceil_div(attention.shape.s2 + attention.shape.shared_keys, attention.tiling.s2BaseSize)
+        small = across * min(head_count(attention), MOST_HEADS) <= _FEW_TILES_ACROSS
         _show_scores(page, selection, "cores", colour, choosers, _SEVERAL if small else _ONE)
-        st.caption(f"The scores Q·Kᵀ, cut into tiles. A row of tiles is a task, which one core runs. {_CLICK_HINT}")
+        meaning = Message("The scores Q·Kᵀ, cut into tiles. A row of tiles is a task, which one core runs.")
+        st.caption(sentences(meaning, _CLICK_HINT).render())
     with numbers:
         show_block(page)
-        batch, head = plan.table["boIdx"][selection.row], plan.table["headIdx"][selection.row]
+        batch, head = attention.table["boIdx"][selection.row], attention.table["headIdx"][selection.row]
         link = urlencode({"case": to_link(page.plan.clean_case), "batch": batch, "head": head})
         st.link_button("See this case's mask", f"masks?{link}", icon=":material/open_in_new:", type="tertiary")
     _show_split(page, selection)
 
 
 def _show_split(page: AttentionPage, selection: Selection) -> None:
-    plan = page.definition
+    attention = page.definition
     left, right = st.columns(2)
     with left:
-        page.chart("tasks", task_map(plan, page.zoom("tasks"), selection.row))
+        page.chart("tasks", task_map(attention, page.zoom("tasks"), selection.row))
         st.caption("Every task of every head. Click one to select its first tile.")
     with right:
-        page.chart("load", split_loads(plan))
+        page.chart("load", split_loads(attention))
         st.caption(
-            f"The busiest core computes **{plan.usage.work.max():,.0f}** scores. If each core took an equal run "
-            f"of whole tasks (the even split), it would be **{even_loads(plan).max():,.0f}**."
+            tr(
+                "The busiest core computes **{busiest:,.0f}** scores. If each core took an equal run of whole tasks "
+                "(the even split), it would be **{even:,.0f}**.",
+                busiest=attention.usage.work.max(),
+                even=even_loads(attention).max(),
+            )
         )
-    page.chart("fill", buffer_fill(plan.log.buffers, plan.usage, 200))
+    page.chart("fill", buffer_fill(attention.log.buffers, attention.usage, 200))
     st.caption("Only the pipeline's rotating buffers are counted, so the device uses more.")
 
 
@@ -87,55 +94,65 @@ def show_offsets(page: AttentionPage) -> None:
         with menu:
             column = blocks.offset_column(page, default="keyOffset")
         _show_scores(page, selection, "offsets", column, choosers, _ONE)
-        st.caption(f"{page.plan.kernel.columns.get(column, '')} {_CLICK_HINT}")
+        st.caption(Series(" ", [page.plan.kernel.columns.get(column), _CLICK_HINT]).render())
     with numbers:
         show_block(page, first=column)
     blocks.show_table(page, _listed_tiles(page.definition, selection))
 
 
-def _listed_tiles(plan: FlashAttention, selection: Selection) -> Table:
-    if plan.log.blocks.count <= _LISTED_TILES:
-        return plan.loop.unfold(plan.table.positions)
+def _listed_tiles(attention: FlashAttention, selection: Selection) -> Table:
+    if attention.log.blocks.count <= _LISTED_TILES:
+        return attention.loop.unfold(attention.table.positions)
     steps = np.arange(_LISTED_TILES) + max(selection.step - _LISTED_TILES // 2, 0)
-    tiles = plan.log.blocks.find(np.full_like(steps, selection.core), steps)[1]
+    tiles = attention.log.blocks.find(np.full_like(steps, selection.core), steps)[1]
     st.caption(
-        f"Of {plan.log.blocks.count:,} tiles, the table, its filter and its download cover core {selection.core}, steps "
-        f"{steps[0]:,} to {tiles['step'][-1]:,}. `tiling-explorer blocks` writes them all."
+        tr(
+            "Of {count:,} tiles, the table, its filter and its download cover core {core}, steps {first:,} to "
+            "{last:,}. `tiling-explorer blocks` writes them all.",
+            count=attention.log.blocks.count,
+            core=selection.core,
+            first=steps[0],
+            last=tiles["step"][-1],
+        )
     )
     return tiles
 
 
 def _show_scores(
-    page: AttentionPage, selection: Selection, name: str, colour: str, choosers: list[Any], default: str
+    page: AttentionPage, selection: Selection, name: str, colour: str, choosers: list[DeltaGenerator], default: str
 ) -> None:
-    plan, table = page.definition, page.definition.table
-    batches, heads = table["boIdx"], heads_of(plan, table)
-    for column, label, along, other, count in (
-        (choosers[0], "Batch", batches, heads, plan.shape.batches),
-        (choosers[1], "Key head" if plan.merged else "Head", heads, batches, head_count(plan)),
+    attention, table = page.definition, page.definition.table
+    batches, heads = table["boIdx"], heads_of(attention, table)
+    for column, axis, label, along, other, count in (
+        (choosers[0], "batch", "Batch", batches, heads, attention.shape.batches),
+        (choosers[1], "head", "Key head" if attention.merged else "Head", heads, batches, head_count(attention)),
     ):
         move = partial(_move_selection, page, selection, along, other)
-        binding = bound(f"{page.state.kernel}-sheet-{label}", int(along[selection.row]), move)
-        help = f"0 to {count - 1}. Selects the same tile there; one without tiles is passed over."
+        binding = bound(f"{page.state.kernel}-scores-{axis}", int(along[selection.row]), move)
+        help = tr("0 to {last}. Selects the same tile there; one without tiles is skipped.", last=count - 1)
         column.number_input(label, 0, max(count - 1, 1), help=help, disabled=count == 1, **binding)
     with choosers[2]:
         help = "The selected tile's head alone, or up to four heads across and four batches down."
-        several = page.choice("Heads shown", f"heads.{name}", (_ONE, _SEVERAL), help, default=default, buttons=True)
+        several = page.choice("Heads shown", f"heads.{name}", _HEADS_SHOWN, help, default=default, buttons=True)
     zoom = f"scores.{several}"
-    sheets = Sheets.round_task(plan, selection.row, several == _SEVERAL)
-    page.chart(name, score_map(sheets, colour, page.zoom(zoom), plan.log.block(*selection[:2])[0]), zoom=zoom)
+    head_grid = HeadGrid.around_task(attention, selection.row, several == _SEVERAL)
+    page.chart(name, score_map(head_grid, colour, page.zoom(zoom), attention.log.block(*selection[:2])[0]), zoom=zoom)
 
 
 def _move_selection(page: AttentionPage, selection: Selection, along: Column, other: Column, wanted: int) -> None:
     """Select the tile nearest to the selected one, in another batch or head."""
-    plan, here = page.definition, selection.row
+    attention, here = page.definition, selection.row
     onward = (along - wanted) * np.sign(wanted - along[here])
     tasks = np.flatnonzero((other == other[here]) & (onward >= 0))
     if tasks.size:
-        rows, keys, first_steps = first_rows(plan, plan.table), plan.visited[0], plan.log.blocks.first_steps
+        rows, keys, first_steps = (
+            first_rows(attention, attention.table),
+            attention.visited[0],
+            attention.log.blocks.first_steps,
+        )
         task = tasks[np.lexsort([np.abs(keys[tasks] - keys[here]), np.abs(rows[tasks] - rows[here]), onward[tasks]])[0]]
-        loop_count = min(selection.step - first_steps[here], plan.loop.counts[task] - 1)
-        page.select(int(plan.table["core"][task]), int(first_steps[task] + loop_count))
+        loop_count = min(selection.step - first_steps[here], attention.loop.counts[task] - 1)
+        page.select(int(attention.table["core"][task]), int(first_steps[task] + loop_count))
 
 
 def show_footprints(page: AttentionPage) -> None:
@@ -144,9 +161,14 @@ def show_footprints(page: AttentionPage) -> None:
     if not page.selection:
         return
     core, last_step = page.definition.table.block_at(page.selection.row)
-    accesses = page.log.block(core, last_step)[1]
-    writes = [access for access in accesses if access.buffer.name == "attentionOut" and access.boxes.live.any()]
+    of_tile = page.log.block(core, last_step)[1]
+    writes = [records for records in of_tile if records.buffer.name == "attentionOut" and records.boxes.live.any()]
     if writes and last_step != page.selection.step:
         with st.container(border=True):
-            st.caption(f"This tile writes nothing. The last tile of its task, step {last_step}, writes these rows.")
+            st.caption(
+                tr(
+                    "This tile writes nothing. The last tile of its task, step {step}, writes these rows.",
+                    step=last_step,
+                )
+            )
             footprints.show_footprint(page, writes)

@@ -7,6 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column, Mask
+from explorer.basics.messages import tr
 from explorer.kernels.flash_attention.figures.masks.tiles import Sweep, TileMap, joined
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.views import palette
@@ -56,7 +57,8 @@ def score_picture(
     """`words` name the codes under the pointer. `scores` are what a click selects, by default the cells' corners."""
     figure = picture(grid.window, axes, HEIGHT, title, pick="score")
     rows, keys = scores or np.broadcast_arrays(grid.row_edges[:-1, None], grid.column_edges[:-1])
-    place = ("" if grid.exact else "near ") + "row %{customdata[0]:d}, column %{customdata[1]:d}"
+    cell = {"row": "%{customdata[0]:d}", "column": "%{customdata[1]:d}"}
+    place = tr("row {row}, column {column}", **cell) if grid.exact else tr("near row {row}, column {column}", **cell)
     hover = {"text": np.array(words)[codes].tolist(), "hovertemplate": place + "<br>%{text}"}
     add_categories(figure, grid, codes, categories, (rows, keys), **hover)
     return figure

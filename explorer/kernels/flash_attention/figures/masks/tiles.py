@@ -25,7 +25,7 @@ def area(shapes: Rectangles) -> Column:
 
 @dataclass(frozen=True)
 class Sweep:
-    """What a kernel visits of one head's rows × keys scores.
+    """The part that a kernel visits of one head's rows × keys scores.
 
     Each of the `strips` is cut into tiles of `tile_keys` from its left edge. Two strips have the same rows or none
     in common.

@@ -2,11 +2,18 @@
 
 import streamlit as st
 
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import render, sentences, tr
 from explorer.kernels.flash_attention.fields import Problem
 from explorer.kernels.flash_attention.figures.masks.difference import difference_map, differing_rows, exclusive
 from explorer.kernels.flash_attention.figures.masks.maps import element_map
-from explorer.kernels.flash_attention.figures.masks.words import keys_seen, listed, row_sentence, rule_sentence
+from explorer.kernels.flash_attention.figures.masks.words import (
+    keys_seen,
+    listed_rows,
+    row_sentence,
+    rule_sentence,
+    score_count,
+)
 from explorer.kernels.flash_attention.panels.masks.scene import Scene
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.ui.form import as_text
@@ -23,15 +30,22 @@ def show_two_settings(scene: Scene) -> None:
     only_one, only_other = map(int, exclusive(one, other, 0, one.rows, 0, one.keys))
     with st.container(key="difference"):
         if rows := differing_rows(one, other):
-            counts = f"only A keeps {counted(only_one, 'score')}, and only B keeps {only_other:,}"
-            st.markdown(f"**They differ in {listed('row', rows)}:** {counts}.")
+            st.markdown(
+                tr(
+                    "**They differ in {rows}:** only A keeps {only_a}, and only B keeps {only_b:,}.",
+                    rows=listed_rows(rows),
+                    only_a=score_count(only_one),
+                    only_b=only_other,
+                )
+            )
         else:
             st.markdown("**A and B keep the same scores** at these lengths.")
         for name, rule in (("A", one), ("B", other)):
-            st.text(f"{name}: {rule_sentence(rule)} {row_sentence(row, keys_seen(rule, row))}")
+            said = sentences(rule_sentence(rule), row_sentence(row, keys_seen(rule, row)))
+            st.text(f"{name}: {said.render()}")
     figures = {
-        "a": element_map(one, scene.window, f"A: mode {scene.shape.mode}"),
-        "b": element_map(other, scene.window, f"B: mode {shape.mode}"),
+        "a": element_map(one, scene.window, tr("A: mode {mode}", mode=scene.shape.mode)),
+        "b": element_map(other, scene.window, tr("B: mode {mode}", mode=shape.mode)),
         "difference": difference_map(one, other, scene.window),
     }
     for column, (name, figure) in zip(st.columns(3), figures.items(), strict=True):
@@ -45,9 +59,9 @@ def _other_shape(scene: Scene) -> Shape:
     problem = scene.state.draft["problem"] | {"sparseMode": 2 if own.sparseMode == 3 else 3, "hasAttenMask": None}
     for column, name in zip(st.columns(len(_FIELDS)), _FIELDS, strict=True):
         with column:
-            meaning = Problem.model_fields[name].description or ""
+            meaning = render(Problem.model_fields[name].description or "")
             blank = as_text(problem.get(name, getattr(own, name)))
-            if typed := scene.text(f"{name} of B", f"b.{name}", meaning, placeholder=blank).strip():
+            if typed := scene.text(tr("{field} of B", field=name), f"b.{name}", meaning, placeholder=blank).strip():
                 problem[name] = typed
     shape = Shape(Problem.parse(problem, "B"))
     try:

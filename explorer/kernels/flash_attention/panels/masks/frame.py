@@ -5,12 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.basics.errors import CaseError, counted
-from explorer.basics.messages import Message
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message, Plural, sentences, tr
+from explorer.basics.quantities import row_count
 from explorer.core.cases.document import Case
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem, Tiling
-from explorer.kernels.flash_attention.figures.masks.words import rule_sentence
+from explorer.kernels.flash_attention.figures.masks.words import key_count, rule_sentence
 from explorer.kernels.flash_attention.panels.masks import compare, own, tiles, window
 from explorer.kernels.flash_attention.panels.masks.scene import Scene
 from explorer.kernels.flash_attention.shape import Shape
@@ -49,11 +50,7 @@ def show_masks_page() -> None:
     plan = scene.plan if scene else None
     case = plan.clean_case if plan else state.draft
     _show_sidebar(state, plan, refusal, case)
-    kernel = kernel_named(state.draft["kernel"])
-    chip = f" on Ascend {plan.hardware.chip}" if plan else ""
-    st.caption(
-        f"Which keys each query row sees, and which tiles FlashAttention visits. Models {kernel.upstream}{chip}."
-    )
+    st.caption(_summary(state, plan).render())
     if refusal:
         drawn = "This setting is refused. Its keep rule is drawn anyway, with the fewest tiles that cover it."
         show_refusal(refusal, drawn if scene else "This case cannot be drawn. Your entries are kept.")
@@ -65,6 +62,15 @@ def show_masks_page() -> None:
         except CaseError as fault:
             show_refusal(fault)
     state.publish(case)
+
+
+def _summary(state: PageState, plan: Plan[FlashAttention] | None) -> Message:
+    upstream = kernel_named(state.draft["kernel"]).upstream
+    if plan:
+        model = Message("Models {upstream} on Ascend {chip}.", upstream=upstream, chip=plan.hardware.chip)
+    else:
+        model = Message("Models {upstream}.", upstream=upstream)
+    return sentences(Message("Which keys each query row sees, and which tiles FlashAttention visits."), model)
 
 
 def _scene_of(state: PageState) -> tuple[Scene | None, CaseError | None]:
@@ -99,28 +105,35 @@ def _show_sidebar(
             if name not in names
         ]
         if others:
-            st.text(f"Also set: {'; '.join(others)}")
+            st.text(tr("Also set: {entries}", entries="; ".join(others)))
         case_link(case, "Open it on the FlashAttention page")
 
 
 def _show_rule(scene: Scene) -> None:
     shape, rule = scene.shape, scene.rule
-    notes = [f"{name} is ignored: {reason}." for name, reason in shape.ignored.items()]
+    notes = [tr("{field} is ignored: {reason}.", field=name, reason=reason) for name, reason in shape.ignored.items()]
     if not shape.has_mask:
-        notes.append("No mask tensor is passed, so nothing is masked.")
+        notes.append(tr("No mask tensor is passed, so nothing is masked."))
     elif shape.mode == 1:
-        notes.append("In mode 1 the tensor alone decides: give it under Your mask.")
+        notes.append(tr("In mode 1 the tensor alone decides: give it under Your mask."))
     if scene.plan and (errors := sum(finding.severity == "error" for finding in scene.plan.check())):
-        notes.append(f"The plan has {counted(errors, 'error')}: see the FlashAttention page.")
-    size = f"{counted(int(rule.rows), 'row')} × {counted(int(rule.keys), 'key')}"
+        count = Plural("{count:,} error", "{count:,} errors", errors)
+        notes.append(tr("The plan has {errors}: see the FlashAttention page.", errors=count))
+    setting = tr(
+        "Mode {mode}, {name}; {rows} × {keys}.",
+        mode=shape.mode,
+        name=MODE_NAMES[shape.mode],
+        rows=row_count(int(rule.rows)),
+        keys=key_count(int(rule.keys)),
+    )
     with st.container(key="rule"):
-        st.markdown(f"**{rule_sentence(rule)}** Mode {shape.mode}, {MODE_NAMES[shape.mode]}; {size}.")
+        st.markdown(f"**{rule_sentence(rule).render()}** {setting}")
         if notes:
             st.text(" ".join(notes))
 
 
 def _show_tabs(scene: Scene) -> None:
     if not (scene.rule.rows and scene.rule.keys):
-        st.info(f"Batch {scene.batch} has no scores. Choose another batch.")
+        st.info(tr("Batch {batch} has no scores. Choose another batch.", batch=scene.batch))
         return
     show_tabs(_TABS, scene, scene.state)

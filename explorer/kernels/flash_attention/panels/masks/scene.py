@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from explorer.basics.errors import quoted
+from explorer.basics.messages import Message, tr
 from explorer.basics.parsing import parse_int
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.fields import Tiling
@@ -23,11 +24,18 @@ from explorer.views.grid import Window
 USUAL_TILE_SIDE = 128
 _CLOSE_SIDE = 24
 _ZOOM = "scores"
+# What can be chosen, by its name in the link: the field's label, and its meaning.
+_CHOOSERS = {
+    "batch": (Message("batch"), Message("The batch that is drawn")),
+    "head": (Message("head"), Message("The query head whose tiles are drawn")),
+    "row": (Message("row"), Message("The selected query row, counted within its batch")),
+    "key": (Message("key"), Message("The selected key, counted within its batch")),
+}
 
 
 @dataclass(kw_only=True)
 class Scene(Page[Any]):
-    """`plan` is None if the host refuses the case; its keep rule can still be drawn."""
+    """One batch and head of a case. `plan` is None if the host refuses the case; its keep rule can still be drawn."""
 
     shape: Shape
     tiling: Tiling
@@ -71,16 +79,18 @@ class Scene(Page[Any]):
     def show_choosers(self) -> None:
         shape, (row, key) = self.shape, self.score
         fields = (
-            ("batch", self.batch, shape.batches, "The batch that is drawn"),
-            ("head", self.head, shape.heads, "The query head whose tiles are drawn"),
-            ("row", row, self.rule.rows, "The selected query row, counted within its batch"),
-            ("key", key, self.rule.keys, "The selected key, counted within its batch"),
+            ("batch", self.batch, shape.batches),
+            ("head", self.head, shape.heads),
+            ("row", row, self.rule.rows),
+            ("key", key, self.rule.keys),
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            for name, value, count, meaning in fields:
+            for name, value, count in fields:
                 if count > 1 or name in self.state.view:
+                    label, meaning = _CHOOSERS[name]
+                    help = tr("{meaning}: 0..{last}.", meaning=meaning, last=count - 1)
                     with st.container(width=105):
-                        self.text(name, name, f"{meaning}: 0..{count - 1}.", placeholder=str(value))
+                        self.text(label.render(), name, help, placeholder=str(value))
             if self.rule.rows and self.rule.keys:
                 self._show_zoom_buttons()
 
@@ -99,7 +109,7 @@ class Scene(Page[Any]):
     def _show_zoom_buttons(self) -> None:
         (row, key), down, across = self.score, 4 * self.sweep.tile_rows, 4 * self.sweep.tile_keys
         near = Window(max(row - down, 0), row + down, max(key - across, 0), key + across)
-        st.button("Zoom to its tiles", on_click=self._zoom_to, args=(near,), help="The tiles round the selected score.")
+        st.button("Zoom to its tiles", on_click=self._zoom_to, args=(near,), help="The tiles near the selected score.")
         st.button("Zoom to single scores", on_click=self.go_to, args=self.score, help="Or drag a box in a picture.")
 
     def _zoom_to(self, window: Window) -> None:
@@ -114,5 +124,13 @@ class Scene(Page[Any]):
         except ValueError:
             pass
         with st.container(key=f"bad-{name}"):
-            st.text(f"{name}: {quoted(text)} is not one of 0..{count - 1}, so {name} {default} is shown.")
+            st.text(
+                tr(
+                    "{field}: {text} is not one of 0..{last}, so {field} {default} is shown.",
+                    field=_CHOOSERS[name][0],
+                    text=quoted(text),
+                    last=count - 1,
+                    default=default,
+                )
+            )
         return default

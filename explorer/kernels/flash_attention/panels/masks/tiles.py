@@ -5,15 +5,17 @@ import pandas as pd
 import streamlit as st
 
 from explorer.basics.arith import Mask
-from explorer.basics.errors import counted
+from explorer.basics.messages import Message, Series, sentences, tr
+from explorer.basics.quantities import TILE
 from explorer.kernels.flash_attention.figures.masks.maps import element_map, tile_map
 from explorer.kernels.flash_attention.figures.masks.tiles import TileMap
 from explorer.kernels.flash_attention.figures.masks.words import (
     blind_rows,
     blind_sentence,
     keys_seen,
-    listed,
+    listed_keys,
     row_sentence,
+    score_count,
     share,
     spans_of,
 )
@@ -36,7 +38,8 @@ def show_maps(scene: Scene, mask: KeepRule | Mask, tiles: TileMap, name: str) ->
     blind = blind_rows(mask) if isinstance(mask, KeepRule) else spans_of(np.asarray(~mask.any(axis=1)))
     _show_work(scene, tiles)
     with st.container(key="selected"):
-        st.text(f"{row_sentence(row, seen)} {_tile_sentence(scene, mask)}\n{blind_sentence(blind)}")
+        selected = sentences(row_sentence(row, seen), _tile_sentence(scene, mask))
+        st.text(Series("\n", [selected, blind_sentence(blind)]).render())
     left, right = st.columns(2)
     with left:
         scene.show_scores(f"{name}scores", element_map(mask, scene.window, "Scores that the mask keeps", scene.sweep))
@@ -48,42 +51,63 @@ def show_maps(scene: Scene, mask: KeepRule | Mask, tiles: TileMap, name: str) ->
 def _show_work(scene: Scene, tiles: TileMap) -> None:
     sweep = tiles.sweep
     full, partial, idle = map(sweep.count, (tiles.full, tiles.partial, tiles.idle))
-    visited = f"{counted(full + partial + idle, 'tile')} of up to {sweep.tile_rows} × {sweep.tile_keys}"
-    parts = (
-        f"kept **{share(tiles.kept_scores / tiles.scores)}**",
-        f"work saved **{share(tiles.saved)}**",
-        f"work wasted **{share(tiles.wasted)}**",
-        f"{visited}: **{full:,}** full, **{partial:,}** partial, **{idle:,}** keeping nothing",
+    visited = tr(
+        "{tiles} of up to {rows} × {keys}: **{full:,}** full, **{partial:,}** partial, **{idle:,}** keeping nothing",
+        tiles=TILE.counted(full + partial + idle),
+        rows=sweep.tile_rows,
+        keys=sweep.tile_keys,
+        full=full,
+        partial=partial,
+        idle=idle,
     )
-    explanation = (
-        f"For this batch and head. Of {tiles.scores:,} scores the mask keeps {tiles.kept_scores:,}. Saved is the share "
-        f"of all scores that no tile covers: {tiles.skipped_scores:,} scores. Wasted is the share of the "
-        f"{tiles.scores - tiles.skipped_scores:,} computed scores that is then masked out."
+    parts = (
+        tr("kept **{share}**", share=share(tiles.kept_scores / tiles.scores)),
+        tr("work saved **{share}**", share=share(tiles.saved)),
+        tr("work wasted **{share}**", share=share(tiles.wasted)),
+        visited,
+    )
+    explanation = tr(
+        "For this batch and head. Of {scores:,} scores the mask keeps {kept:,}. Saved is the share of all scores that "
+        "no tile covers: {skipped:,} scores. Wasted is the share of the {computed:,} computed scores that is then "
+        "masked out.",
+        scores=tiles.scores,
+        kept=tiles.kept_scores,
+        skipped=tiles.skipped_scores,
+        computed=tiles.scores - tiles.skipped_scores,
     )
     with st.container(key="work"):
         st.markdown(" · ".join(parts), help=explanation)
     if tiles.first_lost:
         row, key = tiles.first_lost
+        lost = tr(
+            "The kernel skips {scores} that the mask keeps, so its output is wrong. The first is row {row}, key {key}.",
+            scores=score_count(tiles.lost_scores),
+            row=row,
+            key=key,
+        )
         with st.container(key="lost", horizontal=True, vertical_alignment="center"):
-            st.error(
-                f"The kernel skips {counted(tiles.lost_scores, 'score')} that the mask keeps, so its output is wrong. "
-                f"The first is row {row}, key {key}.",
-                icon=":material/close:",
-            )
+            st.error(lost, icon=":material/close:")
             st.button("Show it", on_click=scene.go_to, args=(row, key))
 
 
-def _tile_sentence(scene: Scene, mask: KeepRule | Mask) -> str:
+def _tile_sentence(scene: Scene, mask: KeepRule | Mask) -> Message:
     tile = scene.sweep.tile_at(*scene.score)
     if tile is None:
-        return f"No tile covers its key {scene.score[1]}."
+        return Message("No tile covers its key {key}.", key=scene.score[1])
     top, bottom, left, right = tile
     kept = int(mask.kept(*tile) if isinstance(mask, KeepRule) else mask[top:bottom, left:right].sum())
-    return f"Its key {scene.score[1]} is in {tile_name(tile)}, which keeps {kept:,} of {tile.height * tile.width:,}."
+    return Message(
+        "Its key {key} is in {tile}, which keeps {kept:,} of {scores:,}.",
+        key=scene.score[1],
+        tile=tile_name(tile),
+        kept=kept,
+        scores=tile.height * tile.width,
+    )
 
 
-def tile_name(tile: Window) -> str:
-    return f"the tile of rows {tile.top}..{tile.bottom - 1} and keys {tile.left}..{tile.right - 1}"
+def tile_name(tile: Window) -> Message:
+    rows, keys = f"{tile.top}..{tile.bottom - 1}", f"{tile.left}..{tile.right - 1}"
+    return Message("the tile of rows {rows} and keys {keys}", rows=rows, keys=keys)
 
 
 def _show_tokens(scene: Scene) -> None:
@@ -104,8 +128,15 @@ def _show_tokens(scene: Scene) -> None:
     }
     st.dataframe(pd.DataFrame(columns), hide_index=True, width="content")
     if scene.plan:
-        tiling = scene.plan.tiling
-        stored = ", ".join(f"{name} = {tiling[name]}" for name in _STORED if name in tiling)
-        strips = scene.sweep.meeting(Window(scene.score[0], scene.score[0] + 1, 0, scene.sweep.keys))
-        visited = listed("key", sorted(zip(strips.left.tolist(), strips.right.tolist(), strict=True)))
-        st.text(f"The tiling holds {stored}.\nFor row {scene.score[0]} the kernel visits {visited}.")
+        row = scene.score[0]
+        stored = ", ".join(f"{name} = {scene.plan.tiling[name]}" for name in _STORED if name in scene.plan.tiling)
+        strips = scene.sweep.meeting(Window(row, row + 1, 0, scene.sweep.keys))
+        visited = listed_keys(sorted(zip(strips.left.tolist(), strips.right.tolist(), strict=True)))
+        st.text(
+            tr(
+                "The tiling holds {fields}.\nFor row {row} the kernel visits {keys}.",
+                fields=stored,
+                row=row,
+                keys=visited,
+            )
+        )

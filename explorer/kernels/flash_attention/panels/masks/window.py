@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from explorer.basics.messages import Message, Series, sentences, tr
 from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.figures.masks.maps import tile_map
 from explorer.kernels.flash_attention.figures.masks.visits import (
@@ -32,12 +33,14 @@ def show_mask_window(scene: Scene) -> None:
     block = plan.definition.tile_at(scene.batch, scene.head, *scene.score) if plan else None
     if not (plan and tile and block):
         row, key = scene.score
-        summary.text(f"No tile covers row {row}, key {key}." if plan else "A refused setting has no offsets.")
+        uncovered = tr("No tile covers row {row}, key {key}.", row=row, key=key)
+        summary.text(uncovered if plan else "A refused setting has no offsets.")
         return
-    table, accesses = plan.log.block(*block)
-    reads = mask_reads(accesses)
-    heading = f"Core {block[0]}, step {block[1]} is {tile_name(tile)}."
-    summary.text("\n".join([heading if reads else f"{heading} It reads no mask.", *map(_sentence, reads)]))
+    table, of_tile = plan.log.block(*block)
+    reads = mask_reads(of_tile)
+    place = Message("Core {core}, step {step} is {tile}.", core=block[0], step=block[1], tile=tile_name(tile))
+    heading = sentences(place, None if reads else Message("It reads no mask."))
+    summary.text(Series("\n", [heading, *map(_sentence, reads)]).render())
     if shape.has_mask and not shape.full_mask:
         with right:
             figure = compressed_picture(reads, shape.mode == 6, scene.zoom("compressed"))
@@ -50,24 +53,32 @@ def show_mask_window(scene: Scene) -> None:
     case_link(plan.clean_case, "Open this tile on the FlashAttention page", core=block[0], step=block[1])
 
 
-def _sentence(read: MaskRead) -> str:
+def _sentence(read: MaskRead) -> Message:
     row, column = read.corner
-    return f"{read.title.capitalize()}: {read.access.describe(0)}, which is row {row}, column {column} of attenMask."
+    return Message(
+        "The {window}: {elements}, which is row {row}, column {column} of attenMask.",
+        window=read.title,
+        elements=read.records.describe(0),
+        row=row,
+        column=column,
+    )
 
 
 def _show_values(scene: Scene, reads: list[MaskRead]) -> None:
-    if scene.plan and scene.plan.tiling.get("optionalDn"):
+    if scene.plan and scene.plan.definition.tiling.optionalDn:
         st.caption("With optionalDn the window is read transposed: a row of the mask is a key, and **1 keeps**.")
-    elif any("attenMaskOffsetPre" in read.access.site.origin.uses() for read in reads):
-        joint = "1 in both windows" if scene.shape.mode == 6 else "1 in the first window, or 0 in the second"
-        st.caption(f"A score is masked out where it is {joint}.")
+    elif any("attenMaskOffsetPre" in read.records.site.origin.uses() for read in reads):
+        if scene.shape.mode == 6:
+            st.caption("A score is masked out where it is 1 in both windows.")
+        else:
+            st.caption("A score is masked out where it is 1 in the first window, or 0 in the second.")
     for position, (column, read) in enumerate(zip(st.columns(max(len(reads), 2)), reads, strict=False)):
         name = f"window-{position}"
         with column:
             if figure := window_picture(read, scene.shape.mode == 6, scene.zoom(name)):
                 scene.chart(name, figure.update_layout(height=340), on_pick=lambda _: None)
             else:
-                st.text(f"The {read.title} does not lie inside the compressed mask.")
+                st.text(tr("The {window} does not lie inside the compressed mask.", window=read.title))
 
 
 def _formulas(table: Table) -> str:
