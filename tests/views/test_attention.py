@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import explorer
 from explorer.basics.parsing import parse_int_rows
@@ -129,3 +130,23 @@ def test_a_block_table_reads_as_it_is_typed():
     assert as_text([[7, 2, 9], [3, 10]]) == "7, 2, 9; 3, 10"
     assert parse_int_rows(as_text([[7, 2], [3]])) == [[7, 2], [3]]
     assert json.loads(as_text([[7], [], [3]])) == [[7], [], [3]]
+
+
+def open_page(**parameters):
+    """The page links to the tools, so they must be known to the navigation."""
+    app = AppTest.from_string(
+        "import streamlit as st; from explorer.ui.navigation import page_path\n"
+        "names = 'flash_attention', 'compare', 'sweep', 'diff', 'tensors'\n"
+        "st.navigation([st.Page(page_path(name)) for name in names]).run()",
+        default_timeout=60,
+    )
+    app.query_params.update(parameters)
+    assert not app.run().exception
+    return app
+
+
+@pytest.mark.parametrize("name", STRUCTS)
+def test_a_link_that_holds_the_title_of_a_struct_opens_it(name):
+    size = STRUCTS[name].size
+    app = open_page(preset="causal", view="CVSharedParams", struct=f"{name}: {size} B")
+    assert any(f"it takes **{size} bytes**" in caption.value for caption in app.caption)

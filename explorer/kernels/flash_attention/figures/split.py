@@ -21,7 +21,7 @@ def task_map(attention: FlashAttention, zoom: Window | None = None, selected: in
     down, across = table[label], table["boIdx"] * heads + heads_of(attention, table)
     if attention.blueprint.splits_keys:
         label = tr("{index} · splitKVNum + part", index=label) if down.any() else tr("part of the keys")
-        down = down * attention.tiling.splitKVNum + table["flashDecodeS2Idx"]
+        down = down * attention.tiling.key_parts + table["flashDecodeS2Idx"]
     window = Window.over(int(down.max()) + 1, attention.shape.batches * heads, zoom)
     shapes = Rectangles(table.positions, down, down + 1, across, across + 1).clipped(window)
     title = tr("Which core takes which task")

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from explorer.basics.messages import render
 from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem
 from explorer.kernels.flash_attention.tiler import INFERENCE_FIELDS, TRAINING_FIELDS
 from explorer.planning.plan import Plan
@@ -28,7 +27,7 @@ def show_problem_form(form: Form, plan: Plan[Any] | None) -> None:
     unread += ["preTokens", "nextTokens"] * (mode in ("2", "3")) + ["prefix"] * (mode not in ("5", "6"))
     form.unread |= {("problem", name) for name in unread}
     form.unread |= {("tiling", name) for name in (INFERENCE_FIELDS if training else TRAINING_FIELDS)}
-    form.option_names["problem", "sparseMode"] = {str(code): render(name) for code, name in enumerate(MODE_NAMES)}
+    form.option_names["problem", "sparseMode"] = {str(code): name for code, name in enumerate(MODE_NAMES)}
     derived = {**plan.log.blocks.formulas.constants, **plan.tiling} if plan else {}
     derived = {name: derived.get(name) for name in _DERIVED}
     form.section(("problem",), Problem, derived, unfolded=_LENGTHS if packed else ())
