@@ -187,6 +187,18 @@ def test_fields_steer_the_run(key, name, value, kind):
     assert not planned.run().ok
 
 
+@pytest.mark.parametrize("key", BY_KEY)
+def test_a_store_longer_than_its_load_is_reported_once(key):
+    problem, tiling = BY_KEY[key]
+    count = plan(problem, tiling=tiling).log.blocks.formulas.built_in["outputCount"]
+    found = plan(problem, tiling=tiling, formulas={"outputCount": f"({count}) + 1"}).check()
+    assert [finding.buffer for finding in found if finding.kind == "uninitialised-read"] == ["ub"]
+
+
+def test_every_field_that_a_case_may_give_has_a_typed_attribute():
+    assert vars(plan(SAMPLE).definition.tiling).keys() - {"present"} == Tiling.model_fields.keys()
+
+
 def test_a_lost_tail_leaves_its_rows_unwritten():
     planned = plan(SAMPLE, tiling={"ubTailTailFactor": 0})
     gap = next(finding for finding in planned.check() if finding.kind == "never-written")

@@ -1,4 +1,4 @@
-"""The plan of a slice: its parts put together."""
+"""The definition of a slice: its tiler, buffers, formulas and rules put together."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from explorer.basics.arith import Column
+from explorer.basics.messages import Message, sentences
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import FormulaSite
 from explorer.core.findings import Finding
@@ -18,33 +19,39 @@ from explorer.kernels.slice.routes import Family
 from explorer.kernels.slice.schedule import schedule
 from explorer.kernels.slice.structs import MAX_AXES, as_in_struct
 from explorer.kernels.slice.tiler import Tiler
+from explorer.kernels.slice.tiling import SliceTiling
 from explorer.kernels.slice.window import name_axes
 from explorer.planning.definition import FormulaDefinition
 
 
-class Slice(FormulaDefinition[Problem, dict[str, Any]]):
+class Slice(FormulaDefinition[Problem, SliceTiling]):
+    """A slice worked out for one case."""
+
     tail = "isTail"
     work = "outputCount"
     tiler: Tiler
 
     @property
-    def merging(self) -> list[str]:
+    def merging(self) -> list[Message]:
         """How the user's axes became the kernel's, as lines of text."""
         return list(narration.merging(self.problem, self.tiler.window))
 
     @property
-    def route(self) -> list[str]:
+    def route(self) -> list[Message]:
         """Why the host passes over each earlier family and takes this one and this key, as lines of text."""
         return list(narration.route(self.problem, self.tiler))
 
     @property
-    def splits(self) -> list[str]:
+    def splits(self) -> list[Message]:
         """How y is cut between cores and into loads, as lines of text."""
         return list(narration.splits(self.tiler))
 
-    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def resolve_tiling(self, given: Mapping[str, Any]) -> SliceTiling:
         self.tiler = Tiler(self.problem, self.hardware, given)
-        return as_in_struct(self.tiler.fields)
+        return self.tiler.tiling
+
+    def tiling_fields(self) -> dict[str, Any]:
+        return as_in_struct(self.tiling.by_name())
 
     def declare_buffers(self) -> Iterator[Buffer]:
         stored, merged = self.problem.stored_window(), self.tiler.window
@@ -52,8 +59,11 @@ class Slice(FormulaDefinition[Problem, dict[str, Any]]):
         # A row of the picture is a row of the kernel's, unless that is the whole tensor.
         across = merged.sources[-1] if merged.rank > 1 else merged.sources[-1][-1:]
         down = list(range(across[0]))
-        unit = ", in bytes" if self.problem.is_fp4 else ""
-        axes = (f"row ({name_axes(down)})" if down else "row", f"column ({name_axes(across)}{unit})")
+        row = Message("row ({axes})", axes=name_axes(down)) if down else Message("row")
+        if self.problem.is_fp4:
+            axes = row, Message("column ({axes}, in bytes)", axes=name_axes(across))
+        else:
+            axes = row, Message("column ({axes})", axes=name_axes(across))
         yield Buffer("x", dtype, tuple(stored.extents), role="input", column_axes=len(across), axes=axes)
         yield Buffer("y", dtype, tuple(stored.sizes), role="output", column_axes=len(across), axes=axes)
         yield from staging.ub_buffers(self.tiler, dtype)
@@ -90,15 +100,16 @@ class Slice(FormulaDefinition[Problem, dict[str, Any]]):
         yield from rules.splits(tiler) if self.splits_axes else rules.harmless_wide_pitch(tiler, self.table)
         yield from rules.load_size(tiler, self.buffers)
         yield from rules.repeated_piece(tiler, self.table)
-        yield from rules.stale_stores(self.table, self.stale_rows)
+        yield from rules.stale_stores(self.log, self.stale_rows)
 
     def adjust_finding(self, finding: Finding) -> Finding:
         tiler = self.tiler
-        if finding.kind == "capacity" and all(tiler.fields.get(n) == tiler.expected.get(n) for n in rules.BUFFER_SIZES):
-            cause = "The host budgets 256 bytes of slack once and key 300 allocates them twice."
-            if tiler.family != Family.INDEX_GATHER:
-                cause = "Each buffer is rounded up to 32 bytes."
-            return replace(finding, message=f"{finding.message} {cause}", severity="warning")
+        if finding.kind == "capacity" and {*tiler.expected_instead, *tiler.unused}.isdisjoint(rules.BUFFER_SIZES):
+            if tiler.family == Family.INDEX_GATHER:
+                cause = Message("The host budgets 256 bytes of slack once and key 300 allocates them twice.")
+            else:
+                cause = Message("Each buffer is rounded up to 32 bytes.")
+            return replace(finding, message=sentences(finding.message, cause), severity="warning")
         if finding.kind == "out-of-bounds" and finding.buffer in ("ub", "ubOut") and (finding.address or 0) > 0:
             return replace(finding, kind="capacity")
         if (
@@ -106,8 +117,10 @@ class Slice(FormulaDefinition[Problem, dict[str, Any]]):
             and (tiler.key, finding.field) == (400, "loopSrcStride1")
             and not self.formulas.replaced
         ):
-            cause = "Key 400 holds the row pitch of x in 32 bits, so each core misreads every row but its first."
-            return replace(finding, message=f"{cause} {finding.message}")
+            cause = Message(
+                "Key 400 holds the row pitch of x in 32 bits, so each core misreads every row but its first."
+            )
+            return replace(finding, message=sentences(cause, finding.message))
         return finding
 
     @property
@@ -116,4 +129,5 @@ class Slice(FormulaDefinition[Problem, dict[str, Any]]):
 
     @cached_property
     def stale_rows(self) -> Column:
+        """The blocks that store more than they loaded."""
         return np.flatnonzero(self.table.evaluate(f"outputCount > 0 && ({staging.short_load(self.tiler)})", "store"))

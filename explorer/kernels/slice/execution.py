@@ -14,7 +14,7 @@ from explorer.kernels.slice.window import products_from
 
 
 class Trim(NamedTuple):
-    """Of each loaded row of `row` elements, `kept` are stored, from `first` on."""
+    """The stored part of each loaded row of `row` elements: `kept` elements, from `first` on."""
 
     row: int
     first: int

@@ -19,6 +19,8 @@ _DTYPES = tuple(name for name in DTYPES if name != "int4")
 
 
 class Problem(Section):
+    """The tensor x, and the window of it that becomes y."""
+
     shape: IntList = form_field("Extent of x on each axis, in elements.")
     offsets: IntList = form_field("First index kept on each axis.")
     size: IntList = form_field("Indices kept on each axis; -1 means up to the end.")
@@ -57,20 +59,30 @@ class Problem(Section):
     @model_validator(mode="after")
     def _accepted_by_the_operator(self) -> Self:
         if self.dtype not in _DTYPES:
-            raise CaseError("dtype", f"Slice does not take {self.dtype}")
+            raise CaseError("dtype", Message("Slice does not take {dtype}", dtype=self.dtype))
         self._require_one_rank()
         self._require_even("shape", self.extents)
         self._require_even("size", self.size)
         if self.isBeginConst:
             self._require_even("offsets", self.begins)
         elif -1 in self.size:
-            raise CaseError("size", "cannot be -1 when the offsets are known only at run time", "sizeUnknown")
+            reason = Message("cannot be -1 when the offsets are known only at run time")
+            raise CaseError("size", reason, "sizeUnknown")
         self._require_inside()
         if math.prod(extent or 1 for extent in self.extents) > MAX_ELEMENTS:
-            raise CaseError("shape", "its extents multiply to more than the limit of 2^56 elements")
+            raise CaseError("shape", Message("its extents multiply to more than the limit of 2^56 elements"))
         if (rank := self.host_window().rank) > MAX_AXES:
-            reason = "remain after merging" if self.isBeginConst else "are given, and run-time offsets merge none"
-            raise CaseError("shape", f"{rank} axes {reason}; the operator takes {MAX_AXES}", "dims")
+            if self.isBeginConst:
+                reason = Message(
+                    "{rank} axes remain after merging; the operator takes {most}", rank=rank, most=MAX_AXES
+                )
+            else:
+                reason = Message(
+                    "{rank} axes are given, and run-time offsets merge none; the operator takes {most}",
+                    rank=rank,
+                    most=MAX_AXES,
+                )
+            raise CaseError("shape", reason, "dims")
         self._require_even("offsets", self.begins)
         return self
 
@@ -78,25 +90,40 @@ class Problem(Section):
         rank = len(self.extents)
         for name, values in (("offsets", self.offsets), ("size", self.size)):
             if len(values) != rank and (self.shape or self.offsets or self.size):
-                raise CaseError(name, f"needs one entry per axis of shape: {rank}, not {len(values)}", "rank")
+                reason = Message("needs one entry per axis of shape: {rank}, not {given}", rank=rank, given=len(values))
+                raise CaseError(name, reason, "rank")
         if rank > MAX_GIVEN_AXES:
-            raise CaseError("shape", f"has {rank:,} axes; the limit is {MAX_GIVEN_AXES}", "dims")
+            reason = Message("has {rank:,} axes; the limit is {most}", rank=rank, most=MAX_GIVEN_AXES)
+            raise CaseError("shape", reason, "dims")
 
     def _require_even(self, name: str, values: list[int]) -> None:
         if self.is_fp4 and values and values[-1] % 2:
-            reason = f"its last entry must be even, not {values[-1]}: fp4 packs two values into a byte"
+            reason = Message(
+                "its last entry must be even, not {value}: fp4 packs two values into a byte", value=values[-1]
+            )
             raise CaseError(name, reason, "fp4")
 
     def _require_inside(self) -> None:
         for axis, (extent, offset, size) in enumerate(zip(self.extents, self.begins, self.sizes, strict=True)):
             begin = offset if self.isBeginConst else 0
             if extent < 0:
-                raise CaseError("shape", f"axis {axis} has the negative extent {extent}", "bounds")
+                reason = Message("axis {axis} has the negative extent {extent}", axis=axis, extent=extent)
+                raise CaseError("shape", reason, "bounds")
             if not 0 <= begin <= extent:
-                raise CaseError("offsets", f"axis {axis} starts at {begin}, outside 0..{extent}", "bounds")
+                reason = Message(
+                    "axis {axis} starts at {begin}, outside 0..{extent}", axis=axis, begin=begin, extent=extent
+                )
+                raise CaseError("offsets", reason, "bounds")
             if not 0 <= size <= extent - begin:
-                reason = f"axis {axis} keeps {size} indices from {begin}, but its extent {extent} allows 0.."
-                raise CaseError("size", f"{reason}{extent - begin}", "bounds")
+                reason = Message(
+                    "axis {axis} keeps {size} indices from {begin}, but its extent {extent} allows 0..{most}",
+                    axis=axis,
+                    size=size,
+                    begin=begin,
+                    extent=extent,
+                    most=extent - begin,
+                )
+                raise CaseError("size", reason, "bounds")
 
 
 Factor = Annotated[int, int_range(1, INT64_MAX)]
@@ -164,10 +191,11 @@ class Tiling(Section):
         flat = dict(data)
         nested = flat.pop("moveAlignParams")
         if not isinstance(nested, Mapping | None):
-            raise CaseError("moveAlignParams", f"expected an object of named fields, not {quoted(nested)}")
+            reason = Message("expected an object of named fields, not {value}", value=quoted(nested))
+            raise CaseError("moveAlignParams", reason)
         for name, value in (nested or {}).items():
             if name not in COPY_FIELDS:
                 raise CaseError(f"moveAlignParams.{str(name)[:60]}", unknown(Message("field"), name, COPY_FIELDS))
             if flat.setdefault(name, value) != value:
-                raise CaseError(name, "is given twice, flat and in moveAlignParams, with different values")
+                raise CaseError(name, Message("is given twice, flat and in moveAlignParams, with different values"))
         return flat

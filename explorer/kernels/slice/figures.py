@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, ceil_div
+from explorer.basics.messages import Message, tr
 from explorer.core.accesses.boxes import FAR, Boxes
 from explorer.kernels.slice.definition import Slice
 from explorer.kernels.slice.window import products_from
@@ -14,44 +15,49 @@ from explorer.views.assignment import BlockCells, paint_blocks
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
 
 
-def stored_ranges(plan: Slice) -> tuple[Column, Column]:
+def stored_ranges(definition: Slice) -> tuple[Column, Column]:
     """Per block, the part [start, stop) of y that it writes."""
-    start, count = (np.clip(plan.table[name], -FAR, FAR) for name in ("outputGmAddr", "outputCount"))
-    size = plan.buffers["y"].size
+    start, count = (np.clip(definition.table[name], -FAR, FAR) for name in ("outputGmAddr", "outputCount"))
+    size = definition.buffers["y"].size
     return np.clip(start, 0, size), np.clip(start + np.maximum(count, 0), 0, size)
 
 
 @dataclass(frozen=True)
 class Plane:
-    """Two of the user's axes; `down` is None for a vector. On the others it passes through index `through` of y."""
+    """A plane through x along two of the user's axes. `down` is None for a vector.
 
-    plan: Slice
+    On the other axes it passes through index `through` of y.
+    """
+
+    definition: Slice
     down: int | None
     across: int
     through: list[int]
 
     @classmethod
-    def of(cls, plan: Slice, down: int | None, across: int, selected: int | None = None) -> "Plane":
+    def of(cls, definition: Slice, down: int | None, across: int, selected: int | None = None) -> "Plane":
         """The plane that holds the first element of table row `selected`."""
-        y = plan.buffers["y"]
+        y = definition.buffers["y"]
         if selected is None or not y.size:
-            return cls(plan, down, across, [0] * len(y.shape))
-        return cls(plan, down, across, y.coordinates(min(int(stored_ranges(plan)[0][selected]), y.size - 1)))
+            return cls(definition, down, across, [0] * len(y.shape))
+        return cls(
+            definition, down, across, y.coordinates(min(int(stored_ranges(definition)[0][selected]), y.size - 1))
+        )
 
     @property
     def label(self) -> str:
         """'x[1, :, :]'"""
-        indices = enumerate(zip(self.plan.problem.stored_window().begins, self.through, strict=True))
+        indices = enumerate(zip(self.definition.problem.stored_window().begins, self.through, strict=True))
         return f"x[{', '.join(':' if axis in (self.down, self.across) else str(sum(at)) for axis, at in indices)}]"
 
     @property
     def extents(self) -> tuple[int, int]:
-        return self._pair(self.plan.problem.stored_window().extents, 1)
+        return self._pair(self.definition.problem.stored_window().extents, 1)
 
     @property
     def kept(self) -> Window:
         """The slice's window. Run-time offsets can put it outside x."""
-        stored = self.plan.problem.stored_window()
+        stored = self.definition.problem.stored_window()
         top, left = (min(max(begin, -FAR), FAR) for begin in self._pair(stored.begins, 0))
         height, width = self._pair(stored.sizes, 1)
         return Window(top, top + height, left, left + width)
@@ -65,7 +71,7 @@ class Plane:
 
     def block_shapes(self) -> Rectangles:
         """A block stores one run of y, so its part of the plane is one run too, in the order of y's axes."""
-        sizes, kept = list(self.plan.buffers["y"].shape), self.kept
+        sizes, kept = list(self.definition.buffers["y"].shape), self.kept
         strides = [*products_from(sizes)[1:], 1]
         transposed = self.down is not None and self.down > self.across
         lines, length = list(self._pair(sizes, 1))[:: -1 if transposed else 1]
@@ -77,7 +83,7 @@ class Plane:
             line, rest = np.divmod(np.maximum(address - origin, 0), line_stride)
             return np.minimum(line * length + np.minimum(ceil_div(rest, stride), length), lines * length)
 
-        start, stop = map(cells_before, stored_ranges(self.plan))
+        start, stop = map(cells_before, stored_ranges(self.definition))
         row, *edges = rectangles(Boxes.of(start, [stop - start], [1]), length, Window(0, lines, 0, length))
         top, bottom, left, right = edges[2:] + edges[:2] if transposed else edges
         return Rectangles(row, top + kept.top, bottom + kept.top, left + kept.left, right + kept.left)
@@ -88,22 +94,25 @@ class Plane:
 
 def window_figure(plane: Plane, zoom: Window | None = None, selected: int | None = None) -> go.Figure:
     """`selected` is a table row."""
-    plan = plane.plan
-    if not plan.buffers["y"].size:
-        return canvas.notice("The window is empty.")
+    definition = plane.definition
+    if not definition.buffers["y"].size:
+        return canvas.notice(Message("The window is empty."))
     frame = Window.over(*plane.extents, zoom)
 
     def title(axis: int | None) -> str:
-        in_bytes = plan.problem.is_fp4 and axis == len(plane.through) - 1
-        return "" if axis is None else f"axis {axis} of x, in {'bytes' if in_bytes else 'indices'}"
+        if axis is None:
+            return ""
+        if definition.problem.is_fp4 and axis == len(plane.through) - 1:
+            return tr("axis {axis} of x, in bytes", axis=axis)
+        return tr("axis {axis} of x, in indices", axis=axis)
 
     height = 200 if plane.down is None else 470
     figure = canvas.picture(frame, (title(plane.down), title(plane.across)), height, pick="block")
     figure.update_layout(plot_bgcolor=palette.EMPTY, yaxis_visible=plane.down is not None)
-    canvas.add_legend_entry(figure, canvas.Category("not copied", palette.EMPTY))
+    canvas.add_legend_entry(figure, canvas.Category(Message("not copied"), palette.EMPTY))
     outline = Rectangles(*np.array([[0, *plane.kept]]).T).clipped(frame)
     canvas.add_outlines(figure, outline, "window", line={"color": palette.READ, "width": 3})
-    if len(outline.row) and plan.log.blocks.count:
+    if len(outline.row) and definition.log.blocks.count:
         # The cells are spent on the window alone, however small it is; the rest of x is one cell on each side.
         visible = Window(*(int(edge[0]) for edge in outline[1:]))
         shapes = plane.block_shapes().clipped(visible)
@@ -111,5 +120,5 @@ def window_figure(plane: Plane, zoom: Window | None = None, selected: int | None
         grid = Grid(np.union1d(inner.row_edges, frame[:2]), np.union1d(inner.column_edges, frame[2:]), inner.exact)
         margins = [(int(visible[end] > frame[end]), int(visible[end + 1] < frame[end + 1])) for end in (0, 2)]
         rows = np.pad(np.append(shapes.row, -1)[inner.owners(shapes)], margins, constant_values=-1)
-        paint_blocks(figure, plan.log, BlockCells(shapes, grid, rows), "core", selected, {})
+        paint_blocks(figure, definition.log, BlockCells(shapes, grid, rows), "core", selected, {})
     return figure

@@ -1,29 +1,36 @@
 """The offsets and sizes of a block, written in the fields that each key's kernel reads."""
 
+from explorer.basics.messages import Message
 from explorer.kernels.slice.routes import Family
 from explorer.kernels.slice.structs import MAX_AXES
 from explorer.kernels.slice.tiler import Tiler
 
 LEVELS = 5
 COLUMNS = {
-    "isTailCore": "1 on a core that owns only blkTailFactor indices of the split axis.",
-    "outerLoop": "Which of the core's indices on the axes before ubIndex.",
-    "piece": "Which load along ubIndex.",
-    "isTail": "1 in a load that is cut short.",
-    "rowsOffset": "The core's first row of y; rows are counted over all axes but the last.",
-    "rowIdx": "The row of y from which this block's run of pieces starts.",
-    **{f"coord{axis}": f"Index of row rowIdx on merged axis {axis} of y." for axis in range(MAX_AXES - 1)},
-    "lastDimBegin": "First column of x that is kept.",
-    "columnOffset": "The core's first column of y, when cores share a row.",
-    "rowInputAddr": "Where row rowIdx starts in x, in elements.",
-    "tailLength": "Indices of ubIndex in this core's short load.",
-    "inputGmAddr": "Start of the load in x, in elements.",
-    "outputGmAddr": "Start of the store in y, in elements.",
-    "loopSize0": "Contiguous elements in the load's innermost loop.",
-    **{f"loopSize{level}": f"Repeats of the load's loop {level}." for level in range(1, LEVELS)},
-    **{f"loopSrcStride{level}": f"Elements of x per repeat of loop {level}." for level in range(1, LEVELS)},
-    "trimmedCount": "Elements left of one burst after trimming.",
-    "outputCount": "Contiguous elements stored to y.",
+    "isTailCore": Message("1 on a core that owns only blkTailFactor indices of the split axis."),
+    "outerLoop": Message("Which of the core's indices on the axes before ubIndex."),
+    "piece": Message("Which load along ubIndex."),
+    "isTail": Message("1 in a load that is cut short."),
+    "rowsOffset": Message("The core's first row of y; rows are counted over all axes but the last."),
+    "rowIdx": Message("The row of y from which this block's run of pieces starts."),
+    **{
+        f"coord{axis}": Message("Index of row rowIdx on merged axis {axis} of y.", axis=axis)
+        for axis in range(MAX_AXES - 1)
+    },
+    "lastDimBegin": Message("First column of x that is kept."),
+    "columnOffset": Message("The core's first column of y, when cores share a row."),
+    "rowInputAddr": Message("Where row rowIdx starts in x, in elements."),
+    "tailLength": Message("Indices of ubIndex in this core's short load."),
+    "inputGmAddr": Message("Start of the load in x, in elements."),
+    "outputGmAddr": Message("Start of the store in y, in elements."),
+    "loopSize0": Message("Contiguous elements in the load's innermost loop."),
+    **{f"loopSize{level}": Message("Repeats of the load's loop {level}.", level=level) for level in range(1, LEVELS)},
+    **{
+        f"loopSrcStride{level}": Message("Elements of x per repeat of loop {level}.", level=level)
+        for level in range(1, LEVELS)
+    },
+    "trimmedCount": Message("Elements left of one burst after trimming."),
+    "outputCount": Message("Contiguous elements stored to y."),
 }
 
 
@@ -32,7 +39,7 @@ def formulas(tiler: Tiler, is_fp4: bool) -> dict[str, str]:
         return {"inputGmAddr": "0", "outputGmAddr": "0", **_levels(["0"], []), "outputCount": "0"}
     if tiler.family == Family.SMALL:
         return _small_matrix(tiler, is_fp4)
-    shared = tiler.fields["blkIndex"] == tiler.fields["ubIndex"]
+    shared = tiler.tiling.splits_share_axis
     tail = "isTailCore ? ubTailTailFactor : ubTailFactor" if shared else "ubTailFactor"
     return _rows(tiler) | _addresses(tiler, is_fp4) | {"tailLength": tail} | _sizes(tiler)
 
@@ -46,7 +53,7 @@ def _small_matrix(tiler: Tiler, is_fp4: bool) -> dict[str, str]:
     pitch = "(blockLen + (uint32_t)(lastOneInputDim * elementBytes - blockLen)) / elementBytes"
     return {
         "rowIdx": "core * blkFactor - (isTail ? core - mainCoreNum : 0)",
-        "lastDimBegin": "lastOneDimOffset" if tiler.fields["isBeginConst"] else _run_time_begin(1, is_fp4),
+        "lastDimBegin": "lastOneDimOffset" if tiler.tiling.isBeginConst else _run_time_begin(1, is_fp4),
         "inputGmAddr": "rowIdx * lastOneInputDim + lastDimBegin",
         "outputGmAddr": "rowIdx * lastOneOutputDim",
         **_levels(["blockLen / elementBytes", "isTail ? blkFactor - 1 : blkFactor"], [pitch]),
@@ -55,7 +62,7 @@ def _small_matrix(tiler: Tiler, is_fp4: bool) -> dict[str, str]:
 
 
 def _shares_rows(tiler: Tiler) -> bool:
-    return tiler.copy_axes == 1 and tiler.fields["blkIndex"] == tiler.fields["ubIndex"]
+    return tiler.copy_axes == 1 and tiler.tiling.splits_share_axis
 
 
 def _rows(tiler: Tiler) -> dict[str, str]:
@@ -66,7 +73,7 @@ def _rows(tiler: Tiler) -> dict[str, str]:
         rows = {"rowIdx": "core / blkSplitOutNum", "columnOffset": "core % blkSplitOutNum * blkFactor"}
     else:
         first = "core / blkSplitOutNum * rowsOffsetSteps[blkIndex]"
-        if tiler.fields["blkIndex"] < last:
+        if tiler.tiling.blkIndex < last:
             first += " + core % blkSplitOutNum * blkFactor * rowsOffsetSteps[blkIndex + 1]"
         advance = "outerLoop" if tiler.copy_axes == 1 else "outerLoop * rowsOffsetSteps[ubIndex]"
         rows = {"rowsOffset": first, "rowIdx": f"rowsOffset + {advance}"}
@@ -80,7 +87,7 @@ def _rows(tiler: Tiler) -> dict[str, str]:
 def _addresses(tiler: Tiler, is_fp4: bool) -> dict[str, str]:
     last = tiler.geometry.rank - 1
     begins = [
-        f"begin[{axis}]" if tiler.fields["isBeginConst"] else _run_time_begin(axis, is_fp4 and axis == last)
+        f"begin[{axis}]" if tiler.tiling.isBeginConst else _run_time_begin(axis, is_fp4 and axis == last)
         for axis in range(last + 1)
     ]
     coordinates = ["rowIdx"] if tiler.key == 150 else [f"coord{axis}" for axis in range(last)]

@@ -3,16 +3,18 @@
 import pandas as pd
 import streamlit as st
 
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, Series
 from explorer.kernels.slice.definition import Slice
 from explorer.kernels.slice.figures import Plane, stored_ranges, window_figure
+from explorer.kernels.slice.window import name_axes
 from explorer.ui.kernel_page import KernelPage, common_tabs
 from explorer.ui.options import Tab
 from explorer.ui.page import Page
 from explorer.ui.panels.blocks import CLICK_HINT
 from explorer.ui.panels.selection import show_picker
 
-_WHOLE, _CLOSE = "all of x", "the window"
+_WHOLE, _CLOSE = "all-of-x", "the-window"
+_FRAMES = {_WHOLE: Message("all of x"), _CLOSE: Message("the window")}
 
 
 def show_window(page: Page[Slice]) -> None:
@@ -20,56 +22,62 @@ def show_window(page: Page[Slice]) -> None:
     picture, numbers = st.columns([5, 3])
     with picture:
         *menus, framing = st.columns([2, 2, 3], vertical_alignment="bottom")
-        names = [f"axis {axis}" for axis in range(len(page.definition.problem.extents))]
+        axes = list(range(len(page.definition.problem.extents)))
         down, across = None, 0
-        if len(names) > 1:
+        if len(axes) > 1:
             with menus[0]:
-                chosen = page.choice("Down", "down", names, "The axis of x that runs down.", default=names[-2])
-            others = [name for name in names if name != chosen]
+                down = _choose_axis(page, "Down", "down", axes, "The axis of x that runs down.", axes[-2])
+            others = [axis for axis in axes if axis != down]
             with menus[1]:
-                other = page.choice("Across", "across", others, "The axis of x that runs across.", default=others[-1])
-            down, across = names.index(chosen), names.index(other)
+                across = _choose_axis(page, "Across", "across", others, "The axis of x that runs across.", others[-1])
         with framing:
             plane = Plane.of(page.definition, down, across, selected)
             top, bottom, left, right = plane.kept
             is_small = 8 * min((bottom - top) / max(plane.extents[0], 1), (right - left) / max(plane.extents[1], 1)) < 1
             help, default = "How much of x is drawn.", _CLOSE if is_small else _WHOLE
-            close = page.choice("Show", "frame", (_WHOLE, _CLOSE), help, default=default, buttons=True) == _CLOSE
+            close = page.choice("Show", "frame", _FRAMES, help, default=default, buttons=True) == _CLOSE
         zoom = f"window.{down}.{across}.{int(close)}"
-        follows = " This is the plane in which the selected block starts." if len(names) > 2 else ""
-        st.caption(f"`{plane.label}`, with each block on the part that it must copy.{follows} {CLICK_HINT}")
+        drawn = Message("`{plane}`, with each block on the part that it must copy.", plane=plane.label)
+        follows = Message("This is the plane in which the selected block starts.") if len(axes) > 2 else None
+        st.caption(Series(" ", [drawn, follows, CLICK_HINT]).render())
         frame = page.zoom(zoom) or (plane.close_up if close else None)
         page.chart("window", window_figure(plane, frame, selected), zoom=zoom)
     with numbers:
         if page.selection:
             show_picker(page, page.selection)
         st.dataframe(_axes_table(page.definition, selected), hide_index=True)
-        st.text("\n\n".join(page.definition.splits))
+        st.text(Series("\n\n", page.definition.splits).render())
 
 
-def _axes_table(plan: Slice, selected: int | None) -> pd.DataFrame:
-    stored, y = plan.problem.stored_window(), plan.buffers["y"]
+def _choose_axis(page: Page[Slice], label: str, name: str, axes: list[int], help: str, default: int) -> int:
+    by_id = {f"axis-{axis}": axis for axis in axes}
+    options = {option: name_axes([axis]) for option, axis in by_id.items()}
+    return by_id[page.choice(label, name, options, help, default=f"axis-{default}")]
+
+
+def _axes_table(definition: Slice, selected: int | None) -> pd.DataFrame:
+    stored, y = definition.problem.stored_window(), definition.buffers["y"]
     columns: dict[str, list[int] | list[str]] = {
         "axis": list(range(stored.rank)),
         "extent": stored.extents,
         "window": [f"{begin}:{begin + size}" for begin, size in zip(stored.begins, stored.sizes, strict=True)],
     }
-    start, stop = (0, 0) if selected is None else (int(ends[selected]) for ends in stored_ranges(plan))
+    start, stop = (0, 0) if selected is None else (int(ends[selected]) for ends in stored_ranges(definition))
     for title, address in (("block from", start), ("to", stop - 1)) if start < stop else ():
         columns[title] = [str(sum(parts)) for parts in zip(stored.begins, y.coordinates(address), strict=True)]
     return pd.DataFrame(columns)
 
 
 def show_route(page: Page[Slice]) -> None:
-    plan = page.definition
+    definition = page.definition
     for title, lines in (
-        ("Merging the axes", plan.merging),
-        ("Choosing a kernel", plan.route),
-        ("Splitting", plan.splits),
+        ("Merging the axes", definition.merging),
+        ("Choosing a kernel", definition.route),
+        ("Splitting", definition.splits),
     ):
         if lines:
             st.subheader(title, anchor=False)
-            st.text("\n".join(lines))
+            st.text(Series("\n", lines).render())
 
 
 PAGE = KernelPage(

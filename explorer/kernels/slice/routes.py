@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum
 
+from explorer.basics.messages import Message
 from explorer.hardware.chips import Hardware
 from explorer.kernels.slice.window import Window
 
@@ -13,13 +14,15 @@ REGISTER_BYTES = 256
 BURST_ROW_BYTES = 64
 
 
-class Family(StrEnum):
-    EMPTY = "empty output"
-    SMALL = "small 2-D"
-    UNALIGNED_GATHER = "unaligned gather"
-    MOVE_ALIGN = "move-align"
-    INDEX_GATHER = "index gather"
-    NDDMA = "NDDMA"
+class Family(Enum):
+    """A group of kernels that copy in the same way. The host tries them in this order. The value is the title."""
+
+    EMPTY = Message("empty output")
+    SMALL = Message("small 2-D")
+    UNALIGNED_GATHER = Message("unaligned gather")
+    MOVE_ALIGN = Message("move-align")
+    INDEX_GATHER = Message("index gather")
+    NDDMA = Message("NDDMA")
 
     @property
     def gathers(self) -> bool:
@@ -28,29 +31,45 @@ class Family(StrEnum):
 
 @dataclass(frozen=True)
 class Route:
-    """`copy_axes` are the numbers of axes that one copy may span."""
+    """The kernel behind one tiling key. `copy_axes` are the numbers of axes that one copy may span."""
 
     family: Family
     kernel_class: str
     copy_axes: range
-    idea: str
+    idea: Message
 
 
 ROUTES = {
-    101: Route(Family.MOVE_ALIGN, "SliceMoveAlignLastDim", range(1, 2), "copies one piece of a row at a time"),
-    150: Route(Family.MOVE_ALIGN, "SliceMoveAlignTwoDim", range(2, 3), "copies rows of a matrix as strided bursts"),
-    100: Route(Family.MOVE_ALIGN, "SliceMoveAlign", range(2, 5), "copies rows as strided bursts, over up to 4 axes"),
-    103: Route(Family.NDDMA, "SliceNDDMALastDim", range(1, 2), "moves one piece of a row element by element"),
-    102: Route(Family.NDDMA, "SliceNDDMA", range(2, 6), "moves elements by DMA, over up to 5 axes"),
-    300: Route(Family.INDEX_GATHER, "SliceMoveAlignGather", range(2, 5), "loads whole rows and trims them by index"),
+    101: Route(
+        Family.MOVE_ALIGN, "SliceMoveAlignLastDim", range(1, 2), Message("It copies one piece of a row at a time.")
+    ),
+    150: Route(
+        Family.MOVE_ALIGN, "SliceMoveAlignTwoDim", range(2, 3), Message("It copies rows of a matrix as strided bursts.")
+    ),
+    100: Route(
+        Family.MOVE_ALIGN,
+        "SliceMoveAlign",
+        range(2, 5),
+        Message("It copies rows as strided bursts, over up to 4 axes."),
+    ),
+    103: Route(
+        Family.NDDMA, "SliceNDDMALastDim", range(1, 2), Message("It moves one piece of a row element by element.")
+    ),
+    102: Route(Family.NDDMA, "SliceNDDMA", range(2, 6), Message("It moves elements by DMA, over up to 5 axes.")),
+    300: Route(
+        Family.INDEX_GATHER,
+        "SliceMoveAlignGather",
+        range(2, 5),
+        Message("It loads whole rows and trims them by index."),
+    ),
     301: Route(
         Family.UNALIGNED_GATHER,
         "SliceMoveAlignDataCopyUnalign",
         range(2, 5),
-        "loads whole rows and trims them with unaligned register moves",
+        Message("It loads whole rows and trims them with unaligned register moves."),
     ),
-    400: Route(Family.SMALL, "SliceTwoDimSmallShape", range(2, 3), "gives each core a single copy"),
-    200: Route(Family.EMPTY, "no kernel", range(0), "copies nothing"),
+    400: Route(Family.SMALL, "SliceTwoDimSmallShape", range(2, 3), Message("It gives each core a single copy.")),
+    200: Route(Family.EMPTY, Message("no kernel"), range(0), Message("It copies nothing.")),
 }
 
 
@@ -64,12 +83,10 @@ def key_of(family: Family, copy_axes: int, rank: int) -> int:
 
 @dataclass(frozen=True)
 class Condition:
-    holds: bool
-    fact: str
-    need: str
+    """One test of the host. `statement` gives the case's value and what the test needs."""
 
-    def __str__(self) -> str:
-        return f"{self.fact} (needs {self.need})"
+    holds: bool
+    statement: Message
 
 
 Conditions = Iterator[Condition]
@@ -86,7 +103,7 @@ def choose_family(window: Window, hardware: Hardware) -> Family:
 
 def conditions_of(family: Family, window: Window, hardware: Hardware) -> Conditions:
     if family == Family.EMPTY:
-        yield Condition(not window.output_bytes, f"y has {window.output_bytes} bytes", "0")
+        yield Condition(not window.output_bytes, Message("y has {size} bytes (needs 0)", size=window.output_bytes))
     elif family == Family.SMALL:
         yield from _small(window, hardware)
     elif family == Family.UNALIGNED_GATHER:
@@ -99,14 +116,18 @@ def conditions_of(family: Family, window: Window, hardware: Hardware) -> Conditi
 
 def gather_admission(window: Window) -> Conditions:
     extents, sizes, width = window.extents, window.sizes, window.element_bytes
-    yield Condition(2 <= window.rank <= 4, f"the rank is {window.rank}", "2 to 4")
+    yield Condition(2 <= window.rank <= 4, Message("the rank is {rank} (needs 2 to 4)", rank=window.rank))
     burst = _burst_bytes(window)
-    yield Condition(burst >= 128, f"the rows of x behind one plane of y have {burst} bytes", "at least 128")
+    yield Condition(
+        burst >= 128, Message("the rows of x behind one plane of y have {size} bytes (needs at least 128)", size=burst)
+    )
     gap = (extents[-2] - sizes[-2]) * extents[-1] * width
-    yield Condition(gap < 2**32, f"{gap} bytes are skipped between planes", "under 2^32")
+    yield Condition(gap < 2**32, Message("{size} bytes are skipped between planes (needs under 2^32)", size=gap))
     if window.rank >= 3:
         volume = math.prod(extents[-3:]) * width
-        yield Condition(volume < 2**32, f"the last three axes of x span {volume} bytes", "under 2^32")
+        yield Condition(
+            volume < 2**32, Message("the last three axes of x span {size} bytes (needs under 2^32)", size=volume)
+        )
 
 
 def _burst_bytes(window: Window) -> int:
@@ -115,46 +136,66 @@ def _burst_bytes(window: Window) -> int:
 
 def _long_rows(window: Window) -> Condition:
     row = window.sizes[-1] * window.element_bytes
-    return Condition(row >= BURST_ROW_BYTES, f"a row of y has {row} bytes", f"at least {BURST_ROW_BYTES}")
+    return Condition(
+        row >= BURST_ROW_BYTES,
+        Message("a row of y has {size} bytes (needs at least {least})", size=row, least=BURST_ROW_BYTES),
+    )
 
 
 def _keeps_enough(window: Window, ratio: int) -> Condition:
     kept, whole = window.sizes[-1], window.extents[-1]
-    return Condition(whole < ratio * kept, f"{kept} of {whole} columns are kept", f"more than 1 in {ratio}")
+    return Condition(
+        whole < ratio * kept,
+        Message(
+            "{kept} of {whole} columns are kept (needs more than 1 in {ratio})", kept=kept, whole=whole, ratio=ratio
+        ),
+    )
 
 
 def _small(window: Window, hardware: Hardware) -> Conditions:
-    yield Condition(window.rank == 2, f"the rank is {window.rank}", "2")
+    yield Condition(window.rank == 2, Message("the rank is {rank} (needs 2)", rank=window.rank))
     rows, columns = window.sizes
-    yield Condition(window.is_whole(0), f"{rows} of {window.extents[0]} rows are kept", "all")
+    yield Condition(
+        window.is_whole(0), Message("{kept} of {whole} rows are kept (needs all)", kept=rows, whole=window.extents[0])
+    )
     row = columns * window.element_bytes
-    yield Condition(row < 256, f"a row of y has {row} bytes", "under 256")
+    yield Condition(row < 256, Message("a row of y has {size} bytes (needs under 256)", size=row))
     room = hardware.vectorCores * hardware.ubSize // 4
-    yield Condition(256 * rows < room, f"the rows take {256 * rows} bytes at 256 each", f"under {room}, all UBs / 4")
+    yield Condition(
+        256 * rows < room,
+        Message("the rows take {size} bytes at 256 each (needs under {room}, all UBs / 4)", size=256 * rows, room=room),
+    )
     if columns == 1:
-        yield Condition(rows <= 1024, f"y is a single column of {rows} rows", "at most 1024")
+        yield Condition(rows <= 1024, Message("y is a single column of {rows} rows (needs at most 1024)", rows=rows))
 
 
 def _unaligned_gather(window: Window) -> Conditions:
     yield from gather_admission(window)
     row, burst, total = window.extents[-1] * window.element_bytes, _burst_bytes(window), window.output_bytes
     fits = row <= REGISTER_BYTES and row % BLOCK_BYTES != 0
-    yield Condition(fits, f"a row of x has {row} bytes", "at most 256, and no multiple of 32")
+    yield Condition(fits, Message("a row of x has {size} bytes (needs at most 256, and no multiple of 32)", size=row))
     fills = burst >= 256 or burst % BLOCK_BYTES == 0
-    yield Condition(fills, f"a burst has {burst} bytes", "at least 256, or a multiple of 32")
+    yield Condition(fills, Message("a burst has {size} bytes (needs at least 256, or a multiple of 32)", size=burst))
     yield _long_rows(window)
-    yield Condition(total > 2**19, f"y has {total} bytes", f"more than {2**19}")
+    yield Condition(total > 2**19, Message("y has {size} bytes (needs more than {limit})", size=total, limit=2**19))
     yield _keeps_enough(window, 5)
 
 
 def _index_gather(window: Window, hardware: Hardware) -> Conditions:
     yield from gather_admission(window)
     kept, whole, width = window.sizes[-1], window.extents[-1], window.element_bytes
-    yield Condition(width != 1, f"an element has {8 * width} bits", "at least 16")
-    yield Condition(whole * width < BURST_ROW_BYTES, f"a row of x has {whole * width} bytes", "under 64")
+    yield Condition(width != 1, Message("an element has {bits} bits (needs at least 16)", bits=8 * width))
+    yield Condition(
+        whole * width < BURST_ROW_BYTES, Message("a row of x has {size} bytes (needs under 64)", size=whole * width)
+    )
     yield _keeps_enough(window, 10)
     loaded = window.output_bytes // kept * whole
     room = hardware.vectorCores * (hardware.ubSize * whole // (whole + kept))
     yield Condition(
-        loaded > room, f"whole rows come to {loaded} bytes", f"more than {room}, the input share of all UBs"
+        loaded > room,
+        Message(
+            "whole rows come to {size} bytes (needs more than {room}, the input share of all UBs)",
+            size=loaded,
+            room=room,
+        ),
     )

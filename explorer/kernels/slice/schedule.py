@@ -12,18 +12,18 @@ from explorer.kernels.slice.tiler import Tiler
 
 
 def schedule(tiler: Tiler) -> dict[str, Column]:
-    count = max(tiler.fields["realCoreNum"], 0) if tiler.copies else 0
+    count = max(tiler.tiling.realCoreNum, 0) if tiler.copies else 0
     require_block_count(count, counted=core_count)
     cores = np.arange(count)
     if not count or tiler.family == Family.SMALL:
-        short = (cores >= tiler.fields.get("mainCoreNum", 0)).astype(np.int64)
+        short = (cores >= tiler.tiling.mainCoreNum).astype(np.int64)
         return {"core": cores, "step": np.zeros_like(cores), "isTail": short} | (
             {} if tiler.key == 400 else dict.fromkeys(("isTailCore", "outerLoop", "piece"), cores)
         )
 
     # Key 150 takes the last core for the short one; the others count along the split axis.
     group = count if tiler.key == 150 else tiler.cores_per_split
-    is_short = ((cores % group == group - 1) & (tiler.fields["blkTailFactor"] != 0)).astype(np.int64)
+    is_short = ((cores % group == group - 1) & (tiler.tiling.blkTailFactor != 0)).astype(np.int64)
     populations = count - int(is_short.sum()), int(is_short.sum())
     loops = [_loops(tiler, bool(short)) if present else (0, 0, 0) for short, present in enumerate(populations)]
     require_block_count(sum(size * outer * pieces for size, (outer, _, pieces) in zip(populations, loops, strict=True)))
@@ -43,13 +43,13 @@ def schedule(tiler: Tiler) -> dict[str, Column]:
 
 def _loops(tiler: Tiler, is_short: bool) -> tuple[int, int, int]:
     """A core's outer indices, and for each of them its full pieces and all its pieces."""
-    fields, sizes = tiler.fields, tiler.geometry.sizes
-    core_axis, ub_axis = fields["blkIndex"], fields["ubIndex"]
-    owned = max(fields["blkTailFactor" if is_short else "blkFactor"], 0)
-    if core_axis == ub_axis:
-        outer, length, tail = 1, owned, fields["ubTailTailFactor" if is_short else "ubTailFactor"]
+    tiling, sizes = tiler.tiling, tiler.geometry.sizes
+    owned = max(tiling.blkTailFactor if is_short else tiling.blkFactor, 0)
+    if tiling.splits_share_axis:
+        outer, length, tail = 1, owned, tiling.ubTailTailFactor if is_short else tiling.ubTailFactor
     else:
-        outer, length, tail = owned * math.prod(sizes[core_axis + 1 : ub_axis]), sizes[ub_axis], fields["ubTailFactor"]
-    full = length // fields["ubFactor"]
+        outer = owned * math.prod(sizes[tiling.blkIndex + 1 : tiling.ubIndex])
+        length, tail = sizes[tiling.ubIndex], tiling.ubTailFactor
+    full = length // tiling.ubFactor
     pieces = full + (tail != 0 if tiler.key == 101 else tail > 0)
     return (outer, full, pieces) if outer and pieces else (0, 0, 0)

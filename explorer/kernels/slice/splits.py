@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from explorer.basics.arith import align_down, align_up, ceil_div
+from explorer.basics.messages import Message
 from explorer.kernels.slice.routes import BLOCK_BYTES, Family
 from explorer.kernels.slice.window import products_from
 
@@ -85,14 +86,18 @@ class Geometry:
             axis += 1
         return min(axis, innermost)
 
-    def stride_fault(self, axis: int) -> str:
-        """Why a move-align copy cannot span the axes from `axis` on; empty if it can."""
+    def stride_fault(self, axis: int) -> Message | None:
+        """Why a move-align copy cannot span the axes from `axis` on; None if it can."""
         copy_axes = self.rank - axis
         if self.family != Family.MOVE_ALIGN or copy_axes < 2:
-            return ""
+            return None
         source, target = self.input_strides[axis] * self.element_bytes, self.room(axis) * self.element_bytes
         if source >= 2**32:
-            return f"axis {axis} steps by {source} bytes in x, and the copy's stride has 32 bits"
+            return Message(
+                "axis {axis} steps by {step} bytes in x, and the copy's stride has 32 bits", axis=axis, step=source
+            )
         if copy_axes >= 3 and target >= 2**16:
-            return f"axis {axis} steps by {target} bytes in UB, and the copy's stride has 16 bits"
-        return ""
+            return Message(
+                "axis {axis} steps by {step} bytes in UB, and the copy's stride has 16 bits", axis=axis, step=target
+            )
+        return None

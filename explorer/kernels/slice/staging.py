@@ -20,9 +20,9 @@ def ub_buffers(tiler: Tiler, dtype: str) -> Iterator[Buffer]:
 
     if not tiler.copies:
         return
-    size = tiler.fields["ubSize"]
+    size = tiler.tiling.ubSize
     if tiler.family.gathers:
-        yield buffer("ub", tiler.fields["ubSizeInput"], 2)
+        yield buffer("ub", tiler.tiling.ubSizeInput, 2)
         yield buffer("ubOut", size, 2)
         if tiler.family == Family.INDEX_GATHER:
             yield Buffer("gatherIndex", "uint8", (2 * REGISTER_BYTES,), "UB")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.basics.messages import Message
 from explorer.hardware.structs import TilingStruct, Values
 
 MAX_AXES = 8
@@ -75,7 +76,7 @@ STRUCTS = (
     ),
     # No kernel reads this one; only its core count means anything.
     _struct(
-        "the struct of an empty Slice",
+        Message("the struct of an empty Slice"),
         (200,),
         {"names": ["realCoreNum"], "formats": ["<i8"], "offsets": [56], "itemsize": 752},
     ),

@@ -5,25 +5,30 @@ from collections.abc import Mapping
 from typing import Any
 
 from explorer.basics.arith import align_up, ceil_div
+from explorer.basics.errors import CaseError
 from explorer.basics.fields import INT64_MAX
 from explorer.basics.limits import MAX_ELEMENTS
+from explorer.basics.messages import Message
 from explorer.core.findings import Finding, illegal
 from explorer.hardware.chips import Hardware
 from explorer.kernels.slice.fields import Problem
 from explorer.kernels.slice.routes import BLOCK_BYTES, ROUTES, Family, choose_family, key_of
 from explorer.kernels.slice.splits import SPARE_UB_BYTES, Geometry
 from explorer.kernels.slice.structs import MAX_AXES, NDDMA_SLOTS
+from explorer.kernels.slice.tiling import SliceTiling
 from explorer.kernels.slice.window import products_from
 
 
-class _UnplannableError(Exception):
-    """The fields describe no copy at all. Its arguments are the field and the reason."""
+class _UnplannableError(CaseError):
+    """A fault of fields that describe no copy at all. It becomes a finding, not a refusal."""
 
 
 class Tiler:
-    """`fields` is the flat result. `expected` holds what each dependent field should be, given those before it.
+    """The host tiler's work on one case. `tiling` is the result.
 
-    Where no block can be worked out, `obstacle` says why and `fields` stops short.
+    `expected_instead` holds the right value of each given field that disagrees with those before it. `unused` names
+    the given fields that the key does not have. Where no block can be worked out, `obstacle` says why and `tiling`
+    stops short.
     """
 
     geometry: Geometry
@@ -37,20 +42,21 @@ class Tiler:
         if given.get("inputDims") == len(problem.shape) <= MAX_AXES:
             # A tiling written for the user's own axes works as well as one for the merged axes.
             self.window = problem.stored_window()
-        self.fields: dict[str, Any] = {"tilingKey": given.get("tilingKey", key_of(self.host_family, 2, 0))}
-        self.expected: dict[str, Any] = {}
+        # Which fields exist, and their order, depend on the key.
+        self._fields: dict[str, Any] = {"tilingKey": given.get("tilingKey", key_of(self.host_family, 2, 0))}
+        self.expected_instead: dict[str, int | list[int]] = {}
         self.obstacle: Finding | None = None
         try:
             self._resolve()
         except _UnplannableError as fault:
-            field, reason = fault.args
-            self.obstacle = illegal(field, f"{reason}, so no block is planned.")
-        self.unused = [name for name in given if name not in self.fields]
-        self.fields |= {name: given[name] for name in self.unused}
+            self.obstacle = illegal(fault.field, fault.reason)
+        self.unused = [name for name in given if name not in self._fields]
+        self._fields |= {name: given[name] for name in self.unused}
+        self.tiling = SliceTiling(present=tuple(self._fields), **self._fields)
 
     @property
     def key(self) -> int:
-        return self.fields["tilingKey"]
+        return self._fields["tilingKey"]
 
     @property
     def family(self) -> Family:
@@ -62,26 +68,26 @@ class Tiler:
 
     @property
     def copy_axes(self) -> int:
-        return self.geometry.rank - self.fields["ubIndex"]
+        return self.geometry.rank - self._fields["ubIndex"]
 
     @property
     def cores_per_split(self) -> int:
         """blkSplitOutNum: the cores that share the split axis."""
-        return ceil_div(self.geometry.sizes[self.fields["blkIndex"]], self.fields["blkFactor"])
+        return ceil_div(self.geometry.sizes[self._fields["blkIndex"]], self._fields["blkFactor"])
 
     def _choose(self, name: str, host_value: int) -> int:
-        self.fields[name] = self.given.get(name, host_value)
-        return self.fields[name]
+        self._fields[name] = self.given.get(name, host_value)
+        return self._fields[name]
 
     def _derive(self, name: str, value: Any) -> Any:
-        self.expected[name] = value
-        self.fields[name] = self.given.get(name, value)
+        taken = self.given.get(name, value)
         if isinstance(value, list):
             # As in the struct, missing entries are 0; and entries past the rank are never read.
-            entries = self.fields[name]
-            self.fields[name] = _fitted(entries, len(entries) if any(entries[len(value) :]) else len(value))
-            return self.fields[name][: len(value)]
-        return self.fields[name]
+            taken = _fitted(taken, len(taken) if any(taken[len(value) :]) else len(value))
+        self._fields[name] = taken
+        if taken != value:
+            self.expected_instead[name] = value
+        return taken[: len(value)] if isinstance(value, list) else taken
 
     def _derive_all(self, **values: Any) -> None:
         for name, value in values.items():
@@ -90,10 +96,20 @@ class Tiler:
     def _resolve(self) -> None:
         if self.key not in ROUTES:
             keys = ", ".join(map(str, sorted(ROUTES)))
-            raise _UnplannableError("tilingKey", f"Slice has no kernel for tilingKey {self.key} (it has {keys})")
+            reason = Message(
+                "Slice has no kernel for tilingKey {key} (it has {keys}), so no block is planned.",
+                key=self.key,
+                keys=keys,
+            )
+            raise _UnplannableError("tilingKey", reason)
         if (self.family == Family.EMPTY) != (self.host_family == Family.EMPTY):
-            reason = f"Key 200, and no other, is for an empty output; here y has {self.window.output_bytes} bytes"
-            raise _UnplannableError("tilingKey", f"{reason} and the key is {self.key}")
+            reason = Message(
+                "Key 200, and no other, is for an empty output; here y has {size} bytes and the key is {key}, so no "
+                "block is planned.",
+                size=self.window.output_bytes,
+                key=self.key,
+            )
+            raise _UnplannableError("tilingKey", reason)
         if self.family == Family.EMPTY:
             self._choose("realCoreNum", self.hardware.vectorCores)
             return
@@ -105,14 +121,22 @@ class Tiler:
         self._split_between_cores()
         self._split_into_loads()
         self._copy_parameters()
-        for name, value in self.fields.items():
+        for name, value in self._fields.items():
             if max(map(abs, value if isinstance(value, list) else [value])) > INT64_MAX:
-                raise _UnplannableError(name, f"{name} comes to {value}, which does not fit 64 bits")
+                reason = Message(
+                    "{name} comes to {value}, which does not fit 64 bits, so no block is planned.",
+                    name=name,
+                    value=value,
+                )
+                raise _UnplannableError(name, reason)
 
     def _small_matrix(self) -> None:
         window, width = self.window, self.window.element_bytes
         if window.rank != 2:
-            raise _UnplannableError("tilingKey", f"Key 400 needs 2 merged axes and there are {window.rank}")
+            reason = Message(
+                "Key 400 needs 2 merged axes and there are {rank}, so no block is planned.", rank=window.rank
+            )
+            raise _UnplannableError("tilingKey", reason)
         rows = window.sizes[0]
         pitch = self._derive("lastOneInputDim", window.extents[1])
         kept = self._derive("lastOneOutputDim", window.sizes[1])
@@ -133,12 +157,21 @@ class Tiler:
         window = self.window
         rank = self._derive("inputDims", window.rank)
         if not 1 <= rank <= MAX_AXES:
-            raise _UnplannableError("inputDims", f"inputDims is {rank}, outside 1..{MAX_AXES}")
+            reason = Message(
+                "inputDims is {rank}, outside 1..{most}, so no block is planned.", rank=rank, most=MAX_AXES
+            )
+            raise _UnplannableError("inputDims", reason)
         sizes = self._derive("outputShape", _fitted(window.sizes, rank))
         if min(sizes) < 1 or math.prod(sizes) > MAX_ELEMENTS:
-            raise _UnplannableError("outputShape", f"outputShape {sizes} is not a shape of 1 to 2^56 elements")
+            reason = Message(
+                "outputShape {sizes} is not a shape of 1 to 2^56 elements, so no block is planned.", sizes=sizes
+            )
+            raise _UnplannableError("outputShape", reason)
         if ("tilingKey" in self.given or self.family.gathers) and rank < ROUTES[self.key].copy_axes.start:
-            raise _UnplannableError("tilingKey", f"Key {self.key} needs at least 2 merged axes and there is 1")
+            reason = Message(
+                "Key {key} needs at least 2 merged axes and there is 1, so no block is planned.", key=self.key
+            )
+            raise _UnplannableError("tilingKey", reason)
         self._derive("begin", _fitted(window.begins if self.begin_is_const else [], rank))
         steps = self._derive("inputSteps", _fitted(products_from(window.extents), rank))
         self._derive("rowsOffsetSteps", [*products_from(sizes[:-1]), 1])
@@ -153,7 +186,13 @@ class Tiler:
     def _choose_axis(self, name: str, host_axis: int) -> int:
         axis, rank = self._choose(name, host_axis), self.geometry.rank
         if not 0 <= axis < rank:
-            raise _UnplannableError(name, f"{name} is {axis}, but the merged axes are 0..{rank - 1}")
+            reason = Message(
+                "{name} is {axis}, but the merged axes are 0..{last}, so no block is planned.",
+                name=name,
+                axis=axis,
+                last=rank - 1,
+            )
+            raise _UnplannableError(name, reason)
         return axis
 
     def _split_between_cores(self) -> None:
@@ -165,7 +204,7 @@ class Tiler:
         self._derive("realCoreNum", self.cores_per_split * math.prod(geometry.sizes[:axis]))
 
     def _split_into_loads(self) -> None:
-        geometry, fields = self.geometry, self.fields
+        geometry, fields = self.geometry, self._fields
         if self.family.gathers:
             source, target = geometry.gather_buffers(self.hardware.ubSize)
             self._derive("ubSize", target)
@@ -189,18 +228,30 @@ class Tiler:
     def _settle_key(self) -> None:
         rank = self.geometry.rank
         spans = ROUTES[self._choose("tilingKey", key_of(self.family, self.copy_axes, rank))].copy_axes
-        if self.key == 150 and (rank != 2 or self.fields["blkIndex"]):
-            reason = f"Key 150 splits axis 0 of 2; here blkIndex is {self.fields['blkIndex']} and the rank is {rank}"
+        if self.key == 150 and (rank != 2 or self._fields["blkIndex"]):
+            reason = Message(
+                "Key 150 splits axis 0 of 2; here blkIndex is {axis} and the rank is {rank}, so no block is planned.",
+                axis=self._fields["blkIndex"],
+                rank=rank,
+            )
             raise _UnplannableError("tilingKey", reason)
         if self.copy_axes not in spans:
-            allowed = f"{spans[0]} to {spans[-1]}" if len(spans) > 1 else spans[0]
-            reason = f"With ubIndex {self.fields['ubIndex']} a copy spans {self.copy_axes} of the {rank} axes"
-            raise _UnplannableError("ubIndex", f"{reason}, but key {self.key} takes {allowed}")
+            allowed = Message("{fewest} to {most}", fewest=spans[0], most=spans[-1]) if len(spans) > 1 else spans[0]
+            reason = Message(
+                "With ubIndex {axis} a copy spans {spanned} of the {rank} axes, but key {key} takes {allowed}, so no "
+                "block is planned.",
+                axis=self._fields["ubIndex"],
+                spanned=self.copy_axes,
+                rank=rank,
+                key=self.key,
+                allowed=allowed,
+            )
+            raise _UnplannableError("ubIndex", reason)
 
     def _copy_parameters(self) -> None:
         """The lists below run from the last axis outward, over the axes of one full copy."""
-        geometry, axis = self.geometry, self.fields["ubIndex"]
-        lengths = [self.fields["ubFactor"], *geometry.sizes[axis + 1 :]][::-1]
+        geometry, axis = self.geometry, self._fields["ubIndex"]
+        lengths = [self._fields["ubFactor"], *geometry.sizes[axis + 1 :]][::-1]
         strides = geometry.input_strides[axis:][::-1]
         if self.family == Family.NDDMA:
             arrays = {"nddmaLoopSrcStride": strides, "nddmaLoopDstStride": geometry.output_strides[axis:][::-1]}

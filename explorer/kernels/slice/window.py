@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from itertools import groupby
 
+from explorer.basics.messages import Message
+
 
 def products_from(lengths: list[int]) -> list[int]:
     """Entry i is the product of lengths[i:]."""
@@ -12,7 +14,7 @@ def products_from(lengths: list[int]) -> list[int]:
 
 @dataclass(frozen=True)
 class Window:
-    """Per axis: x's extent, and the start and size of what is kept. `sources` are the user's axes behind each."""
+    """The kept part of x: each axis's extent, begin and size. `sources` are the user's axes behind each axis."""
 
     extents: list[int]
     begins: list[int]
@@ -47,5 +49,7 @@ class Window:
         return Window(scaled(self.extents), scaled(self.begins), scaled(self.sizes), groups, self.element_bytes)
 
 
-def name_axes(axes: list[int]) -> str:
-    return f"axis {axes[0]}" if len(axes) == 1 else f"axes {axes[0]}..{axes[-1]}"
+def name_axes(axes: list[int]) -> Message:
+    if len(axes) == 1:
+        return Message("axis {axis}", axis=axes[0])
+    return Message("axes {first}..{last}", first=axes[0], last=axes[-1])
