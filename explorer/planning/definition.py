@@ -36,8 +36,6 @@ class Definition(ABC, Generic[ProblemT]):
     """A kernel worked out for one case. A subclass sets `log` when it is made."""
 
     log: AccessLog
-    # The storage order of an output file, unless the user names another.
-    stored_layout = "ND"
 
     def __init__(self, case: ParsedCase[ProblemT]) -> None:
         self.problem, self.hardware, self.overrides = case.problem, case.hardware, case.overrides
@@ -53,6 +51,15 @@ class Definition(ABC, Generic[ProblemT]):
     def adjust_finding(self, finding: Finding) -> Finding:
         """A chance to add a sentence to a shared check's finding, or to change its kind or severity."""
         return finding
+
+    def variable_sections(self) -> dict[tuple[str, ...], Mapping[str, Any]]:
+        """The named values of the problem whose whole numbers a sweep can vary, by the path of their section."""
+        return {("problem",): self.problem.model_dump()}
+
+    @property
+    def stored_layout(self) -> str:
+        """The storage order of an output file, unless the user names another."""
+        return "ND"
 
     @cached_property
     def usage(self) -> Usage:

@@ -1,23 +1,26 @@
 """One element's address worked out in both directions, with the numbers substituted."""
 
+from explorer.basics.messages import Message, Series, verbatim
 from explorer.hardware.layouts import FORMATS, Layout
 
 
-def _bytes_line(offset: int, bits: int) -> str:
-    if bits < 8:
-        half = "high" if offset % 2 else "low"
-        return f"byte   = offset / 2 = {offset // 2} ({offset // 2:#x}), {half} nibble"
-    return f"byte   = offset * {bits // 8} = {offset * bits // 8} ({offset * bits // 8:#x})"
+def _bytes_line(offset: int, bits: int) -> Message:
+    byte = offset * bits // 8
+    if bits >= 8:
+        return verbatim(f"byte   = offset * {bits // 8} = {byte} ({byte:#x})")
+    if offset % 2:
+        return Message("byte   = offset / 2 = {byte} ({byte:#x}), high nibble", byte=byte)
+    return Message("byte   = offset / 2 = {byte} ({byte:#x}), low nibble", byte=byte)
 
 
-def _content(layout: Layout, row: int, column: int) -> str:
-    is_data = row < layout.rows and column < layout.columns
-    return f"({row}, {column}) is " + (
-        f"element {row * layout.columns + column} of the matrix" if is_data else "padding"
-    )
+def _content(layout: Layout, row: int, column: int) -> Message:
+    if row >= layout.rows or column >= layout.columns:
+        return Message("({row}, {column}) is padding", row=row, column=column)
+    index = row * layout.columns + column
+    return Message("({row}, {column}) is element {index} of the matrix", row=row, column=column, index=index)
 
 
-def explain_offset(layout: Layout, row: int, column: int, bits: int) -> str:
+def explain_offset(layout: Layout, row: int, column: int, bits: int) -> Message:
     """From (row, column) to the offset. Division rounds down, as in C."""
     (height, width), form, offset = layout.fractal_shape, FORMATS[layout.name], layout.offset(row, column)
     values = {"row": row, "col": column, "rows": layout.rows, "cols": layout.columns}
@@ -40,10 +43,10 @@ def explain_offset(layout: Layout, row: int, column: int, bits: int) -> str:
         formula = f"{outer} + {inner}"
     substituted = " ".join(str(values.get(word, word)) for word in formula.split())
     lines += [f"offset = {formula}", f"       = {substituted} = {offset}", _bytes_line(offset, bits)]
-    return "\n".join([_content(layout, row, column), *lines])
+    return Series("\n", [_content(layout, row, column), *lines])
 
 
-def explain_place(layout: Layout, offset: int, bits: int) -> str:
+def explain_place(layout: Layout, offset: int, bits: int) -> Message:
     """From an offset back to (row, column)."""
     (row, column), (down, across), form = layout.place(offset), layout.axes, FORMATS[layout.name]
     area = down.fractal * across.fractal
@@ -63,4 +66,4 @@ def explain_place(layout: Layout, offset: int, bits: int) -> str:
             f"row = {row // down.fractal} * {down.fractal} + {row % down.fractal} = {row}",
             f"col = {column // across.fractal} * {across.fractal} + {column % across.fractal} = {column}",
         ]
-    return "\n".join([_bytes_line(offset, bits), *lines, _content(layout, row, column)])
+    return Series("\n", [_bytes_line(offset, bits), *lines, _content(layout, row, column)])

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, model_validator
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import DTypeName, Section, form_field, int_range
+from explorer.basics.messages import Message
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import FORMATS, format_name
 
@@ -32,7 +33,10 @@ class Problem(Section):
     @model_validator(mode="after")
     def _has_a_fractal(self) -> Self:
         if DTYPES[self.dtype].bits > 32:
-            raise CaseError("dtype", f"layouts are defined for types of 4 bits to 4 bytes, and {self.dtype} takes 8")
+            reason = Message(
+                "layouts are defined for types of 4 bits to 4 bytes, and {dtype} takes 8", dtype=self.dtype
+            )
+            raise CaseError("dtype", reason)
         return self
 
 

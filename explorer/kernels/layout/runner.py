@@ -1,4 +1,4 @@
-"""The run of layout: its inputs, its memory and its tolerance."""
+"""Packing real data, block by block."""
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from explorer.planning.runner import Runner
 
 
 class PackingRunner(Runner[Packing]):
+    """The runner that copies each part of the matrix into its fractals, and pads them with zeros."""
+
     def memory_bytes(self) -> int:
         # Input, output, reference and its padded copy; seeded floats are drawn as float32.
         return self.definition.layout.size * (4 * self.definition.dtype.size + 4)
@@ -26,4 +28,4 @@ class PackingRunner(Runner[Packing]):
 
     def compute_reference(self, inputs: Tensors) -> Tensors:
         """By padding and transposing, which uses none of the strides that the run follows."""
-        return {"packed": self.definition.pack(inputs["matrix"])}
+        return {"packed": self.definition.pack(inputs["matrix"], notes=[])}

@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column, Mask, ceil_div
+from explorer.basics.messages import tr
 from explorer.hardware.layouts import Layout
 from explorer.kernels.layout.figures.sheets import run_length
 from explorer.views import canvas, palette
@@ -50,8 +51,9 @@ def colour_codes(layout: Layout, offsets: Column) -> Column:
 
 
 def add_colour_key(figure: go.Figure, layout: Layout) -> None:
-    group = {"ND": "row", "DN": "column"}.get(layout.name, f"fractal of {layout.name}")
-    canvas.add_legend_entry(figure, canvas.Category(f"one colour per {group}", CATEGORIES[0].colour))
+    without_fractals = {"ND": tr("one colour per row"), "DN": tr("one colour per column")}
+    legend = without_fractals.get(layout.name, tr("one colour per fractal of {layout}", layout=layout.name))
+    canvas.add_legend_entry(figure, canvas.Category(legend, CATEGORIES[0].colour))
 
 
 def add_numbers(figure: go.Figure, grid: Grid, numbers: Column, is_data: Mask) -> None:

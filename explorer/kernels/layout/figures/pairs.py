@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 
 from explorer.analysis.tensors.misreadings import misread_samples
 from explorer.basics.arith import Column, Mask
+from explorer.basics.messages import tr
 from explorer.hardware.layouts import Layout
 from explorer.kernels.layout.figures import marks
 from explorer.kernels.layout.figures.sheets import MatrixSheet, MemorySheet, Sheet, cell_of
@@ -23,13 +24,17 @@ Zooms = tuple[Window | None, Window | None]
 _MAX_EXACT_CELLS = 4608
 _BINNED_SIDE = 64
 _MAX_COLOURED_GROUPS = 256
+_ROW, _COLUMN = "%{customdata[2]:d}", "%{customdata[3]:d}"
 
 
 @dataclass(frozen=True)
 class Look:
-    """`numbers` labels a cell with its row-major index or its offset. Pairs on one page need different `link`s."""
+    """The drawing options of a pair.
 
-    numbers: Literal["index", "offset", "none"] = "index"
+    `numbers` labels a cell with its row-major index or its offset. Pairs on one page need different `link`s.
+    """
+
+    numbers: Literal["element", "offset", "none"] = "element"
     path: Literal["fractals", "elements", "none"] = "fractals"
     selected: tuple[int, int] | None = None
     height: int = 700
@@ -64,15 +69,17 @@ def written_and_read(written: Layout, read: Layout, look: Look = _PLAIN, zoom: W
         is_data = (offset < writer.size) & (down < written.rows) & (across < written.columns)
         return np.where(is_data, down * written.columns + across, -1), down, across, offset >= writer.size
 
-    meant = _frame(grid, ("row", "column"), f"Written as {written.name}", look, written.columns)
-    hover = "row %{customdata[2]:d}, column %{customdata[3]:d}"
+    axes = tr("row"), tr("column")
+    meant = _frame(grid, axes, tr("Written as {layout}", layout=written.name), look, written.columns)
+    hover = tr("row {row}, column {column}", row=_ROW, column=_COLUMN)
     details = [own, index_read(read, written)[0], row, column]
     _paint(meant, grid, colours, details, own, np.zeros_like(own), look, hover)
 
     source, down, across, outside = index_read(written, read)
-    got = _frame(grid, ("row", "column"), f"Read as {read.name}", look, written.columns)
+    got = _frame(grid, axes, tr("Read as {layout}", layout=read.name), look, written.columns)
     special = np.select([outside, source < 0], [marks.OUTSIDE, marks.PADDING])
-    _paint(got, grid, colours, [own, source, down, across], source, special, look, f"gets {hover}")
+    hover = tr("gets row {row}, column {column}", row=_ROW, column=_COLUMN)
+    _paint(got, grid, colours, [own, source, down, across], source, special, look, hover)
     if got.data[0].text is None:
         canvas.add_fault_marks(got, grid, source != own, "x-thin")
         marker = {"symbol": "x-thin", "line": {"width": 1.5, "color": palette.UNKNOWN}}
@@ -92,7 +99,7 @@ def _grid(window: Window) -> Grid:
 
 
 def _frame(grid: Grid, axes: tuple[str, str], title: str, look: Look, columns: int) -> go.Figure:
-    title += "" if grid.exact else " (binned: drag a box to zoom)"
+    title = title if grid.exact else tr("{title} (binned: drag a box to zoom)", title=title)
     return canvas.picture(grid.window, axes, look.height, title, link=look.link, columns=columns, pick="element")
 
 
@@ -114,7 +121,8 @@ def _picture(sheet: Sheet, other: Sheet, colours: Layout, look: Look, zoom: Wind
     figure = _frame(grid, sheet.axes, sheet.title, look, line)
     special = np.select([~exists, ~is_data], [marks.NOTHING, marks.PADDING])
     numbers = offsets if look.numbers == "offset" else row * layout.columns + column
-    hover = f"row %{{customdata[2]:d}}, column %{{customdata[3]:d}}<br>offset %{{customdata[{int(not in_memory)}]:d}}"
+    offset = "%{customdata[0]:d}" if in_memory else "%{customdata[1]:d}"
+    hover = tr("row {row}, column {column}<br>offset {offset}", row=_ROW, column=_COLUMN, offset=offset)
     _paint(figure, grid, colours, [own, twin, row, column], numbers, special, look, hover)
 
     area = layout.fractal_shape[0] * layout.fractal_shape[1]
@@ -141,9 +149,9 @@ def _paint(
     look: Look,
     hover: str,
 ) -> None:
-    """`special` is a category of layout_marks in the cells that hold no data, and 0 elsewhere."""
+    """`special` is one of `marks.CATEGORIES` in the cells that hold no data, and 0 elsewhere."""
     offsets = colours.offset(details[2], details[3])
-    hover = ("" if grid.exact else "one element of this bin: ") + hover
+    hover = hover if grid.exact else tr("one element of this bin: {element}", element=hover)
     style: dict[str, Any] = {"hovertemplate": hover}
     if special.any():
         remarks = np.array([category.name and f"<br>{category.name}" for category in marks.CATEGORIES])
@@ -155,7 +163,7 @@ def _paint(
         if look.numbers != "none":
             marks.add_numbers(figure, grid, numbers, special == 0)
         return
-    bar = canvas.colour_bar(f"offset in {colours.name}, in elements")
+    bar = canvas.colour_bar(tr("offset in {layout}, in elements", layout=colours.name))
     canvas.add_cells(figure, grid, offsets, details, colorscale=palette.SEQUENTIAL, colorbar=bar, **style)
     if special.any():
         canvas.add_categories(figure, grid, np.where(special, special, marks.NOTHING), marks.CATEGORIES)

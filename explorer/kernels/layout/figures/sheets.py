@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.basics.arith import Column, ceil_div
+from explorer.basics.messages import tr
 from explorer.hardware.layouts import FORMATS, Layout
 from explorer.views.grid import Window
 
@@ -29,11 +30,11 @@ class MatrixSheet:
 
     @property
     def title(self) -> str:
-        return f"The matrix, {self.layout.rows} × {self.layout.columns}"
+        return tr("The matrix, {rows} × {columns}", rows=self.layout.rows, columns=self.layout.columns)
 
     @property
     def axes(self) -> tuple[str, str]:
-        return "row", "column"
+        return tr("row"), tr("column")
 
     def element_at(self, address: Column) -> tuple[Column, Column]:
         return np.divmod(address, self.shape[1])
@@ -44,7 +45,7 @@ class MatrixSheet:
 
 @dataclass(frozen=True)
 class MemorySheet:
-    """Memory in address order. While it is short, a line is one run, so that each fractal keeps its shape."""
+    """A sheet of memory in address order. While it is short, a line is one run, so each fractal keeps its shape."""
 
     layout: Layout
 
@@ -58,11 +59,11 @@ class MemorySheet:
 
     @property
     def title(self) -> str:
-        return f"Memory, as {self.layout.name}"
+        return tr("Memory, as {layout}", layout=self.layout.name)
 
     @property
     def axes(self) -> tuple[str, str]:
-        return "offset of the line, in elements", "+ place in the line, in elements"
+        return tr("offset of the line, in elements"), tr("+ place in the line, in elements")
 
     def element_at(self, address: Column) -> tuple[Column, Column]:
         return self.layout.place(address)

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from explorer.basics.errors import CaseError, quoted
+from explorer.basics.errors import CaseError, in_field, quoted
+from explorer.basics.messages import Message
 from explorer.basics.parsing import parse_int
 from explorer.kernels.layout.calculator import explain_offset, explain_place
 from explorer.kernels.layout.definition import Packing
@@ -10,20 +11,18 @@ from explorer.ui.page import Page
 from explorer.ui.widgets import bound, show_refusal, show_text
 
 _ENTRIES = {
-    "row": "Row of the matrix, from 0. Rows of padding count too.",
-    "column": "Column of the matrix, from 0. Columns of padding count too.",
-    "offset": "Elements from the start of the buffer.",
-    "byte": "Bytes from the start of the buffer. Any byte of an element finds it. Hex works: 0x400.",
+    "row": Message("Row of the matrix, from 0. Rows of padding count too."),
+    "column": Message("Column of the matrix, from 0. Columns of padding count too."),
+    "offset": Message("Elements from the start of the buffer."),
+    "byte": Message("Bytes from the start of the buffer. Any byte of an element finds it. Hex works: 0x400."),
 }
 
 
 def number_in(field: str, typed: object, limit: int) -> int:
-    try:
+    with in_field(field):
         number = parse_int(typed)
-    except ValueError as fault:
-        raise CaseError(field, str(fault)) from None
     if not 0 <= number < limit:
-        raise CaseError(field, f"{quoted(typed)} is outside 0 to {limit - 1:,}")
+        raise CaseError(field, Message("{value} is outside 0 to {last:,}", value=quoted(typed), last=limit - 1))
     return number
 
 
@@ -67,7 +66,7 @@ def show_calculator(page: Page[Packing]) -> None:
             page.state.show(**dict.fromkeys(_ENTRIES) | kept | {name: typed.strip() or None})
 
         shown = page.state.view.get(name, str(values[name]))
-        st.text_input(name, help=_ENTRIES[name], **bound(f"layout-calculator-{name}", shown, store))
+        st.text_input(name, help=_ENTRIES[name].render(), **bound(f"layout-calculator-{name}", shown, store))
 
     st.subheader("Calculator", anchor=False)
     with st.container(key="calculator"):
@@ -81,6 +80,6 @@ def show_calculator(page: Page[Packing]) -> None:
             return
         forward, backward = st.columns([6, 5])
         with forward:
-            show_text(explain_offset(layout, row, column, bits))
+            show_text(explain_offset(layout, row, column, bits).render())
         with backward:
-            show_text(explain_place(layout, offset, bits))
+            show_text(explain_place(layout, offset, bits).render())

@@ -1,14 +1,15 @@
 """Pack or unpack the user's own file, and find out which layout a dump is in."""
 
 import io
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import streamlit as st
 
 from explorer.analysis.tensors.misreadings import identify
 from explorer.basics.arith import Array
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, Series, tr, verbatim
+from explorer.basics.quantities import byte_count
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.arrays import from_raw, load_npy, npy_bytes, raw_bytes
 from explorer.core.running.tensors import Tensor
@@ -21,34 +22,41 @@ _RAW = "A .npy file, or raw little-endian bytes in the case's dtype; 4-bit value
 
 
 def show_files(page: Page[Packing]) -> None:
-    plan, layout = page.definition, page.definition.layout
+    packing, layout, dtype = page.definition, page.definition.layout, page.definition.dtype
     st.caption(
-        f"Give a matrix to pack it as {layout.name}, or a dump to unpack it. Give both to find which layout the dump "
-        "is really in. From Python: `explorer.plan(case).pack(matrix)` and `.unpack(stored)`."
+        tr(
+            "Give a matrix to pack it as {layout}, or a dump to unpack it. Give both to find which layout the dump "
+            "is really in. From Python: `explorer.plan(case).pack(matrix)` and `.unpack(stored)`.",
+            layout=layout.name,
+        )
     )
     verdict = st.container()
     left, right = st.columns(2)
     with left:
-        matrix = _upload(f"Row-major matrix, {layout.rows} × {layout.columns} {plan.dtype.name}", "matrix")
+        label = tr(
+            "Row-major matrix, {rows} × {columns} {dtype}", rows=layout.rows, columns=layout.columns, dtype=dtype.name
+        )
+        matrix = _upload(label, "matrix")
     with right:
-        dump = _upload(f"Dump in {layout.name}, {plan.dtype.bytes_of(layout.size):,} bytes", "stored")
+        label = tr("Dump in {layout}, {size}", layout=layout.name, size=byte_count(dtype.bytes_of(layout.size)))
+        dump = _upload(label, "stored")
     if isinstance(matrix, np.ndarray) and matrix.ndim == 2 and matrix.shape != (layout.rows, layout.columns):
         shaped = page.plan.clean_case["problem"] | dict(zip(("rows", "cols"), matrix.shape, strict=True))
-        label = "Set the shape to the file's, {} × {}".format(*matrix.shape)
+        label = tr("Set the shape to the file's, {rows} × {columns}", rows=matrix.shape[0], columns=matrix.shape[1])
         st.button(label, on_click=page.state.edit, args=(("problem",), shaped))
     notes: list[Message] = []
     if matrix is not None:
-        packed = plan.pack(matrix, notes)
+        packed = packing.pack(matrix, notes)
         with left:
-            _offer(page, packed, f"packed-{layout.name}", "Packed", notes)
+            _offer(page, packed, "packed", f"packed-{layout.name}", notes)
         if dump is not None:
             with verdict:
-                _show_identity(plan, layout.unpack(packed), dump)
+                _show_identity(packing, layout.unpack(packed), dump)
     if dump is not None:
         notes = []
-        unpacked = plan.unpack(dump, notes)
+        unpacked = packing.unpack(dump, notes)
         with right:
-            _offer(page, unpacked, "matrix", "Unpacked", notes)
+            _offer(page, unpacked, "unpacked", "matrix", notes)
 
 
 def _upload(label: str, field: str) -> Array | bytes | None:
@@ -60,37 +68,58 @@ def _upload(label: str, field: str) -> Array | bytes | None:
     return load_npy(io.BytesIO(data), field) if is_npy else data
 
 
-def _offer(page: Page[Packing], array: Array, stem: str, title: str, notes: list[Message]) -> None:
-    dtype, name = page.definition.dtype, title.lower()
+def _offer(page: Page[Packing], array: Array, name: str, stem: str, notes: list[Message]) -> None:
+    """`name` is 'packed' or 'unpacked'."""
+    dtype, is_packed = page.definition.dtype, name == "packed"
+    title = tr("Packed") if is_packed else tr("Unpacked")
+    size = byte_count(dtype.bytes_of(array.size))
+    summary = Message(
+        "{title}: {dtype} {shape}, {size}.", title=title, dtype=dtype.name, shape=list(array.shape), size=size
+    )
     with st.container(key=name):
-        st.text(
-            "\n".join([f"{title}: {dtype.name} {list(array.shape)}, {dtype.bytes_of(array.size):,} bytes.", *notes])
-        )
+        st.text(Series("\n", [summary, *notes]).render())
     with st.container(horizontal=True):
         for suffix, content in (("npy", partial(npy_bytes, array)), ("bin", partial(raw_bytes, array, dtype))):
-            st.download_button(f"Download {name} .{suffix}", content, f"{stem}.{suffix}", on_click="ignore")
-    buffer = Buffer(name, dtype.name, array.shape, axes=("row", "column") if array.ndim == 2 else ("line", "place"))
+            label = (
+                tr("Download packed .{suffix}", suffix=suffix)
+                if is_packed
+                else tr("Download unpacked .{suffix}", suffix=suffix)
+            )
+            st.download_button(label, content, f"{stem}.{suffix}", on_click="ignore")
+    axes = (Message("row"), Message("column")) if array.ndim == 2 else (Message("line"), Message("place"))
+    buffer = Buffer(name, dtype.name, array.shape, axes=axes)
     figure = value_map(buffer, array, title, shared_range(array), page.zoom(name))
     page.chart(name, figure, on_pick=lambda _: None)
 
 
-def _show_identity(plan: Packing, matrix: Array, dump: Array | bytes) -> None:
+def _show_identity(packing: Packing, matrix: Array, dump: Array | bytes) -> None:
     if isinstance(dump, bytes):
-        flat = from_raw(dump, plan.dtype, "stored")
+        flat = from_raw(dump, packing.dtype, "stored")
     else:
-        flat = Tensor(dump.shape, plan.dtype.name).accept("stored", dump, []).reshape(-1)
-    readings = identify(matrix, flat, plan.layout.c0)
+        flat = Tensor(dump.shape, packing.dtype.name).accept("stored", dump, []).reshape(-1)
+    readings = identify(matrix, flat, packing.layout.c0)
 
-    def wording(reading: Layout) -> str:
-        c0 = "" if reading.c0 == plan.layout.c0 else f" with C0 = {reading.c0}"
-        is_tight = (reading.rows, reading.columns) == matrix.shape
-        return reading.name + c0 + ("" if is_tight else f" in a buffer of {reading.rows} × {reading.columns}")
+    def wording(reading: Layout) -> Message:
+        layout = verbatim(reading.name)
+        if reading.c0 != packing.layout.c0:
+            layout = Message("{layout} with C0 = {c0}", layout=layout, c0=reading.c0)
+        if (reading.rows, reading.columns) == matrix.shape:
+            return layout
+        return Message(
+            "{layout} in a buffer of {rows} × {columns}", layout=layout, rows=reading.rows, columns=reading.columns
+        )
+
+    def either(first: Message, second: Message) -> Message:
+        return Message("{first}, or as {second}", first=first, second=second)
 
     with st.container(key="identity"):
-        if plan.layout in readings:
-            st.success(f"The dump equals the matrix when read as {plan.layout.name}.", icon=":material/check:")
+        if packing.layout in readings:
+            verdict = tr("The dump equals the matrix when read as {layout}.", layout=packing.layout.name)
+            st.success(verdict, icon=":material/check:")
         elif readings:
-            found = ", or as ".join(map(wording, readings))
-            st.warning(f"The dump equals the matrix when read as {found}; not as {wording(plan.layout)}.")
+            found, chosen = reduce(either, map(wording, readings)), wording(packing.layout)
+            st.warning(
+                tr("The dump equals the matrix when read as {found}; not as {chosen}.", found=found, chosen=chosen)
+            )
         else:
             st.warning("No layout, C0 or pitch that fills this dump turns it into the matrix, bit for bit.")

@@ -5,39 +5,71 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import in_field
+from explorer.basics.messages import Message, Plural, sentences, tr
+from explorer.basics.quantities import byte_count, element_count
 from explorer.hardware.dtypes import DType
 from explorer.hardware.layouts import FORMATS, Layout, format_name
 from explorer.kernels.layout.definition import Packing
 from explorer.ui.page import Page
 
-_DIRECTION = {True: "along the rows", False: "down the columns"}
+_DIRECTION = {True: Message("along the rows"), False: Message("down the columns")}
 _HOMES = {
-    "ND": "GM, UB",
-    "DN": "GM, for a transposed operand",
-    "Nz": "L1; A in L0A on the 950; prepacked weights in GM",
-    "Zz": "A in L0A on the 310P, 910B and 910_93",
-    "Zn": "B in L0B; a transposed operand in L1",
-    "Nn": "B's scales in MX matmul on the 950",
-    "L0C": "C in L0C",
+    "ND": Message("GM, UB"),
+    "DN": Message("GM, for a transposed operand"),
+    "Nz": Message("L1; A in L0A on the 950; prepacked weights in GM"),
+    "Zz": Message("A in L0A on the 310P, 910B and 910_93"),
+    "Zn": Message("B in L0B; a transposed operand in L1"),
+    "Nn": Message("B's scales in MX matmul on the 950"),
+    "L0C": Message("C in L0C"),
 }
 
 
-def describe(layout: Layout, dtype: DType) -> str:
-    form, (height, width), (rows, columns) = FORMATS[layout.name], layout.fractal_shape, layout.padded_shape
-    size = f"{dtype.bytes_of(layout.size):,} bytes"
+def describe(layout: Layout, dtype: DType) -> Message:
+    form, (height, width) = FORMATS[layout.name], layout.fractal_shape
+    size, name = byte_count(dtype.bytes_of(layout.size)), f"**{layout.name}**"
+    if height == 1 and form.inside_by_row:
+        return Message("{name} runs along the rows, with no fractals and no padding: {size}.", name=name, size=size)
     if height == 1:
-        return f"**{layout.name}** runs {_DIRECTION[form.inside_by_row]}, with no fractals and no padding: {size}."
-    padding = layout.size - layout.rows * layout.columns
-    alias = f" (catlass: {form.spellings[0]})" if form.spellings else ""
-    waste = f"{counted(padding, 'element')} of padding" if padding else "no padding"
-    padded = f"Padded to {rows} × {columns}, it" if padding else "It"
-    return (
-        f"**{layout.name}**{alias} cuts the matrix into tiles of {height} × {width}, called **fractals**, and stores "
-        f"them one after another **{_DIRECTION[form.fractals_by_row]}**. Inside each, elements run "
-        f"**{_DIRECTION[form.inside_by_row]}**, as the stripes do. {padded} takes "
-        f"{counted(layout.size // (height * width), 'fractal')}: {size}, with {waste}."
+        return Message("{name} runs down the columns, with no fractals and no padding: {size}.", name=name, size=size)
+    if form.spellings:
+        name = Message("{name} (catlass: {alias})", name=name, alias=form.spellings[0])
+    return sentences(
+        Message(
+            "{name} cuts the matrix into tiles of {height} × {width}, called **fractals**, and stores "
+            "them one after another **along the rows**.",
+            name=name,
+            height=height,
+            width=width,
+        )
+        if form.fractals_by_row
+        else Message(
+            "{name} cuts the matrix into tiles of {height} × {width}, called **fractals**, and stores "
+            "them one after another **down the columns**.",
+            name=name,
+            height=height,
+            width=width,
+        ),
+        Message("Inside each, elements run **along the rows**, as the stripes do.")
+        if form.inside_by_row
+        else Message("Inside each, elements run **down the columns**, as the stripes do."),
+        _space_taken(layout, size),
     )
+
+
+def _space_taken(layout: Layout, size: Message) -> Message:
+    (height, width), (rows, columns) = layout.fractal_shape, layout.padded_shape
+    fractals = Plural("{count:,} fractal", "{count:,} fractals", layout.size // (height * width))
+    if padding := layout.size - layout.rows * layout.columns:
+        return Message(
+            "Padded to {rows} × {columns}, it takes {fractals}: {size}, with {padding} of padding.",
+            rows=rows,
+            columns=columns,
+            fractals=fractals,
+            size=size,
+            padding=element_count(padding),
+        )
+    return Message("It takes {fractals}: {size}, with no padding.", fractals=fractals, size=size)
 
 
 def show_names(page: Page[Packing]) -> None:
@@ -47,7 +79,7 @@ def show_names(page: Page[Packing]) -> None:
         "writes the capital first, and catlass last. So **Nz = zN = FRACTAL_NZ**, while **nZ is Zn**: comparing "
         "names without their case picks the wrong layout. FRACTAL_Z, for convolution weights, is none of these."
     )
-    rows = []
+    dtype, rows = page.definition.dtype, []
     for name, form in FORMATS.items():
         layout, is_tiled = replace(page.definition.layout, name=name), form.height != 1
         rows.append(
@@ -55,18 +87,16 @@ def show_names(page: Page[Packing]) -> None:
                 "name": name,
                 "catlass": "".join(form.spellings[:1]),
                 "also": ", ".join(form.spellings[1:]),
-                f"fractal in {page.definition.dtype.name}": "{} × {}".format(*layout.fractal_shape) if is_tiled else "",
-                "fractals run": _DIRECTION[form.fractals_by_row] if is_tiled else "",
-                "elements run": _DIRECTION[form.inside_by_row],
+                tr("fractal in {dtype}", dtype=dtype.name): "{} × {}".format(*layout.fractal_shape) if is_tiled else "",
+                "fractals run": _DIRECTION[form.fractals_by_row].render() if is_tiled else "",
+                "elements run": _DIRECTION[form.inside_by_row].render(),
                 "storage shape": str(list(layout.storage_shape)),
-                "found in": _HOMES[name],
+                "found in": _HOMES[name].render(),
             }
         )
     st.table(pd.DataFrame(rows).set_index("name"))
     if typed := page.text("Look up a name", "name", "A layout's name as your code spells it.", placeholder="nZ"):
-        try:
+        with in_field("name"):
             name = format_name(typed)
-        except ValueError as fault:
-            raise CaseError("name", str(fault)) from None
-        st.markdown(describe(replace(page.definition.layout, name=name), page.definition.dtype))
-        st.button(f"Use {name}", on_click=page.state.edit, args=(("problem", "layout"), name))
+        st.markdown(describe(replace(page.definition.layout, name=name), dtype).render())
+        st.button(tr("Use {layout}", layout=name), on_click=page.state.edit, args=(("problem", "layout"), name))

@@ -7,6 +7,7 @@ import streamlit as st
 
 from explorer.analysis.tensors.misreadings import C0_VALUES, damage
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message, sentences, tr
 from explorer.hardware.layouts import FORMATS, Layout
 from explorer.kernels.layout.definition import Packing
 from explorer.kernels.layout.fields import MAX_SIDE
@@ -16,17 +17,18 @@ from explorer.kernels.layout.panels.calculator import number_in, select, selecte
 from explorer.kernels.layout.panels.names import describe
 from explorer.ui.page import Page
 
-_NUMBERS: dict[str, Any] = {"Element": "index", "Offset": "offset", "None": "none"}
-_PATHS: dict[str, Any] = {"Fractals": "fractals", "Elements": "elements", "None": "none"}
+_NUMBERS = {"element": Message("Element"), "offset": Message("Offset"), "none": Message("None")}
+_PATHS = {"fractals": Message("Fractals"), "elements": Message("Elements"), "none": Message("None")}
 
 
 def show_matrix_and_memory(page: Page[Packing]) -> None:
     layout = page.definition.layout
-    st.markdown(describe(layout, page.definition.dtype))
+    st.markdown(describe(layout, page.definition.dtype).render())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         look = _look(page)
         help = "Draw the storage order on the matrix: from fractal to fractal, or through every element."
-        look = replace(look, path=_PATHS[page.choice("Path", "path", list(_PATHS), help, buttons=True)])
+        path: Any = page.choice("Path", "path", _PATHS, help, buttons=True)
+        look = replace(look, path=path)
         sheets: dict[str, Sheet] = {"matrix": MatrixSheet(layout), "memory": MemorySheet(layout)}
         _zoom_button(page, sheets)
         st.caption("Point at a cell to find it in the other picture. Click it for its arithmetic, below.")
@@ -38,21 +40,38 @@ def show_two_layouts(page: Page[Packing]) -> None:
     first = page.definition.layout
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help, default = "A second layout of the same matrix.", "Nz" if first.name == "ND" else "ND"
-        name = page.choice(f"{first.name} against", "against", list(FORMATS), help, default=default, buttons=True)
+        label = tr("{layout} against", layout=first.name)
+        name = page.choice(label, "against", list(FORMATS), help, default=default, buttons=True)
         second, look = replace(first, name=name), _look(page)
         sheets: dict[str, Sheet] = {"first": MemorySheet(first), "second": MemorySheet(second)}
         _zoom_button(page, sheets)
     moved = damage(first, second).wrong
     st.markdown(
-        f"Going from {first.name} to {name} moves **{moved:,}** of {first.rows * first.columns:,} elements, and the "
-        f"buffer goes from {first.size:,} to {second.size:,} elements. Point at a cell to see where it goes."
+        tr(
+            "Going from {first} to {second} moves **{moved:,}** of {total:,} elements, and the "
+            "buffer goes from {before:,} to {after:,} elements. Point at a cell to see where it goes.",
+            first=first.name,
+            second=name,
+            moved=moved,
+            total=first.rows * first.columns,
+            before=first.size,
+            after=second.size,
+        )
     )
     _show_pair(page, list(sheets), two_layouts(first, second, look, (page.zoom("first"), page.zoom("second"))))
     if look.selected:
         row, column = look.selected
         if row < first.rows and column < first.columns:
-            places = " and ".join(f"{layout.offset(row, column)} in {layout.name}" for layout in (first, second))
-            st.text(f"({row}, {column}) lies at offset {places}.")
+            st.text(
+                tr(
+                    "{element} lies at offset {before} in {first} and {after} in {second}.",
+                    element=(row, column),
+                    before=first.offset(row, column),
+                    first=first.name,
+                    after=second.offset(row, column),
+                    second=name,
+                )
+            )
 
 
 def show_misreading(page: Page[Packing]) -> None:
@@ -62,61 +81,83 @@ def show_misreading(page: Page[Packing]) -> None:
     total = written.rows * written.columns
     with st.container(key="misreading"):
         if first:
-            st.markdown(
-                f":red-badge[:material/close: Scrambled] **{wrong:,}** of {total:,} elements are read from the wrong "
-                f"place. The first is {first}: {_first_fault(written, read, *first)}."
+            badge = f":red-badge[:material/close: {tr('Scrambled')}]"
+            count = Message(
+                "**{wrong:,}** of {total:,} elements are read from the wrong place.", wrong=wrong, total=total
             )
+            verdict = sentences(count, _first_fault(written, read, first))
         else:
-            caution = "" if read == written else " A test of this shape and type would hide the mix-up."
-            st.markdown(f":green-badge[:material/check: Intact] Both give every element the same offset.{caution}")
+            badge = f":green-badge[:material/check: {tr('Intact')}]"
+            caution = None if read == written else Message("A test of this shape and type would hide the mix-up.")
+            verdict = sentences(Message("Both give every element the same offset."), caution)
+        st.markdown(f"{badge} {verdict.render()}")
     pair = written_and_read(written, read, Look(height=560), page.zoom("misread"))
     for column, name, figure in zip(st.columns(2), ("written", "read"), pair, strict=True):
         with column:
             page.chart(name, figure, zoom="misread", on_pick=lambda numbers: select(page, *numbers[2:4]))
 
 
-def _first_fault(written: Layout, read: Layout, row: int, column: int) -> str:
-    sought = read.offset(row, column)
+def _first_fault(written: Layout, read: Layout, element: tuple[int, int]) -> Message:
+    offset, sought = written.offset(*element), read.offset(*element)
     there = written.place(sought)
-    content = f"which holds {there}" if there[0] < written.rows and there[1] < written.columns else "which is padding"
-    content = content if sought < written.size else "past the end of the buffer"
-    return f"it lies at offset {written.offset(row, column):,} and is sought at {sought:,}, {content}"
+    if sought >= written.size:
+        return Message(
+            "The first is {element}: it lies at offset {offset:,} and is sought at {sought:,}, "
+            "past the end of the buffer.",
+            element=element,
+            offset=offset,
+            sought=sought,
+        )
+    if there[0] >= written.rows or there[1] >= written.columns:
+        return Message(
+            "The first is {element}: it lies at offset {offset:,} and is sought at {sought:,}, which is padding.",
+            element=element,
+            offset=offset,
+            sought=sought,
+        )
+    return Message(
+        "The first is {element}: it lies at offset {offset:,} and is sought at {sought:,}, which holds {there}.",
+        element=element,
+        offset=offset,
+        sought=sought,
+        there=there,
+    )
 
 
 def _reading(page: Page[Packing]) -> Layout:
     """The reader's belief: a format, a C0, and the buffer's size, which sets the pitch."""
     written = page.definition.layout
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        label, default = f"Written as {written.name}, read as", "Zz" if written.name == "Nz" else "Nz"
+        label = tr("Written as {layout}, read as", layout=written.name)
+        default = "Zz" if written.name == "Nz" else "Nz"
         name = page.choice(
             label, "read", list(FORMATS), "The layout that the reader assumes.", default=default, buttons=True
         )
         help = "The elements in 32 bytes, as the reader assumes. A hard-coded 16 is right only for 2-byte types."
         c0 = page.choice("with C0", "c0", [str(c0) for c0 in C0_VALUES], help, default=str(written.c0), buttons=True)
-        sides = []
-        for side, own in (("rows", written.rows), ("cols", written.columns)):
-            help = f"The buffer's {side} as the reader assumes them, in elements. They set the pitch between strips."
-            typed = page.text(f"buffer {side}", f"read.{side}", help, placeholder=str(own))
-            sides.append((f"buffer {side}", typed or own))
-    rows, columns = (number_in(label, typed, MAX_SIDE + 1) for label, typed in sides)
+        help = "The buffer's rows as the reader assumes them, in elements. They set the pitch between strips."
+        typed_rows = page.text("buffer rows", "read.rows", help, placeholder=str(written.rows))
+        help = "The buffer's cols as the reader assumes them, in elements. They set the pitch between strips."
+        typed_columns = page.text("buffer cols", "read.cols", help, placeholder=str(written.columns))
+    rows = number_in("buffer rows", typed_rows or written.rows, MAX_SIDE + 1)
+    columns = number_in("buffer cols", typed_columns or written.columns, MAX_SIDE + 1)
     if not rows or not columns:
-        raise CaseError("buffer cols" if rows else "buffer rows", "must be at least 1")
+        raise CaseError("buffer cols" if rows else "buffer rows", Message("must be at least 1"))
     return Layout(name, rows, columns, int(c0))
 
 
 def _look(page: Page[Packing]) -> Look:
     help = "What the cells say, where it fits: the element's number, row × cols + column, or its offset in memory."
-    numbers = page.choice("Numbers", "numbers", list(_NUMBERS), help, buttons=True)
-    return Look(numbers=_NUMBERS[numbers], selected=selected_element(page))
+    numbers: Any = page.choice("Numbers", "numbers", _NUMBERS, help, buttons=True)
+    return Look(numbers=numbers, selected=selected_element(page))
 
 
 def _zoom_button(page: Page[Packing], sheets: dict[str, Sheet]) -> None:
     row, column = selected_element(page)
     zooms = {f"zoom.{name}": ",".join(map(str, window_around(sheet, row, column))) for name, sheet in sheets.items()}
     help = "Zoom both pictures to single elements around the selected one."
-    st.button(
-        f"Zoom to ({row}, {column})", on_click=page.state.show, kwargs=zooms, icon=":material/zoom_in:", help=help
-    )
+    label = tr("Zoom to ({row}, {column})", row=row, column=column)
+    st.button(label, on_click=page.state.show, kwargs=zooms, icon=":material/zoom_in:", help=help)
 
 
 def _show_pair(page: Page[Packing], names: list[str], pair: Pair) -> None:
