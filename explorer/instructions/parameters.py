@@ -20,7 +20,11 @@ FRACTALS = Message("512-byte fractals")
 
 
 class Parameter(NamedTuple):
-    """`ctype` is None for what is not an integer. `limits` is the legal range, if it is not the type's own."""
+    """One field of an instruction, or one argument of a helper.
+
+    `ctype` is None for what is not an integer. `limits` is the legal range, if it is not the type's own. `is_stride`
+    marks a pitch or a gap.
+    """
 
     name: str
     ctype: CType | None
@@ -29,6 +33,7 @@ class Parameter(NamedTuple):
     limits: tuple[int, int] | None = None
     default: object = None
     alias: str = ""
+    is_stride: bool = False
 
     @property
     def range(self) -> tuple[int, int] | None:
@@ -39,8 +44,17 @@ def _pad_fields(source_unit: Message, target_unit: Message) -> list[Parameter]:
     return [
         Parameter("blockCount", UINT16, BURSTS, Message("Number of bursts."), (0, 4095)),
         Parameter("blockLen", UINT32, BYTES, Message("Length of one burst."), (0, 2097151)),
-        Parameter("srcStride", UINT32, source_unit, Message("Gap between bursts in the source."), default=0),
-        Parameter("dstStride", UINT32, target_unit, Message("Gap between bursts in the destination."), default=0),
+        Parameter(
+            "srcStride", UINT32, source_unit, Message("Gap between bursts in the source."), default=0, is_stride=True
+        ),
+        Parameter(
+            "dstStride",
+            UINT32,
+            target_unit,
+            Message("Gap between bursts in the destination."),
+            default=0,
+            is_stride=True,
+        ),
     ]
 
 
@@ -48,27 +62,75 @@ _FIELDS = {
     "DataCopy": [
         Parameter("blockCount", UINT16, BURSTS, Message("Number of bursts."), (0, 4095)),
         Parameter("blockLen", UINT16, BLOCKS, Message("Length of one burst.")),
-        Parameter("srcGap", UINT16, BLOCKS, Message("Gap between bursts in the source."), None, 0, "srcStride"),
-        Parameter("dstGap", UINT16, BLOCKS, Message("Gap between bursts in the destination."), None, 0, "dstStride"),
+        Parameter(
+            "srcGap", UINT16, BLOCKS, Message("Gap between bursts in the source."), None, 0, "srcStride", is_stride=True
+        ),
+        Parameter(
+            "dstGap",
+            UINT16,
+            BLOCKS,
+            Message("Gap between bursts in the destination."),
+            None,
+            0,
+            "dstStride",
+            is_stride=True,
+        ),
     ],
     "Nd2Nz": [
         Parameter("ndNum", UINT16, MATRICES, Message("Number of matrices."), (0, 4095), 1),
         Parameter("nValue", UINT16, ROWS, Message("Height of each matrix."), (0, 16384)),
         Parameter("dValue", UINT16, ELEMENTS, Message("Width of each matrix.")),
-        Parameter("srcNdMatrixStride", UINT16, ELEMENTS, Message("Pitch between matrices in the source."), default=0),
-        Parameter("srcDValue", UINT16, ELEMENTS, Message("Pitch between rows in the source."), (1, 65535)),
-        Parameter("dstNzC0Stride", UINT16, BLOCKS, Message("Pitch between the C0-wide pieces of a row."), (1, 16384)),
-        Parameter("dstNzNStride", UINT16, BLOCKS, Message("Pitch between rows in the destination."), (1, 16384), 1),
         Parameter(
-            "dstNzMatrixStride", UINT16, ELEMENTS, Message("Pitch between matrices in the destination."), default=0
+            "srcNdMatrixStride",
+            UINT16,
+            ELEMENTS,
+            Message("Pitch between matrices in the source."),
+            default=0,
+            is_stride=True,
+        ),
+        Parameter(
+            "srcDValue", UINT16, ELEMENTS, Message("Pitch between rows in the source."), (1, 65535), is_stride=True
+        ),
+        Parameter(
+            "dstNzC0Stride",
+            UINT16,
+            BLOCKS,
+            Message("Pitch between the C0-wide pieces of a row."),
+            (1, 16384),
+            is_stride=True,
+        ),
+        Parameter(
+            "dstNzNStride",
+            UINT16,
+            BLOCKS,
+            Message("Pitch between rows in the destination."),
+            (1, 16384),
+            1,
+            is_stride=True,
+        ),
+        Parameter(
+            "dstNzMatrixStride",
+            UINT16,
+            ELEMENTS,
+            Message("Pitch between matrices in the destination."),
+            default=0,
+            is_stride=True,
         ),
     ],
     "LoadData2D": [
         Parameter("startIndex", UINT16, FRACTALS, Message("The first fractal that is read."), default=0),
         Parameter("repeatTimes", UINT8, FRACTALS, Message("Number of fractals moved.")),
-        Parameter("srcStride", UINT16, FRACTALS, Message("Pitch between fractals in the source; 0 rereads one.")),
+        Parameter(
+            "srcStride",
+            UINT16,
+            FRACTALS,
+            Message("Pitch between fractals in the source; 0 rereads one."),
+            is_stride=True,
+        ),
         Parameter("sid", UINT8, NO_UNIT, Message("Reserved."), (0, 15), 0),
-        Parameter("dstGap", UINT16, FRACTALS, Message("Gap between fractals in the destination."), default=0),
+        Parameter(
+            "dstGap", UINT16, FRACTALS, Message("Gap between fractals in the destination."), default=0, is_stride=True
+        ),
         Parameter(
             "ifTranspose", BOOL, NO_UNIT, Message("Transpose each fractal; for 2-byte types only."), default=False
         ),
@@ -83,9 +145,14 @@ _FIELDS = {
             Message("elements with nz2ndEn, else 32-byte blocks"),
             Message("Pitch between rows with nz2ndEn, else between 16-column strips."),
             (1, UINT32.high),
+            is_stride=True,
         ),
         Parameter(
-            "srcStride", UINT16, Message("16 source elements"), Message("Pitch between 16-column strips in L0C.")
+            "srcStride",
+            UINT16,
+            Message("16 source elements"),
+            Message("Pitch between 16-column strips in L0C."),
+            is_stride=True,
         ),
         Parameter(
             "quantPre",
@@ -104,8 +171,9 @@ _FIELDS = {
             Message("256 elements (16 on the 950)"),
             Message("Pitch between matrices in L0C."),
             default=0,
+            is_stride=True,
         ),
-        Parameter("dstNdStride", UINT16, ELEMENTS, Message("Pitch between matrices in GM."), default=0),
+        Parameter("dstNdStride", UINT16, ELEMENTS, Message("Pitch between matrices in GM."), default=0, is_stride=True),
     ],
     "DataCopyPadIn": [
         *_pad_fields(BYTES, BLOCKS),

@@ -1,7 +1,7 @@
 """A copy as a plan: one block per instruction issued, and one pair of sites per move."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -35,6 +35,8 @@ MAX_MAPPED = 2**27
 
 
 class Side(NamedTuple):
+    """The memory at one end of a copy, and the alignment in bytes that a tensor there needs."""
+
     space: str
     alignment: int
 
@@ -49,20 +51,31 @@ _SIDES = {
 }
 
 
-def part_label(number: int) -> str:
+def part_label(number: int) -> Message:
     """The label of the sites of one move."""
     return Message("part {number}", number=number)
 
 
 class Trace(NamedTuple):
-    """One entry per element written, in order of issue. `source` is a Fill where it is not data."""
+    """The elements written, in order of issue. `source` is a Fill where it is not data."""
 
     target: Column
     source: Column
     is_data: Array
 
 
-class InstructionCopy(FormulaDefinition[Problem, dict[str, Any]]):
+@dataclass(frozen=True)
+class CopySizes:
+    """The two buffers' sizes in elements, and the number of instructions issued."""
+
+    srcSize: int
+    dstSize: int
+    calls: int
+
+
+class InstructionCopy(FormulaDefinition[Problem, CopySizes]):
+    """The definition of one instruction, or of the instructions that one helper issues."""
+
     core_kind = "cubeCores"
 
     @cached_property
@@ -76,7 +89,10 @@ class InstructionCopy(FormulaDefinition[Problem, dict[str, Any]]):
             return Call(op, self.arguments, dtype, arch)
         call = HELPERS[op].issue(self._by_alias, dtype, arch)
         if call.count > MAX_CALLS:
-            raise CaseError("problem.params", f"{op} would issue {call.count:,} calls; the limit is {MAX_CALLS:,}")
+            reason = Message(
+                "{op} would issue {calls:,} calls; the limit is {limit:,}", op=op, calls=call.count, limit=MAX_CALLS
+            )
+            raise CaseError("problem.params", reason)
         return call
 
     @cached_property
@@ -97,7 +113,10 @@ class InstructionCopy(FormulaDefinition[Problem, dict[str, Any]]):
         """For each element of the destination: the source index that lands there, -1 if none, -2 for any fill."""
         size = self.buffers["dst"].size
         if size > MAX_MAPPED:
-            raise CaseError("problem.dstSize", f"{size:,} elements are too many to list; the limit is {MAX_MAPPED:,}")
+            reason = Message(
+                "{size:,} elements are too many to list; the limit is {limit:,}", size=size, limit=MAX_MAPPED
+            )
+            raise CaseError("problem.dstSize", reason)
         target, source, is_data = self.trace
         inside = (target >= 0) & (target < size)
         found = np.full(size, Fill.UNTOUCHED.value)
@@ -108,22 +127,25 @@ class InstructionCopy(FormulaDefinition[Problem, dict[str, Any]]):
     def trace(self) -> Trace:
         return self.trace_of(self.table)
 
-    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def resolve_tiling(self, given: Mapping[str, Any]) -> CopySizes:
         problem, call = self.problem, self.call
-        sizes = {}
-        for side, (name, step) in enumerate((("src", call.source_step), ("dst", call.target_step))):
-            boxes = [box for move in call.moves if call.count and isinstance(box := move[side], Box)]
-            start = getattr(problem, f"{name}Offset")
-            end = max((call.over_all(box, start, step).span()[1] + 1 for box in boxes), default=start)
+
+        def fitting_size(name: str, boxes: list[Box | None], start: int, step: int) -> int:
+            ends = (call.over_all(box, start, step).span()[1] + 1 for box in boxes if box and call.count)
             unit = 16 * elements_per_block(call.dtype.bits) if self.sides[name].space.startswith("L") else 1
-            size = getattr(problem, f"{name}Size")
-            sizes[f"{name}Size"] = min(align_up(end, unit), MAX_ELEMENTS) if size is None else size
-        return sizes | {"calls": call.count}
+            return min(align_up(max(ends, default=start), unit), MAX_ELEMENTS)
+
+        source_size, target_size = problem.srcSize, problem.dstSize
+        if source_size is None:
+            source_size = fitting_size("src", [move.source for move in call.moves], problem.srcOffset, call.source_step)
+        if target_size is None:
+            target_size = fitting_size("dst", [move.target for move in call.moves], problem.dstOffset, call.target_step)
+        return CopySizes(source_size, target_size, call.count)
 
     def declare_buffers(self) -> Iterator[Buffer]:
         source_type = "float32" if self.call.op == "Fixpipe" else self.problem.dtype
-        yield Buffer("src", source_type, (self.tiling["srcSize"],), self.sides["src"].space, "input")
-        yield Buffer("dst", self.problem.dtype, (self.tiling["dstSize"],), self.sides["dst"].space)
+        yield Buffer("src", source_type, (self.tiling.srcSize,), self.sides["src"].space, "input")
+        yield Buffer("dst", self.problem.dtype, (self.tiling.dstSize,), self.sides["dst"].space)
 
     def declare_constants(self) -> Mapping[str, Any]:
         return {"srcStep": min(self.call.source_step, FAR), "dstStep": min(self.call.target_step, FAR)}
@@ -152,10 +174,18 @@ class InstructionCopy(FormulaDefinition[Problem, dict[str, Any]]):
         yield from helper_findings(op, self._by_alias, self.call) if op in HELPERS else call_findings(self.call)
         for name, (space, alignment) in self.sides.items():
             starts, bits = self.table[f"{name}Start"], self.buffers[name].dtype.bits
-            for row in np.flatnonzero(starts % (8 * alignment) * bits % (8 * alignment) * (alignment > 1))[:1]:
-                address = int(starts[row])
-                message = f"{name} starts at element {address}, byte {address * bits / 8:.17g}; in {space}, "
-                message += f"{self.call.op} needs a multiple of {alignment} bytes."
+            if (rows := np.flatnonzero(starts % (8 * alignment) * bits % (8 * alignment) * (alignment > 1))).size:
+                row, address = rows[0], int(starts[rows[0]])
+                message = Message(
+                    "{buffer} starts at element {address}, byte {byte:.17g}; in {space}, "
+                    "{op} needs a multiple of {alignment} bytes.",
+                    buffer=name,
+                    address=address,
+                    byte=address * bits / 8,
+                    space=space,
+                    op=self.call.op,
+                    alignment=alignment,
+                )
                 place: dict[str, Any] = {"buffer": name, "field": f"{name}Offset", "address": address}
                 yield at_block("misaligned", self.table, row, message, **place)
         for finding in exactly_once(self.buffers["dst"], self.log.of_buffer("dst"), Boxes.join([])):
@@ -170,12 +200,17 @@ class InstructionCopy(FormulaDefinition[Problem, dict[str, Any]]):
         return {field.alias or field.name: self.arguments[field.name] for field in HELPERS[self.problem.op].parameters}
 
     def trace_of(self, table: Table) -> Trace:
-        writes = [access.boxes for access in self.log.of_buffer("dst")]
+        writes = [records.boxes for records in self.log.of_buffer("dst")]
         if (count := sum(boxes.sizes().sum() for boxes in writes)) > MAX_TRACED:
-            reason = f"this moves {count:,.0f} elements, more than any on-chip memory holds; at most {MAX_TRACED:,}"
-            raise CaseError("problem.params", f"{reason} are listed or drawn")
-        if any(access.boxes.far.any() for access in self.log.records):
-            raise CaseError("problem.params", "the addresses pass 2^58, too far to list or draw")
+            reason = Message(
+                "this moves {moved:,.0f} elements, more than any on-chip memory holds; "
+                "at most {limit:,} are listed or drawn",
+                moved=count,
+                limit=MAX_TRACED,
+            )
+            raise CaseError("problem.params", reason)
+        if any(records.boxes.far.any() for records in self.log.records):
+            raise CaseError("problem.params", Message("the addresses pass 2^58, too far to list or draw"))
 
         def addresses(box: Box, starts: Column) -> Column:
             found = starts + box.offset

@@ -7,9 +7,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ValidationInfo, create_model, field_validator, model_validator
 
-from explorer.basics.errors import CaseError, quoted
+from explorer.basics.errors import CaseError, InvalidValueError, quoted
 from explorer.basics.fields import DTypeName, Flag, Int, Section, form_field, int_range, one_of
 from explorer.basics.limits import MAX_ELEMENTS
+from explorer.basics.messages import Message, sentences
 from explorer.basics.parsing import normalize_text, parse_choice, parse_int
 from explorer.hardware.dtypes import DTYPES
 from explorer.instructions.helpers import HELPERS
@@ -35,7 +36,7 @@ def _number(value: object) -> int | float:
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise ValueError(f"{quoted(value)} is not a finite number")
+        raise InvalidValueError(Message("{value} is not a finite number", value=quoted(value)))
     return number
 
 
@@ -51,8 +52,11 @@ def _declaration(op: str, field: Parameter) -> tuple[Any, Any]:
         return Annotated[int | float, BeforeValidator(_number)], form_field(field.meaning, default)
     if field.ctype.bits == 1:
         return Flag, form_field(field.meaning, default)
-    unit = f" Unit: {field.unit}." if field.unit else ""
-    meaning = f"{field.meaning}{unit} {field.ctype}, from {field.range[0]} to {field.range[1]}."
+    meaning = sentences(
+        field.meaning,
+        Message("Unit: {unit}.", unit=field.unit) if field.unit else None,
+        Message("{ctype}, from {low} to {high}.", ctype=str(field.ctype), low=field.range[0], high=field.range[1]),
+    )
     # An instruction's arguments may be anything, since narrowing them is what the page shows.
     return Annotated[int, int_range(*field.range)] if op in HELPERS else Int, form_field(meaning, default)
 
@@ -82,16 +86,17 @@ class Problem(Section):
         names = {field.alias: field.name for field in declared(info.data["op"]) if field.alias}
         for alias in names.keys() & params.keys():
             if names[alias] in params:
-                raise CaseError(alias, f"is another name for {names[alias]}; give one of them")
+                raise CaseError(alias, Message("is another name for {name}; give one of them", name=names[alias]))
         renamed = {names.get(name, name): value for name, value in params.items()}
         return parameter_model(info.data["op"]).parse(renamed, "").given()
 
     @model_validator(mode="after")
     def _type_is_supported(self) -> Self:
         if self.op in HELPERS and HELPERS[self.op].half_only and self.dtype != "float16":
-            raise CaseError("dtype", f"{self.op} takes float16 only")
+            raise CaseError("dtype", Message("{op} takes float16 only", op=self.op))
         if DTYPES[self.dtype].bits < 8 and self.op not in ("DataCopy", "LoadData2D"):
-            raise CaseError("dtype", f"{self.op} moves 4-bit data as bytes: choose int8 and halve the element counts")
+            reason = Message("{op} moves 4-bit data as bytes: choose int8 and halve the element counts", op=self.op)
+            raise CaseError("dtype", reason)
         return self
 
 

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column, ceil_div
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import tr
+from explorer.basics.messages import Message, tr
 from explorer.hardware.layouts import elements_per_block
 from explorer.instructions.moves import Fill
 from explorer.kernels.instruction.definition import InstructionCopy
@@ -17,18 +17,18 @@ from explorer.views.grid import Grid, Window
 _SIDE = 88
 _DATA, _OUTSIDE, _TWICE = 0, -5, -6
 _OTHER_CELLS = {
-    Fill.UNTOUCHED: ("untouched", palette.EMPTY, ""),
-    Fill.ZERO: ("zero fill (0)", palette.PADDING, "0"),
-    Fill.PADDING_VALUE: ("paddingValue (p)", "#e8b86d", "p"),
-    Fill.DUMMY: ("dummy, arbitrary (?)", "#e9a6dd", "?"),
-    _OUTSIDE: ("outside the buffer (!)", palette.MISSING, "!"),
-    _TWICE: ("written twice (+)", palette.REPEATED, "+"),
+    Fill.UNTOUCHED: (Message("untouched"), palette.EMPTY, ""),
+    Fill.ZERO: (Message("zero fill (0)"), palette.PADDING, "0"),
+    Fill.PADDING_VALUE: (Message("paddingValue (p)"), "#e8b86d", "p"),
+    Fill.DUMMY: (Message("dummy, arbitrary (?)"), "#e9a6dd", "?"),
+    _OUTSIDE: (Message("outside the buffer (!)"), palette.MISSING, "!"),
+    _TWICE: (Message("written twice (+)"), palette.REPEATED, "+"),
 }
 
 
-def natural_width(plan: InstructionCopy, name: str) -> int:
+def natural_width(copy: InstructionCopy, name: str) -> int:
     """Elements per line of a picture: the pitch of rows or bursts, and otherwise whole blocks."""
-    call, buffer = plan.call, plan.buffers[name]
+    call, buffer = copy.call, copy.buffers[name]
     c0 = 16 if buffer.space == "L0C" else elements_per_block(buffer.dtype.bits)
     box = call.moves[0][name == "dst"] if call.moves else None
     if buffer.space in ("GM", "UB") and isinstance(box, tuple):
@@ -43,7 +43,7 @@ def natural_width(plan: InstructionCopy, name: str) -> int:
 
 @dataclass(frozen=True)
 class _Cells:
-    """Per cell: what it holds, an element that stands for it, and that element's address on the other side."""
+    """A picture's cells: what each holds, an element that stands for it, and its address on the other side."""
 
     grid: Grid
     kind: Column
@@ -66,11 +66,11 @@ def _cells(window: Window, width: int, addresses: Column, partners: Column, kind
 
 
 def memory_figure(
-    plan: InstructionCopy, name: str, width: int | None = None, zoom: Window | None = None, height: int = 560
+    copy: InstructionCopy, name: str, width: int | None = None, zoom: Window | None = None, height: int = 560
 ) -> go.Figure:
     """`name` is 'src' or 'dst'. Data has the same colour and number in both: its address in the source."""
-    buffer, (target, source, is_data) = plan.buffers[name], plan.trace
-    width = width or natural_width(plan, name)
+    buffer, (target, source, is_data) = copy.buffers[name], copy.trace
+    width = width or natural_width(copy, name)
     if name == "src":
         addresses, partners, kinds = source[is_data], target[is_data], np.zeros(is_data.sum(), np.int64)
     else:
@@ -84,8 +84,11 @@ def memory_figure(
     window = Window.over(lines, width, zoom)
     cells = _cells(window, width, addresses, partners, kinds)
 
-    title = f"{'Source' if name == 'src' else 'Destination'}: {buffer.space}, {buffer.size:,} × {buffer.dtype_name}"
-    axes = f"line of {width:,} elements", "place in the line, in elements"
+    side = Message("Source") if name == "src" else Message("Destination")
+    title = tr(
+        "{side}: {space}, {size:,} × {dtype}", side=side, space=buffer.space, size=buffer.size, dtype=buffer.dtype_name
+    )
+    axes = tr("line of {width:,} elements", width=width), tr("place in the line, in elements")
     figure = canvas.picture(window, axes, height, title, link="copy", columns=width)
     _paint(figure, cells, name, np.unique(source[is_data]), buffer.size)
     _draw_borders(figure, cells.grid, width, buffer.space, buffer.dtype.bits)
@@ -110,7 +113,7 @@ def _paint(figure: go.Figure, cells: _Cells, name: str, sources: Column, size: i
     for kind, (label, colour, _) in _OTHER_CELLS.items():
         if (codes == -1 - kind).any():
             unread = name == "src" and kind == Fill.UNTOUCHED
-            canvas.add_legend_entry(figure, canvas.Category("not copied" if unread else label, colour))
+            canvas.add_legend_entry(figure, canvas.Category("not copied" if unread else label.render(), colour))
     _label(figure, cells, origin, shade)
 
 
@@ -135,8 +138,9 @@ def _draw_borders(figure: go.Figure, grid: Grid, width: int, space: str, bits: i
     if space == "GM" or not grid.exact:
         return
     fractal = 256 if space == "L0C" else 16 * elements_per_block(bits)
-    unit, name = (elements_per_block(bits), "32-byte block") if space == "UB" else (fractal, "fractal")
-    canvas.add_borders(figure, grid, grid.first_elements(width) // unit, f"{name} border", color="#ff7755", width=1.5)
+    unit = elements_per_block(bits) if space == "UB" else fractal
+    legend = tr("32-byte block border") if space == "UB" else tr("fractal border")
+    canvas.add_borders(figure, grid, grid.first_elements(width) // unit, legend, color="#ff7755", width=1.5)
 
 
 def pictures(copy: InstructionCopy) -> dict[str, go.Figure]:

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from explorer.basics.errors import CaseError, counted
-from explorer.basics.messages import Message
+from explorer.basics.errors import CaseError, InvalidValueError, in_field
+from explorer.basics.messages import Message, Plural, tr
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.presets import presets
 from explorer.instructions.helpers import HELPERS
@@ -43,21 +43,20 @@ def problem_form(form: Form, plan: Plan[Any] | None) -> None:
 def _line_width(page: Page[InstructionCopy], name: str) -> int:
     natural = natural_width(page.definition, name)
     help = "Memory is flat. The picture starts a new line after this many elements."
-    text = page.text(f"Elements per line of {name}", f"width.{name}", help, placeholder=str(natural))
-    try:
+    label = tr("Elements per line of {buffer}", buffer=name)
+    text = page.text(label, f"width.{name}", help, placeholder=str(natural))
+    with in_field(tr("elements per line of {buffer}", buffer=name)):
         width = parse_int(text) if text.strip() else natural
         if not 1 <= width <= 2**40:
-            raise ValueError("must be from 1 to 2^40")
-    except ValueError as fault:
-        raise CaseError(f"elements per line of {name}", str(fault)) from None
+            raise InvalidValueError(Message("must be from 1 to 2^40"))
     return width
 
 
 def show_copy(page: Page[InstructionCopy]) -> None:
-    plan = page.definition
+    copy = page.definition
     st.caption("Point at an element to light up its place on the other side. Drag a box to zoom.")
     try:
-        plan.trace  # noqa: B018
+        copy.trace  # noqa: B018
     except CaseError as refusal:
         show_refusal(refusal, "This copy cannot be drawn.")
     else:
@@ -66,16 +65,16 @@ def show_copy(page: Page[InstructionCopy]) -> None:
                 picture = st.container()
                 width = _line_width(page, name)
                 with picture:
-                    page.chart(name, memory_figure(plan, name, width, page.zoom(name)))
-    _show_calls(plan)
+                    page.chart(name, memory_figure(copy, name, width, page.zoom(name)))
+    _show_calls(copy)
 
 
-def _show_calls(plan: InstructionCopy) -> None:
-    call, issued = plan.call, plan.instructions
-    if plan.problem.op in HELPERS:
+def _show_calls(copy: InstructionCopy) -> None:
+    call, issued = copy.call, copy.instructions
+    if copy.problem.op in HELPERS:
         st.subheader("Arguments")
-        _show_fields(HELPERS[plan.problem.op].parameters, plan.arguments, plan.arguments)
-    st.subheader(f"{counted(call.count, 'call')} of {call.op}")
+        _show_fields(HELPERS[copy.problem.op].parameters, copy.arguments, copy.arguments)
+    st.subheader(Plural("{count:,} call of {op}", "{count:,} calls of {op}", call.count, op=call.op).render())
     starts = [f"  dst[{row.dstStart}] ← src[{row.srcStart}]" for row in issued[:_LISTED_CALLS].itertuples()]
     with st.container(key="calls"):
         show_text("\n".join([call.text(), *starts, *["  …"] * (call.count > _LISTED_CALLS)]))
@@ -89,16 +88,16 @@ def _show_fields(parameters: list[Parameter], given: dict[str, Any], narrowed: d
         {
             "field": name,
             "value": str(given[name]) + (f" → {narrowed[name]}" if narrowed[name] != given[name] else ""),
-            "unit": field.unit,
+            "unit": field.unit.render(),
             "C type": str(field.ctype or ""),
             "range": "{}..{}".format(*field.range) if field.range else "",
-            "meaning": field.meaning,
+            "meaning": field.meaning.render(),
         }
         for field in parameters
         if (name := field.name)
     ]
     st.dataframe(pd.DataFrame(rows), hide_index=True, height="content")
-    if any(word in field.meaning for field in parameters for word in ("Pitch", "Gap")):
+    if any(field.is_stride for field in parameters):
         st.caption("A pitch runs from start to start, and a gap from end to start. The API calls both a stride.")
 
 

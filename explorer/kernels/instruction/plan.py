@@ -8,6 +8,8 @@ from explorer.planning.plan import Plan
 
 
 class InstructionCopyPlan(Plan[InstructionCopy]):
+    """A plan that also lists the instructions issued, and where each element lands."""
+
     @property
     def instructions(self) -> pd.DataFrame:
         """One row per instruction issued: where its tensors start, and its fields after narrowing."""

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from explorer.basics.arith import align_down, align_up, ceil_div
+from explorer.basics.messages import Message, sentences
 from explorer.core.findings import Finding, illegal
 from explorer.hardware.layouts import elements_per_block
 from explorer.instructions.call import Call
@@ -12,65 +14,124 @@ from explorer.instructions.parameters import ARCH_950
 from explorer.instructions.rules import ROW_PITCHES, call_findings
 
 
+class _Argument(NamedTuple):
+    """A helper's argument, under the name that its signature has."""
+
+    name: str
+    value: int
+
+
 class _Traps:
+    """The checks of one call of a helper."""
+
     def __init__(self, op: str, values: Mapping[str, int], call: Call) -> None:
         self.values, self.call = values, call
-        self.names = {field.alias or field.name: field.name for field in HELPERS[op].parameters}
-
-    def say(self, alias: str, consequence: str, is_error: bool = False) -> Finding:
-        name = self.names[alias]
-        return illegal(name, f"{name} is {self.values[alias]}{consequence}", "error" if is_error else "warning")
+        names = {field.alias or field.name: field.name for field in HELPERS[op].parameters}
+        self.arguments = {alias: _Argument(name, values[alias]) for alias, name in names.items()}
 
     def gm_to_l1(self) -> Iterator[Finding]:
-        rows, padded = self.values["m"], self.values["mRound"]
-        if self.values["ld"] >= STRIDE_LIMIT:
-            yield self.say(
-                "ld",
-                ", too much for a 16-bit pitch, so each row gets a call of its own. Those calls pass dstNzNStride = 0 "
-                f"and srcDValue = {self.call.fields['srcDValue']}: wrong, but harmless with one row.",
+        name, pitch = self.arguments["ld"]
+        if pitch >= STRIDE_LIMIT:
+            message = Message(
+                "{name} is {pitch}, too much for a 16-bit pitch, so each row gets a call of its own. Those calls pass "
+                "dstNzNStride = 0 and srcDValue = {passed}: wrong, but harmless with one row.",
+                name=name,
+                pitch=pitch,
+                passed=self.call.fields["srcDValue"],
             )
+            yield illegal(name, message, "warning")
+        (rows_name, rows), (name, padded) = self.arguments["m"], self.arguments["mRound"]
         if padded < rows or padded % 16:
-            yield self.say("mRound", f"; an Nz tile of {rows} rows needs a multiple of 16 that holds them.", True)
-        elif rows < padded:
-            yield self.say(
-                "m",
-                f". Columns are zero-filled but rows are not: rows {rows}..{padded - 1} keep stale L1 data. "
-                "If this is B, give Mmad the true k, or 0 × a stale NaN ruins C."
-                + (" If it is A, give Mmad the rounded m: m = 1 reads A as a plain vector." if rows == 1 else ""),
+            message = Message(
+                "{name} is {padded}; an Nz tile of {rows} rows needs a multiple of 16 that holds them.",
+                name=name,
+                padded=padded,
+                rows=rows,
             )
+            yield illegal(name, message)
+        elif rows < padded:
+            stale = Message(
+                "{name} is {rows}. Columns are zero-filled but rows are not: rows {rows}..{last} keep stale L1 data. "
+                "If this is B, give Mmad the true k, or 0 × a stale NaN ruins C.",
+                name=rows_name,
+                rows=rows,
+                last=padded - 1,
+            )
+            vector = Message("If it is A, give Mmad the rounded m: m = 1 reads A as a plain vector.")
+            yield illegal(rows_name, sentences(stale, vector if rows == 1 else None), "warning")
         yield from self.unused_width()
 
     def unused_width(self) -> Iterator[Finding]:
-        if self.values["nRound"] != (width := align_up(self.values["n"], 16)):
-            yield self.say("nRound", f", but the helper ignores it: the tile is {width} wide whatever is passed.")
+        name, value = self.arguments["nRound"]
+        if value != (width := align_up(self.values["n"], 16)):
+            message = Message(
+                "{name} is {value}, but the helper ignores it: the tile is {width} wide whatever is passed.",
+                name=name,
+                value=value,
+                width=width,
+            )
+            yield illegal(name, message, "warning")
 
     def l1_to_l0(self, down: str, across: str) -> Iterator[Finding]:
         bases = [f"base{alias[0].upper()}" for alias in (down, across)]
         for alias, base in ((down, bases[0]), (across, bases[1]), ("l1Rows", bases[0])):
-            if (kept := align_down(self.values[alias], self.values[base])) != self.values[alias]:
-                yield self.say(alias, f", which is not rounded. The helper divides downwards and uses {kept}.", True)
-        for base in bases:
-            if self.values[base] != 16:
-                order = " The signature has K before N, though its comment has N first." if down == "kRound" else ""
-                yield self.say(base, f"; a float16 fractal is 16 × 16.{order}", True)
-        if self.values["l1Rows"] < self.values[down] and self.values[across] > 16:
-            yield self.say("l1Rows", ", less than the slice. It must be the height of the whole L1 tile.", True)
+            name, value = self.arguments[alias]
+            if (kept := align_down(value, self.values[base])) != value:
+                message = Message(
+                    "{name} is {value}, which is not rounded. The helper divides downwards and uses {kept}.",
+                    name=name,
+                    value=value,
+                    kept=kept,
+                )
+                yield illegal(name, message)
+        for name, value in (self.arguments[base] for base in bases):
+            if value != 16:
+                message = Message("{name} is {value}; a float16 fractal is 16 × 16.", name=name, value=value)
+                order = Message("The signature has K before N, though its comment has N first.")
+                yield illegal(name, sentences(message, order if down == "kRound" else None))
+        name, height = self.arguments["l1Rows"]
+        if height < self.values[down] and self.values[across] > 16:
+            message = Message(
+                "{name} is {height}, less than the slice. It must be the height of the whole L1 tile.",
+                name=name,
+                height=height,
+            )
+            yield illegal(name, message)
         if down == "mRound" and self.call.arch == ARCH_950:
-            yield illegal("chip", "This helper lays A out as Zz, but Mmad on the 950 reads L0A as Nz.")
+            yield illegal("chip", Message("This helper lays A out as Zz, but Mmad on the 950 reads L0A as Nz."))
 
     def l0c_to_gm(self) -> Iterator[Finding]:
         if not self.values["ndFlagIsSet"]:
-            message = "The helper never sets the ND register. Its caller must run SetFixpipeNz2ndFlag with ndNum = 1."
-            yield illegal("ndFlagIsSet", f"{message} The picture assumes that.", "warning")
-        if self.values["mRound"] < self.values["m"] or self.values["mRound"] % 16:
-            yield self.say("mRound", f"; Mmad pads {self.values['m']} rows to a multiple of 16.", True)
+            message = Message(
+                "The helper never sets the ND register. Its caller must run SetFixpipeNz2ndFlag with ndNum = 1. "
+                "The picture assumes that."
+            )
+            yield illegal("ndFlagIsSet", message, "warning")
+        rows, (name, padded) = self.values["m"], self.arguments["mRound"]
+        if padded < rows or padded % 16:
+            message = Message(
+                "{name} is {padded}; Mmad pads {rows} rows to a multiple of 16.", name=name, padded=padded, rows=rows
+            )
+            yield illegal(name, message)
         yield from self.unused_width()
 
     def bursts(self) -> Iterator[Finding]:
-        if self.values["ld"] < self.values["n"] and self.values["m"] > 1:
-            yield self.say("ld", f", less than a row of {self.values['n']}: the unsigned gap wraps round.", True)
-        if self.values["m"] > 4095:
-            yield self.say("m", ", and nothing splits the copy: one call moves at most 4095 rows.", True)
+        (name, pitch), (rows_name, rows), columns = self.arguments["ld"], self.arguments["m"], self.values["n"]
+        if pitch < columns and rows > 1:
+            message = Message(
+                "{name} is {pitch}, less than a row of {columns}: the unsigned gap wraps round.",
+                name=name,
+                pitch=pitch,
+                columns=columns,
+            )
+            yield illegal(name, message)
+        if rows > 4095:
+            message = Message(
+                "{name} is {rows}, and nothing splits the copy: one call moves at most 4095 rows.",
+                name=rows_name,
+                rows=rows,
+            )
+            yield illegal(rows_name, message)
 
     def gm_to_ub(self) -> Iterator[Finding]:
         yield from self.bursts()
@@ -78,10 +139,19 @@ class _Traps:
         if not left + right:
             return
         c0 = elements_per_block(self.call.dtype.bits)
-        consequence = ", but the helper fixes isPad = false: the padding is arbitrary, not zero."
-        if spilled := ceil_div(left + columns + right, c0) - ceil_div(columns, c0):
-            consequence += f" It spills over, so Ub2Gm needs a UB gap of {self.values['ubGap'] + spilled} blocks."
-        yield self.say("left" if left else "right", consequence + " Ub2Gm cannot skip a left pad." * bool(left))
+        spilled = ceil_div(left + columns + right, c0) - ceil_div(columns, c0)
+        name, value = self.arguments["left" if left else "right"]
+        gap = self.values["ubGap"] + spilled
+        message = sentences(
+            Message(
+                "{name} is {value}, but the helper fixes isPad = false: the padding is arbitrary, not zero.",
+                name=name,
+                value=value,
+            ),
+            Message("It spills over, so Ub2Gm needs a UB gap of {gap} blocks.", gap=gap) if spilled else None,
+            Message("Ub2Gm cannot skip a left pad.") if left else None,
+        )
+        yield illegal(name, message, "warning")
 
 
 _TRAPS: dict[str, Callable[[_Traps], Iterator[Finding]]] = {
@@ -99,4 +169,4 @@ def helper_findings(op: str, values: Mapping[str, int], call: Call) -> Iterator[
     is_fallback = op == "Gm2L1_Nd2Nz" and values["ld"] >= STRIDE_LIMIT
     for finding in call_findings(call):
         if not (is_fallback and finding.field in ROW_PITCHES):
-            yield replace(finding, message=f"In the call that it issues, {finding.message}")
+            yield replace(finding, message=Message("In the call that it issues, {fault}", fault=finding.message))
