@@ -23,11 +23,8 @@ class Variable(NamedTuple):
 
 def variables_of(plan: Plan[Any]) -> dict[str, Variable]:
     """By name. A name that an earlier section has taken gets its section in front, as in `tiling.preTokens`."""
-    problem = plan.problem.model_dump()
-    constants = problem.pop("constants", {})
     sections: dict[tuple[str, ...], Mapping[str, Any]] = {
-        ("problem", "constants"): {name: plan.tiling[name] for name in constants},
-        ("problem",): problem,
+        **plan.definition.variable_sections(),
         ("tiling",): {name: plan.tiling.get(name) for name in plan.kernel.tiling.model_fields},
         ("hardware",): {name: getattr(plan.hardware, name) for name in plan.kernel.hardware_fields},
     }

@@ -1,17 +1,18 @@
-"""The plan of a kernel that the case itself declares."""
+"""The definition of a kernel that the case itself declares."""
 
 import graphlib
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from explorer.basics.arith import Column, expand
-from explorer.basics.errors import CaseError, counted, unknown
+from explorer.basics.errors import CaseError, InvalidValueError, in_field, unknown
 from explorer.basics.limits import MAX_CORES, require_block_count
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, sentences
+from explorer.basics.quantities import core_count
 from explorer.core.accesses.blocks import Blocks, CoreKind
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.log import AccessLog
@@ -24,13 +25,21 @@ from explorer.core.formula.table import Table, constants_from, needed_formulas
 from explorer.kernels.custom.fields import AccessFields, Problem, require_name
 from explorer.planning.definition import FormulaDefinition, ParsedCase
 
-_ONE_COPY = "Offsets count within one copy; to address several yourself, declare one larger copy."
+_ONE_COPY = Message("Offsets count within one copy; to address several yourself, declare one larger copy.")
 _ON_CHIP_ALIGNMENT = 32
 _LOOP_INDICES = ("core", "step")
 _MAX_CELLS = 250_000_000
 
 
-class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
+@dataclass(frozen=True)
+class DeclaredTiling:
+    """The values of the user's constants, in their order, and the number of cores."""
+
+    constants: Mapping[str, int | list[int]]
+    blockDim: int
+
+
+class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
     """A kernel whose constants, buffers and accesses are all given by the case."""
 
     def __init__(self, case: ParsedCase[Problem]) -> None:
@@ -38,14 +47,14 @@ class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
         self._texts = case.formulas
         super().__init__(case)
 
-    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def resolve_tiling(self, given: Mapping[str, Any]) -> DeclaredTiling:
         declared = self.problem.constants
         self._check_names()
         expressions = {name: value for name, value in declared.items() if isinstance(value, str)}
         plain_values = {name: value for name, value in declared.items() if name not in expressions}
         for name, value in plain_values.items():
             if isinstance(value, int) and not -(2**63) <= value < 2**63:
-                raise CaseError(f"problem.constants.{name}", "does not fit int64_t")
+                raise CaseError(f"problem.constants.{name}", Message("does not fit int64_t"))
         self.constants = constants_from(hardware=asdict(self.hardware), tiling=plain_values)
         for name in self._in_order(expressions):
             field = f"problem.constants.{name}"
@@ -55,19 +64,23 @@ class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
         values = {name: int(value) if isinstance(value := self.constants[name], int) else value for name in declared}
         cores = self._number(self.problem.cores, "problem.cores", 1, MAX_CORES)
         self.constants.setdefault("cores", cores)
-        return values | {"blockDim": cores}
+        return DeclaredTiling(values, cores)
+
+    def tiling_fields(self) -> dict[str, Any]:
+        return {**self.tiling.constants, "blockDim": self.tiling.blockDim}
+
+    def variable_sections(self) -> dict[tuple[str, ...], Mapping[str, Any]]:
+        return {("problem", "constants"): self.tiling.constants, **super().variable_sections()}
 
     def _check_names(self) -> None:
         for name in self._texts:
-            try:
+            with in_field(f"formulas.{name[:60]}"):
                 if require_name(name) != name:
-                    raise ValueError("is not a plain name")
-            except ValueError as fault:
-                raise CaseError(f"formulas.{name[:60]}", str(fault)) from None
+                    raise InvalidValueError(Message("is not a plain name"))
             if name in self.problem.constants:
-                raise CaseError(f"formulas.{name}", "is also a constant; keep one of the two")
-        for name in self.problem.constants.keys() & _LOOP_INDICES:
-            raise CaseError(f"problem.constants.{name}", "is a loop index; choose another name")
+                raise CaseError(f"formulas.{name}", Message("is also a constant; keep one of the two"))
+        if taken := self.problem.constants.keys() & _LOOP_INDICES:
+            raise CaseError(f"problem.constants.{min(taken)}", Message("is a loop index; choose another name"))
 
     def _in_order(self, constants: Mapping[str, str]) -> list[str]:
         """Each after the constants that it uses, directly or through formulas."""
@@ -79,7 +92,8 @@ class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
             return list(graphlib.TopologicalSorter(uses).static_order())
         except graphlib.CycleError as fault:
             cycle = fault.args[1][::-1]
-            raise CaseError(f"problem.constants.{cycle[0]}", f"is part of a cycle: {' → '.join(cycle)}") from None
+            reason = Message("is part of a cycle: {cycle}", cycle=" → ".join(cycle))
+            raise CaseError(f"problem.constants.{cycle[0]}", reason) from None
 
     def _needed(self, formula: int | str, field: str) -> tuple[dict[str, str], set[str]]:
         members = [node.symbol.rpartition(".")[2] for node in parse(str(formula), field).names()]
@@ -87,8 +101,11 @@ class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
 
     def _before_the_loops(self, formula: int | str, field: str, indices: Mapping[str, Column]) -> Table:
         needed, used = self._needed(formula, field)
-        for index in used & set(_LOOP_INDICES) - indices.keys():
-            raise CaseError(field, f"depends on {index}, but must be known before the loop over {index} starts")
+        if later := used & set(_LOOP_INDICES) - indices.keys():
+            reason = Message(
+                "depends on {index}, but must be known before the loop over {index} starts", index=min(later)
+            )
+            raise CaseError(field, reason)
         return Table(self.constants, indices, needed)
 
     def _keep_overflows(self, table: Table) -> None:
@@ -104,7 +121,10 @@ class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
     def _number(self, formula: int | str, field: str, low: int, high: int = 2**56) -> int:
         number = formula if isinstance(formula, int) else int(self._evaluated(formula, field, {})[0])
         if not low <= number <= high:
-            raise CaseError(field, f"is {number:,}; it must lie between {low:,} and {high:,}")
+            reason = Message(
+                "is {number:,}; it must lie between {low:,} and {high:,}", number=number, low=low, high=high
+            )
+            raise CaseError(field, reason)
         return number
 
     def declare_buffers(self) -> Iterator[Buffer]:
@@ -114,7 +134,7 @@ class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
             copies = self._number(fields.copies, f"{path}.copies", 1, 2**20)
             start = None if fields.start is None else self._number(fields.start, f"{path}.start", 0)
             if not on_chip and (start or copies > 1):
-                raise CaseError(f"{path}.{'start' if start else 'copies'}", "is only for on-chip buffers")
+                raise CaseError(f"{path}.{'start' if start else 'copies'}", Message("is only for on-chip buffers"))
             role: Any = "output" if fields.output else "scratch" if on_chip else "input"
             yield Buffer(name, fields.dtype, shape, fields.space, role, copies, start)
 
@@ -122,18 +142,25 @@ class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
         return {}
 
     def schedule(self) -> dict[str, Column]:
-        counts = self._evaluated(self.problem.steps, "problem.steps", {"core": np.arange(self.tiling["blockDim"])})
-        for core in np.flatnonzero(counts < 0)[:1].tolist():
-            message = (
-                f"steps is {counts[core]} on core {core}. It runs none here; an unsigned loop would run on and on."
+        counts = self._evaluated(self.problem.steps, "problem.steps", {"core": np.arange(self.tiling.blockDim)})
+        if negative := np.flatnonzero(counts < 0).tolist():
+            first = negative[0]
+            message = Message(
+                "steps is {steps} on core {core}. It runs none here; an unsigned loop would run on and on.",
+                steps=int(counts[first]),
+                core=first,
             )
-            found = Finding("field-range", message, "warning", field="steps", core=core, count=int((counts < 0).sum()))
+            found = Finding("field-range", message, "warning", field="steps", core=first, count=len(negative))
             self._early_findings.append(found)
         counts = np.maximum(counts, 0)
         blocks, columns = sum(counts.tolist()), len(self._texts) + 4 * len(self.problem.accesses)
         require_block_count(blocks, "problem.steps")
         if blocks * columns > _MAX_CELLS:
-            reason = f"{blocks:,} blocks with this many formulas and accesses pass the limit of {_MAX_CELLS:,} values"
+            reason = Message(
+                "{blocks:,} blocks with this many formulas and accesses pass the limit of {limit:,} values",
+                blocks=blocks,
+                limit=_MAX_CELLS,
+            )
             raise CaseError("problem.steps", reason)
         core, step = expand(counts)
         is_taken = "steps" in self._texts or "steps" in self.problem.constants
@@ -143,7 +170,8 @@ class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
         kinds = [(access.buffer, access.mode) for access in self.problem.accesses]
         for number, access in enumerate(self.problem.accesses):
             repeated = kinds.count((access.buffer, access.mode)) > 1
-            yield self._site(access, f"problem.accesses.{number}", f"access {number}" * repeated)
+            label = Message("access {number}", number=number) if repeated else ""
+            yield self._site(access, f"problem.accesses.{number}", label)
 
     def _site(self, access: AccessFields, path: str, label: str) -> FormulaSite:
         if access.buffer not in self.buffers:
@@ -152,7 +180,10 @@ class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
         packed = [" * ".join(f"({inner})" for inner in extents[axis + 1 :]) or 1 for axis in range(len(extents))]
         strides = tuple(access.strides or packed)
         if len(strides) != len(extents):
-            raise CaseError(f"{path}.strides", f"has {len(strides)} entries, and extents has {len(extents)}")
+            reason = Message(
+                "has {strides} entries, and extents has {extents}", strides=len(strides), extents=len(extents)
+            )
+            raise CaseError(f"{path}.strides", reason)
         # The scalar unit reaches single elements at any address.
         by_blocks = self.buffers[access.buffer].space != "GM" and set(extents) != {1}
         alignment = _ON_CHIP_ALIGNMENT if by_blocks else 1
@@ -180,13 +211,18 @@ class CustomKernel(FormulaDefinition[Problem, dict[str, Any]]):
     def own_findings(self) -> Iterator[Finding]:
         yield from dict.fromkeys(self._early_findings)
         kind = self.log.blocks.core_kind
-        if (cores := self.tiling["blockDim"]) > (available := getattr(self.hardware, kind)):
-            message = f"{counted(cores, 'core')} are asked for, and the chip has {available} {kind}."
+        if (cores := self.tiling.blockDim) > (available := getattr(self.hardware, kind)):
+            message = Message(
+                "{cores} are asked for, and the chip has {available} {field}.",
+                cores=core_count(cores),
+                available=available,
+                field=kind,
+            )
             yield illegal("cores", message, "warning")
 
     def adjust_finding(self, finding: Finding) -> Finding:
         if finding.kind == "out-of-bounds" and finding.buffer and self.buffers[finding.buffer].copies > 1:
-            return replace(finding, message=f"{finding.message} {_ONE_COPY}")
+            return replace(finding, message=sentences(finding.message, _ONE_COPY))
         return finding
 
 

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator
 
-from explorer.basics.errors import CaseError, quoted
+from explorer.basics.errors import CaseError, InvalidValueError, quoted
 from explorer.basics.fields import DTypeName, Flag, Int, Section, form_field, one_of
 from explorer.basics.limits import MAX_FORMULAS
+from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
 from explorer.core.accesses.buffers import START_ALIGNMENT
 
@@ -22,7 +23,9 @@ MAX_BUFFERS = MAX_ACCESSES = 64
 def require_name(text: object) -> str:
     name = normalize_text(str(text)).strip()
     if not re.fullmatch(r"[^\W\d]\w{0,59}", name):
-        raise ValueError(f"{quoted(text)} is not a name: use up to 60 letters, digits and _, and no digit first")
+        raise InvalidValueError(
+            Message("{text} is not a name: use up to 60 letters, digits and _, and no digit first", text=quoted(text))
+        )
     return name
 
 
@@ -50,11 +53,15 @@ def split_outside_brackets(text: str, separators: str = ",;") -> list[str]:
 def _axes(value: object) -> list[int | str]:
     if isinstance(value, str):
         if grouped := re.search(r"\d+,0\d\d(?!\d)", normalize_text(value)):
-            raise ValueError(f"{quoted(grouped[0])} is ambiguous: commas separate axes, so leave them out of numbers")
+            raise InvalidValueError(
+                Message(
+                    "{text} is ambiguous: commas separate axes, so leave them out of numbers", text=quoted(grouped[0])
+                )
+            )
         value = split_outside_brackets(re.sub(r"^\[(.*)\]$", r"\1", normalize_text(value[:20_000]).strip()))
     items = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
     if not 1 <= len(items) <= MAX_AXES:
-        raise ValueError(f"has {len(items)} axes; give 1 to {MAX_AXES}")
+        raise InvalidValueError(Message("has {axes} axes; give 1 to {limit}", axes=len(items), limit=MAX_AXES))
     return [_expression(item) for item in items]
 
 
@@ -66,15 +73,15 @@ def _constant(value: object) -> int | str | list[int]:
 def _named(convert: Callable[[Any], Any], limit: int) -> BeforeValidator:
     def parse(section: object) -> dict[str, Any]:
         if not isinstance(section, Mapping) or len(section) > limit:
-            raise ValueError(f"expected an object of at most {limit} named entries")
+            raise InvalidValueError(Message("expected an object of at most {limit} named entries", limit=limit))
         parsed = {}
         for name, value in section.items():
             try:
                 parsed[require_name(name)] = convert(value)
             except CaseError as refusal:
                 raise CaseError(f"{name}.{refusal.field}".removesuffix(".case"), refusal.reason) from None
-            except ValueError as fault:
-                raise CaseError(str(name)[:60], str(fault)) from None
+            except InvalidValueError as fault:
+                raise CaseError(str(name)[:60], fault.reason) from None
         return parsed
 
     return BeforeValidator(parse)
@@ -108,7 +115,7 @@ class AccessFields(Section):
 
 def _accesses(value: object) -> list[AccessFields]:
     if not isinstance(value, list | tuple) or len(value) > MAX_ACCESSES:
-        raise ValueError(f"expected a list of at most {MAX_ACCESSES} accesses")
+        raise InvalidValueError(Message("expected a list of at most {limit} accesses", limit=MAX_ACCESSES))
     return [AccessFields.parse(access, str(number)) for number, access in enumerate(value)]
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import Section
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, tr
 from explorer.core.cases.document import case_json
 from explorer.core.formula.statements import join_statements, split_statements
 from explorer.kernels.custom.fields import MODES, SPACES, AccessFields, BufferFields, Problem
@@ -59,7 +59,7 @@ def show_declaration(page: Page[Any]) -> None:
     with editors:
         _show_statements(page.state)
     with picture:
-        if names := list(dict.fromkeys(access.buffer.name for access in plan.log.records)):
+        if names := list(dict.fromkeys(records.buffer.name for records in plan.log.records)):
             default = next((buffer.name for buffer in plan.log.outputs if buffer.name in names), "")
             help = "Blocks are drawn where they write this buffer, or where they read it if none writes it."
             buffer = page.choice("Draw the blocks on", "drawn", names, help, default=default)
@@ -86,15 +86,19 @@ def _show_statements(state: PageState) -> None:
         (
             "Constants",
             ("problem", "constants"),
-            "name = value, a line each. They may use each other and the chip's sizes.",
+            tr("name = value, a line each. They may use each other and the chip's sizes."),
         ),
-        ("Formulas", ("formulas",), "Worked out for each block, from core, step and steps. Paste C: uint32_t at = …;"),
+        (
+            "Formulas",
+            ("formulas",),
+            tr("Worked out for each block, from core, step and steps. Paste C: uint32_t at = …;"),
+        ),
     ):
 
         def store(text: str, path: tuple[str, ...] = path) -> None:
             state.edit(path, split_statements(text))
 
-        binding = bound(f"custom-{label}", join_statements(_section(state, *path)), store)
+        binding = bound(f"custom-{path[-1]}", join_statements(_section(state, *path)), store)
         st.text_area(label, help=f"{meaning} {formulas.APPLY_HINT}", height="content", max_chars=100_000, **binding)
 
 
@@ -152,7 +156,8 @@ def _show_table(rows: Rows, model: type[Section], store: Callable[[Rows], None],
     # In a form, a row can be filled in before it is planned.
     with st.form(f"custom-{model.__name__}", border=False):
         st.data_editor(frame, key=key, column_config=config, num_rows="dynamic", hide_index=True)
-        st.form_submit_button(f"Apply the {'buffers' if model is BufferFields else 'accesses'}", on_click=apply)
+        label = tr("Apply the buffers") if model is BufferFields else tr("Apply the accesses")
+        st.form_submit_button(label, on_click=apply)
 
 
 def _cell(name: str, row: Mapping[str, Any]) -> object:
