@@ -15,7 +15,7 @@ WRONG_RESULT, REFUSED = "wrong-result", "refused"
 
 
 class Variant(NamedTuple):
-    """`decode` holds the `words` and the `tilingKey` of a bug that lies in reading the tiling data."""
+    """One case of a bug. `decode` holds `words` and `tilingKey`, if the bug lies in reading the tiling data."""
 
     case: dict[str, Any]
     decode: dict[str, Any] | None
@@ -23,6 +23,8 @@ class Variant(NamedTuple):
 
 @dataclass(frozen=True)
 class Bug:
+    """A known bug: a case, its `wrong` and `right` lines, and the shape that `hides` the wrong one."""
+
     title: str
     explanation: str
     finding: str
@@ -57,6 +59,8 @@ class Bug:
 
 @dataclass(frozen=True)
 class BugKind:
+    """A group of bugs with one cause, and the public reports of it."""
+
     title: str
     symptom: str
     sources: list[str]

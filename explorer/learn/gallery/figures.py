@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from explorer.basics.messages import Message, tr
 from explorer.hardware.structs import TilingStruct
 from explorer.learn.gallery.bugs import REFUSED, Bug
 from explorer.planning.plan import Plan
@@ -30,12 +31,18 @@ _PICTURE_OF_FINDING = {
     REFUSED: "struct",
 }
 CAPTIONS = {
-    "reach": "Each bar runs from the first to the last element that a block touches. It must stay in the shaded band.",
-    "writes": "How often each element of the output is written: × marks gaps and + double writes.",
-    "footprint": "What one block writes and then reads. An element that is only read (×) holds no data of this tile.",
-    "fill": "Where each buffer lies in the on-chip memory. Hatched bytes are shared, or lie beyond its capacity.",
-    "run": "The output of a real run against plain numpy: × marks wrong values.",
-    "struct": "The bytes that the host sends, against the fields that the kernel reads from them.",
+    "reach": Message(
+        "Each bar runs from the first to the last element that a block touches. It must stay in the shaded band."
+    ),
+    "writes": Message("How often each element of the output is written: × marks gaps and + double writes."),
+    "footprint": Message(
+        "What one block writes and then reads. An element that is only read (×) holds no data of this tile."
+    ),
+    "fill": Message(
+        "Where each buffer lies in the on-chip memory. Hatched bytes are shared, or lie beyond its capacity."
+    ),
+    "run": Message("The output of a real run against plain numpy: × marks wrong values."),
+    "struct": Message("The bytes that the host sends, against the fields that the kernel reads from them."),
 }
 
 
@@ -64,7 +71,7 @@ def _fill(plan: Plan[Any], buffer: str) -> go.Figure:
     target = plan.log.buffers[buffer]
     placed = [other for other in plan.log.buffers.values() if other.space == target.space]
     capacity = plan.hardware.capacity(target.space)
-    figure = canvas.blank(f"byte of {target.space}", "buffer", _HEIGHT)
+    figure = canvas.blank(tr("byte of {space}", space=target.space), "buffer", _HEIGHT)
     starts, ends = np.array([[other.start or 0, other.end] for other in placed]).T
     names = np.array([html.escape(other.name) for other in placed])
     add_bars(figure, names, starts, ends, "reserved")
@@ -86,15 +93,15 @@ def _unwritten_reads(plan: Plan[Any], buffer: str) -> go.Figure:
     """The first faulty block, or else the last one, where tails are."""
     faults = [(found.core, found.step) for found in plan.check() if found.buffer == buffer]
     core, step = faults[0] if faults else plan.log.blocks.table.block_at(plan.log.blocks.table.rows - 1)
-    accesses = [access for access in plan.log.block(core or 0, step or 0)[1] if access.buffer.name == buffer]
-    figure = footprint(accesses, height=_HEIGHT)
+    chunks = [records for records in plan.log.block(core or 0, step or 0)[1] if records.buffer.name == buffer]
+    figure = footprint(chunks, height=_HEIGHT)
     target = plan.log.buffers[buffer]
     grid = Grid.even(Window.of(target))
     touched = {mode: np.zeros(grid.shape, bool) for mode in ("read", "write")}
-    for access in accesses:
-        touched[access.mode] |= grid.touched(rectangles(access.boxes, target.columns, grid.window))
+    for records in chunks:
+        touched[records.mode] |= grid.touched(rectangles(records.boxes, target.columns, grid.window))
     canvas.add_fault_marks(figure, grid, touched["read"] & ~touched["write"], "x-thin")
-    return figure.update_layout(title_text=f"Core {core}, step {step}", margin_t=34)
+    return figure.update_layout(title_text=tr("Core {core}, step {step}", core=core, step=step), margin_t=34)
 
 
 def struct_picture(struct: TilingStruct, sent_bytes: int) -> go.Figure:
@@ -104,7 +111,7 @@ def struct_picture(struct: TilingStruct, sent_bytes: int) -> go.Figure:
     names = np.array(list(fields))
     add_bars(figure, names, starts, np.minimum(ends, sent_bytes), "read from what was sent")
     add_bars(figure, names, np.maximum(starts, sent_bytes), ends, "read beyond it", faulty=True)
-    _add_limit(figure, sent_bytes, f"{sent_bytes} bytes sent")
+    _add_limit(figure, sent_bytes, tr("{size} bytes sent", size=sent_bytes))
     figure.layout.yaxis.update(dtick=1, tickfont_size=10)
     return finish_bars(figure)
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
+from explorer.basics.messages import Message, verbatim
 from explorer.basics.paths import DATA
 from explorer.kernels.instruction.definition import InstructionCopy
 from explorer.kernels.instruction.figures import memory_figure
@@ -23,13 +24,18 @@ _HEIGHT = 520
 
 
 class Answer(NamedTuple):
+    """The right number for a lesson's question, and how it is reached."""
+
     value: int
-    working: str
+    working: Message
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """Its settings are `case` with each option of `knob`, or else its `stages`. `onward` is a further case to open."""
+    """One lesson: a text, a picture with several settings, and a question.
+
+    The settings are `case` with each option of `knob`, or else its `stages`. `onward` is a further case to open.
+    """
 
     title: str
     text: str
@@ -74,20 +80,23 @@ def figures(plan: Plan[Any]) -> list[go.Figure]:
 
 
 def answer(ask: dict[str, Any], plan: Plan[Any]) -> Answer:
-    if isinstance(plan.definition, Packing):
-        row, column = ask["offset"]
-        return Answer(
-            plan.definition.layout.offset(row, column),
-            explain_offset(plan.definition.layout, row, column, plan.definition.dtype.bits),
-        )
-    if isinstance(plan.definition, InstructionCopy):
-        landed = plan.definition.source_map()
+    definition, blocks = plan.definition, plan.log.blocks
+    if isinstance(definition, Packing):
+        layout, (row, column) = definition.layout, ask["offset"]
+        return Answer(layout.offset(row, column), explain_offset(layout, row, column, definition.dtype.bits))
+    if isinstance(definition, InstructionCopy):
+        landed = definition.source_map()
         if "destination" in ask:
             place = int(np.flatnonzero(landed == ask["destination"])[0])
-            return Answer(place, f"{plan.definition.call.text()}\ndst[{place}] ← src[{ask['destination']}]")
+            return Answer(place, verbatim(f"{definition.call.text()}\ndst[{place}] ← src[{ask['destination']}]"))
         data, zeros, stale = (int(part.sum()) for part in (landed >= 0, landed == -2, landed == -1))
-        return Answer(stale, f"{landed.size} elements - {data} of data - {zeros} zeros = {stale}")
+        working = Message(
+            "{total} elements - {data} of data - {zeros} zeros = {stale}",
+            total=landed.size,
+            data=data,
+            zeros=zeros,
+            stale=stale,
+        )
+        return Answer(stale, working)
     name, block = ask["column"], (ask["core"], ask["step"])
-    return Answer(
-        int(plan.log.blocks.table[name][plan.log.blocks.row_of(*block)]), f"{name} = {plan.explain(name, *block)}"
-    )
+    return Answer(int(blocks.table[name][blocks.row_of(*block)]), verbatim(f"{name} = {plan.explain(name, *block)}"))

@@ -1,9 +1,12 @@
 """The Learn page: one lesson at a time."""
 
+from itertools import pairwise
 from typing import Any
 
 import streamlit as st
 
+from explorer.basics.errors import InvalidValueError
+from explorer.basics.messages import tr
 from explorer.basics.parsing import parse_int
 from explorer.learn.lessons.content import Lesson, answer, figures, lessons
 from explorer.planning.plan import Plan
@@ -38,10 +41,10 @@ def show_learn() -> None:
         with column:
             show_chart(f"lesson.{side}", figure)
     with st.container(horizontal=True, vertical_alignment="center"):
-        following = [other for before, other in zip(titles, list(titles)[1:], strict=False) if before == name]
-        for other in following:
-            st.button(f"Next: {lessons()[other].title}", type="primary", on_click=_open, args=(other,))
-        case_link(plan.clean_case, f"Open this case on the {plan.kernel.title} page")
+        if following := dict(pairwise(titles)).get(name):
+            label = tr("Next: {title}", title=lessons()[following].title)
+            st.button(label, type="primary", on_click=_open, args=(following,))
+        case_link(plan.clean_case, tr("Open this case on the {title} page", title=plan.kernel.title))
         if lesson.onward:
             case = {key: value for key, value in lesson.onward.items() if key != "view"}
             case_link(case, "Step through a whole matmul", view=lesson.onward["view"])
@@ -52,19 +55,19 @@ def _open(name: str) -> None:
 
 
 def _show_question(lesson: Lesson, plan: Plan[Any], key: str) -> None:
-    st.markdown(f"**Predict, then check.** {lesson.question}")
+    st.markdown(tr("**Predict, then check.** {question}", question=lesson.question))
     help = "A whole number. The question is about the picture as it is set now."
     guess = st.text_input("Your answer", key=f"guess-{key}", help=help, placeholder="Type a number and press Enter")
     if not guess.strip():
         return
     try:
         number = parse_int(guess)
-    except ValueError as fault:
-        st.text(f"Your answer: {fault}.")
+    except InvalidValueError as fault:
+        st.text(tr("Your answer: {reason}.", reason=fault.reason))
         return
     right = answer(lesson.ask, plan)
     if number == right.value:
-        st.success(f"Right: {right.value}.", icon=":material/check:")
+        st.success(tr("Right: {value}.", value=right.value), icon=":material/check:")
     else:
-        st.error(f"Not {number}, but {right.value}.", icon=":material/close:")
-    show_text(right.working)
+        st.error(tr("Not {guess}, but {value}.", guess=number, value=right.value), icon=":material/close:")
+    show_text(right.working.render())
