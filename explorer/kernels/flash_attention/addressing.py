@@ -1,7 +1,8 @@
 """Where a row of a tensor lies: each layout's axes, as a shape, a pitch and the text of a formula."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from explorer.basics.messages import Message
 from explorer.core.accesses.buffers import Buffer
 from explorer.kernels.flash_attention.shape import Shape
 
@@ -35,17 +36,19 @@ def row_pitch(shape: Shape, heads: int, width: int) -> int:
     return width * (1 if layout == "BNSD" else heads * shape.batches if layout == "SBH" else heads)
 
 
-def tensor(name: str, dtype: str, layout: str, sizes: tuple[int, int, int, int], role: str = "input") -> Buffer:
+def tensor(
+    name: str, dtype: str, layout: str, sizes: tuple[int, int, int, int], role: Literal["input", "output"] = "input"
+) -> Buffer:
     """`sizes` are batches, heads, rows and width; in TND the rows are those of all batches."""
     batches, heads, rows, width = sizes
     storage, column_axes, axes = {
-        "BNSD": ((batches, heads, rows, width), 1, ("batch, head and row", "width")),
-        "BSND": ((batches, rows, heads, width), 2, ("batch and row", "head and width")),
-        "BSH": ((batches, rows, heads * width), 1, ("batch and row", "head and width")),
-        "SBH": ((rows, batches, heads * width), 2, ("row", "batch, head and width")),
-        "TND": ((rows, heads, width), 2, ("row of all batches", "head and width")),
+        "BNSD": ((batches, heads, rows, width), 1, (Message("batch, head and row"), Message("width"))),
+        "BSND": ((batches, rows, heads, width), 2, (Message("batch and row"), Message("head and width"))),
+        "BSH": ((batches, rows, heads * width), 1, (Message("batch and row"), Message("head and width"))),
+        "SBH": ((rows, batches, heads * width), 2, (Message("row"), Message("batch, head and width"))),
+        "TND": ((rows, heads, width), 2, (Message("row of all batches"), Message("head and width"))),
     }[layout]
-    return Buffer(name, dtype, storage, role=role, column_axes=column_axes, axes=axes)  # type: ignore[arg-type]
+    return Buffer(name, dtype, storage, role=role, column_axes=column_axes, axes=axes)
 
 
 def page_count(shape: Shape) -> int:
@@ -55,9 +58,13 @@ def page_count(shape: Shape) -> int:
 def paged_cache(name: str, shape: Shape, width: int) -> Buffer:
     pages, rows, heads, line = page_count(shape), shape.problem.blockSize or 1, shape.key_heads, 32 // shape.dtype.size
     storage, column_axes, axes = (
-        ((pages, heads, rows, width), 1, ("page, head and row", "width")),
-        ((pages, rows, heads * width), 1, ("page and row", "head and width")),
-        ((pages, heads, width // line, rows, line), 2, ("page, head and strip", "row and place in the strip")),
+        ((pages, heads, rows, width), 1, (Message("page, head and row"), Message("width"))),
+        ((pages, rows, heads * width), 1, (Message("page and row"), Message("head and width"))),
+        (
+            (pages, heads, width // line, rows, line),
+            2,
+            (Message("page, head and strip"), Message("row and place in the strip")),
+        ),
     )[shape.problem.paLayoutType]
     return Buffer(name, shape.dtype.name, storage, role="input", column_axes=column_axes, axes=axes)
 

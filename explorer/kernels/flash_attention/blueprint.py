@@ -1,8 +1,11 @@
 """Collects the formulas, buffers and sites of one case, feature by feature."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from explorer.basics.arith import Column
+from explorer.basics.messages import Message, Series
 from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.records import Mode
 from explorer.core.accesses.sites import FormulaSite
 from explorer.kernels.flash_attention.addressing import Side
 from explorer.kernels.flash_attention.shape import Shape
@@ -20,14 +23,17 @@ class Pitches(NamedTuple):
 
 
 class Blueprint:
-    """`moves` lists, for each thing that a tile fetches or stores, the sites whose rows make it up, in order."""
+    """The formulas, buffers and sites of one case.
+
+    `moves` lists, for each thing that a tile fetches or stores, the sites whose rows make it up, in order.
+    """
 
     def __init__(self, shape: Shape, tiling: AttentionTiling) -> None:
         self.shape, self.tiling = shape, tiling
         self.layout = shape.problem.layout
         self.merged, self.splits_keys = is_merged(shape, tiling), tiling.splits_keys
         self.formulas: dict[str, str] = {}
-        self.constants: dict[str, Any] = {}
+        self.constants: dict[str, int | list[int]] = {}
         self.buffers: list[Buffer] = []
         self.moves: dict[str, list[FormulaSite]] = {}
         self.query_length = "actualS1Size" if shape.training else "queryLength"
@@ -39,7 +45,7 @@ class Blueprint:
     def define(self, **formulas: str) -> None:
         self.formulas |= formulas
 
-    def per_batch(self, name: str, values: Any) -> str:
+    def per_batch(self, name: str, values: Column) -> str:
         self.constants[name] = values.tolist()
         return f"{name}[boIdx]"
 
@@ -55,7 +61,7 @@ class Blueprint:
     def row_sites(
         self,
         buffer: str,
-        mode: Any,
+        mode: Mode,
         offset: str,
         columns: str,
         pitches: Pitches,
@@ -81,9 +87,9 @@ class Blueprint:
         whole_runs, closing = (f"({count} - {opening}) {operator} {run}" for operator in "/%")
         later, later_when = restart or (f"{offset} + ({place} ? {outer} - {place} * ({inner}) : 0)", when)
         boxes = (
-            ("first rows", offset, (opening,), (inner,), when),
+            (Message("first rows"), offset, (opening,), (inner,), when),
             ("", later, (whole_runs, run), (outer, inner), later_when),
-            ("last rows", f"{later} + {whole_runs} * ({outer})", (closing,), (inner,), later_when),
+            (Message("last rows"), f"{later} + {whole_runs} * ({outer})", (closing,), (inner,), later_when),
         )
         return [
             FormulaSite(buffer, mode, start, (*extents, columns), (*strides, 1), happens, label=_joined(label, part))
@@ -92,4 +98,4 @@ class Blueprint:
 
 
 def _joined(*labels: str) -> str:
-    return ", ".join(filter(None, labels))
+    return Series(", ", filter(None, labels))

@@ -4,32 +4,35 @@ import math
 import re
 from typing import NamedTuple
 
+from explorer.basics.messages import Message, verbatim
 from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.meanings import MEANINGS
 
 
 class ConstField(NamedTuple):
+    """A member of ConstInfo."""
+
     name: str
     value: int
-    meaning: str
+    meaning: Message
 
 
 class RunField(NamedTuple):
-    """`values` has one entry per vector sub-core; None where the plan does not model it."""
+    """A member of RunInfo. `values` has one entry per vector sub-core; None where the plan does not model it."""
 
     name: str
     values: tuple[int, int | None]
-    meaning: str
+    meaning: Message
 
 
 _STRIDES = {
-    "mm1Ka": "Row pitch of Q, in elements.",
-    "mm1Kb": "Row pitch of K, in elements.",
-    "mm2Kb": "Row pitch of V, in elements.",
-    "attentionOutStride": "Gap between output rows, in bytes.",
-    "mm1RopeKa": "Row pitch of Q's rope, in elements.",
-    "mm1RopeKb": "Row pitch of K's rope, in elements.",
+    "mm1Ka": Message("Row pitch of Q, in elements."),
+    "mm1Kb": Message("Row pitch of K, in elements."),
+    "mm2Kb": Message("Row pitch of V, in elements."),
+    "attentionOutStride": Message("Gap between output rows, in bytes."),
+    "mm1RopeKa": Message("Row pitch of Q's rope, in elements."),
+    "mm1RopeKb": Message("Row pitch of K's rope, in elements."),
 }
 # A product's name spells its factors. Longer spellings come first, so that s1Base is not read as s1.
 _FACTORS = {
@@ -58,16 +61,20 @@ _RUN_INFO = (
 )
 # Members that are no column of the plan, or that differ between the sub-cores: a formula for each, and the meaning.
 _DERIVED = {
-    "taskId": ("step", "step", "Counts the core's tiles, across its tasks."),
-    "s1RealSizeAlign32": ("AlignUp(s1RealSize, 32)", "AlignUp(s1RealSize, 32)", "Query rows, padded to 32."),
-    "s1RealSizeAlign64": ("AlignUp(s1RealSize, 64)", "AlignUp(s1RealSize, 64)", "Query rows, padded to 64."),
+    "taskId": ("step", "step", Message("Counts the core's tiles, across its tasks.")),
+    "s1RealSizeAlign32": ("AlignUp(s1RealSize, 32)", "AlignUp(s1RealSize, 32)", Message("Query rows, padded to 32.")),
+    "s1RealSizeAlign64": ("AlignUp(s1RealSize, 64)", "AlignUp(s1RealSize, 64)", Message("Query rows, padded to 64.")),
     "halfS1RealSize": (
         "Min(firstHalfS1RealSize, s1RealSize)",
         "Max(s1RealSize - firstHalfS1RealSize, 0)",
-        "Query rows of this sub-core.",
+        Message("Query rows of this sub-core."),
     ),
-    "vecCoreOffset": ("0", "firstHalfS1RealSize", "This sub-core's first row within the tile."),
-    "attentionOutOffset": ("attentionOutOffset", "attentionOutOffset1", "Start of its output rows, in elements."),
+    "vecCoreOffset": ("0", "firstHalfS1RealSize", Message("This sub-core's first row within the tile.")),
+    "attentionOutOffset": (
+        "attentionOutOffset",
+        "attentionOutOffset1",
+        Message("Start of its output rows, in elements."),
+    ),
 }
 _TOKENS = {"preTokensPerBatch", "nextTokensPerBatch"}
 
@@ -88,8 +95,8 @@ def products(definition: FlashAttention) -> list[ConstField]:
 
 def _product(name: str, definition: FlashAttention) -> ConstField:
     factors = [_FACTORS[spelling] for spelling in re.findall("|".join(_FACTORS), name.lower())]
-    sizes = [size for factor in factors if isinstance(size := definition.log.blocks.formulas.constants[factor], int)]
-    return ConstField(name, math.prod(sizes), f"{' · '.join(factors)} = {' · '.join(map(str, sizes))}")
+    sizes = [size for factor in factors if isinstance(size := definition.constants[factor], int)]
+    return ConstField(name, math.prod(sizes), verbatim(f"{' · '.join(factors)} = {' · '.join(map(str, sizes))}"))
 
 
 def run_info(definition: FlashAttention, tile: Table) -> list[RunField]:
@@ -102,5 +109,5 @@ def run_info(definition: FlashAttention, tile: Table) -> list[RunField]:
         elif name in tile.names and not (definition.shape.training and name in _TOKENS):
             value = int(tile.exact(name)[0])
             values = value, None if name == "softmaxLseOffset" else value
-            fields.append(RunField(name, values, MEANINGS.get(name, "")))
+            fields.append(RunField(name, values, MEANINGS.get(name, verbatim(""))))
     return fields

@@ -1,4 +1,4 @@
-"""The plan of flash_attention. `table` has a row per task, taken at its last tile; `blocks` has a row per tile."""
+"""The definition of flash_attention: its tiling, its access log and its own rules."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.basics.arith import Column
 from explorer.basics.errors import CaseError, quoted
+from explorer.basics.messages import Message
 from explorer.basics.quantities import TILE
 from explorer.core.accesses.blocks import FoldedBlocks
 from explorer.core.accesses.boxes import Boxes
@@ -36,6 +37,8 @@ from explorer.planning.definition import FormulaDefinition
 
 
 class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
+    """Attention for one case. `table` has a row per task, taken at its last tile; the blocks are the tiles."""
+
     core_kind = "cubeCores"
     tail = "s1RealSize != s1BaseSize"
     work = "s1RealSize * (s2EndIdx - s2StartIdx)"
@@ -123,7 +126,10 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
 
     def rule(self, batch: int = 0) -> KeepRule:
         if not isinstance(batch, int | np.integer) or not 0 <= batch < self.shape.batches:
-            raise CaseError("batch", f"{quoted(batch)} is not one of the batches 0..{self.shape.batches - 1}")
+            reason = Message(
+                "{batch} is not one of the batches 0..{last}", batch=quoted(batch), last=self.shape.batches - 1
+            )
+            raise CaseError("batch", reason)
         return self.shape.rules.take(batch)
 
     @cached_property
@@ -138,14 +144,14 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
         ours = (table["boIdx"] == batch) & (table["n2oIdx"] == key_head)
         if self.merged:
             by_head = self.problem.layout == "BNSD"
-            within = (member * self.shape.queries[batch] + row if by_head else row * self.shape.group + member) - table[
-                "mergedRow"
-            ]
+            merged_row = member * self.shape.queries[batch] + row if by_head else row * self.shape.group + member
+            within = merged_row - table["mergedRow"]
         else:
             ours, within = ours & (table["goIdx"] == member), row - table["s1Offset"]
         for tiles in self.loop.stretches(np.flatnonzero(ours & (within >= 0) & (within < table["s1RealSize"]))):
-            for tile in np.flatnonzero((tiles["s2Offset"] <= key) & (key < tiles["s2Offset"] + tiles["s2RealSize"])):
-                return tiles.block_at(int(tile))
+            holds_key = (tiles["s2Offset"] <= key) & (key < tiles["s2Offset"] + tiles["s2RealSize"])
+            if holds_key.any():
+                return tiles.block_at(int(holds_key.argmax()))
         return None
 
     def least_bytes(self) -> int:

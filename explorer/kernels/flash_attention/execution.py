@@ -37,7 +37,7 @@ class Running:
 
 
 class Executor:
-    """`kept` counts the unmasked scores that the tiles met."""
+    """The tile loop of a run. `kept` counts the unmasked scores that the tiles met."""
 
     def __init__(self, blueprint: Blueprint, inputs: Tensors, machine: Machine) -> None:
         self.blueprint, self.shape, self.machine = blueprint, blueprint.shape, machine
@@ -51,8 +51,8 @@ class Executor:
         self.row, self.at = 0, dict[str, int]()
         self.running = Running(*[np.zeros(0)] * 3)
 
-    def run(self, tiles: Table, accesses: list[Records], rows: Iterable[int]) -> None:
-        self.machine.follow(accesses)
+    def run(self, tiles: Table, chunks: list[Records], rows: Iterable[int]) -> None:
+        self.machine.follow(chunks)
         self.moves = {
             move: [self.machine.of_site(site.buffer, site.mode, site.label) for site in sites]
             for move, sites in self.blueprint.moves.items()
@@ -63,13 +63,13 @@ class Executor:
             self._tile()
 
     def _pieces(self, move: str) -> list[Records]:
-        return [access for access in self.moves.get(move, ()) if access.boxes.live[self.row]]
+        return [records for records in self.moves.get(move, ()) if records.boxes.live[self.row]]
 
-    def _piece(self, access: Records) -> Array:
-        return self.machine.memory(access.buffer.name).read(access.boxes[self.row])
+    def _piece(self, records: Records) -> Array:
+        return self.machine.memory(records.buffer.name).read(records.boxes[self.row])
 
     def _fetch(self, move: str, rows: int, columns: int) -> Array:
-        pieces = [self._piece(access) for access in self._pieces(move)]
+        pieces = [self._piece(records) for records in self._pieces(move)]
         if len(pieces) == 1 and pieces[0].shape == (rows, columns):
             return pieces[0]
         flat = np.concatenate([np.zeros(0, np.float32), *(piece.ravel() for piece in pieces)])
@@ -77,8 +77,8 @@ class Executor:
 
     def _store(self, move: str, values: Array) -> None:
         flat = values.ravel()
-        for access in self._pieces(move):
-            box, buffer = access.boxes[self.row], access.buffer
+        for records in self._pieces(move):
+            box, buffer = records.boxes[self.row], records.buffer
             piece = resized(flat.astype(buffer.dtype.numpy), box.extents, buffer.dtype)
             self.machine.memory(buffer.name).write(box, piece)
             flat = flat[piece.size :]
@@ -149,9 +149,9 @@ class Executor:
 
     def _masked(self, rows: int, keys: int) -> Mask | None:
         pieces = []
-        for number, access in enumerate(self.moves.get("attenMask", ())):
-            if access.boxes.live[self.row]:
-                masked = self._piece(access).view(np.uint8) != 0
+        for number, records in enumerate(self.moves.get("attenMask", ())):
+            if records.boxes.live[self.row]:
+                masked = self._piece(records).view(np.uint8) != 0
                 second = self.moves.get("attenMaskPre", [])[number : number + 1]
                 if self.blueprint.tiling.optionalDn:
                     masked = ~masked

@@ -4,6 +4,7 @@ import numpy as np
 
 from explorer.basics.arith import align_up, ceil_div
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import FormulaSite
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
@@ -76,7 +77,8 @@ def _descale(blueprint: Blueprint) -> None:
     """A tile reads every factor that its rows fall under."""
     shape = blueprint.shape
     if blueprint.merged and shape.s1 > QUERY_SCALE_ROWS:
-        raise CaseError("problem.s1Size", f"8-bit inputs with merged heads are modelled up to {QUERY_SCALE_ROWS} rows")
+        reason = Message("8-bit inputs with merged heads are modelled up to {rows} rows", rows=QUERY_SCALE_ROWS)
+        raise CaseError("problem.s1Size", reason)
     query = "n1Size", "headIdx", "s1Size", blueprint.padded_row("s1Offset"), "s1RealSize"
     key = "n2Size", "n2oIdx", "s2Size", blueprint.padded_key("s2Offset"), "s2RealSize"
     offsets = {"dScaleQ": "deScaleQOffset", "dScaleK": "deScaleKvOffset", "dScaleV": "deScaleVOffset"}

@@ -18,22 +18,24 @@ from explorer.basics.fields import (
     one_of,
 )
 from explorer.basics.limits import MAX_CORES
+from explorer.basics.messages import Message, Series
 
 MAX_LENGTH = 2**26
 MAX_BATCHES = 2**16
 LAYOUT_TYPES = {"BNSD": 3, "BSH": 1, "BSND": 1, "SBH": 2, "TND": 4}
 INPUT_TYPES = ("float16", "bfloat16", "float32", "float8_e4m3fn", "float8_e5m2", "hifloat8")
 MODE_NAMES = (
-    "defaultMask",
-    "allMask",
-    "leftUpCausal",
-    "rightDownCausal",
-    "band",
-    "prefix",
-    "compressed prefix",
-    "right-down causal with one band",
-    "left-up causal with one band",
+    Message("defaultMask"),
+    Message("allMask"),
+    Message("leftUpCausal"),
+    Message("rightDownCausal"),
+    Message("band"),
+    Message("prefix"),
+    Message("compressed prefix"),
+    Message("right-down causal with one band"),
+    Message("left-up causal with one band"),
 )
+_MODE_LIST = Series(", ", (Series(" ", [str(code), name]) for code, name in enumerate(MODE_NAMES)))
 
 Length = Annotated[int, int_range(1, MAX_LENGTH)]
 Size = Annotated[int, int_range(1, 2**24)]
@@ -50,6 +52,8 @@ def _codes(count: int) -> tuple[str, ...]:
 
 
 class Problem(Section):
+    """The shapes and attributes of one call of the operator."""
+
     path: Annotated[str, one_of("train", "infer")] = form_field(
         "train is FlashAttentionScore; infer is FusedInferAttentionScore.", "train", options=("train", "infer")
     )
@@ -68,7 +72,7 @@ class Problem(Section):
     gSize: Size = form_field("G: query heads per key head. Above 1 is GQA.", 1)
     dSize: Size = form_field("D: width of a row of Q and K, in elements.")
     sparseMode: Annotated[int, int_range(0, 255)] = form_field(
-        "Which scores are kept: " + ", ".join(f"{code} {name}" for code, name in enumerate(MODE_NAMES)) + ".",
+        Message("Which scores are kept: {modes}.", modes=_MODE_LIST),
         0,
         options=_codes(len(MODE_NAMES)),
     )
@@ -161,6 +165,8 @@ def _override(meaning: str, group: str = "") -> Any:
 
 
 class Tiling(Section):
+    """The tiling fields that a case may override."""
+
     s1BaseSize: TileSide | None = _override("Query rows of a task, and of its tiles.")
     s2BaseSize: TileSide | None = _override("Key rows of a tile.")
 

@@ -1,5 +1,6 @@
 """What a tile reads of the mask tensor: its own part of a full mask, or windows of the compressed one."""
 
+from explorer.basics.messages import Message
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import FormulaSite
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
@@ -72,7 +73,7 @@ def _windows(blueprint: Blueprint, code: int) -> None:
 
 
 def _add_reads(blueprint: Blueprint, twice: bool, restarts: bool = False) -> None:
-    reads = (("attenMask", "attenMaskOffset", ""), ("attenMaskPre", "attenMaskOffsetPre", "second window"))
+    reads = (("attenMask", "attenMaskOffset", ""), ("attenMaskPre", "attenMaskOffsetPre", Message("second window")))
     for move, offset, label in reads[: 1 + twice]:
         restart = (f"{offset}Restart", f"{offset}Restart != -1") if restarts else None
         blueprint.moves[move] = blueprint.row_sites(

@@ -13,7 +13,9 @@ Numbers = int | Column
 
 @dataclass(frozen=True)
 class KeepRule:
-    """Row i of `rows` keeps key j of `keys` if i − before ≤ j ≤ i + after, or j < prefix.
+    """The scores that a mask keeps.
+
+    Row i of `rows` keeps key j of `keys` if i − before ≤ j ≤ i + after, or j < prefix.
 
     `before` and `after` are the top-left form of preTokens and nextTokens. A prefix comes only with an unbounded
     `before`. Every field may be a column, one entry per batch or per task. Ranges are half-open.

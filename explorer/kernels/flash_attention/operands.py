@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from explorer.basics.arith import ceil_div
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.core.accesses.sites import FormulaSite
 from explorer.kernels.flash_attention.addressing import Side, paged_cache, position, tensor, within_page
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
@@ -12,7 +13,7 @@ MAX_PAGES_PER_TILE = 128
 
 
 class Operand(NamedTuple):
-    """`width`, `offset` and `pitch` are names in formulas."""
+    """An input tensor of the matrix products. `width`, `offset` and `pitch` are names in formulas."""
 
     name: str
     elements: int
@@ -98,7 +99,12 @@ def _paged(blueprint: Blueprint, operand: Operand, row: str, own: str) -> tuple[
     starts_on_a_border = not (tile_rows % page_rows or blueprint.splits_keys or shape.key_padding.any())
     count = ceil_div(tile_rows + (0 if starts_on_a_border else page_rows - 1), page_rows)
     if count > MAX_PAGES_PER_TILE + 1:
-        reason = f"a tile of {tile_rows} keys would span {count} pages; the limit is {MAX_PAGES_PER_TILE}"
+        reason = Message(
+            "a tile of {keys} keys would span {pages} pages; the limit is {limit}",
+            keys=tile_rows,
+            pages=count,
+            limit=MAX_PAGES_PER_TILE,
+        )
         raise CaseError("problem.blockSize", reason)
     line = 32 // shape.dtype.size
     extents, strides = (
@@ -113,5 +119,6 @@ def _paged(blueprint: Blueprint, operand: Operand, row: str, own: str) -> tuple[
         when = f"{own} && {remaining} > 0"
         start = f"{when} ? blockTable[blockTableIdx + {piece}] * {page} + {within_page(shape, '0', width)} : 0"
         rows = f"Min({remaining}, blockSize)"
-        sites.append(FormulaSite(name, "read", start, (rows, *extents), strides, when, label=f"piece {piece + 1}"))
+        label = Message("piece {number}", number=piece + 1)
+        sites.append(FormulaSite(name, "read", start, (rows, *extents), strides, when, label=label))
     return f"blockTable[blockTableIdx] * {page} + {within_page(shape, 'rowInPage', width)}", sites

@@ -3,6 +3,7 @@
 import numpy as np
 
 from explorer.basics.arith import ceil_div
+from explorer.basics.messages import Message
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import FormulaSite
@@ -72,7 +73,7 @@ def _attention_out(blueprint: Blueprint, finishing: str) -> None:
             pitches,
             rows=(first, count),
             when=finishing,
-            label=f"sub-core {number}",
+            label=Message("sub-core {number}", number=number),
         )
     ]
 
@@ -117,10 +118,14 @@ def _partial_results(blueprint: Blueprint, finishing: str) -> None:
         ("accumMax", "accumStatOffset", REPEATS),
         ("accumSum", "accumStatOffset", REPEATS),
     ):
-        blueprint.buffers.append(Buffer(name, "float32", (rows, width), axes=("core and head", "width")))
+        blueprint.buffers.append(
+            Buffer(name, "float32", (rows, width), axes=(Message("core and head"), Message("width")))
+        )
         blueprint.moves[name] = [FormulaSite(name, "write", offset, ("s1RealSize", width), (width, 1), LAST_TILE)]
         extents, strides = ("actualCombineLoopSize", "s1RealSize", width), (f"gSize * {width}", width, 1)
-        parts = FormulaSite(name, "read", f"combineRow * {width}", extents, strides, finishing, label="combine")
+        parts = FormulaSite(
+            name, "read", f"combineRow * {width}", extents, strides, finishing, label=Message("combine")
+        )
         blueprint.moves[f"{name}Parts"] = [parts]
 
 

@@ -5,20 +5,24 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.basics.arith import Column
+from explorer.basics.messages import Message
 from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.definition import FlashAttention
 
 STAGES = {
-    "Bmm1": "cube: Q·Kᵀ",
-    "Vec1": "vector: softmax",
-    "Bmm2": "cube: P·V",
-    "Vec2": "vector: accumulate",
+    "Bmm1": Message("cube: Q·Kᵀ"),
+    "Vec1": Message("vector: softmax"),
+    "Bmm2": Message("cube: P·V"),
+    "Vec2": Message("vector: accumulate"),
 }
 RUN_INFO_SLOTS = 4
 
 
 class Beats(NamedTuple):
-    """`rows[stage, i]` is the row of `tiles` that a stage works on in beat `numbers[i]`, or -1 if it is idle."""
+    """Some consecutive beats of one core.
+
+    `rows[stage, i]` is the row of `tiles` that a stage works on in beat `numbers[i]`, or -1 if it is idle.
+    """
 
     numbers: Column
     rows: Column

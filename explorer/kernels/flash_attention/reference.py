@@ -31,6 +31,8 @@ def _unbounded_lengths(shape: Shape) -> tuple[Array, Array]:
 
 
 class Reference:
+    """Untiled attention for one set of inputs."""
+
     def __init__(self, shape: Shape, inputs: Tensors, zero_empty_rows: bool) -> None:
         self.shape, self.problem, self.inputs, self.zero_empty_rows = shape, shape.problem, inputs, zero_empty_rows
 

@@ -5,23 +5,29 @@ from functools import cached_property
 import numpy as np
 
 from explorer.basics.arith import Column
-from explorer.basics.errors import CaseError, counted
+from explorer.basics.errors import CaseError
 from explorer.basics.fields import INT32_MAX
+from explorer.basics.messages import Message, Plural, verbatim
+from explorer.basics.quantities import row_count
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.flash_attention.fields import INPUT_TYPES, MAX_BATCHES, MAX_LENGTH, Problem
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, KeepRule
 
 MAX_LIST_TENSORS = 256
+MAX_PAGE_ENTRIES = 2**22
 _INFERENCE_ONLY = ("blockTable", "kvPrefixSize", "queryPaddingSize", "kvPaddingSize", "kvListSeqLens", "postQuant")
 _TRAINING_ONLY = ("keepProb", "pseOneRow")
 
 
-def refuse(field: str, reason: str) -> CaseError:
+def refuse(field: str, reason: Message) -> CaseError:
     return CaseError(f"problem.{field}", reason)
 
 
 class Shape:
-    """`s1` and `s2` are the tensors' lengths, in TND the longest batch's. `ignored` maps a field to the reason."""
+    """A problem with its lengths and features worked out.
+
+    `s1` and `s2` are the tensors' lengths, in TND the longest batch's. `ignored` maps a field to the reason.
+    """
 
     def __init__(self, given: Problem) -> None:
         self.training = given.path == "train"
@@ -105,13 +111,13 @@ class Shape:
             before, after = np.where(is_band, band, (unbounded, zero if self.mode in (2, 8) else lead))
         return KeepRule(queries, keys, before, after, self.prefixes * (self.has_mask and self.mode in (5, 6)))
 
-    def _ignored_fields(self, problem: Problem) -> dict[str, str]:
-        other_path = "only inference has it" if self.training else "only training has it"
+    def _ignored_fields(self, problem: Problem) -> dict[str, Message]:
+        other_path = Message("only inference has it") if self.training else Message("only training has it")
         reasons = dict.fromkeys(_INFERENCE_ONLY if self.training else _TRAINING_ONLY, other_path)
         if self.packed:
-            reasons |= dict.fromkeys(("bSize", "s1Size", "s2Size"), "TND takes it from the actual lengths")
+            reasons |= dict.fromkeys(("bSize", "s1Size", "s2Size"), Message("TND takes it from the actual lengths"))
         elif self.training:
-            reasons |= dict.fromkeys(("actualSeqQlen", "actualSeqKvlen"), "training reads lengths only in TND")
+            reasons |= dict.fromkeys(("actualSeqQlen", "actualSeqKvlen"), Message("training reads lengths only in TND"))
         return {
             name: why for name, why in reasons.items() if getattr(problem, name) != Problem.model_fields[name].default
         }
@@ -120,24 +126,44 @@ class Shape:
         problem, training, packed = self.problem, self.training, self.packed
         rope_fits = (self.depth, self.rope_depth) == (128, 64) or not self.rope_depth
         refusals = (
-            (problem.dtype not in INPUT_TYPES, "dtype", f"attention takes {', '.join(INPUT_TYPES)}"),
-            (not 0 < problem.keepProb <= 1, "keepProb", "must be above 0 and at most 1"),
-            (training and self.depth > 768, "dSize", "training takes at most 768"),
-            (training and self.value_depth > self.depth, "dSizeV", f"training takes at most dSize, {self.depth}"),
-            (training and not rope_fits, "dSizeRope", "training takes rope only as 64, with dSize 128"),
-            (training and self.mode > 8, "sparseMode", "training takes modes 0 to 8"),
-            (not training and self.mode > 4, "sparseMode", "this inference kernel takes modes 0 to 4"),
-            (self.mode in (7, 8) and not packed, "sparseMode", "modes 7 and 8 need the layout TND"),
-            (self.mode == 5 and packed, "sparseMode", "TND takes a prefix only as mode 6"),
-            (not training and problem.layout == "SBH", "layout", "only training takes SBH"),
-            (packed and self.left_padded, "layout", "TND has no padding: clear queryPaddingSize and kvPaddingSize"),
-            (packed and self.shared_keys, "kvPrefixSize", "TND takes no shared prefix"),
-            (self.descaled and self.shared_keys, "kvPrefixSize", "a shared prefix has no descale factors"),
-            (self.listed and (packed or self.paged), "kvListSeqLens", "a tensor list is neither TND nor paged"),
-            (self.listed and problem.kvPaddingSize is not None, "kvPaddingSize", "a tensor list has no padding"),
-            (self.paged and not problem.blockSize, "blockSize", "is required with a blockTable"),
-            (not packed and not problem.s1Size, "s1Size", "is required, except in TND"),
-            (not (packed or problem.s2Size or self.listed), "s2Size", "is required, except in TND"),
+            (
+                problem.dtype not in INPUT_TYPES,
+                "dtype",
+                Message("attention takes {types}", types=", ".join(INPUT_TYPES)),
+            ),
+            (not 0 < problem.keepProb <= 1, "keepProb", Message("must be above 0 and at most 1")),
+            (training and self.depth > 768, "dSize", Message("training takes at most 768")),
+            (
+                training and self.value_depth > self.depth,
+                "dSizeV",
+                Message("training takes at most dSize, {depth}", depth=self.depth),
+            ),
+            (training and not rope_fits, "dSizeRope", Message("training takes rope only as 64, with dSize 128")),
+            (training and self.mode > 8, "sparseMode", Message("training takes modes 0 to 8")),
+            (not training and self.mode > 4, "sparseMode", Message("this inference kernel takes modes 0 to 4")),
+            (self.mode in (7, 8) and not packed, "sparseMode", Message("modes 7 and 8 need the layout TND")),
+            (self.mode == 5 and packed, "sparseMode", Message("TND takes a prefix only as mode 6")),
+            (not training and problem.layout == "SBH", "layout", Message("only training takes SBH")),
+            (
+                packed and self.left_padded,
+                "layout",
+                Message("TND has no padding: clear queryPaddingSize and kvPaddingSize"),
+            ),
+            (packed and self.shared_keys, "kvPrefixSize", Message("TND takes no shared prefix")),
+            (self.descaled and self.shared_keys, "kvPrefixSize", Message("a shared prefix has no descale factors")),
+            (
+                self.listed and (packed or self.paged),
+                "kvListSeqLens",
+                Message("a tensor list is neither TND nor paged"),
+            ),
+            (
+                self.listed and problem.kvPaddingSize is not None,
+                "kvPaddingSize",
+                Message("a tensor list has no padding"),
+            ),
+            (self.paged and not problem.blockSize, "blockSize", Message("is required with a blockTable")),
+            (not packed and not problem.s1Size, "s1Size", Message("is required, except in TND")),
+            (not (packed or problem.s2Size or self.listed), "s2Size", Message("is required, except in TND")),
         )
         for applies, field, reason in refusals:
             if applies:
@@ -148,20 +174,29 @@ class Shape:
         for field in ("actualSeqQlen", "actualSeqKvlen"):
             numbers = getattr(self.problem, field)
             if not numbers:
-                raise refuse(field, "is required in TND: the running totals of the batches' lengths")
+                raise refuse(field, Message("is required in TND: the running totals of the batches' lengths"))
             if len(numbers) > MAX_BATCHES:
-                raise refuse(field, f"has {len(numbers):,} batches; the limit is {MAX_BATCHES:,}")
-            rows = _in_range(field, numbers, MAX_LENGTH, "the limit")
+                reason = Message("has {count:,} batches; the limit is {limit:,}", count=len(numbers), limit=MAX_BATCHES)
+                raise refuse(field, reason)
+            rows = _in_range(field, numbers, MAX_LENGTH, Message("the limit"))
             if field == "actualSeqQlen" or not self.paged:
                 rows = np.diff(rows, prepend=0)
-                for batch in np.flatnonzero(rows < 0)[:1]:
-                    reason = f"TND takes running totals, but {numbers[batch]} follows {numbers[batch - 1]}"
+                if (rows < 0).any():
+                    batch = int((rows < 0).argmax())
+                    reason = Message(
+                        "TND takes running totals, but {total} follows {previous}",
+                        total=numbers[batch],
+                        previous=numbers[batch - 1],
+                    )
                     raise refuse(field, reason)
             if not rows.any():
-                raise refuse(field, "every batch is empty")
+                raise refuse(field, Message("every batch is empty"))
             lengths.append(rows)
         if len(lengths[0]) != len(lengths[1]):
-            raise refuse("actualSeqKvlen", f"has {len(lengths[1])} entries, and actualSeqQlen {len(lengths[0])}")
+            reason = Message(
+                "has {keys} entries, and actualSeqQlen {queries}", keys=len(lengths[1]), queries=len(lengths[0])
+            )
+            raise refuse("actualSeqKvlen", reason)
         return lengths[0], lengths[1]
 
     def _fixed_lengths(self) -> tuple[Column, Column]:
@@ -170,16 +205,24 @@ class Shape:
         stored = np.full(batches, problem.s2Size or 0)
         if problem.kvListSeqLens is not None:
             if len(problem.kvListSeqLens) != batches or batches > MAX_LIST_TENSORS:
-                raise refuse("kvListSeqLens", f"needs one length per batch ({batches}), and takes {MAX_LIST_TENSORS}")
-            stored = _in_range("kvListSeqLens", problem.kvListSeqLens, problem.s2Size or MAX_LENGTH, "s2Size")
+                reason = Message(
+                    "needs one length per batch ({batches}), and takes {limit}", batches=batches, limit=MAX_LIST_TENSORS
+                )
+                raise refuse("kvListSeqLens", reason)
+            stored = _in_range("kvListSeqLens", problem.kvListSeqLens, problem.s2Size or MAX_LENGTH, verbatim("s2Size"))
 
         def per_batch(field: str, whole: Column) -> Column:
             numbers = getattr(problem, field)
             if not numbers:
                 return whole
             if 1 < len(numbers) < batches:
-                raise refuse(field, f"has {len(numbers)} entries; give one, or one for each of {batches} batches")
-            return _in_range(field, np.resize(numbers, batches).tolist(), whole, "the tensor's length")
+                reason = Message(
+                    "has {count} entries; give one, or one for each of {batches} batches",
+                    count=len(numbers),
+                    batches=batches,
+                )
+                raise refuse(field, reason)
+            return _in_range(field, np.resize(numbers, batches).tolist(), whole, Message("the tensor's length"))
 
         return per_batch("actualSeqQlen", np.full(batches, problem.s1Size)), per_batch("actualSeqKvlen", stored)
 
@@ -187,30 +230,54 @@ class Shape:
         """Short rows are filled up with −1, as unused entries often are."""
         rows, page_rows = self.problem.blockTable or [], self.problem.blockSize or 1
         if len(rows) != self.batches:
-            raise refuse("blockTable", f"has {counted(len(rows), 'row')}; it needs one per batch, {self.batches}")
+            reason = Message(
+                "has {rows}; it needs one per batch, {batches}", rows=row_count(len(rows)), batches=self.batches
+            )
+            raise refuse("blockTable", reason)
         block_elements = 32 // self.dtype.size
         widths = self.depth, self.value_depth, self.rope_depth
         if self.problem.paLayoutType == 2 and any(width % block_elements for width in widths):
-            raise refuse("paLayoutType", f"Nz pages need widths that are multiples of {block_elements}")
+            reason = Message("Nz pages need widths that are multiples of {elements}", elements=block_elements)
+            raise refuse("paLayoutType", reason)
         width = max(*map(len, rows), 1)
-        if width * self.batches > 2**22:
-            raise refuse("blockTable", f"would hold {width * self.batches:,} entries; the limit is {2**22:,}")
+        if (entries := width * self.batches) > MAX_PAGE_ENTRIES:
+            reason = Message(
+                "would hold {count:,} entries; the limit is {limit:,}", count=entries, limit=MAX_PAGE_ENTRIES
+            )
+            raise refuse("blockTable", reason)
         table = np.full((self.batches, width), -1)
         for batch, (row, keys) in enumerate(zip(rows, self.keys + self.key_padding, strict=True)):
             if len(row) * page_rows < keys:
-                reason = f"batch {batch} has {keys} keys, but {counted(len(row), 'page')} of {page_rows} rows"
+                reason = Plural(
+                    "batch {batch} has {keys} keys, but {count:,} page of {rows} rows",
+                    "batch {batch} has {keys} keys, but {count:,} pages of {rows} rows",
+                    len(row),
+                    batch=batch,
+                    keys=keys,
+                    rows=page_rows,
+                )
                 raise refuse("blockTable", reason)
             if row and not -INT32_MAX <= min(row) <= max(row) <= INT32_MAX:
-                raise refuse("blockTable", f"batch {batch} has an entry that does not fit int32")
+                reason = Message("batch {batch} has an entry that does not fit int32", batch=batch)
+                raise refuse("blockTable", reason)
             table[batch, : len(row)] = row
         return table
 
 
-def _in_range(field: str, numbers: list[int], limit: int | Column, limit_name: str) -> Column:
+def _in_range(field: str, numbers: list[int], limit: int | Column, limit_name: Message) -> Column:
     column = np.array(numbers, np.int64)
-    for batch in np.flatnonzero((column < 0) | (column > limit))[:1]:
+    outside = (column < 0) | (column > limit)
+    if outside.any():
+        batch = int(outside.argmax())
         highest = np.broadcast_to(limit, column.shape)[batch]
-        raise refuse(field, f"entry {batch} is {numbers[batch]}; it must lie between 0 and {limit_name}, {highest}")
+        reason = Message(
+            "entry {batch} is {value}; it must lie between 0 and {limit_name}, {limit}",
+            batch=batch,
+            value=numbers[batch],
+            limit_name=limit_name,
+            limit=highest,
+        )
+        raise refuse(field, reason)
     return column
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from explorer.basics.arith import align_up
+from explorer.basics.messages import Plural
 from explorer.core.findings import Finding
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.tiling import AttentionTiling
@@ -12,6 +13,8 @@ CACHE_LINE_BYTES = 128
 
 
 class Member(NamedTuple):
+    """A member of the struct, and the bits that it takes."""
+
     name: str
     ctype: str
     first_bit: int
@@ -23,6 +26,8 @@ class Member(NamedTuple):
 
 
 class Struct(NamedTuple):
+    """One variant of CVSharedParams. `size` counts bytes."""
+
     members: tuple[Member, ...]
     size: int
 
@@ -104,8 +109,12 @@ def misfits(shape: Shape, values: Mapping[str, int | float]) -> Iterator[Finding
     for member in STRUCTS[struct_name(shape)].members:
         value = values.get(member.name)
         if isinstance(value, int) and member.narrowed(value) != value:
-            message = (
-                f"{member.name} is {value}, but CVSharedParams gives it {member.bits} "
-                f"bit{'s' * (member.bits > 1)}, so the cube core reads {member.narrowed(value)}."
+            message = Plural(
+                "{name} is {value}, but CVSharedParams gives it {count} bit, so the cube core reads {read}.",
+                "{name} is {value}, but CVSharedParams gives it {count} bits, so the cube core reads {read}.",
+                member.bits,
+                name=member.name,
+                value=value,
+                read=member.narrowed(value),
             )
             yield Finding("field-range", message, field=member.name)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.basics.arith import Column
-from explorer.basics.errors import counted
+from explorer.basics.messages import Message, Plural, sentences
+from explorer.basics.quantities import TASK
 from explorer.core.accesses.folding import FoldedLoop
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table, needed_formulas
@@ -64,16 +65,30 @@ def skipped_scores(
 
 def _findings(blueprint: Blueprint, tasks: Table, missed: Column, last_steps: Column) -> Iterator[Finding]:
     """`missed` counts, for each task, its kept scores that no tile covers. A task without tiles has last step −1."""
-    for row in np.flatnonzero(missed > 0)[:1]:
-        at = {name: tasks.values[name].at(row) for name in tasks.names}
-        rule = blueprint.shape.rules.take(at["boIdx"])
-        start = int(rule.interval(at["s1Offset"])[0])
-        count = sum(missed[missed > 0].tolist())
-        message = (
-            f"{counted(count, 'kept score')} in {counted(int((missed > 0).sum()), 'task')} would never be computed. "
-            f"The first such task (batch {at['boIdx']}, head {at['headIdx']}, from row {at['s1Offset']}) visits keys "
-            f"{at['s2StartIdx']}..{at['s2EndIdx'] - 1} and misses {int(missed[row]):,}."
-        )
-        field = "s2StartIdx" if start < at["s2StartIdx"] else "s2EndIdx"
-        place = {"core": at["core"], "step": int(last_steps[row])} if last_steps[row] >= 0 else {}
-        yield Finding("illegal-tiling", message, field=field, count=count, **place)  # type: ignore[arg-type]
+    faulty = missed > 0
+    if not faulty.any():
+        return
+    row, count = int(faulty.argmax()), sum(missed[faulty].tolist())
+    at = {name: tasks.values[name].at(row) for name in tasks.names}
+    message = sentences(
+        Plural(
+            "{count:,} kept score in {tasks} would never be computed.",
+            "{count:,} kept scores in {tasks} would never be computed.",
+            count,
+            tasks=TASK.counted(int(faulty.sum())),
+        ),
+        Message(
+            "The first such task (batch {batch}, head {head}, from row {row}) visits keys {first}..{last} "
+            "and misses {missed:,}.",
+            batch=at["boIdx"],
+            head=at["headIdx"],
+            row=at["s1Offset"],
+            first=at["s2StartIdx"],
+            last=at["s2EndIdx"] - 1,
+            missed=int(missed[row]),
+        ),
+    )
+    first_kept = int(blueprint.shape.rules.take(at["boIdx"]).interval(at["s1Offset"])[0])
+    field = "s2StartIdx" if first_kept < at["s2StartIdx"] else "s2EndIdx"
+    core, step = (at["core"], int(last_steps[row])) if last_steps[row] >= 0 else (None, None)
+    yield Finding("illegal-tiling", message, field=field, core=core, step=step, count=count)
