@@ -38,7 +38,7 @@ def other_charts(plan: Any) -> Iterator[go.Figure]:
                     HeadGrid.around_task(plan.definition, plan.log.blocks.table.rows - 1, several), colour, zoom
                 )
     yield write_map(plan.log, "attentionOut", None)
-    yield from (footprint([access]) for access in plan.log.block(*plan.log.blocks.table.block_at(0))[1])
+    yield from (footprint([records]) for records in plan.log.block(*plan.log.blocks.table.block_at(0))[1])
 
 
 def dense_attention(query: Array, key: Array, value: Array, masked: Array) -> Array:
