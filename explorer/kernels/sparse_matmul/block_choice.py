@@ -17,7 +17,7 @@ WEIGHT_COST = 0.625
 
 
 class FirstRound(NamedTuple):
-    """Where the cores' first blocks lie: the most in any one row or column, and the rows and columns hit."""
+    """The spread of the cores' first blocks: the most in any one row or column, and the rows and columns hit."""
 
     clash: int
     rows: int
@@ -26,7 +26,7 @@ class FirstRound(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """y cut into height × width blocks for `available` cores, with the measures that the host compares."""
+    """A cut of y into height × width blocks for `available` cores, with the measures that the host compares."""
 
     M: int
     N: int

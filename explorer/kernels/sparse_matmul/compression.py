@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from explorer.basics.arith import Array, align_up
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.core.running.tensors import Tensor
 
 STRIP = 32  # compressed columns in one NZ strip
@@ -32,7 +33,7 @@ def compress_4to2(weight: ArrayLike) -> tuple[Array, Array]:
     try:
         rows, depth = np.shape(weight)
     except ValueError:
-        raise CaseError("inputs.weight", "must be a matrix of shape (N, K)") from None
+        raise CaseError("inputs.weight", Message("must be a matrix of shape (N, K)")) from None
     padded = np.zeros((align_up(rows, 16), align_up(depth, 2 * STRIP)), np.int8)
     padded[:rows, :depth] = Tensor((rows, depth), "int8").accept("weight", weight, [])
     pairs = np.packbits(padded != 0, axis=1, bitorder="little")
@@ -40,8 +41,15 @@ def compress_4to2(weight: ArrayLike) -> tuple[Array, Array]:
     if (too_dense := _TOO_DENSE[pattern]).any():
         row, group = np.argwhere(too_dense)[0]
         values = padded[row, 4 * group : 4 * group + 4].tolist()
-        reason = f"is not 4:2 sparse: row {row}, columns {4 * group}..{4 * group + 3} hold {values}"
-        raise CaseError("inputs.weight", f"{reason}, and at most two of four may be non-zero", "not-sparse")
+        reason = Message(
+            "is not 4:2 sparse: row {row}, columns {first}..{last} hold {values}, "
+            "and at most two of four may be non-zero",
+            row=int(row),
+            first=4 * int(group),
+            last=4 * int(group) + 3,
+            values=values,
+        )
+        raise CaseError("inputs.weight", reason, "not-sparse")
 
     first_code, second_code = _FIRST_CODE[pattern], _SECOND_CODE[pattern]
     groups = padded.view("<u4")

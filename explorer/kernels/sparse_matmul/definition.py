@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from explorer.basics.arith import Column, align_up, ceil_div
+from explorer.basics.messages import Message
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import FormulaSite
 from explorer.core.findings import Finding
@@ -12,6 +13,7 @@ from explorer.kernels.sparse_matmul.compression import INDEX_STRIP, STRIP
 from explorer.kernels.sparse_matmul.fields import Problem
 from explorer.kernels.sparse_matmul.schedule import schedule
 from explorer.kernels.sparse_matmul.tiler import host_tiling
+from explorer.kernels.sparse_matmul.tiling import ResolvedTiling
 from explorer.planning.definition import FormulaDefinition
 
 COLUMNS = {
@@ -37,7 +39,9 @@ COLUMNS = {
 }
 
 
-class SparseMatmul(FormulaDefinition[Problem, dict[str, Any]]):
+class SparseMatmul(FormulaDefinition[Problem, ResolvedTiling]):
+    """The definition of one sparse matmul. A block is a baseM × baseN piece of y, over the whole depth."""
+
     core_kind = "cubeCores"
     tail = "singleCoreM != baseM || singleCoreN != baseN"
     work = "singleCoreM * singleCoreN"
@@ -46,51 +50,58 @@ class SparseMatmul(FormulaDefinition[Problem, dict[str, Any]]):
     def x_is_nz(self) -> bool:
         return self.problem.x1Format == "NZ"
 
-    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def resolve_tiling(self, given: Mapping[str, Any]) -> ResolvedTiling:
         return host_tiling(self.problem, self.hardware, given)
+
+    def tiling_fields(self) -> dict[str, Any]:
+        """The given struct words that change nothing here come last."""
+        return super().tiling_fields() | self.overrides
 
     def declare_buffers(self) -> Iterator[Buffer]:
         rows, columns, depth = self.problem.M, self.problem.N, self.problem.Ka
 
         def in_strips(name: str, dtype: str, strips: int, lines: int, width: int, covered: int) -> Buffer:
-            axes = (f"NZ strip (K / {covered})", f"place in the strip ({width} per row)")
+            axes = (
+                Message("NZ strip (K / {covered})", covered=covered),
+                Message("place in the strip ({width} per row)", width=width),
+            )
             shape = (strips, ceil_div(lines, 16), 16, width)
             return Buffer(name, dtype, shape, role="input", column_axes=3, axes=axes)
 
         if self.x_is_nz:
             yield in_strips("x", "int8", ceil_div(depth, STRIP), rows, STRIP, STRIP)
         else:
-            yield Buffer("x", "int8", (rows, depth), role="input", axes=("row (M)", "column (K)"))
+            yield Buffer("x", "int8", (rows, depth), role="input", axes=(Message("row (M)"), Message("column (K)")))
         yield in_strips("sparseWeight", "int8", ceil_div(depth, 2 * STRIP), columns, STRIP, 2 * STRIP)
         yield in_strips("index", "uint8", ceil_div(depth, 2 * STRIP), columns, INDEX_STRIP, 2 * STRIP)
         yield Buffer("xScale", "float32", (rows,), role="input")
         yield Buffer("weightScale", "float32", (self.problem.scale_count,), role="input")
         if self.problem.hasBias:
             yield Buffer("bias", "bfloat16", (columns,), role="input")
-        yield Buffer("y", "bfloat16", (rows, columns), role="output", axes=("row (M)", "column (N)"))
-        slots = (2 * self.tiling["usedCoreNum"], self.tiling["baseM"] * self.tiling["baseN"])
-        yield Buffer("workspace", "int32", slots, axes=("slot (two per core)", "place in the slot"))
+        yield Buffer("y", "bfloat16", (rows, columns), role="output", axes=(Message("row (M)"), Message("column (N)")))
+        slots = (2 * self.tiling.usedCoreNum, self.tiling.baseM * self.tiling.baseN)
+        yield Buffer("workspace", "int32", slots, axes=(Message("slot (two per core)"), Message("place in the slot")))
         yield from self._on_chip_buffers()
 
     def _on_chip_buffers(self) -> Iterator[Buffer]:
         tiling = self.tiling
-        height, width, depth = tiling["baseM"], tiling["baseN"], tiling["baseK"]
-        yield Buffer("xL1", "int8", (height, depth), "L1", copies=tiling["depthA1"])
-        yield Buffer("weightL1", "int8", (width, depth // 2), "L1", copies=tiling["depthB1"])
-        yield Buffer("indexL1", "uint8", (width, depth // 8), "L1", copies=tiling["depthB1"])
-        yield Buffer("xL0", "int8", (height, depth), "L0A", copies=tiling["dbL0A"])
-        yield Buffer("weightL0", "int8", (width, depth // 2), "L0B", copies=tiling["dbL0B"])
-        yield Buffer("productL0", "int32", (height, width), "L0C", copies=tiling["dbL0C"])
-        chunk = (tiling["ubCalcM"], tiling["ubCalcN"])
+        height, width, depth = tiling.baseM, tiling.baseN, tiling.baseK
+        yield Buffer("xL1", "int8", (height, depth), "L1", copies=tiling.depthA1)
+        yield Buffer("weightL1", "int8", (width, depth // 2), "L1", copies=tiling.depthB1)
+        yield Buffer("indexL1", "uint8", (width, depth // 8), "L1", copies=tiling.depthB1)
+        yield Buffer("xL0", "int8", (height, depth), "L0A", copies=tiling.dbL0A)
+        yield Buffer("weightL0", "int8", (width, depth // 2), "L0B", copies=tiling.dbL0B)
+        yield Buffer("productL0", "int32", (height, width), "L0C", copies=tiling.dbL0C)
+        chunk = (tiling.ubCalcM, tiling.ubCalcN)
         yield Buffer("productUb", "int32", chunk, "UB", copies=2)
         yield Buffer("yUb", "bfloat16", chunk, "UB", copies=2)
         yield Buffer("dequantised", "float32", chunk, "UB")
         yield Buffer("xScaleBroadcast", "float32", chunk, "UB")
-        yield Buffer("needUbBuffer", "uint8", (tiling["needUbBuffer"],), "UB")
+        yield Buffer("needUbBuffer", "uint8", (tiling.needUbBuffer,), "UB")
         yield Buffer("xScaleUb", "float32", (align_up(chunk[0], 8),), "UB", copies=2)
         if self.problem.hasBias:
             yield Buffer("biasUb", "uint8", (8 * chunk[1],), "UB")
-        if tiling["weightScaleDim"] != 1:
+        if tiling.weightScaleDim != 1:
             yield Buffer("weightScaleUb", "float32", chunk[1:], "UB", copies=2)
 
     def declare_constants(self) -> Mapping[str, Any]:
@@ -137,7 +148,7 @@ class SparseMatmul(FormulaDefinition[Problem, dict[str, Any]]):
         yield FormulaSite("workspace", "write", "offsetWorkspace", block, ("singleCoreN", 1))
         yield FormulaSite("workspace", "read", "offsetWorkspace", block, ("singleCoreN", 1))
         yield FormulaSite("xScale", "read", "offsetPertoken", ("singleCoreM",))
-        if self.tiling["weightScaleDim"] == 1:
+        if self.tiling.weightScaleDim == 1:
             yield FormulaSite("weightScale", "read", 0, (1,))
         else:
             yield FormulaSite("weightScale", "read", "offsetScale", ("singleCoreN",))
@@ -147,8 +158,9 @@ class SparseMatmul(FormulaDefinition[Problem, dict[str, Any]]):
 
     def own_findings(self) -> Iterator[Finding]:
         yield from rules.shapes(self.problem, self.tiling)
-        yield from rules.grid(self.tiling, "m", "rows")
-        yield from rules.grid(self.tiling, "n", "columns")
+        yield from rules.grid(self.tiling.m_axis)
+        yield from rules.grid(self.tiling.n_axis)
         yield from rules.cores(self.tiling, self.hardware, self.overrides)
-        yield from rules.pipeline(self.tiling)
+        yield from rules.cube_buffers(self.tiling)
+        yield from rules.vector_buffers(self.tiling)
         yield from rules.workspace_slots(self.table)

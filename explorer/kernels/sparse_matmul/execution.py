@@ -38,6 +38,8 @@ def _to_nz(x: Array) -> Array:
 
 
 class _Stages:
+    """The cube stage and the vector stage of a block. Decompressed weights are cached, as blocks share them."""
+
     def __init__(self, machine: Machine, depth: int, x_is_nz: bool) -> None:
         self.machine = machine
         self.depth = depth

@@ -9,6 +9,7 @@ from explorer.basics.arith import align_up
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import INT32_MAX, Count, Flag, Int, Positive, Section, form_field, int_range, one_of
 from explorer.basics.limits import MAX_CORES
+from explorer.basics.messages import Message
 from explorer.hardware.structs import TilingStruct
 
 Size = Annotated[int, int_range(0, INT32_MAX)]
@@ -42,13 +43,20 @@ class Problem(Section):
     @model_validator(mode="after")
     def _accepted_by_the_operator(self) -> Self:
         if self.Kb not in (None, compressed_width(self.Ka)):
-            reason = f"must be {compressed_width(self.Ka)}, half of Ka rounded up to 8, not {self.Kb}"
+            reason = Message(
+                "must be {wanted}, half of Ka rounded up to 8, not {given}",
+                wanted=compressed_width(self.Ka),
+                given=self.Kb,
+            )
             raise CaseError("Kb", reason, "kb-mismatch")
         for name in ("M", "N", "Ka"):
             if getattr(self, name) == 0:
-                raise CaseError(name, "must be at least 1: the operator refuses an empty tensor", "empty-shape")
+                raise CaseError(
+                    name, Message("must be at least 1: the operator refuses an empty tensor"), "empty-shape"
+                )
         if self.weightScaleDim not in (None, 1, self.N):
-            raise CaseError("weightScaleDim", f"must be N ({self.N}) or 1, not {self.weightScaleDim}")
+            reason = Message("must be N ({columns}) or 1, not {given}", columns=self.N, given=self.weightScaleDim)
+            raise CaseError("weightScaleDim", reason)
         return self
 
 

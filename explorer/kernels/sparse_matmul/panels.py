@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from explorer.basics.arith import align_up
-from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message
+from explorer.basics.errors import CaseError, in_field
+from explorer.basics.messages import Message, tr
 from explorer.basics.parsing import parse_int_list
 from explorer.core.running.tensors import Tensor
 from explorer.kernels.sparse_matmul.definition import SparseMatmul
@@ -26,20 +26,19 @@ def show_compression(page: Page[SparseMatmul]) -> None:
         "Of every four weights at most two are not zero. Two values are kept, each with a 2-bit code for its position. "
         "Four codes make an index byte, lowest bits first."
     )
-    help = f"Up to {_MAX_WEIGHTS} int8 values from the start of one row. Type your own."
+    help = tr("Up to {limit} int8 values from the start of one row. Type your own.", limit=_MAX_WEIGHTS)
     text = page.text("Weights", "weights", help, default=_EXAMPLE)
-    try:
+    with in_field("Weights"):
         weights = parse_int_list(text)
-    except ValueError as fault:
-        raise CaseError("Weights", str(fault)) from None
     if not 0 < len(weights) <= _MAX_WEIGHTS or not all(-128 <= weight < 128 for weight in weights):
-        raise CaseError("Weights", f"give 1 to {_MAX_WEIGHTS} values from -128 to 127")
+        raise CaseError("Weights", Message("give 1 to {limit} values from -128 to 127", limit=_MAX_WEIGHTS))
     row = Tensor((len(weights),), "int8").accept("weight", weights, [])
     page.chart("compression", compression_figure(np.pad(row, (0, align_up(len(row), 8) - len(row)))))
     padded_rows = align_up(page.definition.problem.N, 16)
     st.caption("In GM, kept value q of weight row j and its code lie at:")
+    comment = tr("a strip holds {rows} padded rows", rows=padded_rows)
     show_text(
-        f"sparseWeight[q / 32 * {32 * padded_rows} + j * 32 + q % 32]  // a strip holds {padded_rows} padded rows\n"
+        f"sparseWeight[q / 32 * {32 * padded_rows} + j * 32 + q % 32]  // {comment}\n"
         f"index[q / 32 * {8 * padded_rows} + j * 8 + q % 32 / 4] >> q % 4 * 2 & 3",
         language="c",
     )
@@ -55,11 +54,11 @@ def show_vector_stage(page: Page[SparseMatmul]) -> None:
     with st.columns([3, 5])[0]:
         show_picker(page, page.selection)
     table, _ = page.log.block(*page.selection[:2])
-    ping_pong = page.selection.step % 2
-    show_text(
-        f"offsetWorkspace = {table.explain('offsetWorkspace', 0)}\n"
-        f"The {('ping', 'pong')[ping_pong]} slot: ready flag {6 + ping_pong}, release flag {4 + ping_pong}."
-    )
+    if page.selection.step % 2 == 0:
+        slot = tr("The ping slot: ready flag 6, release flag 4.")
+    else:
+        slot = tr("The pong slot: ready flag 7, release flag 5.")
+    show_text(f"offsetWorkspace = {table.explain('offsetWorkspace', 0)}\n{slot}")
     st.dataframe(vector_chunks(table, page.definition.tiling)[:2000], hide_index=True)
 
 
@@ -69,5 +68,5 @@ PAGE = KernelPage(
         Tab("4-2-groups", Message("4:2 groups"), show_compression),
         Tab("vector-stage", Message("Vector stage"), show_vector_stage),
     ),
-    groups={"L2 tile border": "mTileIndex * nTileCntL2 + nTileIndex"},
+    groups={Message("L2 tile border"): "mTileIndex * nTileCntL2 + nTileIndex"},
 )

@@ -10,6 +10,8 @@ from explorer.planning.plan import Plan
 
 
 class SparseMatmulPlan(Plan[SparseMatmul]):
+    """A plan that also lists the chunks of the vector stage."""
+
     @cached_property
     def chunks(self) -> pd.DataFrame:
         """One row per pass of a vector sub-core over part of a block."""

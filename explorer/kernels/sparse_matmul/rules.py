@@ -5,86 +5,174 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from explorer.basics.arith import ceil_div
+from explorer.basics.messages import Message, Plural, sentences
 from explorer.core.checking.formulas import at_block
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.table import Table
 from explorer.hardware.chips import Hardware
 from explorer.kernels.sparse_matmul.fields import Problem, compressed_width
-from explorer.kernels.sparse_matmul.schedule import COLUMN_FIRST, last_tile
+from explorer.kernels.sparse_matmul.schedule import COLUMN_FIRST
+from explorer.kernels.sparse_matmul.tiling import Axis, ResolvedTiling
 
 MAX_DEPTH = 65535
-Fields = Mapping[str, int]
 
 
-def shapes(problem: Problem, tiling: Fields) -> Iterator[Finding]:
+def shapes(problem: Problem, tiling: ResolvedTiling) -> Iterator[Finding]:
     if problem.Ka > MAX_DEPTH:
-        yield Finding("field-range", f"Ka is {problem.Ka}; the operator's API takes at most {MAX_DEPTH}.", field="Ka")
-    expected = {"M": problem.M, "N": problem.N, "Ka": problem.Ka, "Kb": compressed_width(problem.Ka)}
-    for name, value in (expected | {"singleCoreK": problem.Ka, "weightScaleDim": problem.scale_count}).items():
-        if tiling[name] != value:
-            yield illegal(name, f"The tiling has {name} = {tiling[name]}, but the tensors call for {value}.")
+        message = Message("Ka is {depth}; the operator's API takes at most {limit}.", depth=problem.Ka, limit=MAX_DEPTH)
+        yield Finding("field-range", message, field="Ka")
+    for name, value, wanted in (
+        ("M", tiling.M, problem.M),
+        ("N", tiling.N, problem.N),
+        ("Ka", tiling.Ka, problem.Ka),
+        ("Kb", tiling.Kb, compressed_width(problem.Ka)),
+        ("singleCoreK", tiling.singleCoreK, problem.Ka),
+        ("weightScaleDim", tiling.weightScaleDim, problem.scale_count),
+    ):
+        if value != wanted:
+            message = Message(
+                "The tiling has {name} = {value}, but the tensors call for {wanted}.",
+                name=name,
+                value=value,
+                wanted=wanted,
+            )
+            yield illegal(name, message)
 
 
-def grid(tiling: Fields, axis: str, lines: str) -> Iterator[Finding]:
-    """`axis` is 'm' or 'n', and `lines` is 'rows' or 'columns'."""
-    base_name, pitch_name = f"base{axis.upper()}", f"singleCore{axis.upper()}"
-    base, pitch = tiling[base_name], tiling[pitch_name]
-    size, count, total = (tiling[f"{axis}{name}"] for name in ("TileBlock", "TileCntL2", "TotalCnt"))
-    if base % 16:
-        yield illegal(base_name, f"{base_name} is {base}, not a multiple of 16, so blocks cut through fractals.")
-    if pitch != base:
-        effect = "leave gaps" if pitch > base else "overlap"
-        message = f"Blocks start {pitch_name} = {pitch} {lines} apart but span {base_name} = {base}, so they {effect}."
-        yield illegal(pitch_name, message)
-    if size > total:
-        message = f"{axis}TileBlock is {size}, but y has only {total} block {lines}. The first L2 tile always runs "
-        yield illegal(f"{axis}TileBlock", f"{message}at full size, so it has blocks outside y.")
-    needed, last = ceil_div(total, size), last_tile(tiling, axis)
-    if count == needed:
+def grid(axis: Axis) -> Iterator[Finding]:
+    yield from _block_size(axis)
+    if axis.tile_size > axis.blocks:
+        field = f"{axis.name}TileBlock"
+        message = Message(
+            "{field} is {size}, but y has only {blocks}. "
+            "The first L2 tile always runs at full size, so it has blocks outside y.",
+            field=field,
+            size=axis.tile_size,
+            blocks=_block_lines(axis),
+        )
+        yield illegal(field, message)
+    if axis.tiles != (needed := ceil_div(axis.blocks, axis.tile_size)):
+        yield _wrong_tile_count(axis, needed)
+
+
+def _block_lines(axis: Axis) -> Message:
+    if axis.name == "m":
+        return Plural("{count} block row", "{count} block rows", axis.blocks)
+    return Plural("{count} block column", "{count} block columns", axis.blocks)
+
+
+def _block_size(axis: Axis) -> Iterator[Finding]:
+    base_field, pitch_field = f"base{axis.name.upper()}", f"singleCore{axis.name.upper()}"
+    if axis.base % 16:
+        message = Message(
+            "{field} is {base}, not a multiple of 16, so blocks cut through fractals.", field=base_field, base=axis.base
+        )
+        yield illegal(base_field, message)
+    if axis.pitch == axis.base:
         return
-    message = f"{axis}TileCntL2 is {count}, but {total} block {lines} in L2 tiles of {size} need {needed}. "
-    if 2 <= count < needed:
-        yield illegal(f"{axis}TileCntL2", f"{message}This is harmless: the last tile grows to {last}.", "warning")
-        return
-    if count < needed:
-        message += "The first tile keeps its size, and " + ("no other runs." if count == 0 else f"leaves {lines} out.")
-    elif last < 0:
-        message += f"The last tile's size, {last}, wraps round as unsigned on the device; its blocks are not listed."
+    if axis.name == "m":
+        pitch = Plural("{count} row", "{count} rows", axis.pitch)
     else:
-        message += "The last tile is empty, so no block gets the tail size."
-    yield illegal(f"{axis}TileCntL2", message)
+        pitch = Plural("{count} column", "{count} columns", axis.pitch)
+    values = {"field": pitch_field, "pitch": pitch, "span": f"{base_field} = {axis.base}"}
+    if axis.pitch > axis.base:
+        message = Message("Blocks start {field} = {pitch} apart but span {span}, so they leave gaps.", **values)
+    else:
+        message = Message("Blocks start {field} = {pitch} apart but span {span}, so they overlap.", **values)
+    yield illegal(pitch_field, message)
 
 
-def cores(tiling: Fields, hardware: Hardware, given: Fields) -> Iterator[Finding]:
-    used, available = tiling["usedCoreNum"], hardware.cubeCores
+def _wrong_tile_count(axis: Axis, needed: int) -> Finding:
+    field, last = f"{axis.name}TileCntL2", axis.last_tile
+    fault = Message(
+        "{field} is {count}, but {blocks} in L2 tiles of {size} need {needed}.",
+        field=field,
+        count=axis.tiles,
+        blocks=_block_lines(axis),
+        size=axis.tile_size,
+        needed=needed,
+    )
+    if 2 <= axis.tiles < needed:
+        effect = Message("This is harmless: the last tile grows to {size}.", size=last)
+        return illegal(field, sentences(fault, effect), "warning")
+    if axis.tiles == 0:
+        effect = Message("The first tile keeps its size, and no other runs.")
+    elif axis.tiles < needed and axis.name == "m":
+        effect = Message("The first tile keeps its size, and leaves rows out.")
+    elif axis.tiles < needed:
+        effect = Message("The first tile keeps its size, and leaves columns out.")
+    elif last < 0:
+        effect = Message(
+            "The last tile's size, {size}, wraps round as unsigned on the device; its blocks are not listed.", size=last
+        )
+    else:
+        effect = Message("The last tile is empty, so no block gets the tail size.")
+    return illegal(field, sentences(fault, effect))
+
+
+def cores(tiling: ResolvedTiling, hardware: Hardware, given: Mapping[str, int]) -> Iterator[Finding]:
+    used, available = tiling.usedCoreNum, hardware.cubeCores
     if used > available:
-        message = f"usedCoreNum is {used}, but there are {available} cube cores: the others' blocks are lost."
+        message = Message(
+            "usedCoreNum is {used}, but there are {available} cube cores: the others' blocks are lost.",
+            used=used,
+            available=available,
+        )
         yield illegal("usedCoreNum", message)
-    if tiling["calOrder"] > COLUMN_FIRST:
-        message = f"calOrder is {tiling['calOrder']}, not 0, 1 or 2, so a core repeats its first block of each L2 tile."
+    if tiling.calOrder > COLUMN_FIRST:
+        message = Message(
+            "calOrder is {order}, not 0, 1 or 2, so a core repeats its first block of each L2 tile.",
+            order=tiling.calOrder,
+        )
         yield illegal("calOrder", message)
-    if available < tiling["mTileBlock"] and not given.keys() & {"mTileBlock", "nTileBlock", "nTileCntL2"}:
-        message = f"With {available} cube cores the vendor's tiler gives nTileBlock = 0 and fails; 1 is used here."
+    if available < tiling.mTileBlock and not given.keys() & {"mTileBlock", "nTileBlock", "nTileCntL2"}:
+        message = Message(
+            "With {available} cube cores the vendor's tiler gives nTileBlock = 0 and fails; 1 is used here.",
+            available=available,
+        )
         yield illegal("nTileBlock", message, "warning")
 
 
-def pipeline(tiling: Fields) -> Iterator[Finding]:
-    if tiling["baseK"] % 64:
-        yield illegal("baseK", f"baseK is {tiling['baseK']}, not a multiple of 64, so pieces cut through fractals.")
-    allowed: dict[str, tuple[int, ...]] = {"stepM": (1,), "stepN": (1,)}
-    allowed |= dict.fromkeys(("dbL0A", "dbL0B", "dbL0C"), (1, 2))
-    allowed |= {f"depth{side}1": (tiling[step], 2 * tiling[step]) for side, step in (("A", "stepKa"), ("B", "stepKb"))}
-    for name, values in allowed.items():
-        if tiling[name] not in values:
-            yield illegal(name, f"{name} is {tiling[name]}; the cube's queues need {' or '.join(map(str, values))}.")
-    x_step, weight_step = tiling["stepKa"], tiling["stepKb"]
+def cube_buffers(tiling: ResolvedTiling) -> Iterator[Finding]:
+    if tiling.baseK % 64:
+        message = Message("baseK is {depth}, not a multiple of 64, so pieces cut through fractals.", depth=tiling.baseK)
+        yield illegal("baseK", message)
+    for name, value in (("stepM", tiling.stepM), ("stepN", tiling.stepN)):
+        if value != 1:
+            yield illegal(name, Message("{name} is {value}; the cube's queues need 1.", name=name, value=value))
+    x_step, weight_step = tiling.stepKa, tiling.stepKb
+    for name, value, single in (
+        ("dbL0A", tiling.dbL0A, 1),
+        ("dbL0B", tiling.dbL0B, 1),
+        ("dbL0C", tiling.dbL0C, 1),
+        ("depthA1", tiling.depthA1, x_step),
+        ("depthB1", tiling.depthB1, weight_step),
+    ):
+        if value not in (single, 2 * single):
+            message = Message(
+                "{name} is {value}; the cube's queues need {single} or {double}.",
+                name=name,
+                value=value,
+                single=single,
+                double=2 * single,
+            )
+            yield illegal(name, message)
     if x_step % weight_step and weight_step % x_step:
-        yield illegal("stepKa", f"One of stepKa ({x_step}) and stepKb ({weight_step}) must divide the other.")
-    if tiling["ubCalcN"] < tiling["baseN"]:
-        yield illegal("ubCalcN", f"ubCalcN is {tiling['ubCalcN']}, but a chunk is baseN = {tiling['baseN']} wide.")
-    scratch = 4 * tiling["ubCalcN"] * max(tiling["ubCalcM"], 2)
-    if tiling["needUbBuffer"] < scratch:
-        yield illegal("needUbBuffer", f"needUbBuffer is {tiling['needUbBuffer']} bytes; dequantising needs {scratch}.")
+        message = Message("One of stepKa ({a}) and stepKb ({b}) must divide the other.", a=x_step, b=weight_step)
+        yield illegal("stepKa", message)
+
+
+def vector_buffers(tiling: ResolvedTiling) -> Iterator[Finding]:
+    if tiling.ubCalcN < tiling.baseN:
+        message = Message(
+            "ubCalcN is {columns}, but a chunk is baseN = {width} wide.", columns=tiling.ubCalcN, width=tiling.baseN
+        )
+        yield illegal("ubCalcN", message)
+    if tiling.needUbBuffer < (needed := 4 * tiling.ubCalcN * max(tiling.ubCalcM, 2)):
+        message = Message(
+            "needUbBuffer is {size} bytes; dequantising needs {needed}.", size=tiling.needUbBuffer, needed=needed
+        )
+        yield illegal("needUbBuffer", message)
 
 
 def workspace_slots(table: Table) -> Iterator[Finding]:
@@ -104,8 +192,14 @@ def workspace_slots(table: Table) -> Iterator[Finding]:
     pairs += [(furthest[position], rows[position + 1]) for position in np.flatnonzero(clashes)[:1]]
     if pairs:
         first, second = min(pairs, key=lambda pair: start[list(pair)].max())
-        spans = [f"{start[row]}..{end[row] - 1} at {table.place(row)}" for row in (first, second)]
-        message = f"Workspace elements {spans[0]} and {spans[1]} overlap, and both can be in use at the same time."
+        message = Message(
+            "Workspace elements {first} at {first_place} and {second} at {second_place} overlap, "
+            "and both can be in use at the same time.",
+            first=f"{start[first]}..{end[first] - 1}",
+            first_place=table.place(first),
+            second=f"{start[second]}..{end[second] - 1}",
+            second_place=table.place(second),
+        )
         yield at_block(
             "buffer-overlap",
             table,

@@ -1,4 +1,4 @@
-"""The run of sparse_matmul: its inputs, its memory and its tolerance."""
+"""The run of sparse_matmul: its inputs and its memory."""
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from explorer.planning.runner import Runner
 
 
 class SparseMatmulRunner(Runner[SparseMatmul]):
+    """The runner of a sparse matmul. It takes x and the uncompressed weight as plain matrices."""
+
     def input_tensors(self) -> dict[str, Tensor]:
         problem = self.definition.problem
         stored = super().input_tensors()
@@ -29,13 +31,12 @@ class SparseMatmulRunner(Runner[SparseMatmul]):
         return tensor.random(rng)
 
     def memory_bytes(self) -> int:
-        rows, columns, depth = self.definition.problem.M, self.definition.problem.N, self.definition.problem.Ka
-        return super().memory_bytes() + 8 * (rows + columns) * depth + 12 * rows * columns
+        problem = self.definition.problem
+        return super().memory_bytes() + 8 * (problem.M + problem.N) * problem.Ka + 12 * problem.M * problem.N
 
     def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
-        return execution.execute(
-            inputs, machine, self.definition.table["step"], self.definition.tiling["Ka"], self.definition.x_is_nz
-        )
+        matmul = self.definition
+        return execution.execute(inputs, machine, matmul.table["step"], matmul.tiling.Ka, matmul.x_is_nz)
 
     def compute_reference(self, inputs: Tensors) -> Tensors:
         return execution.reference(inputs)

@@ -1,6 +1,5 @@
 """Which core computes which block, and in what order; and how its two vector sub-cores share the rows."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from explorer.basics.arith import Column, ceil_div, expand
 from explorer.basics.limits import require_block_count
 from explorer.basics.messages import Message, Plural
 from explorer.core.formula.table import Table
+from explorer.kernels.sparse_matmul.tiling import ResolvedTiling
 
 ROW_FIRST, COLUMN_FIRST = 1, 2
 
@@ -23,26 +23,21 @@ class L2Tiles(NamedTuple):
     width: Column
 
 
-def last_tile(tiling: Mapping[str, int], axis: str) -> int:
-    """Blocks in the last L2 tile along axis 'm' or 'n'. Negative if there are too many tiles."""
-    return tiling[f"{axis}TotalCnt"] - (tiling[f"{axis}TileCntL2"] - 1) * tiling[f"{axis}TileBlock"]
-
-
-def l2_tiles(tiling: Mapping[str, int]) -> L2Tiles:
-    down, across = tiling["mTileCntL2"], tiling["nTileCntL2"]
+def l2_tiles(tiling: ResolvedTiling) -> L2Tiles:
+    down, across = tiling.mTileCntL2, tiling.nTileCntL2
     require_block_count(down * across, counted=lambda count: Message("{count:,} L2 tiles", count=count))
     # The first tile runs before the loops do: always, and always at full size.
     row, walked = np.divmod(np.arange(max(down * across, 1)), max(across, 1))
     column = np.where(row % 2 == 1, across - 1 - walked, walked)
-    height = np.where(row == down - 1, max(last_tile(tiling, "m"), 0), tiling["mTileBlock"])
-    width = np.where(column == across - 1, max(last_tile(tiling, "n"), 0), tiling["nTileBlock"])
-    height[0], width[0] = tiling["mTileBlock"], tiling["nTileBlock"]
+    height = np.where(row == down - 1, max(tiling.m_axis.last_tile, 0), tiling.mTileBlock)
+    width = np.where(column == across - 1, max(tiling.n_axis.last_tile, 0), tiling.nTileBlock)
+    height[0], width[0] = tiling.mTileBlock, tiling.nTileBlock
     require_block_count(int((height.astype(float) * width).sum()))
     return L2Tiles(row, column, height, width)
 
 
-def schedule(tiling: Mapping[str, int]) -> dict[str, Column]:
-    cores, order = tiling["usedCoreNum"], tiling["calOrder"] or ROW_FIRST
+def schedule(tiling: ResolvedTiling) -> dict[str, Column]:
+    cores, order = tiling.usedCoreNum, tiling.calOrder or ROW_FIRST
     tiles = l2_tiles(tiling)
     sizes = tiles.height * tiles.width
     tile, position = expand(sizes)
@@ -87,9 +82,9 @@ def _deal(position: Column, size: Column, first_spare: Column, cores: int) -> tu
     return core, turn
 
 
-def vector_chunks(table: Table, tiling: Mapping[str, int]) -> pd.DataFrame:
+def vector_chunks(table: Table, tiling: ResolvedTiling) -> pd.DataFrame:
     """Sub-core 0 takes the first half of a block's rows, rounded down; each works in chunks of ubCalcM rows."""
-    heights, chunk_rows = np.maximum(table["singleCoreM"], 0), tiling["ubCalcM"]
+    heights, chunk_rows = np.maximum(table["singleCoreM"], 0), tiling.ubCalcM
     halves = np.column_stack([heights // 2, heights - heights // 2]).ravel()
     counts = ceil_div(halves, chunk_rows)
     require_block_count(
@@ -110,6 +105,6 @@ def vector_chunks(table: Table, tiling: Mapping[str, int]) -> pd.DataFrame:
             "curAivM": np.minimum(chunk_rows, halves[half] - chunk * chunk_rows),
             "curAivN": width,
             "offsetWorkspace": table["offsetWorkspace"][block] + first_row * width,
-            "offsetY": table["offsetC"][block] + first_row * tiling["N"],
+            "offsetY": table["offsetC"][block] + first_row * tiling.N,
         }
     )
