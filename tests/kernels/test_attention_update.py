@@ -12,6 +12,7 @@ from explorer.core.cases.presets import presets
 from explorer.hardware.chips import resolve_hardware
 from explorer.kernels.attention_update.fields import FIELDS, GO_DTYPES, Problem
 from explorer.kernels.attention_update.tiler import host_tiling
+from explorer.kernels.attention_update.tiling import ub_bytes
 
 SMALL = {"bsh": 150, "d": 24, "sp": 3, "updateType": 1, "dtype": "float16"}
 SMALL_TILING = {"perCoreCount": 38, "perCorePerLoopCount": 16, "bshInLoop": 6}
@@ -112,7 +113,7 @@ def test_only_one_host_tiling_outgrows_ub():
     hardware = resolve_hardware({}, "950PR_9589", True)
     shapes = itertools.product(range(8, 513, 8), range(1, 17), (0, 1), GO_DTYPES)
     cases = (Problem(bsh=10**6, d=d, sp=sp, updateType=kind, dtype=dtype) for d, sp, kind, dtype in shapes)
-    (problem,) = [case for case in cases if host_tiling(case, hardware, {})["ubBytes"] > hardware.ubSize]
+    (problem,) = [case for case in cases if ub_bytes(host_tiling(case, hardware, {}), case.dtype) > hardware.ubSize]
     assert (problem.d, problem.sp, problem.updateType, problem.dtype) == (464, 16, 1, "float32")
 
     plan = make(problem.model_dump())
@@ -252,6 +253,12 @@ def test_a_wrong_formula_is_found_and_spoils_the_run(name, formula, finding):
     plan = make(SMALL, SMALL_TILING, formulas={name: formula})
     assert finding in found(plan)
     assert plan.run().mismatches["out"].any()
+
+
+@pytest.mark.parametrize("formula", ["bshInLoopCount * 6 + 1", "bshInLoopCount * 8"])
+def test_a_read_past_the_computed_weights_is_reported_once(formula):
+    findings = make(SMALL, SMALL_TILING, formulas={"lseUbOffset": formula}).check()
+    assert [finding.field for finding in findings if finding.kind == "uninitialised-read"] == ["lseUbOffset"]
 
 
 @pytest.mark.parametrize("name", make().log.blocks.formulas.built_in)

@@ -5,13 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.basics.arith import Column
+from explorer.basics.messages import Message, sentences
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import FormulaSite
 from explorer.core.findings import Finding
 from explorer.kernels.attention_update import rules
 from explorer.kernels.attention_update.fields import LSE_PER_BLOCK, WITH_LSE_KEY, Problem
 from explorer.kernels.attention_update.schedule import schedule
-from explorer.kernels.attention_update.tiler import elements_per_block, host_tiling, ub_buffers
+from explorer.kernels.attention_update.tiler import SYSTEM_WORKSPACE_BYTES, host_tiling
+from explorer.kernels.attention_update.tiling import ResolvedTiling, elements_per_block, ub_buffers, ub_bytes
 from explorer.planning.definition import FormulaDefinition
 
 COLUMNS = {
@@ -50,20 +52,32 @@ _FORMULAS = {
 }
 
 
-class AttentionUpdate(FormulaDefinition[Problem, dict[str, Any]]):
-    """The buffers `lse` and `go` have the shape of one part: all sp tensors are read at the same offsets."""
+class AttentionUpdate(FormulaDefinition[Problem, ResolvedTiling]):
+    """The definition of one attention update. A block is an inner pass.
+
+    The buffers `lse` and `go` have the shape of one part: all sp tensors are read at the same offsets.
+    """
 
     tail = "bshInLoopNum < Min(Min(bshInLoop, perCorePerLoopCount), perCoreCount)"
     work = "bshInLoopNum"
 
-    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def resolve_tiling(self, given: Mapping[str, Any]) -> ResolvedTiling:
         return host_tiling(self.problem, self.hardware, given)
+
+    @property
+    def ub_bytes(self) -> int:
+        return ub_bytes(self.tiling, self.problem.dtype)
+
+    def tiling_fields(self) -> dict[str, Any]:
+        return super().tiling_fields() | {"ubBytes": self.ub_bytes, "workspaceSize": SYSTEM_WORKSPACE_BYTES}
 
     def declare_buffers(self) -> Iterator[Buffer]:
         rows, width, dtype = self.problem.bsh, self.problem.d, self.problem.dtype
         yield Buffer("lse", "float32", (rows,), role="input")
-        yield Buffer("go", dtype, (rows, width), role="input", axes=("row (bsh) of every part", "column (d)"))
-        yield Buffer("out", dtype, (rows, width), role="output", axes=("row (bsh)", "column (d)"))
+        yield Buffer(
+            "go", dtype, (rows, width), role="input", axes=(Message("row (bsh) of every part"), Message("column (d)"))
+        )
+        yield Buffer("out", dtype, (rows, width), role="output", axes=(Message("row (bsh)"), Message("column (d)")))
         if self.problem.updateType:
             yield Buffer("lseOut", "float32", (rows,), role="output")
         yield from ub_buffers(self.tiling, dtype)
@@ -83,7 +97,7 @@ class AttentionUpdate(FormulaDefinition[Problem, dict[str, Any]]):
         yield FormulaSite("lseUb", "write", 0, lse, ("bshAlignNum", 1), once)
         yield FormulaSite("lseUb", "read", 0, lse, ("bshAlignNum", 1), once)
         yield FormulaSite("weightUb", "write", 0, lse, ("bshAlignNum", 1), once)
-        if self.problem.updateType and self.tiling["tilingKey"] == WITH_LSE_KEY:
+        if self.problem.updateType and self.tiling.tilingKey == WITH_LSE_KEY:
             yield FormulaSite("lseOutUb", "write", 0, ("perLoopCount",), when=once)
             yield FormulaSite("lseOutUb", "read", 0, ("perLoopCount",), when=once)
             yield FormulaSite("lseOut", "write", "lseGmOffset", ("perLoopCount",), when=once)
@@ -112,9 +126,15 @@ class AttentionUpdate(FormulaDefinition[Problem, dict[str, Any]]):
 
     def adjust_finding(self, finding: Finding) -> Finding:
         if finding.kind == "capacity" and rules.has_host_pass_sizes(self.problem, self.tiling, self.hardware):
-            cause = "The vendor's tiler chooses this itself: it budgets fewer than 8 lse rows, and the kernel takes 8."
-            return replace(finding, severity="warning", message=f"{finding.message} {cause}")
+            cause = Message(
+                "The vendor's tiler chooses this itself: it budgets fewer than 8 lse rows, and the kernel takes 8."
+            )
+            return replace(finding, severity="warning", message=sentences(finding.message, cause))
         if finding.kind == "out-of-bounds" and finding.buffer in ("lse", "go") and self.problem.sp > 1:
-            scope = f"This holds for each of the {self.problem.sp} separate {finding.buffer} tensors."
-            return replace(finding, message=f"{finding.message} {scope}")
+            scope = Message(
+                "This holds for each of the {parts} separate {buffer} tensors.",
+                parts=self.problem.sp,
+                buffer=finding.buffer,
+            )
+            return replace(finding, message=sentences(finding.message, scope))
         return finding

@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import Count, DTypeName, Int, Positive, Section, form_field, int_range
+from explorer.basics.messages import Message
 from explorer.hardware.structs import TilingStruct
 
 GO_DTYPES = ("float32", "float16", "bfloat16")
@@ -36,15 +37,17 @@ class Problem(Section):
 
     @model_validator(mode="after")
     def _accepted_by_the_operator(self) -> Self:
-        limits = {
-            "dtype": (self.dtype in GO_DTYPES, "float32, float16 or bfloat16"),
-            "d": (self.d in range(8, MAX_WIDTH + 1, 8), f"a multiple of 8 from 8 to {MAX_WIDTH}"),
-            "updateType": (self.updateType in (0, 1), "0 or 1"),
-            "sp": (1 <= self.sp <= MAX_PARTS, f"from 1 to {MAX_PARTS}"),
-        }
-        for name, (holds, wanted) in limits.items():
-            if not holds:
-                raise CaseError(name, f"must be {wanted}, not {getattr(self, name)}", name)
+        if self.dtype not in GO_DTYPES:
+            reason = Message("must be float32, float16 or bfloat16, not {given}", given=self.dtype)
+            raise CaseError("dtype", reason, "dtype")
+        if self.d not in range(8, MAX_WIDTH + 1, 8):
+            reason = Message("must be a multiple of 8 from 8 to {limit}, not {given}", limit=MAX_WIDTH, given=self.d)
+            raise CaseError("d", reason, "d")
+        if self.updateType not in (0, 1):
+            raise CaseError("updateType", Message("must be 0 or 1, not {given}", given=self.updateType), "updateType")
+        if not 1 <= self.sp <= MAX_PARTS:
+            reason = Message("must be from 1 to {limit}, not {given}", limit=MAX_PARTS, given=self.sp)
+            raise CaseError("sp", reason, "sp")
         return self
 
 

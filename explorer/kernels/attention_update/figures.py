@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array
+from explorer.basics.messages import tr
 from explorer.kernels.attention_update.execution import merge_weights
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Window
@@ -22,7 +23,14 @@ def weights_figure(lse: Array, first_row: int) -> go.Figure:
     height = 120 + parts * (40 if parts <= 6 else 24)
     figure = canvas.picture(window, ("part", "row (bsh)"), height, zoom=False, pick="element")
     rows = np.broadcast_to(grid.column_edges[:-1], lse.shape)
-    hover = "row %{customdata[0]:d}, part %{y:d}<br>lse %{customdata[1]:.7g}<br>merged lse %{customdata[2]:.7g}"
+    hover = tr(
+        "row {row}, part {part}<br>lse {lse}<br>merged lse {merged}<br>weight {weight}",
+        row="%{customdata[0]:d}",
+        part="%{y:d}",
+        lse="%{customdata[1]:.7g}",
+        merged="%{customdata[2]:.7g}",
+        weight="%{z:.7g}",
+    )
     canvas.add_cells(
         figure,
         grid,
@@ -32,7 +40,7 @@ def weights_figure(lse: Array, first_row: int) -> go.Figure:
         zmin=0,
         zmax=1,
         colorbar=canvas.colour_bar("weight"),
-        hovertemplate=hover + "<br>weight %{z:.7g}",
+        hovertemplate=hover,
     )
     canvas.add_fault_marks(figure, grid, np.isnan(weights), "x")
     if count <= _MAX_LABELLED_ROWS:

@@ -7,8 +7,9 @@ import streamlit as st
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError, quoted
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, sentences, tr
 from explorer.basics.parsing import normalize_text
+from explorer.basics.quantities import row_count
 from explorer.kernels.attention_update.definition import AttentionUpdate
 from explorer.kernels.attention_update.execution import merge_weights, without_positive_infinity
 from explorer.kernels.attention_update.fields import MAX_PARTS
@@ -33,8 +34,8 @@ def show_weights(page: Page[AttentionUpdate]) -> None:
     )
     if page.selection:
         _show_block(page, page.selection)
-    help = f"One value per part, up to {MAX_PARTS}. inf and -inf both mean that the part saw no key."
-    lse = _parse_lse(page.text(f"{_FIELD}: type your own", "lse", help, default=_EXAMPLE))
+    help = tr("One value per part, up to {limit}. inf and -inf both mean that the part saw no key.", limit=MAX_PARTS)
+    lse = _parse_lse(page.text("lse of one row: type your own", "lse", help, default=_EXAMPLE))
     with np.errstate(all="ignore"):
         weights, merged = (result[..., 0] for result in merge_weights(lse[:, None]))
         working = _working(lse, weights, merged)
@@ -48,42 +49,57 @@ def show_weights(page: Page[AttentionUpdate]) -> None:
 def _show_block(page: Page[AttentionUpdate], selection: Selection) -> None:
     with st.columns([3, 5])[0]:
         show_picker(page, selection)
-    plan = page.definition
-    first, count = (int(plan.table[name][selection.row]) for name in ("firstRow", "bshInLoopNum"))
-    rows = range(max(first, 0), min(first + count, plan.problem.bsh))[:_MAX_ROWS]
+    update = page.definition
+    first, count = (int(update.table[name][selection.row]) for name in ("firstRow", "bshInLoopNum"))
+    rows = range(max(first, 0), min(first + count, update.problem.bsh))[:_MAX_ROWS]
     if not rows:
-        st.text(f"This block has no row inside the tensors: firstRow is {first} and bshInLoopNum is {count}.")
+        st.text(
+            tr(
+                "This block has no row inside the tensors: firstRow is {first} and bshInLoopNum is {count}.",
+                first=first,
+                count=count,
+            )
+        )
         return
     run = last_run(page)
-    lse = run.inputs["lse"][:, rows.start : rows.stop] if run else AttentionUpdateRunner(plan).seeded_lse(rows)
+    lse = run.inputs["lse"][:, rows.start : rows.stop] if run else AttentionUpdateRunner(update).seeded_lse(rows)
 
     def work_through(numbers: list[int]) -> None:
         if numbers[0] in rows:
             page.state.show(lse=", ".join(map(str, lse[:, numbers[0] - rows.start])))
 
     page.chart("weights", weights_figure(lse, rows.start), on_pick=work_through)
-    source = "the lse of your last run" if run else "the seeded lse that a run would use"
-    remarks = [f"Weights of rows {rows[0]}..{rows[-1]}, from {source}."]
+    shown = f"{rows[0]}..{rows[-1]}"
+    if run:
+        remarks = [Message("Weights of rows {rows}, from the lse of your last run.", rows=shown)]
+    else:
+        remarks = [Message("Weights of rows {rows}, from the seeded lse that a run would use.", rows=shown)]
     if len(rows) < count:
-        remarks.append(f"The block has {count:,} rows; only those inside the tensors are drawn, at most {_MAX_ROWS}.")
-    if plan.log.blocks.formulas.replaced:
-        remarks.append("A replaced formula may make the block use others; the Run tab shows the effect.")
-    st.caption(" ".join(remarks))
+        remarks.append(
+            Message(
+                "The block has {rows}; only those inside the tensors are drawn, at most {limit}.",
+                rows=row_count(count),
+                limit=_MAX_ROWS,
+            )
+        )
+    if update.formulas.replaced:
+        remarks.append(Message("A replaced formula may make the block use others; the Run tab shows the effect."))
+    st.caption(sentences(*remarks).render())
 
 
 def _parse_lse(text: str) -> Array:
     words = re.findall(r"[^\s,;\[\](){}]+", normalize_text(text).replace("∞", "inf"))
     if not 0 < len(words) <= MAX_PARTS:
-        raise CaseError(_FIELD, f"give 1 to {MAX_PARTS} values, not {len(words)}")
+        raise CaseError(_FIELD, Message("give 1 to {limit} values, not {count}", limit=MAX_PARTS, count=len(words)))
     values = np.empty(len(words), np.float32)
     for part, word in enumerate(words):
         try:
             with np.errstate(over="ignore"):
                 values[part] = float(word)
         except ValueError:
-            raise CaseError(_FIELD, f"{quoted(word)} is not a number, inf, -inf or nan") from None
+            raise CaseError(_FIELD, Message("{word} is not a number, inf, -inf or nan", word=quoted(word))) from None
         if np.isinf(values[part]) and "inf" not in word.lower():
-            raise CaseError(_FIELD, f"{quoted(word)} does not fit float32")
+            raise CaseError(_FIELD, Message("{word} does not fit float32", word=quoted(word)))
     return values
 
 
@@ -91,7 +107,10 @@ def _working(lse: Array, weights: Array, merged: Array) -> str:
     cleaned = without_positive_infinity(lse)
     peak = cleaned.max()
     terms = " + ".join(f"{term:.7g}" for term in np.exp(cleaned - peak))
-    lines = [f"lse[{part}] = inf counts as -inf: the part saw no key." for part in np.flatnonzero(lse == np.inf)]
+    lines = [
+        tr("lse[{part}] = inf counts as -inf: the part saw no key.", part=part)
+        for part in np.flatnonzero(lse == np.inf)
+    ]
     lines += [
         f"M = max(lse) = {peak:.7g}",
         f"lseOut = M + ln Σ exp(lse[i] - M)\n       = {peak:.7g} + ln({terms}) = {merged:.7g}",
@@ -102,16 +121,19 @@ def _working(lse: Array, weights: Array, merged: Array) -> str:
         f"weight[{part}] = exp({value:.7g} - {subtracted}) = {weight:.7g}"
         for part, (value, weight) in enumerate(zip(cleaned, weights, strict=True))
     ]
-    if np.isnan(merged):
-        cause = "An lse is NaN" if np.isnan(lse).any() else "No part saw a key, and -inf - (-inf) is NaN"
-        lines.append(f"{cause}, so lseOut and this whole row of out are NaN.")
-    elif abs(weights.sum() - 1) > 1e-3:
-        lines.append(f"The weights add up to {weights.sum():.7g}, not 1: float32 is too coarse for so large an lseOut.")
+    if np.isnan(lse).any():
+        lines.append(tr("An lse is NaN, so lseOut and this whole row of out are NaN."))
+    elif np.isnan(merged):
+        lines.append(tr("No part saw a key, and -inf - (-inf) is NaN, so lseOut and this whole row of out are NaN."))
+    elif abs((total := weights.sum()) - 1) > 1e-3:
+        lines.append(
+            tr("The weights add up to {total:.7g}, not 1: float32 is too coarse for so large an lseOut.", total=total)
+        )
     return "\n".join(lines)
 
 
 PAGE = KernelPage(
     Message("Merges attention outputs from sp parts of the keys, weighting each part by its log-sum-exp."),
     common_tabs(Tab("merge-weights", Message("Merge weights"), show_weights)),
-    groups={"outer pass border": "core * Max(perCoreLoops, lastCoreLoops) + bshUbLoopNum"},
+    groups={Message("outer pass border"): "core * Max(perCoreLoops, lastCoreLoops) + bshUbLoopNum"},
 )

@@ -20,25 +20,32 @@ _SEEDED_LSE_RANGE = (2.0, 6.0)
 
 
 class AttentionUpdateRunner(Runner[AttentionUpdate]):
+    """The runner of an attention update. Each input stacks its sp parts along a first axis."""
+
+    def __init__(self, definition: AttentionUpdate) -> None:
+        super().__init__(definition)
+        self.problem = definition.problem
+        self.output_names = [buffer.name for buffer in definition.log.outputs]
+
     def input_tensors(self) -> dict[str, Tensor]:
-        parts = self.definition.problem.sp
+        parts = self.problem.sp
         return {name: replace(one, shape=(parts, *one.shape)) for name, one in super().input_tensors().items()}
 
     def seeded_input(self, name: str, tensor: Tensor, rng: np.random.Generator) -> Array:
-        return self._draw_lse(rng, self.definition.problem.bsh) if name == "lse" else tensor.random(rng)
+        return self._draw_lse(rng, self.problem.bsh) if name == "lse" else tensor.random(rng)
 
     def memory_bytes(self) -> int:
         # Inputs are drawn as float32 and then converted, so two copies exist for a moment.
         inputs = sum(math.prod(tensor.shape) * (4 + tensor.dtype.size) for tensor in self.input_tensors().values())
-        return super().memory_bytes() + inputs + self.definition.tiling["ubBytes"]
+        return super().memory_bytes() + inputs + self.definition.ub_bytes
 
     def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
         execution.execute(inputs, machine, self.definition.table)
-        return {buffer.name: machine.memory(buffer.name).tensor for buffer in self.definition.log.outputs}
+        return {name: machine.memory(name).tensor for name in self.output_names}
 
     def compute_reference(self, inputs: Tensors) -> Tensors:
         results = execution.reference(inputs)
-        return {buffer.name: results[buffer.name] for buffer in self.definition.log.outputs}
+        return {name: results[name] for name in self.output_names}
 
     def tolerance(self, output: str) -> Tolerance:
         return Tolerance(_RELATIVE_TOLERANCE[self.definition.buffers[output].dtype_name], _ABSOLUTE_TOLERANCE)
@@ -46,8 +53,8 @@ class AttentionUpdateRunner(Runner[AttentionUpdate]):
     def seeded_lse(self, rows: range, seed: int = 0) -> Array:
         """`run(seed=seed).inputs["lse"][:, rows]`, at the cost of those rows alone."""
         stream = np.random.PCG64([seed, list(self.input_tensors()).index("lse")])
-        return self._draw_lse(np.random.Generator(stream.advance(rows.start * self.definition.problem.sp)), len(rows))
+        return self._draw_lse(np.random.Generator(stream.advance(rows.start * self.problem.sp)), len(rows))
 
     def _draw_lse(self, rng: np.random.Generator, rows: int) -> Array:
         # One draw per value, row after row, so that the generator can jump to any row.
-        return np.ascontiguousarray(rng.uniform(*_SEEDED_LSE_RANGE, (rows, self.definition.problem.sp)).T, np.float32)
+        return np.ascontiguousarray(rng.uniform(*_SEEDED_LSE_RANGE, (rows, self.problem.sp)).T, np.float32)
