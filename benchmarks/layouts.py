@@ -6,17 +6,17 @@ import numpy as np
 
 import explorer
 from benchmarks.measure import Case, Result, checking, ratio
-from explorer.kernels.layout.definition import Packing
 from explorer.kernels.layout.figures.pairs import matrix_and_memory
+from explorer.kernels.layout.plan import PackingPlan
 
 
 def _case(side: int) -> Case:
     return {"kernel": "layout", "problem": {"rows": side, "cols": side, "dtype": "float16", "layout": "Nz"}}
 
 
-def _plan(side: int) -> Packing:
+def _plan(side: int) -> PackingPlan:
     plan = explorer.plan(_case(side))
-    assert isinstance(plan, Packing)
+    assert isinstance(plan, PackingPlan)
     return plan
 
 
@@ -28,5 +28,5 @@ def results() -> Iterator[Result]:
 
     yield ratio("layout: pack 1024² as Nz, against reshape and transpose", lambda: plan.pack(matrix), by_hand, 2, 50)
     yield ratio("layout: plan and check 16384², against 64²", checking(_case(16384)), checking(_case(64)), 2, 20)
-    largest = max(len(figure.to_json()) for figure in matrix_and_memory(_plan(16384).layout))
+    largest = max(len(figure.to_json()) for figure in matrix_and_memory(_plan(16384).definition.layout))
     yield Result("layout: the larger picture of 16384²", largest / 1000, 500, "kB")

@@ -58,7 +58,3 @@ def unknown(what: Message, name: object, known: Iterable[str]) -> Message:
         return Message("unknown {what} {name}; known: none", what=what, name=given)
     listed = ", ".join(names[:24]) + (", …" if len(names) > 24 else "")
     return Message("unknown {what} {name}; known: {known}", what=what, name=given, known=listed)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -9,7 +9,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from explorer.basics.errors import CaseError, InvalidValueError, quoted, unknown
 from explorer.basics.messages import Message, verbatim
 from explorer.basics.parsing import parse_bool, parse_choice, parse_int, parse_int_list, parse_int_rows, parse_real
-from explorer.hardware.dtypes import dtype_name
 
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
@@ -41,7 +40,6 @@ IntList = Annotated[list[Int], BeforeValidator(parse_int_list)]
 IntRows = Annotated[list[list[Int]], BeforeValidator(parse_int_rows)]
 Real = Annotated[float, BeforeValidator(parse_real)]
 Flag = Annotated[bool, BeforeValidator(parse_bool)]
-DTypeName = Annotated[str, BeforeValidator(dtype_name)]
 
 
 @dataclass(frozen=True)

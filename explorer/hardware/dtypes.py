@@ -1,9 +1,11 @@
 """Element types, under the names that numpy, CANN and Ascend C give them."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import ml_dtypes
 import numpy as np
+from pydantic import BeforeValidator
 
 from explorer.basics.errors import InvalidValueError, unknown
 from explorer.basics.messages import Message
@@ -64,3 +66,6 @@ def dtype_name(text: object) -> str:
     if name not in DTYPES:
         raise InvalidValueError(unknown(Message("dtype"), text, DTYPES))
     return name
+
+
+DTypeName = Annotated[str, BeforeValidator(dtype_name)]

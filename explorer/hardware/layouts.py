@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
+from pydantic import BeforeValidator
 
 from explorer.basics.arith import Array, Column, Number, align_up
 from explorer.basics.errors import InvalidValueError, unknown
@@ -161,3 +162,6 @@ class Layout:
     def _storage_order(self) -> tuple[int, ...]:
         form = FORMATS[self.name]
         return ((0, 2) if form.fractals_by_row else (2, 0)) + ((1, 3) if form.inside_by_row else (3, 1))
+
+
+FormatName = Annotated[str, BeforeValidator(format_name)]

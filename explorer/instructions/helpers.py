@@ -76,9 +76,11 @@ _GM_SIZE = [
     _argument("gm_mActual", "m", ROWS, Message("Height of the matrix.")),
     _argument("gm_nActual", "n", ELEMENTS, Message("Width of the matrix.")),
 ]
-_SOURCE_PITCH = _argument("gm_srcStride", "ld", ELEMENTS, Message("Pitch between rows in GM."))
+_SOURCE_PITCH = _argument("gm_srcStride", "ld", ELEMENTS, Message("Pitch between rows in GM."))._replace(is_stride=True)
 _TARGET_PITCH = _SOURCE_PITCH._replace(name="gm_dstStride")
-_UB_GAP = _argument("ub_dstTailHeadStride", "ubGap", BLOCKS, Message("Gap between rows in UB."), 0)
+_UB_GAP = _argument("ub_dstTailHeadStride", "ubGap", BLOCKS, Message("Gap between rows in UB."), 0)._replace(
+    is_stride=True
+)
 
 HELPERS = {
     "Gm2L1_Nd2Nz": Helper(

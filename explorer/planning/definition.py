@@ -116,8 +116,7 @@ class FormulaDefinition(Definition[ProblemT], Generic[ProblemT, TilingT]):
 
     def tiling_fields(self) -> dict[str, Any]:
         """A field that is None does not apply to this case."""
-        fields = self.tiling if isinstance(self.tiling, dict) else vars(self.tiling)
-        return {name: value for name, value in fields.items() if value is not None}
+        return {name: value for name, value in vars(self.tiling).items() if value is not None}
 
     @cached_property
     def constants(self) -> dict[str, int | list[int]]:

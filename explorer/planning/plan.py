@@ -109,6 +109,9 @@ class Plan(Generic[DefinitionT]):
 
     @cached_property
     def _findings(self) -> list[Finding]:
+        found = list(self.definition.own_findings())
+        # A kernel's own rule can name the formula behind an uninitialised read, so it speaks for that buffer.
+        explained = {(finding.kind, finding.buffer) for finding in found if finding.kind == "uninitialised-read"}
         shared = map(self.definition.adjust_finding, check_log(self.log, self.hardware))
-        found = [*self.definition.own_findings(), *shared]
+        found += [finding for finding in shared if (finding.kind, finding.buffer) not in explained]
         return sorted(found, key=lambda finding: (finding.severity != "error", finding.kind == "differs"))

@@ -104,7 +104,7 @@ def show_case(name: str, summary: Message, body: Callable[[Page[Any]], None]) ->
     show_sidebar(kernel, state, plan, refusal, declared.problem_form)
     st.caption(sentences(summary, _what_is_modelled(kernel, plan)).render())
     if plan:
-        body(Page(plan, state, declared.groups))
+        body(Page(state, plan, declared.groups))
     elif refusal:
         show_refusal(refusal, "This case cannot be planned. Your entries are kept.")
         declared.rescue(state, refusal)

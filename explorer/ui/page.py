@@ -1,25 +1,21 @@
-"""What a panel works with: the plan, the selected block, and controls that keep their value in the link."""
+"""What a panel works with: the plan and the selected block."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, NamedTuple
+from typing import Generic, NamedTuple
 
 import plotly.graph_objects as go
-import streamlit as st
 
-from explorer.basics.errors import CaseError, InvalidValueError, quoted
-from explorer.basics.messages import Message, tr
-from explorer.basics.parsing import parse_int, parse_int_list
+from explorer.basics.errors import CaseError, InvalidValueError
+from explorer.basics.messages import Message
+from explorer.basics.parsing import parse_int
 from explorer.basics.quantities import WorkUnit
 from explorer.core.accesses.log import AccessLog
 from explorer.planning.plan import Plan
 from explorer.planning.runner import DefinitionT
-from explorer.ui.chart import Handler, show_chart
-from explorer.ui.options import Options, linked_option, show_options
-from explorer.ui.state import PageState
-from explorer.ui.widgets import bound
-from explorer.views.grid import Window
+from explorer.ui.chart import Handler
+from explorer.ui.controls import Controls
 
 
 class Selection(NamedTuple):
@@ -32,11 +28,10 @@ class Selection(NamedTuple):
 
 
 @dataclass
-class Page(Generic[DefinitionT]):
+class Page(Controls, Generic[DefinitionT]):
     """One plan on one visitor's page. `groups` are those of its `KernelPage`."""
 
     plan: Plan[DefinitionT]
-    state: PageState
     groups: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -84,22 +79,10 @@ class Page(Generic[DefinitionT]):
         if blocks and self.selection and list(self.selection[:2]) not in blocks:
             self.select(*blocks[0])
 
-    def zoom(self, name: str) -> Window | None:
-        text = self.state.view.get(f"zoom.{name}")
-        try:
-            return Window(*parse_int_list(text)) if text else None
-        except (InvalidValueError, TypeError):
-            st.text(tr("The link's zoom, {zoom}, is not four numbers; the whole picture is shown.", zoom=quoted(text)))
-            return None
-
     def chart(
         self, name: str, figure: go.Figure, *, buffer: str = "", zoom: str = "", on_pick: Handler | None = None
     ) -> None:
-        """Show a figure. A click selects a block, or looks up an element of `buffer`.
-
-        Dragging a box sets `self.zoom(zoom or name)`; charts that share a zoom name move together.
-        """
-        parameter = f"zoom.{zoom or name}"
+        """A picture in which a click selects a block, or looks up an element of `buffer`."""
 
         def pick(numbers: list[int]) -> None:
             if figure.layout.meta["pick"] == "block":
@@ -107,33 +90,4 @@ class Page(Generic[DefinitionT]):
             else:
                 self.select_element(buffer, numbers[0])
 
-        show_chart(name, figure, on_pick or pick, lambda box: self.state.show(**{parameter: ",".join(map(str, box))}))
-        if parameter in self.state.view:
-            reset = {"on_click": self.state.show, "kwargs": {parameter: None}, "icon": ":material/zoom_out_map:"}
-            st.button("Zoom out", key=f"zoom-out-{name}", **reset)  # type: ignore[arg-type]
-
-    def choice(
-        self,
-        label: str,
-        name: str,
-        options: Options,
-        help: str,
-        *,
-        default: str = "",
-        buttons: bool = False,
-        former: Mapping[str, str] | None = None,
-    ) -> str:
-        """A menu, or a row of buttons, kept in the link as `name`. `former` maps older link values to ids."""
-        linked = self.state.view.get(name, "")
-        value = linked_option((former or {}).get(linked, linked), options) or default or next(iter(options))
-        show_options(label, options, help, buttons, self._bound(name, value))
-        return value
-
-    def text(self, label: str, name: str, help: str, *, default: str = "", placeholder: str = "") -> str:
-        """A text field, kept in the link as `name`."""
-        value = self.state.view.get(name, default)
-        st.text_input(label, help=help, placeholder=placeholder, **self._bound(name, value))
-        return value
-
-    def _bound(self, name: str, value: str) -> dict[str, Any]:
-        return bound(f"{self.state.kernel}-view-{name}", value, lambda new: self.state.show(**{name: new or None}))
+        self.picture(name, figure, on_pick or pick, zoom)

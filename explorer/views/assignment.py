@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column
-from explorer.basics.messages import tr
+from explorer.basics.messages import render, tr
 from explorer.basics.quantities import BLOCK, WorkUnit
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer
@@ -124,7 +124,7 @@ def paint_table(
     for name, formula in groups.items() if groups and grid.exact else ():
         regions = np.where(rows < 0, -1, table.evaluate(formula)[rows])
         canvas.add_borders(figure, grid, regions, color="#ffffff", width=5)
-        canvas.add_borders(figure, grid, regions, name, color=palette.INK, width=2.5)
+        canvas.add_borders(figure, grid, regions, render(name), color=palette.INK, width=2.5)
     _label_blocks(figure, cells, values, colour)
     if not grid.exact:
         figure.update_layout(

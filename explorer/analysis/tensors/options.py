@@ -10,15 +10,14 @@ from explorer.analysis.tensors.misreadings import Reading, size_hint
 from explorer.analysis.tensors.pair import Pair, Stored
 from explorer.analysis.tensors.readings import explanations
 from explorer.basics.errors import CaseError, InvalidValueError, unknown
-from explorer.basics.fields import DTypeName, Section, form_field, int_range
+from explorer.basics.fields import Section, form_field, int_range
 from explorer.basics.messages import Message, sentences
 from explorer.basics.parsing import parse_real
 from explorer.basics.quantities import byte_count, element_count
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.result import Tolerance
-from explorer.hardware.dtypes import DTYPES
-from explorer.hardware.layouts import Layout, elements_per_block
-from explorer.kernels.layout.fields import FormatName
+from explorer.hardware.dtypes import DTYPES, DTypeName
+from explorer.hardware.layouts import FormatName, Layout, elements_per_block
 from explorer.planning.plan import Plan
 from explorer.readers.tensors.files import ROLES, Request, TensorSource, read_values
 

@@ -59,7 +59,7 @@ class Site:
     @property
     def title(self) -> Message:
         """'read x', or 'read x (rope)' with a label."""
-        name = f"{self.buffer.name} ({self.label})" if self.label else self.buffer.name
+        name = Message("{name} ({label})", name=self.buffer.name, label=self.label) if self.label else self.buffer.name
         if self.mode == "read":
             return Message("read {name}", name=name)
         return Message("write {name}", name=name) if self.mode == "write" else Message("accumulate {name}", name=name)

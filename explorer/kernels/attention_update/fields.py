@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import model_validator
 
 from explorer.basics.errors import CaseError
-from explorer.basics.fields import Count, DTypeName, Int, Positive, Section, form_field, int_range
+from explorer.basics.fields import Count, Int, Positive, Section, form_field, int_range
 from explorer.basics.messages import Message
+from explorer.hardware.dtypes import DTypeName
 from explorer.hardware.structs import TilingStruct
 
 GO_DTYPES = ("float32", "float16", "bfloat16")

@@ -3,21 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from explorer.core.findings import Finding
 from explorer.kernels.attention_update.definition import AttentionUpdate
 from explorer.planning.plan import Plan
 
 
 class AttentionUpdatePlan(Plan[AttentionUpdate]):
     """A plan whose inputs each stand for sp separate tensors."""
-
-    def check(self) -> list[Finding]:
-        """A read of weights that were not computed is reported once, by the rule that can name the formula."""
-        findings = super().check()
-        reads = [one for one in findings if (one.kind, one.buffer) == ("uninitialised-read", "weightUb")]
-        if not any(one.field for one in reads):
-            return findings
-        return [one for one in findings if one.field or one not in reads]
 
     def locate(self, buffer: str, index: int) -> pd.DataFrame:
         """An index into `lse` or `go` counts through the parts, as in the arrays of a run."""

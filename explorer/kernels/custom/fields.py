@@ -8,11 +8,12 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from explorer.basics.errors import CaseError, InvalidValueError, quoted
-from explorer.basics.fields import DTypeName, Flag, Int, Section, form_field, one_of
+from explorer.basics.fields import Flag, Int, Section, form_field, one_of
 from explorer.basics.limits import MAX_FORMULAS
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
 from explorer.core.accesses.buffers import START_ALIGNMENT
+from explorer.hardware.dtypes import DTypeName
 
 SPACES = tuple(START_ALIGNMENT)
 MODES = ("read", "write", "accumulate")

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from explorer.basics.fields import (
     INT32_MAX,
     Count,
-    DTypeName,
     Flag,
     Int,
     IntList,
@@ -19,6 +18,7 @@ from explorer.basics.fields import (
 )
 from explorer.basics.limits import MAX_CORES
 from explorer.basics.messages import Message, Series
+from explorer.hardware.dtypes import DTypeName
 
 MAX_LENGTH = 2**26
 MAX_BATCHES = 2**16

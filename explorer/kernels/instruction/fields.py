@@ -8,11 +8,11 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, ValidationInfo, create_model, field_validator, model_validator
 
 from explorer.basics.errors import CaseError, InvalidValueError, quoted
-from explorer.basics.fields import DTypeName, Flag, Int, Section, form_field, int_range, one_of
+from explorer.basics.fields import Flag, Int, Section, form_field, int_range, one_of
 from explorer.basics.limits import MAX_ELEMENTS
 from explorer.basics.messages import Message, sentences
 from explorer.basics.parsing import normalize_text, parse_choice, parse_int
-from explorer.hardware.dtypes import DTYPES
+from explorer.hardware.dtypes import DTYPES, DTypeName
 from explorer.instructions.helpers import HELPERS
 from explorer.instructions.parameters import CASTS, INSTRUCTIONS, Parameter, parameters_of
 

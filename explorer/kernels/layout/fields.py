@@ -2,19 +2,18 @@
 
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import model_validator
 
 from explorer.basics.errors import CaseError
-from explorer.basics.fields import DTypeName, Section, form_field, int_range
+from explorer.basics.fields import Section, form_field, int_range
 from explorer.basics.messages import Message
-from explorer.hardware.dtypes import DTYPES
-from explorer.hardware.layouts import FORMATS, format_name
+from explorer.hardware.dtypes import DTYPES, DTypeName
+from explorer.hardware.layouts import FORMATS, FormatName
 
 MAX_SIDE = 2**24
 COMMON_DTYPES = ("float16", "bfloat16", "float32", "int32", "int8", "float8_e4m3fn", "int4")
 
 Side = Annotated[int, int_range(1, MAX_SIDE)]
-FormatName = Annotated[str, BeforeValidator(format_name)]
 
 
 class Problem(Section):

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from explorer.basics.errors import CaseError, quoted, unknown
-from explorer.basics.fields import INT64_MAX, DTypeName, Flag, Int, IntList, Section, form_field, int_range
+from explorer.basics.fields import INT64_MAX, Flag, Int, IntList, Section, form_field, int_range
 from explorer.basics.limits import MAX_ELEMENTS
 from explorer.basics.messages import Message
-from explorer.hardware.dtypes import DTYPES
+from explorer.hardware.dtypes import DTYPES, DTypeName
 from explorer.kernels.slice.structs import COPY_FIELDS, MAX_AXES
 from explorer.kernels.slice.window import Window
 

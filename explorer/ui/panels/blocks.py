@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from explorer.basics.arith import Column, Mask
-from explorer.basics.messages import Message, Series, sentences, tr
+from explorer.basics.messages import Message, Series, render, sentences, tr
 from explorer.basics.quantities import row_count
 from explorer.core.formula.table import Table
 from explorer.ui.page import Page
@@ -124,7 +124,7 @@ def show_rows(page: Page[Any], frame: pd.DataFrame, name: str) -> None:
     marked.insert(0, " ", np.where(_is_selected(page, frame), "▶", ""))
     meanings = page.plan.kernel.columns
     config: dict[str, Any] = {
-        column: st.column_config.NumberColumn(help=meanings.get(column), pinned=column in ("core", "step"))
+        column: st.column_config.NumberColumn(help=render(meanings.get(column)), pinned=column in ("core", "step"))
         for column in frame.columns
     }
     config[" "] = st.column_config.TextColumn(

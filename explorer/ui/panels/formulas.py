@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message, sentences, tr
+from explorer.basics.messages import Message, render, sentences, tr
 from explorer.basics.parsing import normalize_text
 from explorer.core.findings import block_name
 from explorer.core.formula.syntax import FormulaError
@@ -170,7 +170,7 @@ def show_tiling(page: Page[Any]) -> None:
             "field": name,
             "value": as_text(value),
             "source": "set by you" if name in plan.overrides else "derived",
-            "meaning": declared[name].description if name in declared else plan.kernel.columns.get(name, ""),
+            "meaning": declared[name].description if name in declared else render(plan.kernel.columns.get(name, "")),
         }
         for name, value in plan.tiling.items()
     )

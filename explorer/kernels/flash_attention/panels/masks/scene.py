@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -18,7 +17,7 @@ from explorer.kernels.flash_attention.figures.masks.visits import sweep_of
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.planning.plan import Plan
-from explorer.ui.page import Page
+from explorer.ui.controls import Controls
 from explorer.views.grid import Window
 
 USUAL_TILE_SIDE = 128
@@ -34,12 +33,12 @@ _CHOOSERS = {
 
 
 @dataclass(kw_only=True)
-class Scene(Page[Any]):
+class Scene(Controls):
     """One batch and head of a case. `plan` is None if the host refuses the case; its keep rule can still be drawn."""
 
     shape: Shape
     tiling: Tiling
-    plan: Plan[FlashAttention] | None  # type: ignore[assignment]
+    plan: Plan[FlashAttention] | None
 
     @cached_property
     def batch(self) -> int:
@@ -97,7 +96,7 @@ class Scene(Page[Any]):
     def show_scores(self, name: str, figure: go.Figure, *, with_tile: bool = False) -> None:
         """A picture of the scores, with the selection on it. A click selects a score."""
         add_selection(figure, self.window, *self.score, self.sweep.tile_at(*self.score) if with_tile else None)
-        self.chart(name, figure, zoom=_ZOOM, on_pick=lambda cell: self.state.show(row=cell[0], key=cell[1]))
+        self.picture(name, figure, zoom=_ZOOM, on_pick=lambda cell: self.state.show(row=cell[0], key=cell[1]))
 
     def go_to(self, row: int, key: int) -> None:
         """Select a score, and zoom in until single scores show."""

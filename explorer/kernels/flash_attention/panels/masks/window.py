@@ -44,7 +44,7 @@ def show_mask_window(scene: Scene) -> None:
     if shape.has_mask and not shape.full_mask:
         with right:
             figure = compressed_picture(reads, shape.mode == 6, scene.zoom("compressed"))
-            scene.chart("compressed", figure.update_layout(height=_HEIGHT), on_pick=lambda _: None)
+            scene.picture("compressed", figure.update_layout(height=_HEIGHT))
         _show_values(scene, reads)
     if shape.has_mask:
         with st.container(key="mask-formulas"):
@@ -76,7 +76,7 @@ def _show_values(scene: Scene, reads: list[MaskRead]) -> None:
         name = f"window-{position}"
         with column:
             if figure := window_picture(read, scene.shape.mode == 6, scene.zoom(name)):
-                scene.chart(name, figure.update_layout(height=340), on_pick=lambda _: None)
+                scene.picture(name, figure.update_layout(height=340))
             else:
                 st.text(tr("The {window} does not lie inside the compressed mask.", window=read.title))
 
