@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,6 +7,8 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.core.cases.presets import presets
+from explorer.core.checking.shared import check_log
+from explorer.kernels.matmul.calls import SIZES, operation_of, sizes_at
 from explorer.kernels.matmul.figures import buffer_view
 from explorer.kernels.matmul.journey import Journey, address_of, sample
 
@@ -109,6 +113,116 @@ def test_a_wrong_formula_is_found_and_ruins_the_run(formulas, finding):
     plan = with_formulas(**formulas)
     assert finding in errors(plan)
     assert not plan.run().ok
+
+
+def addresses(box):
+    axes = np.ix_(*(np.arange(extent) * stride for extent, stride in zip(box.extents, box.strides, strict=True)))
+    return np.ravel(box.offset + sum(axes))
+
+
+def covered(boxes):
+    """The addresses of several boxes, sorted, with repeats."""
+    return sorted(address for box in boxes for address in addresses(box).tolist())
+
+
+@st.composite
+def legal_plans(draw, side=sides, tile_side=tile_sides):
+    part, hardware = draw(tile_side), {"chip": draw(st.sampled_from(CHIPS)), "cubeCores": draw(st.integers(1, 3))}
+    tiling = {"l1M": draw(tile_side), "l1N": draw(tile_side), "l1K": part + 16 * draw(st.integers(0, 3)), "l0K": part}
+    return plan_of(draw(side), draw(side), draw(side), hardware, **tiling, stages=draw(st.integers(1, 3)))
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(legal_plans())
+def test_a_tiles_record_covers_exactly_what_its_loads_read(plan):
+    log = plan.log
+    unfolded = log.records_for(log.blocks.loop.unfold(log.blocks.table.positions))
+    for name in "ab":
+        (summary,) = log.of_buffer(name)
+        loads = log.boxes_by_row(records for records in unfolded if records.buffer.name == name)
+        for tile in range(log.blocks.count):
+            assert covered(loads.take(loads.row == tile)) == covered([summary.boxes[tile]])
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(legal_plans() | legal_plans(st.integers(1, 2500), st.sampled_from([128, 400, 1024])))
+def test_a_loop_that_is_known_to_be_sound_passes_a_full_walk(plan):
+    log = plan.log
+    assert log.blocks.loop.known_sound
+    walked = replace(log.blocks, loop=replace(log.blocks.loop, known_sound=False, edges_suffice=False))
+    assert list(check_log(replace(log, blocks=walked), plan.hardware)) == list(check_log(log, plan.hardware))
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize(
+    ("shape", "formulas"), [((20, 40, 24), {}), ((3, 65540, 18), {}), ((20, 40, 24), {"kRound": "65536 + 48"})]
+)
+def test_the_records_of_a_load_are_what_its_instruction_moves(chip, shape, formulas):
+    plan = explorer.plan({**plan_of(*shape, {"chip": chip}).clean_case, "formulas": formulas})
+    journey = Journey(plan.definition, 0, 0)
+    loads = journey.program[:4]
+    assert [load.target.buffer for load in loads] == list(SIZES)[:4]
+    for row, (source,), target, _ in loads:
+        sizes = sizes_at(journey.slices, row, target.buffer)
+        call = operation_of(target.buffer, sizes, plan.problem, plan.hardware.arch)
+        read = (call.over_all(move.source, source.box.offset, call.source_step) for move in call.moves if move.source)
+        assert covered(read) == covered([source.box])
+        assert covered(call.over_all(move.target, 0, call.target_step) for move in call.moves) == covered([target.box])
+
+
+def with_one_record_moved(chunks, buffer, mode, distance):
+    position = next(at for at, records in enumerate(chunks) if (records.buffer.name, records.mode) == (buffer, mode))
+    boxes = chunks[position].boxes
+    moved = replace(chunks[position], boxes=replace(boxes, offset=boxes.offset + distance * (boxes.row == 0)))
+    return [*chunks[:position], moved, *chunks[position + 1 :]]
+
+
+@pytest.mark.parametrize(
+    ("buffer", "mode", "distance", "kind"),
+    [
+        ("a", "read", -1, "out-of-bounds"),
+        ("bL1", "write", 256, "uninitialised-read"),
+        ("aL1", "read", 8, "misaligned"),
+        ("aL0", "write", 256, "uninitialised-read"),
+        ("bL0", "read", 256, "out-of-bounds"),
+        ("cL0", "write", 256, "uninitialised-read"),
+        ("cL0", "accumulate", 256, "out-of-bounds"),
+        ("cL0", "read", 256, "out-of-bounds"),
+        ("c", "write", 1, "never-written"),
+    ],
+)
+def test_one_altered_record_changes_both_the_check_and_the_run(buffer, mode, distance, kind):
+    # Any given formula makes the check walk the loop. This one changes no value.
+    intact, plan = (with_formulas(mmadK="kPartActual") for _ in range(2))
+    assert not intact.check()
+    assert intact.run().ok
+    log = plan.log
+    if buffer == "c":
+        plan.definition.log = replace(log, records=with_one_record_moved(log.records, buffer, mode, distance))
+    else:
+        plan.definition.log = replace(
+            log, records_for=lambda slices: with_one_record_moved(log.records_for(slices), buffer, mode, distance)
+        )
+    assert kind in {finding.kind for finding in plan.check()}
+    assert not plan.run().ok
+
+
+@pytest.mark.parametrize("emptied", [{"records": []}, {"records_for": lambda slices: []}])
+def test_an_emptied_log_computes_nothing(emptied):
+    plan = explorer.plan(TAILS)
+    plan.definition.log = replace(plan.log, **emptied)
+    assert np.isnan(plan.run().outputs["c"]).all()
+
+
+@pytest.mark.parametrize(("formulas", "buffer"), [({"initC": "0"}, "cL0"), ({"l1OffsetA": "kPartOffset * l1M"}, "aL1")])
+def test_the_shared_check_follows_the_order_inside_a_tile(formulas, buffer):
+    found = with_formulas(**formulas).check()
+    assert [finding.buffer for finding in found if finding.kind == "uninitialised-read"] == [buffer]
+
+
+def test_a_misplaced_tile_is_not_reported_again_for_its_slabs():
+    found = with_formulas(offsetA="mIdx * l1M * N").check()
+    assert [finding.field for finding in found if finding.kind == "out-of-bounds"] == ["offsetA"]
 
 
 def test_tile_sizes_are_reported_not_repaired():

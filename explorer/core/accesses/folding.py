@@ -19,6 +19,7 @@ class FoldedLoop:
     `indices(rows, turns)` gives the loop indices, `core` and `step` included, of iteration `turns[i]` of `rows[i]`.
     `edges` gives the iterations in which the built-in formulas take their extreme values. If `edges_suffice`, a loop
     that is sound there is sound throughout. At most `max_walked` iterations are ever checked one by one.
+    A loop is `known_sound` if the kernel's tests prove that it has no fault; then no iteration is checked.
     """
 
     formulas: Formulas
@@ -29,6 +30,7 @@ class FoldedLoop:
     edges_suffice: bool
     max_walked: int
     stretch_length: int = 100_000
+    known_sound: bool = False
 
     @cached_property
     def total(self) -> int:

@@ -84,13 +84,9 @@ class FormulaOrigin(Origin):
         return self.declared.uses()
 
 
-def records_of(
-    sites: Iterable[FormulaSite], buffers: Mapping[str, Buffer], table: Table, inner_loop: bool = False
-) -> list[Records]:
-    """Each row makes its accesses in the order of `sites`. In an `inner_loop`, several rows belong to one step."""
-    sites = list(sites)
-    first = table.positions * len(sites) if inner_loop else 0
+def records_of(sites: Iterable[FormulaSite], buffers: Mapping[str, Buffer], table: Table) -> list[Records]:
+    """Each row makes its accesses in the order of `sites`."""
     return [
-        site.records(buffers[site.buffer], table, np.broadcast_to(first + number, table.rows))
+        site.records(buffers[site.buffer], table, np.broadcast_to(number, table.rows))
         for number, site in enumerate(sites)
     ]

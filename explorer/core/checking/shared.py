@@ -22,10 +22,12 @@ from explorer.hardware.chips import Hardware
 def check_log(log: AccessLog, hardware: Hardware) -> Iterator[Finding]:
     blocks = log.blocks
     yield from allocations(log.buffers, hardware)
-    if not blocks.is_folded:
-        yield from _stretch_findings(blocks, blocks.table, log.records, blocks.unit)
-    if blocks.loop:
-        yield from _loop_findings(log, blocks.loop)
+    found = [] if blocks.is_folded else list(_stretch_findings(blocks, blocks.table, log.records, blocks.unit))
+    yield from found
+    if blocks.loop and not blocks.loop.known_sound:
+        # A block's record may sum up accesses of its loop, and then both show the same fault.
+        reported = {_cause(finding) for finding in found}
+        yield from (finding for finding in _loop_findings(log, blocks.loop) if _cause(finding) not in reported)
     for buffer in log.outputs:
         yield from exactly_once(buffer, log.of_buffer(buffer.name), log.prefilled_part(buffer.name), blocks.unit)
 

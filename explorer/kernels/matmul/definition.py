@@ -1,8 +1,7 @@
-"""The buffers, formulas and accesses of matmul. `table` has a row per output tile; `slices` unfolds the loop over K."""
+"""The buffers, formulas and access log of matmul. `table` has a row per output tile; the loop over K is folded."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,49 +19,67 @@ from explorer.core.accesses.sites import FormulaSite, records_of
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table
 from explorer.kernels.matmul import rules
-from explorer.kernels.matmul.fields import DEFAULT_TILING, LOOP_FORMULAS, TILE_FORMULAS, Problem
+from explorer.kernels.matmul.accesses import LoopAccesses
+from explorer.kernels.matmul.fields import DEFAULT_TILING, LOOP_FORMULAS, TILE_FORMULAS, Problem, TilingValues
 from explorer.kernels.matmul.schedule import deal_tiles, loop_counts, slice_indices
 from explorer.planning.definition import FormulaDefinition
 
 _CHECKED_SLICES = 500_000
 _COUNTED_SLABS = 20_000_000
+SLICE = WorkUnit(
+    Message("slice"), Message("slices"), lambda count: Plural("{count:,} slice", "{count:,} slices", count)
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MatmulLog(AccessLog):
+    """A log whose `records` of a and b sum up the loads of each tile. `slab_starts` are the turns that load a slab."""
+
     loop: FoldedLoop
+    accesses: LoopAccesses
     slab_starts: Column
 
     def issued(self) -> Iterator[Records]:
         if (slabs := self.blocks.count * len(self.slab_starts)) > _COUNTED_SLABS:
-            raise CaseError("figures", f"this plan loads {slabs:,} slabs; copies are counted up to {_COUNTED_SLABS:,}")
+            reason = Message(
+                "this plan loads {slabs:,} slabs; copies are counted up to {limit:,}", slabs=slabs, limit=_COUNTED_SLABS
+            )
+            raise CaseError("figures", reason)
         batch = ceil_div(_CHECKED_SLICES, len(self.slab_starts))
         for first in range(0, self.blocks.count, batch):
             tiles = self.blocks.table.positions[first : first + batch]
             slices = self.loop.unfold(np.repeat(tiles, len(self.slab_starts)), np.tile(self.slab_starts, len(tiles)))
-            yield from records_of(rules.SLAB_SITES, self.buffers, slices)
+            yield from self.accesses.slab_loads(slices)
         yield from self.of_buffer("c")
 
 
-class Matmul(FormulaDefinition[Problem, dict[str, Any]]):
+class Matmul(FormulaDefinition[Problem, TilingValues]):
+    """The matmul for one case."""
+
     core_kind = "cubeCores"
     tail = "mActual != l1M || nActual != l1N"
     work = "mActual * nActual"
 
     steering = tuple(LOOP_FORMULAS.keys() - {"mmadM"})
 
-    def resolve_tiling(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        tiling = DEFAULT_TILING | dict(given)
-        tiling["l0K"] = given.get("l0K", min(tiling["l0K"], tiling["l1K"]))
-        tiling |= {"mTiles": ceil_div(self.problem.M, tiling["l1M"]), "nTiles": ceil_div(self.problem.N, tiling["l1N"])}
-        return tiling | loop_counts(self.problem.K, tiling)
+    def resolve_tiling(self, given: Mapping[str, Any]) -> TilingValues:
+        fields = DEFAULT_TILING | dict(given)
+        fields["l0K"] = given.get("l0K", min(fields["l0K"], fields["l1K"]))
+        return TilingValues(
+            **fields,
+            mTiles=ceil_div(self.problem.M, fields["l1M"]),
+            nTiles=ceil_div(self.problem.N, fields["l1N"]),
+            **loop_counts(self.problem.K, fields["l1K"], fields["l0K"]),
+        )
 
     def declare_buffers(self) -> Iterator[Buffer]:
-        problem, stages = self.problem, self.tiling["stages"]
-        yield Buffer("a", "float16", (problem.M, problem.K), role="input", axes=("row (M)", "column (K)"))
-        yield Buffer("b", "float16", (problem.K, problem.N), role="input", axes=("row (K)", "column (N)"))
-        yield Buffer("c", "float16", (problem.M, problem.N), role="output", axes=("row (M)", "column (N)"))
-        height, width, slab, part = (align_up(self.tiling[name], 16) for name in ("l1M", "l1N", "l1K", "l0K"))
+        problem, tiling, stages = self.problem, self.tiling, self.tiling.stages
+        m_rows, k_rows = Message("row (M)"), Message("row (K)")
+        k_columns, n_columns = Message("column (K)"), Message("column (N)")
+        yield Buffer("a", "float16", (problem.M, problem.K), role="input", axes=(m_rows, k_columns))
+        yield Buffer("b", "float16", (problem.K, problem.N), role="input", axes=(k_rows, n_columns))
+        yield Buffer("c", "float16", (problem.M, problem.N), role="output", axes=(m_rows, n_columns))
+        height, width, slab, part = (align_up(side, 16) for side in (tiling.l1M, tiling.l1N, tiling.l1K, tiling.l0K))
         yield Buffer("aL1", "float16", (height, slab), "L1", copies=stages)
         yield Buffer("bL1", "float16", (slab, width), "L1", copies=stages)
         yield Buffer("aL0", "float16", (height, part), "L0A", copies=stages)
@@ -87,54 +104,46 @@ class Matmul(FormulaDefinition[Problem, dict[str, Any]]):
         def indices(rows: Column, turns: Column) -> dict[str, Column]:
             return slice_indices({name: column[rows] for name, column in tiles.items()}, turns, tiling)
 
-        counts = np.full(len(tiles["core"]), tiling["slicesPerTile"])
-        unit = WorkUnit(
-            Message("slice"), Message("slices"), lambda count: Plural("{count:,} slice", "{count:,} slices", count)
-        )
         self.loop = FoldedLoop(
             self.formulas,
-            unit,
-            counts,
+            SLICE,
+            np.full(len(tiles["core"]), tiling.slicesPerTile),
             indices,
-            lambda: [self.slices(*self._edges())],
-            not self.formulas.given,
-            _CHECKED_SLICES,
-            _CHECKED_SLICES,
+            edges=lambda: [self._edges()],
+            edges_suffice=not self.formulas.given,
+            max_walked=_CHECKED_SLICES,
+            stretch_length=_CHECKED_SLICES,
+            known_sound=not self.formulas.given and rules.has_ordinary_sizes(tiling),
         )
         if self.formulas.given:
             self.formulas.require_known_names(self.loop.unfold(np.arange(1), np.arange(1)))
-        table = self.formulas.table(tiles, TILE_FORMULAS)
-        blocks = Blocks(table, self.formulas, self.core_kind, tail=self.tail, work=self.work, loop=self.loop)
-        # Unless the loop was changed, the folded sites have already answered for GM.
-        changed = self.formulas.given.keys() & LOOP_FORMULAS.keys()
-        inner = (*(rules.SLAB_SITES if changed else ()), *rules.ON_CHIP_SITES)
+        # A tile's formulas cannot see those of the loop inside it.
+        given = {name: text for name, text in self.formulas.given.items() if name not in LOOP_FORMULAS}
+        table = replace(self.formulas, built_in=TILE_FORMULAS, given=given).table(tiles, TILE_FORMULAS)
+        accesses = LoopAccesses(self.buffers, self.problem, self.hardware.arch, frozenset(self.formulas.given))
         return MatmulLog(
             self.buffers,
-            blocks,
+            Blocks(table, self.formulas, self.core_kind, tail=self.tail, work=self.work, loop=self.loop),
             records_of(self.declare_sites(), self.buffers, table),
-            partial(records_of, inner, self.buffers, inner_loop=True),
+            accesses.records_for,
             loop=self.loop,
-            slab_starts=np.arange(tiling["slabsPerTile"]) * tiling["slicesPerSlab"],
+            accesses=accesses,
+            slab_starts=np.arange(tiling.slabsPerTile) * tiling.slicesPerSlab,
         )
-
-    def slices(self, tiles: Column, turns: Column | None = None) -> Table:
-        """A row per slice of the given rows of `table`; `turns` picks some of each tile's slices."""
-        if turns is None:
-            return self.loop.unfold(tiles)
-        return self.loop.unfold(np.repeat(tiles, len(turns)), np.tile(turns, len(tiles)))
 
     def own_findings(self) -> Iterator[Finding]:
         yield from (illegal_sizes := list(rules.tile_sizes(self.tiling)))
-        is_walked = self.formulas.given and self.loop.total <= _CHECKED_SLICES
-        slices = self.slices(self.table.positions) if is_walked else self.slices(*self._edges())
+        is_walked = self.formulas.given and self.loop.total <= self.loop.max_walked
+        slices = self.loop.unfold(self.table.positions) if is_walked else self._edges()
         yield from rules.field_ranges(slices, self.problem, self.hardware.arch)
         if self.formulas.given or illegal_sizes:
             yield from rules.operands(slices)
 
-    def _edges(self) -> tuple[Column, Column]:
+    def _edges(self) -> Table:
         """The built-in formulas take their extreme values in corner tiles, at the ends of the first and last slab."""
-        tiling = self.tiling
-        on_edge = [(self.table[f"{axis}Idx"] % max(tiling[f"{axis}Tiles"] - 1, 1)) == 0 for axis in "mn"]
-        per_slab, last = tiling["slicesPerSlab"], tiling["slicesPerTile"] - 1
+        tiling, table = self.tiling, self.table
+        is_inner = table["mIdx"] % max(tiling.mTiles - 1, 1) + table["nIdx"] % max(tiling.nTiles - 1, 1)
+        corners = np.flatnonzero(is_inner == 0)
+        per_slab, last = tiling.slicesPerSlab, tiling.slicesPerTile - 1
         turns = sorted({0, min(1, last), min(per_slab - 1, last), last // per_slab * per_slab, last})
-        return np.flatnonzero(on_edge[0] & on_edge[1]), np.array(turns)
+        return self.loop.unfold(np.repeat(corners, len(turns)), np.tile(turns, len(corners)))

@@ -1,5 +1,6 @@
 """The fields of a matmul case, and its formulas."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from explorer.basics.fields import INT32_MAX, Section, form_field, int_range
@@ -29,6 +30,24 @@ class Tiling(Section):
     swizzleDirection: Annotated[int, int_range(0, 1)] | None = form_field(
         "0 makes bands of tile rows, and 1 bands of tile columns.", None, group=_ORDER
     )
+
+
+@dataclass(frozen=True)
+class TilingValues:
+    """The resolved tiling, and the loop counts that follow from it."""
+
+    l1M: int
+    l1N: int
+    l1K: int
+    l0K: int
+    stages: int
+    swizzleOffset: int
+    swizzleDirection: int
+    mTiles: int
+    nTiles: int
+    slabsPerTile: int
+    slicesPerSlab: int
+    slicesPerTile: int
 
 
 DEFAULT_TILING = {"l1M": 128, "l1N": 256, "l1K": 256, "l0K": 64, "stages": 2, "swizzleOffset": 3, "swizzleDirection": 0}

@@ -4,10 +4,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Mask
+from explorer.basics.messages import Message, tr
 from explorer.core.accesses.boxes import FAR, Boxes
 from explorer.hardware.layouts import Layout
 from explorer.kernels.matmul.journey import SAMPLE_RANGE, Journey, address_of, sample, value_of
-from explorer.kernels.matmul.program import Mmad
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
 
@@ -18,12 +18,13 @@ _STRIPES = [(0.0, "#cfe3f7"), (1.0, "#5b9bdc")]
 _SUMS = [(0.0, "#d5eedd"), (1.0, "#4fae78")]
 _CLEAR = canvas.Category("", "rgba(0,0,0,0)")
 _KINDS = (_CLEAR, canvas.Category("zero fill", "#f2d98c"), canvas.Category("poison", "#b99ac4"))
+_GM_AXES = {"a": ("M", "K"), "b": ("K", "N"), "c": ("M", "N")}
 _ON_CHIP = {
-    "aL1": ("L1, slab of a", "M", "K"),
-    "bL1": ("L1, slab of b", "K", "N"),
-    "aL0": ("L0A, slice of a", "M", "K"),
-    "bL0": ("L0B, slice of b", "K", "N"),
-    "cL0": ("L0C, sums", "M", "N"),
+    "aL1": (Message("L1, slab of a"), "M", "K"),
+    "bL1": (Message("L1, slab of b"), "K", "N"),
+    "aL0": (Message("L0A, slice of a"), "M", "K"),
+    "bL0": (Message("L0B, slice of b"), "K", "N"),
+    "cL0": (Message("L0C, sums"), "M", "N"),
 }
 
 
@@ -55,11 +56,12 @@ def _add_padding(figure: go.Figure, grid: Grid, zero: Mask, poison: Mask) -> Non
 
 
 def _in_gm(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
-    buffer = journey.plan.buffers[name]
+    buffer = journey.definition.buffers[name]
     window = Window.of(buffer, zoom)
     grid = Grid.even(window, 2 * _SIDE if max(window.height, window.width) <= 2 * _SIDE else _SIDE)
-    figure = canvas.picture(window, _axis_titles(*(axis[-2] for axis in buffer.axes)), _HEIGHT, f"GM, {name}: ND")
-    hover = ("" if grid.exact else "near ") + name + "[%{y:d}, %{x:d}] = %{z}"
+    figure = canvas.picture(window, _axis_titles(*_GM_AXES[name]), _HEIGHT, f"GM, {name}: ND")
+    element = name + "[%{y:d}, %{x:d}] = %{z}"
+    hover = element if grid.exact else tr("near {element}", element=element)
     if name == "c":
         values, poison = _written(journey, grid)
         _add_values(figure, grid, values, True, hovertemplate=hover)
@@ -68,23 +70,15 @@ def _in_gm(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
         figure.layout.plot_bgcolor = palette.EMPTY
     else:
         _add_values(figure, grid, sample(grid.row_edges[:-1, None], grid.column_edges[:-1]), False, hovertemplate=hover)
-    (access,) = journey.plan.log.of_buffer(name)
-    footprint = rectangles(access.boxes.take(np.array([journey.tile])), buffer.columns, window)
+    (records,) = journey.definition.log.of_buffer(name)
+    footprint = rectangles(records.boxes.take(np.array([journey.tile])), buffer.columns, window)
     canvas.add_outlines(figure, footprint, line={"color": "#ffffff", "width": 1.5})
     canvas.add_outlines(figure, footprint, "this tile", line={"color": palette.INK, "width": 1.5, "dash": "dot"})
     if boxes := [Boxes.of(*box) for box in journey.touched(name) if abs(box.offset) < FAR]:
         shapes = rectangles(Boxes.join(boxes), buffer.columns, window)
         if len(shapes.row):
-            _mark(figure, journey, name, _merged(shapes))
+            _mark(figure, journey, name, shapes)
     return figure
-
-
-def _merged(shapes: Rectangles) -> Rectangles:
-    """One rectangle if the pieces fill it: an instruction's whole strips and its last one are separate moves."""
-    ends = (np.min, np.min, np.max, np.min, np.max)
-    whole = Rectangles(*(end(column, keepdims=True) for end, column in zip(ends, shapes, strict=True)))
-    areas = [((part.bottom - part.top) * (part.right - part.left)).sum() for part in (whole, shapes)]
-    return whole if areas[0] == areas[1] else shapes
 
 
 def _written(journey: Journey, grid: Grid) -> tuple[Array, Mask]:
@@ -101,32 +95,40 @@ def _written(journey: Journey, grid: Grid) -> tuple[Array, Mask]:
 
 def _on_chip(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
     """The matrix that the buffer holds, with each fractal numbered in storage order."""
-    layout, content, copies = journey.layout(name), journey.content(name), journey.plan.buffers[name].copies
-    title, down, across = _ON_CHIP[name]
-    title += f": {layout.name}" + (f", buffer {journey.filling(name).target.stage}" if copies > 1 else "")
+    layout, content, copies = journey.layout(name), journey.content(name), journey.definition.buffers[name].copies
+    label, down, across = _ON_CHIP[name]
+    if copies > 1:
+        stage = journey.filling(name).target.stage
+        title = tr("{label}: {layout}, buffer {stage}", label=label, layout=layout.name, stage=stage)
+    else:
+        title = tr("{label}: {layout}", label=label, layout=layout.name)
     window = Window.over(content.shape[0], content.shape[1], zoom)
     grid = Grid.even(window, _SIDE)
     figure = canvas.picture(window, _axis_titles(down, across), _HEIGHT, title)
     rows, columns = grid.row_edges[:-1, None], grid.column_edges[:-1]
     cells, details = content[rows, columns], [layout.offset(rows, columns)]
-    hover = ("" if grid.exact else "one of the cell: ") + "element %{customdata[0]:d} of the buffer"
+    offset = "%{customdata[0]:d}"
+    if grid.exact:
+        hover = [tr("element {offset} of the buffer", offset=offset)]
+    else:
+        hover = [tr("one of the cell: element {offset} of the buffer", offset=offset)]
     zero = grid.reduced(content == 0, np.logical_or) & (name != "cL0")
     if name != "cL0":
-        columns_in_gm = journey.plan.buffers[name[0]].columns
+        columns_in_gm = journey.definition.buffers[name[0]].columns
         details += np.divmod(address_of(np.nan_to_num(cells)).astype(np.int64), columns_in_gm)
         cells = np.where(cells == 0, np.nan, value_of(cells))
-        hover += "<br>from " + name[0] + "[%{customdata[1]:d}, %{customdata[2]:d}]"
-    _add_values(figure, grid, cells, name == "cL0", details=details, hovertemplate=hover + "<br>value %{z}")
+        hover.append(tr("from {element}", element=name[0] + "[%{customdata[1]:d}, %{customdata[2]:d}]"))
+    hover.append(tr("value {value}", value="%{z}"))
+    _add_values(figure, grid, cells, name == "cL0", details=details, hovertemplate="<br>".join(hover))
     _add_padding(figure, grid, zero, grid.reduced(np.isnan(content), np.logical_or))
     _add_fractals(figure, layout, window)
-    _, operation, source, target = journey.current
-    if name in (source.buffer, target.buffer) or (name == "bL0" and isinstance(operation, Mmad)):
+    if journey.touched(name):
         _mark(figure, journey, name, _covering(journey.touched_cells(name)).clipped(window))
     return figure
 
 
 def _axis_titles(down: str, across: str) -> tuple[str, str]:
-    return f"row ({down})", f"column ({across}), in elements"
+    return tr("row ({axis})", axis=down), tr("column ({axis}), in elements", axis=across)
 
 
 def _covering(mask: Mask) -> Rectangles:

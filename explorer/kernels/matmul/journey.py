@@ -6,13 +6,16 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
 from explorer.core.accesses.boxes import FAR, Box
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.memory import Memory
 from explorer.hardware.layouts import Layout
-from explorer.kernels.matmul.cube import Cube, left_format
+from explorer.instructions.call import Call
+from explorer.kernels.matmul.calls import Mmad, left_format, operation_of, sizes_at
+from explorer.kernels.matmul.cube import Cube
 from explorer.kernels.matmul.definition import Matmul
-from explorer.kernels.matmul.program import Instruction, Mmad, slice_values, tile_program
+from explorer.kernels.matmul.program import Instruction, tile_programs
 
 MAX_SLICES = 4096
 MAX_ON_CHIP_ELEMENTS = 2**22
@@ -63,16 +66,16 @@ class _SparseOutput(Memory):
 class Journey:
     """The state of one core just after instruction `position` of one tile."""
 
-    def __init__(self, plan: Matmul, tile: int, position: int) -> None:
-        _require_small_enough(plan)
-        self.plan = plan
+    def __init__(self, definition: Matmul, tile: int, position: int) -> None:
+        _require_small_enough(definition)
+        self.definition = definition
         self.tile = tile
-        self.slices = plan.slices(np.array([tile]))
-        self.program = list(tile_program(self.slices, slice(0, self.slices.rows), plan.problem, plan.hardware.arch))
+        self.slices = definition.loop.unfold(np.array([tile]))
+        (self.program,) = tile_programs(definition.log, np.array([tile]), self.slices)
         self.position = min(max(position, 0), len(self.program) - 1)
-        self.output = _SparseOutput(plan.buffers["c"])
-        gm = {"a": _SampleInput(plan.buffers["a"]), "b": _SampleInput(plan.buffers["b"]), "c": self.output}
-        self.cube = Cube(plan.buffers, gm, plan.hardware.arch, "float64", value_of)
+        self.output = _SparseOutput(definition.buffers["c"])
+        gm = {"a": _SampleInput(definition.buffers["a"]), "b": _SampleInput(definition.buffers["b"]), "c": self.output}
+        self.cube = Cube(definition.buffers, gm, "float64", value_of)
         self.last_write: dict[str, Instruction] = {}
         with np.errstate(all="ignore"):
             for instruction in self.program[: self.position + 1]:
@@ -84,6 +87,13 @@ class Journey:
     def current(self) -> Instruction:
         return self.program[self.position]
 
+    @property
+    def operation(self) -> Call | Mmad:
+        """The call that the current instruction's records come from."""
+        target = self.current.target.buffer
+        sizes = sizes_at(self.slices, self.current.row, target)
+        return operation_of(target, sizes, self.definition.problem, self.definition.hardware.arch)
+
     def filling(self, buffer: str) -> Instruction:
         """The instruction that last wrote an on-chip buffer, or else the first that will."""
         return self.last_write.get(buffer) or next(step for step in self.program if step.target.buffer == buffer)
@@ -91,39 +101,38 @@ class Journey:
     def layout(self, buffer: str) -> Layout:
         """How that instruction lays out the buffer."""
         row = self.filling(buffer).row
-        (at,) = slice_values(self.slices, slice(row, row + 1))
         name, *sides = {
             "aL1": ("Nz", "mRound", "kActual"),
             "bL1": ("Nz", "kRound", "nActual"),
-            "aL0": (left_format(self.plan.hardware.arch), "mRound", "kPartRound"),
+            "aL0": (left_format(self.definition.hardware.arch), "mRound", "kPartRound"),
             "bL0": ("Zn", "kPartRound", "nRound"),
             "cL0": ("L0C", "mmadM", "nRound"),
         }[buffer]
-        rows, columns = (max(at[side], 1) for side in sides)
+        rows, columns = (max(int(self.slices[side][row]), 1) for side in sides)
         if rows * columns > MAX_ON_CHIP_ELEMENTS:
-            raise CaseError("formulas", f"{buffer} would be {rows:,} × {columns:,} elements, too large to draw")
+            reason = Message(
+                "{buffer} would be {rows:,} × {columns:,} elements, too large to draw",
+                buffer=buffer,
+                rows=rows,
+                columns=columns,
+            )
+            raise CaseError("formulas", reason)
         return Layout(name, rows, columns, 16)
 
     def content(self, buffer: str) -> Array:
         """The buffer's padded matrix: tags, or sums in L0C. What lies past the buffer's end is poison."""
         layout = self.layout(buffer)
-        stored = self.cube.memories[self.filling(buffer).target[:2]].read(Box(0, (layout.size,), (1,)))
+        stored = self.cube.on_chip[self.filling(buffer).target[:2]].read(Box(0, (layout.size,), (1,)))
         return replace(layout, rows=layout.padded_shape[0], columns=layout.padded_shape[1]).unpack(stored)
 
     def touched(self, buffer: str) -> list[Box]:
         """What the current instruction reads or writes in a buffer."""
-        _, operation, source, target = self.current
-        if isinstance(operation, Mmad):
-            return []
-        if buffer == source.buffer:
-            boxes = (move.source for move in operation.moves)
-            return [operation.over_all(box, source.offset, operation.source_step) for box in boxes if box]
-        boxes = (move.target for move in operation.moves if buffer == target.buffer)
-        return [operation.over_all(box, target.offset, operation.target_step) for box in boxes if box]
+        accesses = *self.current.sources, self.current.target
+        return [access.box for access in accesses if access.buffer == buffer]
 
     def touched_cells(self, buffer: str) -> Array:
         """The same for an on-chip buffer, as a mask over `content`. For Mmad, the operand as it reads it."""
-        layout, operation = self.layout(buffer), self.current.operation
+        layout, operation = self.layout(buffer), self.operation
         places = [_addresses(box).ravel() for box in self.touched(buffer)]
         if isinstance(operation, Mmad) and buffer.endswith("L0"):
             rows, columns, depth = operation.narrowed
@@ -136,15 +145,22 @@ class Journey:
         return mask
 
 
-def _require_small_enough(plan: Matmul) -> None:
-    problem, tiling = plan.problem, plan.tiling
-    operands = (min(problem.M, tiling["l1M"]) + min(problem.N, tiling["l1N"])) * problem.K
-    on_chip = sum(buffer.size * buffer.copies for buffer in plan.buffers.values() if buffer.space != "GM")
-    for noun, count, limit in (
-        ("slices in a tile", tiling["slicesPerTile"], MAX_SLICES),
-        ("operand elements in a tile", operands, MAX_OPERAND_ELEMENTS),
-        ("on-chip elements", on_chip, MAX_ON_CHIP_ELEMENTS),
-        ("elements in an input", max(problem.M, problem.N) * problem.K, 2**50),
+def _require_small_enough(definition: Matmul) -> None:
+    problem, tiling = definition.problem, definition.tiling
+    operands = (min(problem.M, tiling.l1M) + min(problem.N, tiling.l1N)) * problem.K
+    on_chip = sum(buffer.size * buffer.copies for buffer in definition.buffers.values() if buffer.space != "GM")
+    largest_input = max(problem.M, problem.N) * problem.K
+    for unit, count, limit in (
+        (Message("slices in a tile"), tiling.slicesPerTile, MAX_SLICES),
+        (Message("operand elements in a tile"), operands, MAX_OPERAND_ELEMENTS),
+        (Message("on-chip elements"), on_chip, MAX_ON_CHIP_ELEMENTS),
+        (Message("elements in an input"), largest_input, 2**50),
     ):
         if count > limit:
-            raise CaseError("tiling", f"the journey follows at most {limit:,} {noun}; this case has {count:,}")
+            reason = Message(
+                "the journey follows at most {limit:,} {unit}; this case has {count:,}",
+                limit=limit,
+                unit=unit,
+                count=count,
+            )
+            raise CaseError("tiling", reason)

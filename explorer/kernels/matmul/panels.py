@@ -3,12 +3,12 @@
 import streamlit as st
 
 from explorer.basics.errors import quoted
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, sentences, tr
 from explorer.basics.parsing import parse_int
+from explorer.kernels.matmul.calls import Mmad
 from explorer.kernels.matmul.definition import Matmul
 from explorer.kernels.matmul.figures import buffer_view
 from explorer.kernels.matmul.journey import Journey
-from explorer.kernels.matmul.program import Mmad
 from explorer.ui.kernel_page import KernelPage, common_tabs
 from explorer.ui.options import Tab
 from explorer.ui.page import Page
@@ -19,12 +19,16 @@ _PLAYING, _JUST_DRAWN = "matmul-playing", "matmul-just-drawn"
 _SECONDS_PER_INSTRUCTION = 1.2
 # By the buffer that is written: the helper, what it does, and the formulas behind its arguments.
 _STAGES = {
-    "aL1": ("Gm2L1_Nd2Nz", "A slab of a goes from GM to L1 and becomes Nz.", ("gmOffsetA", "kActual")),
-    "bL1": ("Gm2L1_Nd2Nz", "A slab of b goes from GM to L1 and becomes Nz.", ("gmOffsetB", "kRound")),
-    "aL0": ("L12L0_Nz2Zz", "A slice of a goes from L1 to L0A in whole fractals.", ("l1OffsetA", "kPartRound")),
-    "bL0": ("L12L0_Nz2Zn", "A slice of b goes from L1 to L0B, each fractal transposed.", ("l1OffsetB", "kPartRound")),
-    "cL0": ("", "The cube multiplies the two slices into L0C.", ("mmadM", "mmadK", "initC")),
-    "c": ("L0C2Gm_Nz2Nd", "The tile goes from L0C to GM as float16, without its padding.", ("offsetC",)),
+    "aL1": ("Gm2L1_Nd2Nz", Message("A slab of a goes from GM to L1 and becomes Nz."), ("gmOffsetA", "kActual")),
+    "bL1": ("Gm2L1_Nd2Nz", Message("A slab of b goes from GM to L1 and becomes Nz."), ("gmOffsetB", "kRound")),
+    "aL0": ("L12L0_Nz2Zz", Message("A slice of a goes from L1 to L0A in whole fractals."), ("l1OffsetA", "kPartRound")),
+    "bL0": (
+        "L12L0_Nz2Zn",
+        Message("A slice of b goes from L1 to L0B, each fractal transposed."),
+        ("l1OffsetB", "kPartRound"),
+    ),
+    "cL0": ("", Message("The cube multiplies the two slices into L0C."), ("mmadM", "mmadK", "initC")),
+    "c": ("L0C2Gm_Nz2Nd", Message("The tile goes from L0C to GM as float16, without its padding."), ("offsetC",)),
 }
 
 
@@ -63,7 +67,7 @@ def _linked_number(page: Page[Matmul]) -> int:
     try:
         return parse_int(text)
     except ValueError:
-        st.text(f"The link's instruction, {quoted(text)}, is not a number; the first is shown.")
+        st.text(tr("The link's instruction, {text}, is not a number; the first is shown.", text=quoted(text)))
         return 1
 
 
@@ -95,23 +99,34 @@ def _show_controls(page: Page[Matmul], number: int, count: int) -> None:
 
 def _headline(journey: Journey) -> str:
     row, target = journey.current.row, journey.current.target.buffer
-    loops = {"c": (), "aL1": ("slab",), "bL1": ("slab",)}.get(target, ("slab", "slice"))
-    where = "".join(f", {name} {journey.slices[name][row]}" for name in loops)
-    return f"Instruction {journey.position + 1} of {len(journey.program)}{where}. {_STAGES[target][1]}"
+    at = {"number": journey.position + 1, "count": len(journey.program)}
+    slab, part = (int(journey.slices[name][row]) for name in ("slab", "slice"))
+    if target == "c":
+        where = Message("Instruction {number} of {count}.", **at)
+    elif target in ("aL1", "bL1"):
+        where = Message("Instruction {number} of {count}, slab {slab}.", slab=slab, **at)
+    else:
+        where = Message("Instruction {number} of {count}, slab {slab}, slice {slice}.", slab=slab, slice=part, **at)
+    return sentences(where, _STAGES[target][1]).render()
 
 
 def _call_text(journey: Journey) -> str:
-    row, operation, source, target = journey.current
+    (row, sources, target, _), operation = journey.current, journey.operation
     helper, _, names = _STAGES[target.buffer]
     lines = [operation.text()]
     if not isinstance(operation, Mmad):
         if target.buffer == "aL0" and journey.layout("aL0").name == "Nz":
-            helper = "Nz to Nz for the 950"
-        route = f"// {helper}: {source.buffer}[{source.offset}] → {target.buffer}[{target.offset}]"
+            helper = tr("Nz to Nz for the 950")
+        route = f"{helper}: " + " → ".join(f"{access.buffer}[{access.box.offset}]" for access in (*sources, target))
         if operation.count != 1:
-            route += f", issued {operation.count} times; the source steps by {operation.source_step} elements"
-            route += f" and the destination by {operation.target_step}"
-        lines.append(route)
+            route = tr(
+                "{route}, issued {count} times; the source steps by {source} elements and the destination by {target}",
+                route=route,
+                count=operation.count,
+                source=operation.source_step,
+                target=operation.target_step,
+            )
+        lines.append(f"// {route}")
     explained = (f"{name} = {journey.slices.explain(name, row)}" for name in names)
     return "\n".join([*lines, *(f"// {line}" for line in explained)])
 

@@ -10,38 +10,39 @@ from explorer.core.running.memory import Memory
 from explorer.core.running.result import Tensors, Tolerance
 from explorer.kernels.matmul.cube import BATCH_DEPTH, Cube
 from explorer.kernels.matmul.definition import Matmul
-from explorer.kernels.matmul.program import tile_program
+from explorer.kernels.matmul.program import tile_programs
 from explorer.planning.runner import Runner
 
-_SLICES_AT_ONCE = 16_384
+_SLICES_AT_ONCE = 8192
 
 
 class MatmulRunner(Runner[Matmul]):
+    """A run that performs the records of the access log on one simulated core, tile after tile."""
+
     def memory_bytes(self) -> int:
         """Both inputs and the result in float16 and float32, and the on-chip buffers with their address lists."""
         sizes = {name: buffer.size * buffer.copies for name, buffer in self.definition.buffers.items()}
         inputs, output = sizes.pop("a") + sizes.pop("b"), sizes.pop("c")
-        waiting = (self.definition.tiling["l1M"] + self.definition.tiling["l1N"]) * BATCH_DEPTH
-        slices = max(self.definition.tiling["slicesPerTile"], _SLICES_AT_ONCE)
-        return 10 * inputs + 20 * output + 36 * sum(sizes.values()) + 4 * waiting + 1000 * slices
+        tiling = self.definition.tiling
+        waiting = (tiling.l1M + tiling.l1N) * BATCH_DEPTH
+        slices = max(tiling.slicesPerTile, _SLICES_AT_ONCE)
+        return 10 * inputs + 20 * output + 36 * sum(sizes.values()) + 4 * waiting + 2000 * slices
 
     def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
+        log, loop = self.definition.log, self.definition.loop
         for name, tensor in inputs.items():
-            widened = replace(self.definition.buffers[name], dtype_name="float32")
+            widened = replace(log.buffers[name], dtype_name="float32")
             machine.memories[name] = Memory(widened, tensor.astype(np.float32))
-        cube = Cube(
-            self.definition.buffers, {name: machine.memory(name) for name in "abc"}, self.definition.hardware.arch
-        )
-        count = self.definition.tiling["slicesPerTile"]
-        batch = ceil_div(_SLICES_AT_ONCE, count)
-        for tile in machine.each(self.definition.log.blocks.count):
+        cube = Cube(log.buffers, {name: machine.memory(name) for name in "abc"})
+        batch = ceil_div(_SLICES_AT_ONCE, self.definition.tiling.slicesPerTile)
+        for tile in machine.each(log.blocks.count):
             if tile % batch == 0:
-                slices = self.definition.slices(self.definition.table.positions[tile : tile + batch])
-            rows = slice(tile % batch * count, (tile % batch + 1) * count)
+                tiles = log.blocks.table.positions[tile : tile + batch]
+                programs = tile_programs(log, tiles, loop.unfold(tiles))
             cube.start_tile()
-            for instruction in tile_program(slices, rows, self.definition.problem, self.definition.hardware.arch):
+            for instruction in programs[tile % batch]:
                 cube.perform(instruction)
-        for (name, _), memory in cube.memories.items():
+        for (name, _), memory in cube.on_chip.items():
             if machine.memories.setdefault(name, memory) is not memory:
                 machine.memories[name].out_of_bounds_count += memory.out_of_bounds_count
         return {"c": machine.memory("c").tensor}
