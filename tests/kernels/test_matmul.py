@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import explorer
 from explorer.core.cases.presets import presets
 from explorer.core.checking.shared import check_log
+from explorer.kernels.matmul import rules
 from explorer.kernels.matmul.calls import SIZES, operation_of, sizes_at
 from explorer.kernels.matmul.figures import buffer_view
 from explorer.kernels.matmul.journey import Journey, address_of, sample
@@ -150,6 +151,7 @@ def test_a_loop_that_is_known_to_be_sound_passes_a_full_walk(plan):
     log = plan.log
     assert log.blocks.loop.known_sound
     walked = replace(log.blocks, loop=replace(log.blocks.loop, known_sound=False, edges_suffice=False))
+    assert not list(rules.operands(walked.loop.unfold(walked.table.positions)))
     assert list(check_log(replace(log, blocks=walked), plan.hardware)) == list(check_log(log, plan.hardware))
 
 

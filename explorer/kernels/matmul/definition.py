@@ -1,6 +1,6 @@
 """The buffers, formulas and access log of matmul. `table` has a row per output tile; the loop over K is folded."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -132,18 +132,20 @@ class Matmul(FormulaDefinition[Problem, TilingValues]):
         )
 
     def own_findings(self) -> Iterator[Finding]:
-        yield from (illegal_sizes := list(rules.tile_sizes(self.tiling)))
+        if self.loop.known_sound:
+            yield from rules.field_ranges(self._edges(rules.SIZE_NAMES), self.problem, self.hardware.arch)
+            return
+        yield from rules.tile_sizes(self.tiling)
         is_walked = self.formulas.given and self.loop.total <= self.loop.max_walked
         slices = self.loop.unfold(self.table.positions) if is_walked else self._edges()
         yield from rules.field_ranges(slices, self.problem, self.hardware.arch)
-        if self.formulas.given or illegal_sizes:
-            yield from rules.operands(slices)
+        yield from rules.operands(slices)
 
-    def _edges(self) -> Table:
+    def _edges(self, only: Iterable[str] | None = None) -> Table:
         """The built-in formulas take their extreme values in corner tiles, at the ends of the first and last slab."""
         tiling, table = self.tiling, self.table
         is_inner = table["mIdx"] % max(tiling.mTiles - 1, 1) + table["nIdx"] % max(tiling.nTiles - 1, 1)
         corners = np.flatnonzero(is_inner == 0)
         per_slab, last = tiling.slicesPerSlab, tiling.slicesPerTile - 1
         turns = sorted({0, min(1, last), min(per_slab - 1, last), last // per_slab * per_slab, last})
-        return self.loop.unfold(np.repeat(corners, len(turns)), np.tile(turns, len(corners)))
+        return self.loop.unfold(np.repeat(corners, len(turns)), np.tile(turns, len(corners)), only)

@@ -17,7 +17,7 @@ from explorer.kernels.matmul.calls import SIZES, Mmad, operation_of
 from explorer.kernels.matmul.fields import Problem, TilingValues
 
 _MMAD_LIMIT = 4095
-_SIZE_NAMES = {name for names in SIZES.values() for name in names}
+SIZE_NAMES = {name for names in SIZES.values() for name in names}
 
 
 class _SliceRule(NamedTuple):
@@ -114,7 +114,7 @@ def operands(slices: Table) -> Iterator[Finding]:
 
 def field_ranges(slices: Table, problem: Problem, arch: int) -> Iterator[Finding]:
     """Every field grows with one of the sizes, so the slices where a size is extreme stand for all."""
-    columns = {name: slices[name] for name in _SIZE_NAMES}
+    columns = {name: slices[name] for name in SIZE_NAMES}
     sizes = (column for name, column in columns.items() if name != "initC")
     rows = {int(row) for column in sizes for row in (column.argmin(), column.argmax())}
     found: dict[tuple[str, str | None], Finding] = {}
