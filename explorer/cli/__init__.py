@@ -1,6 +1,7 @@
 """The `tiling-explorer` command. Exit status: 0 clean, 1 an error finding or a mismatch, 2 input refused."""
 
 import importlib
+import io
 import json
 import pkgutil
 import sys
@@ -15,6 +16,9 @@ for _module in pkgutil.iter_modules(__path__):
 
 
 def main() -> None:
+    # A console with a legacy code page cannot show every character of a message.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except CaseError as refusal:

@@ -18,6 +18,8 @@ Kind = Literal[
     "illegal-tiling",
     "differs",
     "not-checked",
+    "host-refuses",
+    "not-modelled",
 ]
 Severity = Literal["error", "warning"]
 
@@ -54,3 +56,13 @@ def block_name(core: int, step: int) -> Message:
 
 def illegal(field: str, message: Message, severity: Severity = "error") -> Finding:
     return Finding("illegal-tiling", message, severity, field=field)
+
+
+def host_refuses(field: str, message: Message) -> Finding:
+    """The operator's host code would refuse this case. The plan is still made, so that the user can look at it."""
+    return Finding("host-refuses", message, field=field)
+
+
+def not_modelled(field: str, message: Message) -> Finding:
+    """The device would run other code than this plan models."""
+    return Finding("not-modelled", message, "warning", field=field)

@@ -1,11 +1,13 @@
 """What a kernel declares about itself. Shared code asks this, and never tests a kernel's name or class."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from explorer.basics.fields import Section
 from explorer.basics.messages import Message
+from explorer.core.findings import Finding, not_modelled
+from explorer.hardware.chips import Hardware
 from explorer.hardware.structs import TilingStruct
 from explorer.planning.definition import Definition, ParsedCase
 from explorer.planning.runner import Runner
@@ -27,7 +29,8 @@ class Kernel:
     result, if the kernel has arithmetic. A kernel that `is_tiled` assigns blocks to cores, so it has a balance and
     can be compared, swept and shrunk. `work_unit` is the unit of a core's load. `columns` gives the meaning and unit
     of each column of `blocks`. With a `showcase` caption, the home page draws its first preset. If a case stands for
-    a bare matrix, `bare_matrix` names the buffer that tensor files are compared as.
+    a bare matrix, `bare_matrix` names the buffer that tensor files are compared as. `modelled_archs` are the
+    architectures on which the operator runs the modelled tiler, if not all do.
     """
 
     name: str
@@ -45,5 +48,17 @@ class Kernel:
     hardware_fields: tuple[str, ...] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     structs: tuple[TilingStruct, ...] = ()
+    modelled_archs: tuple[int, ...] | None = None
     showcase: Message | None = None
     bare_matrix: str | None = None
+
+    def chip_findings(self, hardware: Hardware) -> Iterator[Finding]:
+        if self.modelled_archs is not None and hardware.arch not in self.modelled_archs:
+            message = Message(
+                "On the {chip}, {kernel} runs another tiler or none, so a device can show other numbers. "
+                "This plan applies the tiler of the {modelled} to the {chip}'s core counts and buffer sizes.",
+                chip=hardware.chip,
+                kernel=self.title,
+                modelled=self.default_chip,
+            )
+            yield not_modelled("chip", message)

@@ -109,7 +109,7 @@ class Plan(Generic[DefinitionT]):
 
     @cached_property
     def _findings(self) -> list[Finding]:
-        found = list(self.definition.own_findings())
+        found = [*self.kernel.chip_findings(self.hardware), *self.definition.own_findings()]
         # A kernel's own rule can name the formula behind an uninitialised read, so it speaks for that buffer.
         explained = {(finding.kind, finding.buffer) for finding in found if finding.kind == "uninitialised-read"}
         shared = map(self.definition.adjust_finding, check_log(self.log, self.hardware))

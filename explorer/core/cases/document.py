@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from explorer.basics.decoding import decode_text
 from explorer.basics.errors import CaseError, InvalidValueError, quoted
 from explorer.basics.fields import Section
 from explorer.basics.limits import MAX_CASE_BYTES
@@ -79,7 +80,7 @@ def parse_case(data: bytes | str) -> Case:
     if len(data) > MAX_CASE_BYTES:
         raise CaseError("case", Message("is larger than the limit of {limit:,} bytes", limit=MAX_CASE_BYTES))
     try:
-        document = json.loads(data, object_pairs_hook=_without_repeats)
+        document = json.loads(data if isinstance(data, str) else decode_text(data), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as fault:
         raise CaseError("case", _json_fault(fault)) from None
     except RecursionError:
