@@ -13,7 +13,8 @@ from explorer.planning.registry import kernel_named
 from explorer.readers.logs.kernel_formats import operator_kernels
 from explorer.readers.logs.reading import MAX_FILE_BYTES, read_data, understood
 from explorer.readers.logs.record import Record
-from explorer.ui.tools.logs.record import Found, show_record
+from explorer.ui.tools.logs.found import Found
+from explorer.ui.tools.logs.record import show_record
 from explorer.ui.widgets import bound, show_refusal
 
 MAX_LISTED = 500

@@ -1,7 +1,7 @@
 """One record on the page "Read logs": its values, what it lacks, its faults, and the way to its kernel's page."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -10,36 +10,20 @@ from explorer.basics.errors import CaseError
 from explorer.basics.fields import FormHint
 from explorer.basics.messages import Message, Plural, render, sentences, tr
 from explorer.basics.quantities import finding_count
-from explorer.core.cases.document import case_json, to_link
+from explorer.core.cases.document import case_json
 from explorer.planning.plan import Plan
 from explorer.planning.registry import kernel_named
 from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
 from explorer.readers.logs.record import Record
-from explorer.ui.navigation import case_link, page_path, page_title
+from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import state_of
-from explorer.ui.tools.frame import TILED_KERNELS
-from explorer.ui.tools.offsets import inputs as offset_inputs
-from explorer.ui.tools.tensors import inputs as tensor_inputs
+from explorer.ui.tools.logs.found import MAX_LAUNCHES, Found
+from explorer.ui.tools.logs.handover import hand_over
 from explorer.ui.widgets import bound, show_refusal, show_text
 
 MAX_FAULTS = 12
-MAX_LAUNCHES = 200
 _CURRENT_CASE, _TYPED = "My current case on the kernel's page", "A shape that I type here"
-
-
-class Found(NamedTuple):
-    record: Record
-    key: str
-    file: str
-    data: bytes
-
-    @property
-    def label(self) -> str:
-        kernel, source = self.record.kernel, self.record.source
-        if kernel:
-            return tr("{kernel}, {source} of {file}", kernel=kernel_named(kernel).title, source=source, file=self.file)
-        return tr("{source} of {file}", source=source, file=self.file)
 
 
 def show_record(chosen: Found, found: list[Found]) -> None:
@@ -51,7 +35,7 @@ def show_record(chosen: Found, found: list[Found]) -> None:
         st.warning(heading.render(), icon=":material/warning:")
         show_text("\n".join(map(render, record.warnings)))
     if record.page:
-        _hand_over(chosen, record.page, found)
+        hand_over(chosen, found, lambda launch: _planned(launch.record, launch))
         return
     left, right = st.columns([3, 2], gap="large")
     with right:
@@ -65,20 +49,6 @@ def show_record(chosen: Found, found: list[Found]) -> None:
             _show_way_on(record, planned)
         if planned and launch and launch.record.logged_tiling:
             _show_against_host(planned)
-
-
-def _hand_over(chosen: Found, page: str, found: list[Found]) -> None:
-    """Take prints or a tensor to the page that compares them, with the case of a launch that was found beside them."""
-    launches = {entry.label: entry for entry in found[:MAX_LAUNCHES] if entry.record.kernel in TILED_KERNELS}
-    parameters = {}
-    if launches:
-        launch = launches[st.selectbox("Compare it with", launches, help="A launch from your other files.")]
-        if not (planned := _planned(launch.record, launch)):
-            return
-        parameters["case"] = to_link(planned.clean_case)
-    if st.button(page_title(page).render(), type="primary", icon=":material/arrow_forward:"):
-        (offset_inputs if page == "diff" else tensor_inputs).receive(chosen.file, chosen.data)
-        st.switch_page(page_path(page), query_params=parameters)
 
 
 def _show_values(record: Record) -> None:
