@@ -73,19 +73,20 @@ class Definition(ABC, Generic[ProblemT]):
 class FormulaDefinition(Definition[ProblemT], Generic[ProblemT, TilingT]):
     """A definition whose accesses are formulas of a tiling and of loop indices. `TilingT` is a dataclass.
 
-    `tail` and `work` are the formulas that `Blocks` describes.
+    `tail` and `work` are the formulas that `Blocks` describes. A replaced formula that gives other values is an
+    error, unless it is listed as `harmless`: the kernel's own rules then decide which of its values are wrong.
     """
 
     core_kind: CoreKind = "vectorCores"
     tail = "0"
     work: str | None = "1"
-    steering: tuple[str, ...] = ()
+    harmless: tuple[str, ...] = ()
 
     def __init__(self, case: ParsedCase[ProblemT]) -> None:
         super().__init__(case)
         self.tiling = self.resolve_tiling(case.overrides)
         self.buffers = allocate(self.declare_buffers())
-        self.formulas = Formulas(self.constants, self.declare_formulas(), case.formulas, self.steering)
+        self.formulas = Formulas(self.constants, self.declare_formulas(), case.formulas, self.harmless)
         self.log = self.build_log()
 
     @abstractmethod

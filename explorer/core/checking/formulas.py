@@ -1,6 +1,6 @@
 """What formulas must satisfy: no value wraps, and a replaced formula gives what the built-in one does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -53,9 +53,9 @@ def overflows(table: Table, unit: WorkUnit = BLOCK) -> Iterator[Finding]:
 
 
 def differences(
-    table: Table, built_in: Table, replaced: Sequence[str], steering: set[str], unit: WorkUnit = BLOCK
+    table: Table, built_in: Table, replaced: Sequence[str], harmless: Collection[str], unit: WorkUnit = BLOCK
 ) -> Iterator[Finding]:
-    """A difference is an error in the formulas that steer an access, since data then moves elsewhere."""
+    """A difference is an error, since data may then move elsewhere, except in the `harmless` formulas."""
     for name in replaced:
         rows = np.flatnonzero(table.values[name].data != built_in[name])
         if rows.size:
@@ -70,5 +70,5 @@ def differences(
                 yours=table.explain(name, row),
                 ours=built_in.explain(name, row),
             )
-            severity: Severity = "error" if name in steering else "warning"
+            severity: Severity = "warning" if name in harmless else "error"
             yield at_block("differs", table, row, message, severity=severity, field=name, count=rows.size)

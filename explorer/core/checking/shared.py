@@ -48,8 +48,7 @@ def _stretch_findings(blocks: Blocks, table: Table, chunks: Sequence[Records], u
         yield from uninitialised_reads(on_chip, unit)
     formulas = blocks.formulas
     if replaced := [name for name in formulas.replaced if name in table.formulas and name not in outer]:
-        used = {*formulas.steering, *(name for records in chunks for name in records.site.origin.uses())}
-        yield from differences(table, formulas.restored(table, replaced), replaced, table.upstream(used), unit)
+        yield from differences(table, formulas.restored(table, replaced), replaced, formulas.harmless, unit)
 
 
 def _loop_findings(log: AccessLog, loop: FoldedLoop) -> list[Finding]:

@@ -12,12 +12,12 @@ from explorer.core.formula.table import Constants, Table, needed_formulas
 
 @dataclass(frozen=True, eq=False)
 class Formulas:
-    """All formulas of one case. `steering` names those that decide what is touched without being part of a site."""
+    """All formulas of one case. `harmless` names those that may differ from the built-in ones without an error."""
 
     constants: Constants = field(default_factory=dict)
     built_in: Mapping[str, str] = field(default_factory=dict)
     given: Mapping[str, str] = field(default_factory=dict)
-    steering: Collection[str] = ()
+    harmless: Collection[str] = ()
 
     @cached_property
     def texts(self) -> dict[str, str]:

@@ -42,7 +42,6 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
     core_kind = "cubeCores"
     tail = "s1RealSize != s1BaseSize"
     work = "s1RealSize * (s2EndIdx - s2StartIdx)"
-    steering = ("s2LoopLimit",)
 
     @cached_property
     def shape(self) -> Shape:
