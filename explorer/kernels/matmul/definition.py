@@ -59,7 +59,7 @@ class Matmul(FormulaDefinition[Problem, TilingValues]):
     core_kind = "cubeCores"
     tail = "mActual != l1M || nActual != l1N"
     work = "mActual * nActual"
-    harmless = ("mmadM",)
+    harmless = ("mmadM", "mRound", "nRound")
 
     def resolve_tiling(self, given: Mapping[str, Any]) -> TilingValues:
         fields = DEFAULT_TILING | dict(given)
