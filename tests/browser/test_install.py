@@ -11,7 +11,7 @@ def test_an_installed_copy_serves_from_any_directory(browser, tmp_path):
     site = tmp_path / "site"
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT], check=True)
     script = f"import sys; sys.path.insert(0, {str(site)!r}); from explorer import cli; "
-    script += "from explorer.core import paths; "
+    script += "from explorer.basics import paths; "
     script += f"assert str(paths.ROOT).startswith({str(site)!r}); cli.main()"
     with server([sys.executable, "-c", script], cwd=tmp_path) as address:
         visitor = Visitor(browser, address)

@@ -11,7 +11,7 @@ from streamlit.web import cli
 from explorer.ui import plotly_internals, streamlit_internals
 
 PACKAGE = Path(streamlit_internals.__file__).parents[2]
-PRIVATE = re.compile(r"data-testid|net_util|from streamlit\.[a-z]|pushState|_fullLayout|\.l2p\(|heatmap-label")
+PRIVATE = re.compile(r"data-testid|net_util|streamlit\.(web|runtime)|pushState|_fullLayout|\.l2p\(|heatmap-label")
 
 
 def test_private_parts_are_touched_in_two_folders_only():
