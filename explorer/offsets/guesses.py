@@ -84,6 +84,7 @@ class Guesser:
         yield from self._literals(self.column, round_only=True)
         yield from self._factors([self.whole], round_only=True)
         yield from self._paddings()
+        yield from self._lost_factors()
         yield from self._shifts([self.whole])
         yield from self._wraps(16, 8)
         yield from self._swaps()
@@ -145,6 +146,25 @@ class Guesser:
                     why = Message("{term} is scaled by {factor}", term=shown(term.source), factor=str(factor))
                     why = _with_unit_hint(why) if _is_round(factor) else why
                     yield Guess("factor" if term.is_whole else "term", term.becomes(term.as_factor + scale, True), why)
+
+    def _lost_factors(self) -> Iterator[Guess]:
+        """A product without one of its factors. In (a + b) * f, the brackets may be lost too."""
+        for term in self.terms:
+            if term.node.kind != "binary" or term.node.symbol != "*":
+                continue
+            for kept, factor in itertools.permutations(term._replace(node=operand) for operand in term.node.operands):
+                if factor.node.kind == "number":
+                    continue
+                yield Guess("term", term.becomes(kept.closed), _lacks(kept, factor))
+                inner = kept.node.operands[0] if kept.node.kind == "group" else kept.node
+                if inner.kind == "binary" and inner.symbol in ("+", "-"):
+                    left, right = (term._replace(node=operand) for operand in inner.operands)
+                    scaled_left, scaled_right = (f"{side.as_factor} * {factor.closed}" for side in (left, right))
+                    for bare, source in (
+                        (left, f"{left.as_addend} {inner.symbol} {scaled_right}"),
+                        (right, f"{scaled_left} {inner.symbol} {right.as_factor}"),
+                    ):
+                        yield Guess("term", term.becomes(source, enclose=True), _lacks(bare, factor))
 
     def _shifts(self, terms: list[Term]) -> Iterator[Guess]:
         for term in terms:
@@ -246,6 +266,10 @@ class Guesser:
 
 def _with_unit_hint(why: Message) -> Message:
     return Message("{why} (bytes for elements, or another dtype's C0?)", why=why)
+
+
+def _lacks(term: Term, factor: Term) -> Message:
+    return Message("{term} lacks its factor {factor}", term=shown(term.source), factor=shown(factor.source))
 
 
 def _wrong_variable(names: list[str], term: Term) -> Message:
