@@ -13,9 +13,10 @@ from explorer.basics.messages import Message, render, tr
 from explorer.basics.parsing import normalize_text
 from explorer.cli.common import AsJson, app, write_file
 from explorer.core.cases.document import case_json
+from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
 from explorer.readers.logs import reading
-from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
+from explorer.readers.logs.comparison import against_host, core_count_warning, dtype_clue, explain_fault, is_case_for
 from explorer.readers.logs.record import Record
 
 MAX_IN_FULL = 20
@@ -43,6 +44,7 @@ def read(
             )
         records = {record: records[record]}
     answers = _answers(settings or [], list(records.values()))
+    compared = _case_to_compare(against, list(records.values())) if against else None
     if output:
         modelled = [found for found in records.values() if found.kernel] or [*records.values()][:1]
         if len(modelled) > 1:
@@ -50,9 +52,11 @@ def read(
                 "--record", Message("the file holds {count:,} launch records; pick one", count=len(modelled))
             )
         write_file(output, (case_json(modelled[0].case(**answers), indent=2) + "\n").encode(), "--output")
+    if compared and len(records) > MAX_IN_FULL:
+        records = {number: found for number, found in records.items() if found.faults}
     in_full = len(records) <= MAX_IN_FULL
     reports = [
-        _summary(number, found) | (_examined(found, answers, against) if in_full else {})
+        _summary(number, found) | (_examined(found, answers, compared) if in_full else {})
         for number, found in records.items()
     ]
     if as_json:
@@ -60,6 +64,8 @@ def read(
     else:
         print("\n".join(line for report in reports for line in (_lines(report) if in_full else [_heading(report)])))
     if not in_full:
+        for note in next(iter(records.values())).unread:
+            print(tr("warning: {warning}", warning=note), file=sys.stderr)
         print(tr("Pick one with --record N to see its case and its comparison with the host tiler."), file=sys.stderr)
 
 
@@ -79,44 +85,64 @@ def _answers(settings: list[str], records: list[Record]) -> dict[str, str]:
     return answers
 
 
+def _case_to_compare(path: Path, records: list[Record]) -> Plan[Any]:
+    planned, faulting = plan(path), [record for record in records if record.faults]
+    if not faulting:
+        raise CaseError("--against", Message("compares faults with a case, and no fault was read"))
+    if not any(is_case_for(record, planned) for record in faulting):
+        raise CaseError(
+            "--against",
+            Message(
+                "is a case of {given}, and the faults are in {kernel}",
+                given=planned.kernel.name,
+                kernel=faulting[0].kernel,
+            ),
+        )
+    return planned
+
+
 def _summary(number: int, record: Record) -> dict[str, Any]:
-    names = ("kernel", "source", "values", "missing", "warnings", "notes")
+    names = ("kernel", "source", "values", "missing", "warnings", "notes", "unread")
     faults = [{"message": fault.message, **asdict(fault)} for fault in record.faults]
     return {"record": number, **{name: getattr(record, name) for name in names}, "faults": faults}
 
 
-def _examined(record: Record, answers: dict[str, str], against: Path | None) -> dict[str, Any]:
-    if not record.kernel:
-        return {}
-    given = record.parse_answers(answers)["problem"]
-    questions = {name: required for name, required in record.questions(answers).items() if name not in given}
-    report: dict[str, Any] = {
-        "missing": [name for name, required in questions.items() if required],
-        "defaulted": [name for name, required in questions.items() if not required],
-        "notes": record.notes + ([clue] if "dtype" in questions and (clue := dtype_clue(record)) else []),
-    }
-    planned = plan(against) if against and record.faults else None
-    if planned and planned.kernel.name != record.kernel:
-        raise CaseError(
-            "--against",
-            Message(
-                "is a case of {given}, and the faults are in {kernel}", given=planned.kernel.name, kernel=record.kernel
-            ),
-        )
-    if not report["missing"]:
-        try:
-            case = report["case"] = record.case(**answers)
-            if record.logged_tiling:
-                report["differences"] = [field._asdict() for field in against_host(case) if field.differs]
-            planned = planned or (plan(case) if record.faults else None)
-        except CaseError as refusal:
-            report["warnings"] = [
-                *record.warnings,
-                Message("The launch cannot be planned: {reason}.", reason=refusal.message),
-            ]
+def _examined(record: Record, answers: dict[str, str], against: Plan[Any] | None) -> dict[str, Any]:
+    report: dict[str, Any] = {"warnings": list(record.warnings), "notes": list(record.notes)}
+    planned = _add_case(report, record, answers) if record.kernel else None
+    if against and record.faults:
+        if is_case_for(record, against):
+            planned, note = (
+                against,
+                Message("The faults are compared with the given case of {kernel}.", kernel=against.kernel.name),
+            )
+        else:
+            note = Message("The given case is of {kernel}, so it is not used here.", kernel=against.kernel.name)
+        report["notes"].append(note)
     if planned:
+        report["warnings"] += filter(None, [core_count_warning(record, planned)])
+    if planned and record.faults:
         report["clues"] = [[clue.text for clue in explain_fault(fault, planned)] for fault in record.faults]
     return report
+
+
+def _add_case(report: dict[str, Any], record: Record, answers: dict[str, str]) -> Plan[Any] | None:
+    """Add what the launch lacks, or else its case. A plan is made only for faults or a count of blocks."""
+    given = record.parse_answers(answers)["problem"]
+    questions = {name: required for name, required in record.questions(answers).items() if name not in given}
+    report["missing"] = [name for name, required in questions.items() if required]
+    report["defaulted"] = [name for name, required in questions.items() if not required]
+    report["notes"] += [clue] if "dtype" in questions and (clue := dtype_clue(record)) else []
+    if report["missing"]:
+        return None
+    try:
+        case = report["case"] = record.case(**answers)
+        if record.logged_tiling:
+            report["differences"] = [field._asdict() for field in against_host(case) if field.differs]
+        return plan(case) if record.faults or "numBlocks" in record.values else None
+    except CaseError as refusal:
+        report["warnings"].append(Message("The launch cannot be planned: {reason}.", reason=refusal.message))
+        return None
 
 
 def _heading(report: dict[str, Any]) -> str:
@@ -139,6 +165,8 @@ def _lines(report: dict[str, Any]) -> list[str]:
         tr("differs: {field} is {logged}; the host tiler chooses {host}", **field)
         for field in report.get("differences", ())
     ]
-    if report.get("differences") == []:
+    if report.get("differences") == [] and report["unread"]:
+        lines.append(tr("The fields that were read are the host tiler's, but some lines were not read."))
+    elif report.get("differences") == []:
         lines.append(tr("The logged tiling is the host tiler's."))
     return [_heading(report), *(f"  {line}" for line in lines)]

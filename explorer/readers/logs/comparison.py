@@ -8,10 +8,11 @@ import numpy as np
 
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, sentences
+from explorer.basics.quantities import core_count
 from explorer.core.accesses.records import Records
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
-from explorer.readers.logs.kernel_formats import format_of
+from explorer.readers.logs.kernel_formats import format_of, operator_kernels
 from explorer.readers.logs.parsed_launch import Fault, name_blocks, same_value
 from explorer.readers.logs.record import Record
 
@@ -57,9 +58,31 @@ def dtype_clue(record: Record) -> Message | None:
     return Message("The host tiler chooses this tiling for elements of {width} B only.", width=widths[0])
 
 
+def is_case_for(record: Record, planned: Plan[Any]) -> bool:
+    """A kernel that models no operator, such as the user's own, can stand for any."""
+    return record.kernel in (None, planned.kernel.name) or planned.kernel.name not in operator_kernels()
+
+
+def core_count_warning(record: Record, planned: Plan[Any]) -> Message | None:
+    """A launch may have idle blocks, but only if it takes the whole chip."""
+    launched, blocks = record.values.get("numBlocks"), planned.log.blocks
+    if not (isinstance(launched, int) and launched and blocks.table.rows):
+        return None
+    used, available = int(blocks.table["core"].max()) + 1, getattr(planned.hardware, blocks.core_kind)
+    if launched == used or used < launched == available:
+        return None
+    return Message(
+        "The launch has {launched}, and this case gives work to {used} on {chip}. Give the launch's chip or {field}.",
+        launched=core_count(launched),
+        used=core_count(used),
+        chip=planned.hardware.chip,
+        field=blocks.core_kind,
+    )
+
+
 def cores_of(fault: Fault, planned: Plan[Any]) -> list[int]:
     """A sanitizer counts vector cores, of which a cube core has two. The runtime's blk is the block itself."""
-    paired = fault.size is not None and fault.unit == "aiv" and planned.log.blocks.core_kind == "cubeCores"
+    paired = bool(fault.space) and fault.unit == "aiv" and planned.log.blocks.core_kind == "cubeCores"
     return sorted({block // 2 if paired else block for block in fault.blocks})
 
 
@@ -83,16 +106,29 @@ def explain_fault(fault: Fault, planned: Plan[Any]) -> list[Clue]:
                 Message("This plan gives no work to {blocks}. Is it the same launch?", blocks=name_blocks(tuple(cores)))
             )
         ]
-    clues = [Clue(found.headline, found.core, found.step) for found in planned.check() if found.core in cores]
+    clues = list(_findings_of(cores, planned))
     mode = next((mode for mode in ("read", "write") if mode in fault.kind and fault.size is not None), "")
     for records in planned.log.records:
         if records.buffer.space == (fault.space or "GM") and records.mode.startswith(mode):
             rows = np.flatnonzero(np.isin(records.core, present) & (records.boxes.sizes() > 0))
-            clues += _wide_offsets(records, rows) if fault.size is None else _fitting_sizes(records, rows, fault.size)
+            if fault.size is not None:
+                clues += _fitting_sizes(records, rows, fault.size)
+            elif not fault.space:
+                clues += _wide_offsets(records, rows)
     plain = Message("No size or offset of the plan stands out there.")
     blocks = planned.log.blocks
     first = blocks.first_steps[blocks.table["core"] == present[0]][0]
     return clues or [Clue(plain, int(present[0]), int(first))]
+
+
+def _findings_of(cores: list[int], planned: Plan[Any]) -> Iterator[Clue]:
+    """A finding names only the first block that its cause hits."""
+    for found in planned.check():
+        if found.core in cores:
+            yield Clue(found.headline, found.core, found.step)
+        elif found.core is not None and found.core < cores[-1] and found.count > 1 and found.severity == "error":
+            text = Message("This begins in an earlier block and may reach this one: {finding}", finding=found.headline)
+            yield Clue(text, found.core, found.step)
 
 
 def _wide_offsets(records: Records, rows: np.ndarray) -> Iterator[Clue]:

@@ -35,7 +35,8 @@ class DevicePrints:
         self._pointers: dict[str, int] = {}
         self._parsers = [log_format.print_parser() for log_format in log_formats().values() if log_format.print_parser]
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: Line) -> bool:
+        """Say whether the line shows that a core printed it."""
         text = line.message
         core = _CORE.search(text)
         if core and core[3]:
@@ -44,10 +45,13 @@ class DevicePrints:
             self._pointers.setdefault("tensors", line.number)
         elif "CANN Version" not in text and (pairs := number_pairs(text)):
             printer = f"{core[1]} {core[2]}" if core else self._header
-            if any(parser.feed(line, printer, pairs) for parser in self._parsers):
-                return
-            if printer or (len(pairs) > 1 and any(names_a_core(name) for name, _ in pairs)):
+            of_a_core = bool(printer) or (len(pairs) > 1 and any(names_a_core(name) for name, _ in pairs))
+            if not any(parser.feed(line, printer, pairs) for parser in self._parsers) and of_a_core:
                 self._pointers.setdefault("diff", line.number)
+            return of_a_core
+        else:
+            return bool(core)
+        return True
 
     def finish(self) -> Iterator[ParsedLaunch]:
         for parser in self._parsers:

@@ -6,14 +6,19 @@ from dataclasses import dataclass, field, replace
 
 from explorer.basics.messages import Message
 from explorer.readers.logs.kernel_formats import kernel_of_operator
-from explorer.readers.logs.lines import Line
+from explorer.readers.logs.lines import TRAILER, Line
 from explorer.readers.logs.parsed_launch import Fault, Hint, ParsedLaunch, operand, require_room
 from explorer.readers.logs.tiling_bytes import decode_bytes
 from explorer.readers.logs.tiling_words import MAX_WORDS, pack_words
+from explorer.readers.unread import Unread
 
-_CORE = re.compile(r"(aivec|aicore) error(?: exception)?, core id is (\d{1,9})(?:, error code = (\w{1,20}))?")
+_CORE = re.compile(
+    r"(aivec|aicore)(?:tor)? error(?: exception)?, core ?id(?: is| ?[=:]) ?(\d{1,9})(?:, error code ?= ?(\w{1,20}))?"
+)
+_PROCESS = re.compile(r"\[PID: ?(\d{1,12})\]")
+_LAUNCH = re.compile(r"tilingKey ?= ?(\d{1,20}), print .{0,100}?\b(?:blockDim|numBlocks) ?= ?(\d{1,9})")
 _BASE = re.compile(r"para base: ?(0x[0-9a-fA-F]{1,16})")
-_REASON = re.compile(r"errorStr: ?(.{0,400}?)\.?(?: fixp_error|,? ?fsmId|,? blk:|\s*$)")
+_REASON = re.compile(r"errorStr: ?(.{0,400}?)\.?(?: fixp_error|,? ?fsmId|,? blk:|,? subErrType|\s*$)")
 _BLOCK = re.compile(r"\bblk: ?(\d{1,9})")
 _NAME = re.compile(r"(?:fault kernel_name ?=|dev_func:) ?([\w/]{1,300})")
 _KEY_IN_NAME = re.compile(r"_(\d{1,20})(?:_mix_ai[cv])?(?:_+kernel\d)?$")
@@ -22,12 +27,16 @@ _WORD = re.compile(r"\b(?:0[xX])?([0-9a-fA-F]{1,16})\b")
 _OPERAND = re.compile(r"\b(in|out)put:(\d{1,4});shape:\[([^\]]{0,400})\];format:(\w{1,40});dtype:(\w{1,40})")
 _NUMBER = re.compile(r"\b(block_dim|tiling_key): ?(\d{1,20})")
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
+_SIGNS = ("core id is", "error from device", "errorStr", "fault kernel_name", "after execute(", ") after execute")
+_UNKNOWN_FORM = Message("It looks like a part of an AI Core error report, in a form that is not known.")
 _LETTERS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 
 
 @dataclass
 class _Report:
     launch: ParsedLaunch
+    worker: str
+    process: str = ""
     facts: dict[str, str] = field(default_factory=dict)
     core_lines: set[str] = field(default_factory=set)
     bases: set[int] = field(default_factory=set)
@@ -37,20 +46,37 @@ class _Report:
 
 
 class FaultReports:
-    cues = ("core id is", "errorStr", "kernel_name", "after execute", "[AIC_INFO]", "tiling_data:")
+    cues = (*_SIGNS, "extend info", "argsSize", "[AIC_INFO]", "tiling_data:")
     wants_every_line = False
 
-    def __init__(self, hint: Hint) -> None:
-        self._hint = hint
+    def __init__(self, hint: Hint, unread: Unread) -> None:
+        self._hint, self._unread = hint, unread
         self._reports: list[_Report] = []
         self._latest: dict[str, _Report] = {}
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: Line) -> bool:
+        # An error text that lost its line breaks still has the end of each message.
+        messages = TRAILER.split(line.message)[::2]
+        taken = [self._add_message(line._replace(message=message)) for message in messages]
+        return any(taken)
+
+    def _add_message(self, line: Line) -> bool:
         message = line.message
-        if core := _CORE.search(message):
+        core, reason = _CORE.search(message), _REASON.search(message)
+        # Older runtimes name the core again in the second line.
+        if core and "extend info" in message[: core.start()]:
+            core = None
+        if core:
             self._add_core(line, core)
-        elif reason := _REASON.search(message):
+        if reason:
             self._add_reason(line, reason[1].strip())
+        return bool(core or reason) or "extend info from" in message or self._add_launch_message(line)
+
+    def _add_launch_message(self, line: Line) -> bool:
+        message = line.message
+        if launch := _LAUNCH.search(message):
+            self._add_fact(line, "launched key", launch[1])
+            self._add_fact(line, "launched blocks", launch[2])
         elif name := _NAME.search(message):
             self._add_fact(line, "function" if name[0].startswith("dev_func") else "name", name[1])
         elif start := _ARGS.search(message):
@@ -59,22 +85,36 @@ class FaultReports:
             report.arguments |= {first + position: int(word, 16) for position, word in enumerate(words)}
         elif "tiling_data:" in message:
             self._add_fact(line, "tiling_data", message.partition("tiling_data:")[2])
-        else:
+        elif any(sign in message for sign in _SIGNS):
+            self._unread.add(_UNKNOWN_FORM, line.number, message)
+        elif "[AIC_INFO]" in message:
             for label, number in _NUMBER.findall(message):
                 self._add_fact(line, label, number)
             for side, slot, shape, layout, dtype in _OPERAND.findall(message):
                 launch = self._add_fact(line, f"{side}put[{slot}]", shape).launch
                 (launch.inputs if side == "in" else launch.outputs)[int(slot)] = operand(shape, dtype, layout)
+        else:
+            return False
+        return True
 
     def _report(self, line: Line, fresh: bool = False) -> _Report:
         writer = line.pid or line.worker
+        if not (fresh or line.pid) and (begun := self._begun_under_another_tag(line)):
+            self._latest[writer] = begun
         if fresh or writer not in self._latest:
-            self._latest[writer] = _Report(
-                ParsedLaunch(Message("AI Core error: {place}", place=line.origin), line.number)
-            )
+            launch = ParsedLaunch(Message("AI Core error: {place}", place=line.origin), line.number)
+            self._latest[writer] = _Report(launch, line.worker)
             self._reports.append(self._latest[writer])
             require_room(len(self._reports))
         return self._latest[writer]
+
+    def _begun_under_another_tag(self, line: Line) -> _Report | None:
+        """A launcher may tag only the first line of an error text, or all but the first."""
+        own = self._latest.get(line.worker)
+        if not self._reports or (own and own.halves) or _CORE.search(line.message):
+            return None
+        last = self._reports[-1]
+        return last if "" in last.halves and not (last.worker and line.worker) else None
 
     def _add_fact(self, line: Line, name: str, text: str) -> _Report:
         report = self._report(line, fresh=self._report(line).facts.get(name, text) != text)
@@ -84,10 +124,15 @@ class FaultReports:
     def _add_core(self, line: Line, core: re.Match[str]) -> None:
         report = self._report(line)
         report.halves.pop(line.tid, None)
-        if line.message in report.core_lines:
+        # What stands before the runtime's own words differs when a framework repeats the error.
+        own_words = line.message.rpartition("error from device")[2]
+        if own_words in report.core_lines:
             return
-        report = self._report(line, fresh=bool(report.facts and report.core_lines))
-        report.core_lines.add(line.message)
+        process = named[1] if (named := _PROCESS.search(line.message)) else report.process
+        is_another = report.facts or process != report.process
+        report = self._report(line, fresh=bool(is_another and report.core_lines))
+        report.process = process
+        report.core_lines.add(own_words)
         report.bases |= {int(base, 16) for base in _BASE.findall(line.message)}
         report.halves[line.tid] = len(report.launch.faults)
         unit = "aiv" if core[1] == "aivec" else "aic"
@@ -110,14 +155,16 @@ class FaultReports:
         for report in self._reports:
             launch, facts = report.launch, report.facts
             name = facts.get("name") or facts.get("function")
-            if not (name or launch.faults or "tiling_data" in facts):
+            if not (name or launch.faults or launch.inputs or report.arguments or "tiling_data" in facts):
                 continue
             launch.kernel = kernel_of_operator(name) if name else self._hint.kernel
+            launch.operator = name or ""
             suffix = _KEY_IN_NAME.search(facts.get("name", ""))
-            key_text = facts.get("tiling_key") or (suffix and suffix[1])
+            key_text = facts.get("tiling_key") or (suffix and suffix[1]) or facts.get("launched key")
             key = int(key_text) if key_text else self._hint.tiling_key
             launch.stated |= {"kernelName": name} if name else {}
-            launch.stated |= {"numBlocks": int(facts["block_dim"])} if "block_dim" in facts else {}
+            if blocks := facts.get("block_dim") or facts.get("launched blocks"):
+                launch.stated["numBlocks"] = int(blocks)
             if data := _tiling_of(report):
                 decode_bytes(launch, data, key, loose=True)
             elif key is not None:

@@ -8,10 +8,12 @@ from explorer.basics.messages import Message
 from explorer.readers.logs.formats import Part, Stage
 from explorer.readers.logs.kernel_formats import format_of, kernel_of_operator, log_formats
 from explorer.readers.logs.lines import Line
+from explorer.readers.logs.named_values import is_list_of_values, listed_values
 from explorer.readers.logs.parsed_launch import Hint, ParsedLaunch, operand, require_room, whole_numbers
 from explorer.readers.logs.word_dumps import LaunchDump, WordDump, decode_dump
+from explorer.readers.unread import Unread
 
-_WORDS = re.compile(r"(?:content|tiling data) ?:(?=[ \d-]|$)")
+_WORDS = re.compile(r"(?:content|tiling data) ?:(?=\s*+(?:[\[\d-]|$))")
 _KEY = re.compile(r"(?i)tiling ?key ?: ?(\d{1,20})")
 _SIZE = re.compile(r"(?:data size|len) ?: ?(\d{1,9})")
 _BLOCKS = re.compile(r"(?i)(?:numBlocks|block ?dim) ?: ?(\d{1,9})")
@@ -22,6 +24,9 @@ _OPERAND = re.compile(
     r"\(ori_shape: ?\[([^\]]{0,400})\]\), ?\(format: ?(\w{1,40})"
 )
 _PLATFORM = {"vectorCores", "cubeCores", "ubSize", "l1Size", "l0cSize"}
+_UNKNOWN_MESSAGE = Message("It lists values of a modelled operator, in a form that is not known.")
+_UNKNOWN_DUMP = Message("It looks like a dump of tiling data or of operands, in a form that is not known.")
+_DUMP = re.compile(r"(?i)tiling[ _]?data\b.{0,60}?(?:(?:0x[\da-f]{1,16}|\d{1,20})[ ,]{1,3}){4}")
 
 
 @dataclass
@@ -30,6 +35,8 @@ class _OpenLaunch:
     stage: Stage = Stage.PROBLEM
     parts: dict[str, object] = field(default_factory=dict)
     dumps: list[WordDump] = field(default_factory=list)
+    # The messages that were read as plain lists of values, with no format of a kernel.
+    lists: list[Line] = field(default_factory=list)
 
     def takes(self, name: str, stage: Stage, content: object) -> bool:
         # A tiler that tries several templates prints the same problem for each.
@@ -40,11 +47,15 @@ class _OpenLaunch:
 class HostLog:
     """The parser of the messages that host tilers and the launcher write."""
 
-    def __init__(self, hint: Hint) -> None:
+    # Any line that `feed_list` takes holds one of these.
+    list_cues = ("iling", "ILING", "OpName")
+
+    def __init__(self, hint: Hint, unread: Unread) -> None:
         self._formats = log_formats()
         named = (cue for log_format in self._formats.values() for cue in log_format.cues or log_format.operators)
         self.cues = (*named, "PrintTilingData", "tiling data", "Tiling Key", "TilingContext")
-        self._hint = hint
+        self._hint, self._unread = hint, unread
+        self._understood: set[str] = set()
         self._launches: list[_OpenLaunch] = []
         self._latest: dict[tuple[str | None, ...], _OpenLaunch] = {}
         self._unfinished: dict[tuple[str, str], WordDump] = {}
@@ -53,7 +64,7 @@ class HostLog:
     def wants_every_line(self) -> bool:
         return bool(self._unfinished)
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: Line) -> bool:
         message = line.message
         if chunk := _CHUNK.search(message):
             self._add_chunk(line, int(chunk[1]), message[chunk.end() :])
@@ -67,21 +78,51 @@ class HostLog:
             self._launch(line, self._kernel(line), "words", Stage.WORDS).dumps.append(dump)
             self._unfinished[line.pid, line.tid] = dump
             self._add_words(line, message[start.end() :])
-        elif "TilingContext" in message:
+        elif "TilingContext" in message and "dtype" in message:
             self._add_operands(line)
         elif self._unfinished and _ONLY_WORDS.fullmatch(message):
             self._add_words(line, message)
         else:
-            self._add_named(line)
+            return self._add_named(line)
+        return True
+
+    def feed_list(self, line: Line) -> bool:
+        """Take a line that no parser knows, if a tiler lists values in it."""
+        of_tiling, message = line.mentions_tiling, line.message
+        if not (of_tiling or line.operator):
+            return False
+        values, only_values = listed_values(message), is_list_of_values(message)
+        numbers = sum(not isinstance(value, str) for value in values.values())
+        if of_tiling and numbers < 2 and _DUMP.search(message):
+            self._unread.add(_UNKNOWN_DUMP, line.number, message)
+            return True
+        # One value alone needs more signs that a tiler wrote it.
+        if numbers < (1 if of_tiling and line.operator and only_values else 2) or not (of_tiling or only_values):
+            return False
+        launch = self._latest.get((line.pid, line.tid, None, line.operator))
+        if not launch or launch.stage == Stage.LAUNCH or values.keys() & launch.parsed.named.keys():
+            launch = self._begin(line, None)
+        launch.stage = max(launch.stage, Stage.NAMED)
+        launch.parsed.named |= values
+        launch.lists.append(line)
+        self._latest[line.pid, line.tid, None, line.operator] = launch
+        return True
 
     def finish(self) -> Iterator[ParsedLaunch]:
+        listed = set()
         for launch in self._launches:
             parsed = launch.parsed
             for dump in launch.dumps:
                 decode_dump(parsed, dump)
             tiling = (parsed.named | parsed.decoded).keys()
             if parsed.kernel is None:
-                if "int32" in tiling:
+                if "int32" in tiling or parsed.inputs:
+                    yield parsed
+                elif launch.lists and self._kernel(launch.lists[0]) in self._understood:
+                    for line in launch.lists:
+                        self._unread.add(_UNKNOWN_MESSAGE, line.number, line.message)
+                elif launch.lists and (content := (parsed.operator, repr(parsed.named))) not in listed:
+                    listed.add(content)
                     yield parsed
             elif parsed.inputs or parsed.stated.keys() - _PLATFORM or tiling - format_of(parsed.kernel).common_names:
                 yield parsed
@@ -101,34 +142,40 @@ class HostLog:
         places: list[tuple[str | None, ...]]
         places = [own, by_kernel] if stage == Stage.LAUNCH else [own] if line.pid or line.operator else [by_worker]
         if not (line.pid or line.operator or kernel):
-            places = [(line.worker,)]
+            places = [(line.worker,), own]
         candidates = (self._latest.get(place) for place in places)
         launch = next((found for found in candidates if found and found.takes(name, stage, content)), None)
-        if launch is None:
-            launch = _OpenLaunch(ParsedLaunch(Message("host log: {place}", place=line.origin), line.number, kernel))
-            self._launches.append(launch)
-            require_room(len(self._launches))
+        launch = launch or self._begin(line, kernel)
         launch.stage, launch.parts[name] = stage, content
         self._latest |= dict.fromkeys((own, by_kernel, by_worker, (line.worker,)), launch)
         self._unfinished.pop((line.pid, line.tid), None)
         return launch
 
-    def _add_named(self, line: Line) -> None:
+    def _begin(self, line: Line, kernel: str | None) -> _OpenLaunch:
+        source = Message("host log: {place}", place=line.origin)
+        operator = line.file if kernel and not kernel_of_operator(line.operator) else line.operator
+        self._launches.append(_OpenLaunch(ParsedLaunch(source, line.number, kernel, operator=operator)))
+        require_room(len(self._launches))
+        return self._launches[-1]
+
+    def _add_named(self, line: Line) -> bool:
         for kernel, log_format in self._formats.items():
             if parts := log_format.parse_message(line.message):
-                for part in parts:
-                    self._add_part(line, kernel, part)
-                return
+                taken = [self._add_part(line, kernel, part) for part in parts]
+                return any(taken)
+        return False
 
-    def _add_part(self, line: Line, kernel: str, part: Part) -> None:
+    def _add_part(self, line: Line, kernel: str, part: Part) -> bool:
         if part.shared and line.operator and self._kernel(line) != kernel:
-            return
+            return False
         if part.continues and not line.operator:
             begun = self._latest.get((line.pid, line.tid, kernel) if line.pid else (line.worker, kernel))
             if not (begun and begun.takes(part.name, part.stage, None)):
-                return
+                return False
+        self._understood.add(kernel)
         parsed = self._launch(line, kernel, part.name, part.stage, part.values).parsed
         (parsed.stated if part.stage == Stage.PROBLEM else parsed.named).update(part.values)
+        return True
 
     def _add_chunk(self, line: Line, index: int, text: str) -> None:
         kernel = self._kernel(line)
@@ -147,7 +194,8 @@ class HostLog:
 
     def _add_operands(self, line: Line) -> None:
         kernel, operands = self._kernel(line), _OPERAND.findall(line.message)
-        if not (kernel and operands):
+        if not operands:
+            self._unread.add(_UNKNOWN_DUMP, line.number, line.message)
             return
         # This message may come before or after the named tiling.
         last = self._latest.get((line.pid, line.tid, kernel, line.operator))

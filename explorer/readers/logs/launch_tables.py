@@ -53,7 +53,7 @@ def read_table(lines: Iterable[str], header: Header, hint: Hint) -> list[ParsedL
         if header.kind == "tests":
             found += [_test(number, row, hint)] if _is_a_test(row) else []
         elif kernel := kernel_of_operator(operator[:300]):
-            found.append(_profiled(number, row, kernel))
+            found.append(_profiled(number, row, kernel, operator))
         else:
             skipped[operator] += 1
         require_room(len(found))
@@ -92,9 +92,10 @@ def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, Row]]:
         raise CaseError("file", reason) from None
 
 
-def _profiled(number: int, row: Row, kernel: str) -> ParsedLaunch:
+def _profiled(number: int, row: Row, kernel: str, operator: str) -> ParsedLaunch:
     name = row.get("opname") or row.get("name") or kernel
     launch = ParsedLaunch(Message("profiler: {place}", place=place_in_file(number, name[:100])), number, kernel)
+    launch.operator = operator
     launch.inputs, launch.outputs = _operands(row, "input"), _operands(row, "output")
     _take_numbers(launch, row, {"blockdim": "numBlocks", "blocknum": "numBlocks"})
     return launch

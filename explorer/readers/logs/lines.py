@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from explorer.basics.messages import Message, Series
 
-_HEADER = re.compile(r"\[(?:DEBUG|INFO|WARN|WARNING|ERROR|EVENT|TRACE)\] {0,4}\w{1,40}\((\d{1,12}),[^)]{0,80}\):")
+_HEADER = re.compile(r"\[(DEBUG|INFO|WARN|WARNING|ERROR|EVENT|TRACE)\] {0,4}\w{1,40}\((\d{1,12}),[^)]{0,80}\):")
 _ORIGIN = re.compile(
     r"[\d:. -]{0,40}(?:\[([^\]:]{1,200}):\d{1,9}\])? ?(?:(\d{1,12}) [\w:~]{1,100}:)?((?: ?\[[\w:~ ]{0,100}\]){0,8})"
 )
@@ -17,6 +17,9 @@ _PREFIX = re.compile(
     rf"(?:[^\s\"]{{1,300}}?\.(?:log|txt|out)[:-])?(?:\d{{1,12}}[:-](?!\d+[,.]))?(?:\s*(?:{_WORKER.pattern}):?)?"
 )
 _PREFIX_ROOM = 600
+_STATUS = re.compile(r"errno\[(\d{1,9})\] ?")
+# The end of each message in the error text that the runtime gives to a framework.
+TRAILER = re.compile(r"\[FUNC:[^\]]{0,200}\]\[FILE:([^\]]{0,200})\]\[LINE:\d{1,9}\]")
 
 
 class Line(NamedTuple):
@@ -29,6 +32,18 @@ class Line(NamedTuple):
     tid: str = ""
     operator: str = ""
     file: str = ""
+    level: str = ""
+    # All that stands between the header and the message, such as the module and the function.
+    tags: str = ""
+
+    @property
+    def status(self) -> str:
+        found = _STATUS.search(self.tags) or _STATUS.match(self.message)
+        return found[1] if found else ""
+
+    @property
+    def mentions_tiling(self) -> bool:
+        return "tiling" in self.tags.lower() or "tiling" in self.message.lower()
 
     @property
     def origin(self) -> Message:
@@ -53,7 +68,7 @@ def split_line(number: int, text: str) -> Line:
     pid = tid = file = ""
     if header and (origin := _ORIGIN.match(text, header.end())):
         thread = _THREAD.search(origin[3])
-        pid, file, start = header[1], origin[1] or "", origin.end()
+        pid, file, start = header[2], origin[1] or "", origin.end()
         tid = origin[2] or (thread[1] if thread else pid)
         start = min(start, text.find("[AIC_INFO]") % (len(text) + 1))
     else:
@@ -61,7 +76,9 @@ def split_line(number: int, text: str) -> Line:
         start = prefix.end() if prefix else 0
     named = _OP_NAME.search(text, start, start + _PREFIX_ROOM)
     # Space at the end is kept: a launch dump is cut by characters.
-    message = text[named.end() if named else start :].lstrip()
+    start = named.end() if named else start
+    message = text[start:].lstrip()
     if named and message.startswith('"'):
         message = message[1:].rstrip()[:-1] if message[1:].rstrip().endswith('"') else message[1:]
-    return Line(number, message, worker, pid, tid, named[1] if named else "", file)
+    level, tags = (header[1], text[header.end() : start]) if header else ("", "")
+    return Line(number, message, worker, pid, tid, named[1] if named else "", file, level, tags)

@@ -69,6 +69,9 @@ class ParsedLaunch:
     warnings: list[Message] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
     page: str | None = None
+    # The name that the file gives to the operator, its node or its kernel function.
+    operator: str = ""
+    tiling_bytes: bytes | None = None
 
 
 class Hint(NamedTuple):

@@ -13,7 +13,8 @@ class InferredProblem:
     """The fields of a problem that are known, and those that are still open.
 
     `needed` must be in `problem` before it is planned; `optional` has a default that may be wrong for the launch.
-    `derived` holds values that follow from the file and are not fields of the problem.
+    `derived` holds values that follow from the file and are not fields of the problem. `hardware` is what follows
+    for the chip, where the file does not state it.
     """
 
     problem: Values
@@ -21,6 +22,7 @@ class InferredProblem:
     optional: list[str] = field(default_factory=list)
     derived: Values = field(default_factory=dict)
     notes: list[Message] = field(default_factory=list)
+    hardware: Values = field(default_factory=dict)
 
 
 def problem_by_name(model: type[Section], known: Values) -> InferredProblem:

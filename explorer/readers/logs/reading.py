@@ -1,32 +1,41 @@
 """Find the launches in a file of any of the kinds that are understood."""
 
+import codecs
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from explorer.basics.decoding import decode_text
 from explorer.basics.errors import CaseError, in_field, quoted
-from explorer.basics.messages import Message, Series
+from explorer.basics.messages import Message, Series, sentences
 from explorer.basics.parsing import normalize_text, parse_int
 from explorer.core.cases.document import read_file
 from explorer.planning.registry import kernel_name
 from explorer.readers.logs.device_prints import DevicePrints, pointer
 from explorer.readers.logs.fault_report import FaultReports
 from explorer.readers.logs.host_log import HostLog
+from explorer.readers.logs.host_refusals import HostRefusals
 from explorer.readers.logs.kernel_formats import format_of, kernel_of_operator, operator_kernels
-from explorer.readers.logs.launch_tables import find_header, read_table
-from explorer.readers.logs.lines import split_line
+from explorer.readers.logs.launch_tables import TITLE_LINES, find_header, read_table
+from explorer.readers.logs.lines import place_in_file, split_line
+from explorer.readers.logs.named_values import is_list_of_values, listed_values
 from explorer.readers.logs.parsed_launch import Hint, ParsedLaunch
 from explorer.readers.logs.record import Record
 from explorer.readers.logs.sanitizer import SanitizerReports
 from explorer.readers.logs.source_strings import SourceStrings
 from explorer.readers.logs.tiling_bytes import decode_binary, decode_string
 from explorer.readers.logs.tiling_words import parse_words
+from explorer.readers.unread import Unread
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_LINE_LENGTH = 2**17
 MAX_TILING_BYTES = 4096
+_STRETCH = 2**20
+_OVERLONG = Message("A line is read only up to character {limit:,}.", limit=MAX_LINE_LENGTH)
+_ZERO_BYTES = Message("It holds zero bytes, as when text in UTF-16 is appended to another file.")
+_NO_LIST = Message("It is not a list of names and values.")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
 _ONLY_NUMBERS = re.compile(r'(?:[\s",;\[\]]*+-?\d++){4,}+[\s",;\[\]]*+')
 
@@ -37,9 +46,10 @@ def understood() -> list[Message]:
     return [
         Message("host logs (plog) of {operators}", operators=operators),
         Message("tiling dumps of any operator (DumpTilingInfo, PrintTilingData)"),
+        Message("tiling lines of any operator (name: value, name: value)"),
         Message("unit-test strings (expectTilingData) and CSV tables with a tilingData column"),
         Message("raw tiling .bin files"),
-        Message("AI Core error reports"),
+        Message("AI Core error reports, and calls that the host refused"),
         Message("profiler tables (op_summary, kernel_details)"),
         Message("msSanitizer reports"),
         Message("kernel prints and DumpTensor text"),
@@ -56,23 +66,22 @@ def read(path: str | os.PathLike[str], kernel: str | None = None, tiling_key: in
 def read_data(data: bytes, name: str = "", kernel: str | None = None, tiling_key: object = None) -> list[Record]:
     if len(data) > MAX_FILE_BYTES:
         raise _too_large()
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")) and not name.lower().endswith(".bin"):
-        raise CaseError("file", Message("is UTF-16 text; save it as UTF-8"))
-    hint = _hint(kernel, tiling_key)
-    if data and (name.lower().endswith(".bin") or b"\0" in data[:64] or data.startswith(b"\x93NUMPY")):
-        found = [_from_binary(data, name, hint)]
-    else:
-        found = _from_text(data, name, hint)
+    hint, unread = _hint(kernel, tiling_key), Unread()
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    is_binary = name.lower().endswith(".bin") or data.startswith(b"\x93NUMPY") or (b"\0" in data[:64] and not is_utf16)
+    found = (
+        [_from_binary(data, name, hint)] if data and is_binary else _from_text(decode_text(data), name, hint, unread)
+    )
+    left_out = unread.notes()
     if not found:
-        raise CaseError(
-            "file",
-            Message(
-                "holds nothing that is known. Understood are: {kinds}. "
-                "A host log has tiling lines only at level INFO or DEBUG",
-                kinds=Series("; ", understood()),
-            ),
+        reason = Message(
+            "holds nothing that is known. Understood are: {kinds}. "
+            "A host log has tiling lines only at level INFO or DEBUG",
+            kinds=Series("; ", understood()),
         )
-    return [Record(launch) for launch in sorted(found, key=lambda launch: (bool(launch.page), launch.line))]
+        raise CaseError("file", Series(". ", [reason, sentences(*left_out)]) if left_out else reason)
+    # Nothing tells which launch an unknown line belongs to, so each record has the whole account.
+    return [Record(launch, left_out) for launch in sorted(found, key=lambda launch: (bool(launch.page), launch.line))]
 
 
 def _too_large() -> CaseError:
@@ -110,43 +119,82 @@ def _from_binary(data: bytes, name: str, hint: Hint) -> ParsedLaunch:
     return launch
 
 
-def _lines(data: bytes) -> Iterator[str]:
-    for line in io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace"):
-        text = line[:MAX_LINE_LENGTH]
-        text = _COLOUR.sub("", text) if "\x1b" in text else text
-        yield text if text.isascii() else normalize_text(text)
+def _lines(content: str) -> Iterator[str]:
+    start = 0
+    while start < len(content):
+        # StringIO keeps four bytes for each character, so it gets one stretch at a time.
+        end = content.find("\n", start + _STRETCH) + 1 or len(content)
+        for line in io.StringIO(content[start:end], newline=None):
+            text = line[:MAX_LINE_LENGTH]
+            text = _COLOUR.sub("", text) if "\x1b" in text else text
+            yield text if text.isascii() else normalize_text(text)
+        start = end
 
 
-def _from_text(data: bytes, name: str, hint: Hint) -> list[ParsedLaunch]:
-    if len(data) <= MAX_LINE_LENGTH and _ONLY_NUMBERS.fullmatch(text := "".join(_lines(data))):
+def _from_text(content: str, name: str, hint: Hint, unread: Unread) -> list[ParsedLaunch]:
+    is_short = len(content) <= MAX_LINE_LENGTH
+    if is_short and _ONLY_NUMBERS.fullmatch(text := "".join(_lines(content))):
         launch = ParsedLaunch(Message("string of words"), kernel=hint.kernel or kernel_of_operator(name))
         decode_string(launch, parse_words(text), hint.tiling_key)
         return [launch]
-    header = find_header(_lines(data))
+    header = find_header(_lines(content[: TITLE_LINES * MAX_LINE_LENGTH]))
     if header and header.kind != "blocks":
-        return read_table(_lines(data), header, hint)
-    return _from_log(data, hint) or ([pointer("diff", header.line)] if header else [])
+        return read_table(_lines(content), header, hint)
+    if found := _from_log(content, hint, unread):
+        return found
+    if header:
+        return [pointer("diff", header.line)]
+    return _from_bare_lists(content, unread) if is_short else []
 
 
-def _from_log(data: bytes, hint: Hint) -> list[ParsedLaunch]:
-    parsers = (HostLog(hint), FaultReports(hint), SanitizerReports(hint), SourceStrings(hint))
-    prints = DevicePrints()
+def _finder(cues: Iterable[str]) -> Callable[[str], object]:
+    return re.compile("|".join(map(re.escape, cues))).search
+
+
+def _from_log(content: str, hint: Hint, unread: Unread) -> list[ParsedLaunch]:
+    host, prints = HostLog(hint, unread), DevicePrints()
+    refusals = HostRefusals(hint, unread)
+    parsers = (host, FaultReports(hint, unread), SanitizerReports(hint, unread), SourceStrings(hint))
     # Most lines of a log concern no parser, and a search for plain words tells that quickly.
-    cues = [(parser, re.compile("|".join(map(re.escape, parser.cues))).search) for parser in parsers]
-    overlong = 0
-    for number, text in enumerate(_lines(data), 1):
+    cues = [(parser, _finder(parser.cues)) for parser in parsers]
+    may_be_refusal = _finder(refusals.cues)
+    has_any_cue = _finder([*host.list_cues, *(cue for parser in (*parsers, refusals) for cue in parser.cues)])
+    is_inside_a_message = False
+    for number, text in enumerate(_lines(content), 1):
         if len(text) >= MAX_LINE_LENGTH:
-            overlong = overlong or number
-        interested = [parser for parser, has_cue in cues if parser.wants_every_line or has_cue(text)]
-        if interested or (("=" in text or ":" in text) and not text.startswith(("[INFO] ", "[DEBUG] ", "[ERROR] "))):
-            line = split_line(number, text.removesuffix("\n"))
-            for parser in interested:
-                parser.feed(line)
-            if not line.pid:
-                prints.feed(line)
-    found = [*(launch for parser in parsers for launch in parser.finish()), *prints.finish()]
-    for launch in found[:1] if overlong else ():
-        launch.warnings.append(
-            Message("Line {number} is read only up to character {limit:,}.", number=overlong, limit=MAX_LINE_LENGTH)
-        )
-    return found
+            unread.add(_OVERLONG, number, text)
+        if "\0" in text and len(visible := text.replace("\0", "").strip()) > 1:
+            unread.add(_ZERO_BYTES, number, visible)
+        cued = is_inside_a_message or has_any_cue(text)
+        if not cued and (text.startswith(("[INFO] ", "[DEBUG] ", "[ERROR] ")) or not ("=" in text or ":" in text)):
+            continue
+        line = split_line(number, text.removesuffix("\n"))
+        taken = False
+        if cued:
+            for parser, has_cue in cues:
+                if parser.wants_every_line or has_cue(text):
+                    taken |= parser.feed(line)
+            is_inside_a_message = any(parser.wants_every_line for parser in parsers)
+            # An error text is seen whole, also where it is a core's error, to tell that from a refusal.
+            if not (taken and line.pid) and may_be_refusal(text):
+                taken |= refusals.feed(line)
+        if not (taken or line.pid):
+            taken = prints.feed(line)
+        if cued and not taken:
+            host.feed_list(line)
+    return [launch for parser in (*parsers, refusals, prints) for launch in parser.finish()]
+
+
+def _from_bare_lists(content: str, unread: Unread) -> list[ParsedLaunch]:
+    """Names and values with no sign of who wrote them count as tiling only where a file holds nothing else."""
+    found: list[ParsedLaunch] = []
+    for number, text in enumerate(_lines(content), 1):
+        message = split_line(number, text).message
+        if values := listed_values(message) if is_list_of_values(message, after_label=True) else {}:
+            if not found or values.keys() & found[-1].named.keys():
+                found.append(ParsedLaunch(Message("names and values: {place}", place=place_in_file(number)), number))
+            found[-1].named |= values
+        elif found and message.strip():
+            unread.add(_NO_LIST, number, message)
+    counts = (sum(not isinstance(value, str) for value in launch.named.values()) for launch in found)
+    return found if max(counts, default=0) > 1 else []

@@ -1,6 +1,6 @@
 """One launch found in a file, and the case that reproduces it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -24,27 +24,30 @@ _PROBLEM, _NAMED_DUMP, _WORD_DUMP = Message("the problem"), Message("the named d
 class Record:
     """One launch in a file.
 
-    The public names are `kernel`, `source`, `values`, `missing`, `warnings`, `notes`, `faults` and `case`.
+    The public names are `kernel`, `source`, `values`, `missing`, `warnings`, `notes`, `faults`, `tiling_bytes` and
+    `case`. `unread` is the part of `warnings` that tells of the file's lines that were not understood.
     `kernel` is None if the operator is not modelled. `page` names the page that reads this kind of data instead.
     """
 
-    def __init__(self, launch: ParsedLaunch) -> None:
+    def __init__(self, launch: ParsedLaunch, unread: Sequence[Message] = ()) -> None:
         self._launch, self._format = launch, format_of(launch.kernel)
         self.kernel, self.source, self.page = launch.kernel, launch.source, launch.page
-        self.faults = launch.faults
-        self.warnings = [*launch.warnings, *_disagreements(launch)]
+        self.faults, self.tiling_bytes, self.unread = launch.faults, launch.tiling_bytes, unread
+        self.warnings = [*launch.warnings, *_disagreements(launch), *unread]
         logged = launch.named | launch.decoded
         inferred = self._infer({})
         self.notes = launch.notes + inferred.notes
         self.values = inferred.problem | inferred.derived | launch.stated | logged | _fault_values(launch)
         self.missing = [name for name in inferred.needed if name not in inferred.problem]
+        if not self.kernel:
+            self.values |= _operand_values(launch)
         self.logged_tiling: Values = {}
         self._hardware: Values = {}
         if self.kernel:
             repeats = {name for name, value in inferred.problem.items() if logged.get(name) == value}
             tiling = {name: value for name, value in logged.items() if name not in repeats}
             self.logged_tiling = self._accepted(kernel_named(self.kernel).tiling, tiling)
-            self._hardware = self._accepted(HardwareFields, launch.stated)
+            self._hardware = self._accepted(HardwareFields, inferred.hardware | launch.stated)
 
     def __repr__(self) -> str:
         return f"Record(kernel={self.kernel!r}, source={self.source!r}, missing={self.missing})"
@@ -174,6 +177,15 @@ def _disagreements(launch: ParsedLaunch) -> list[Message]:
                     )
                 )
     return warnings
+
+
+def _operand_values(launch: ParsedLaunch) -> Values:
+    values: Values = {}
+    for side, tensors in (("input", launch.inputs), ("output", launch.outputs)):
+        for slot, tensor in sorted(tensors.items()):
+            parts = {"Shape": tensor.shape, "Dtype": tensor.dtype, "Format": tensor.format}
+            values |= {f"{side}{slot}{name}": value for name, value in parts.items() if value is not None}
+    return values
 
 
 def _fault_values(launch: ParsedLaunch) -> Values:

@@ -37,7 +37,7 @@ class SourceStrings:
     def wants_every_line(self) -> bool:
         return self._unfinished is not None
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: Line) -> bool:
         text = line.message.partition("//")[0]
         if test := _TEST.search(text):
             self._begin(line, test[2], kernel_of_operator(test[1]))
@@ -46,11 +46,13 @@ class SourceStrings:
         if data := _DATA.search(text):
             self._unfinished = self._current(line, "literals").literals = []
             text = text[data.end() :]
+        in_string = self._unfinished is not None
         if self._unfinished is not None:
             text, end, _ = text.partition(";")
             self._unfinished += _LITERAL.findall(text)
             if end or (text.strip() and '"' not in text):
                 self._unfinished = None
+        return bool(test or key or in_string)
 
     def _begin(self, line: Line, name: str = "", kernel: str | None = None) -> None:
         source = Message("unit test: {place}", place=place_in_file(line.number, name))

@@ -47,7 +47,7 @@ def decode_bytes(
 ) -> None:
     """`size` is the announced length, of which `data` may be only the start. A `loose` end says nothing of the size."""
     structs = structs_of(launch.kernel)
-    data = data[:size]
+    data = launch.tiling_bytes = data[:size]
     whole = data.ljust(min(size or 0, 8 * MAX_WORDS), b"\0")
     struct, fitting = _keyed(structs, key), [] if loose else _fitting(structs, whole)
     if struct and not loose and not _holds(struct, whole):
@@ -148,6 +148,7 @@ def decode_string(launch: ParsedLaunch, words: list[int], key: int | None) -> No
         launch.decoded, remarks = decode_words(launch.kernel or "", words, struct.keys[0])
         launch.decoded |= {} if key is None else {"tilingKey": key}
         launch.warnings += remarks
+        launch.tiling_bytes = data
         return
     decode_bytes(launch, data, key)
     if struct and not _fitting(structs, data):

@@ -73,6 +73,7 @@ def decode_dump(launch: ParsedLaunch, dump: WordDump) -> None:
         decode_bytes(launch, data, key, dump.size)
     elif key is not None:
         launch.decoded["tilingKey"] = key
+    launch.tiling_bytes = launch.tiling_bytes or data[: dump.size] or None
     changed = [name for name, value in earlier.items() if not same_value(value, launch.decoded[name])]
     if changed:
         launch.warnings.append(

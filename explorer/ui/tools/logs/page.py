@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from explorer.basics.decoding import decode_text
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message, Plural, tr
 from explorer.basics.paths import DATA
@@ -103,7 +104,7 @@ def _inputs() -> list[tuple[str, bytes]]:
     st.caption(examples()[chosen].note)
     with st.expander("The example's text"):
         for _, data in files:
-            st.code(data.decode(), None)
+            st.code(decode_text(data), None)
     return files
 
 

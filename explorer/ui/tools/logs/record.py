@@ -12,8 +12,8 @@ from explorer.basics.messages import Message, Plural, render, sentences, tr
 from explorer.basics.quantities import finding_count
 from explorer.core.cases.document import case_json
 from explorer.planning.plan import Plan
-from explorer.planning.registry import kernel_named
-from explorer.readers.logs.comparison import against_host, dtype_clue, explain_fault
+from explorer.planning.registry import NAMES, kernel_named
+from explorer.readers.logs.comparison import against_host, core_count_warning, dtype_clue, explain_fault
 from explorer.readers.logs.record import Record
 from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan
@@ -42,13 +42,15 @@ def show_record(chosen: Found, found: list[Found]) -> None:
         _show_values(record)
     with left:
         launch = _launch_for(chosen, found) if record.faults and record.kernel else chosen
-        planned = _planned(record, launch)
+        planned = _own_case(chosen) if record.faults and not record.kernel else _planned(record, launch)
+        if planned and (warning := core_count_warning(record, planned)):
+            st.warning(warning.render(), icon=":material/warning:")
         if record.faults:
             _show_faults(record, planned)
         if planned:
             _show_way_on(record, planned)
         if planned and launch and launch.record.logged_tiling:
-            _show_against_host(planned)
+            _show_against_host(planned, bool(launch.record.unread))
 
 
 def _show_values(record: Record) -> None:
@@ -78,6 +80,23 @@ def _launch_for(chosen: Found, found: list[Found]) -> Found | None:
         help="Paste or drop the host log of the same run too, and its launches appear here.",
     )
     return choices[picked]
+
+
+def _own_case(chosen: Found) -> Plan[Any] | None:
+    """The plan for a report of an operator that is not modelled, such as the visitor's own."""
+    kernel = st.selectbox(
+        "Compare the faults with my current case on the page",
+        NAMES,
+        index=None,
+        format_func=lambda name: kernel_named(name).title,
+        key=f"read-own-{chosen.key}",
+        help="Describe the kernel on that page first, with the values of this launch.",
+    )
+    try:
+        return cached_plan(state_of(kernel).draft) if kernel else None
+    except CaseError as refusal:
+        show_refusal(refusal, "The case on that page cannot be planned.")
+        return None
 
 
 def _planned(record: Record, launch: Found | None) -> Plan[Any] | None:
@@ -150,7 +169,8 @@ def _show_way_on(record: Record, planned: Plan[Any]) -> None:
             findings=finding_count(len(findings)),
         )
         cause = Message("So look for the fault in the kernel's code, not in its tiling.")
-        st.text(sentences(summary, cause if record.faults and not findings else None).render())
+        is_sure = not (findings or record.unread or core_count_warning(record, planned))
+        st.text(sentences(summary, cause if record.faults and is_sure else None).render())
         if findings:
             show_text("\n".join(finding.headline.render() for finding in findings[:MAX_FAULTS]))
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -180,7 +200,7 @@ def _show_faults(record: Record, planned: Plan[Any] | None) -> None:
                 )
 
 
-def _show_against_host(planned: Plan[Any]) -> None:
+def _show_against_host(planned: Plan[Any], has_unread: bool) -> None:
     with st.container(key="read-host"):
         st.markdown("**Logged tiling against the host tiler's**")
         try:
@@ -196,6 +216,14 @@ def _show_against_host(planned: Plan[Any]) -> None:
                     "{count} of {fields} differ from the host tiler's choice on {chip}. "
                     "Another chip, element type or release can be the reason.",
                     count=count,
+                    fields=fields,
+                    chip=chip,
+                )
+            )
+        elif has_unread:
+            st.text(
+                tr(
+                    "Some lines were not read. The others hold {fields}, as the host tiler chooses on {chip}.",
                     fields=fields,
                     chip=chip,
                 )
