@@ -53,7 +53,8 @@ def copy_in_bulk(machine: Machine, kinds: Column, trim: Trim | None) -> None:
     """
     loads, stores = machine.of_site("x", "read").boxes, machine.of_site("y", "write").boxes
     for kind in machine.each(int(kinds.max(initial=-1)) + 1):
-        rows = np.flatnonzero(kinds == kind)
+        # A core may be left without a row.
+        rows = np.flatnonzero((kinds == kind) & stores.live)
         starts, counts, steps = _as_grid(np.stack([loads.offset[rows], stores.offset[rows]]))
         for source, target in starts.T.tolist():
             load = loads[int(rows[0])]
