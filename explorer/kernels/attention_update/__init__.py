@@ -12,6 +12,7 @@ KERNEL = Kernel(
     menu=MenuEntry("Explore", 50, Message("Merging partial attention results.")),
     upstream=Message("the Ascend 950 tiler of AttentionUpdate, hicann/ops-transformer 6105ab50"),
     default_chip="950PR_9589",
+    modelled_archs=(3510,),
     problem=Problem,
     tiling=Tiling,
     hardware_fields=("vectorCores", "ubSize"),

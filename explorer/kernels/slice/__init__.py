@@ -14,6 +14,7 @@ KERNEL = Kernel(
     menu=MenuEntry("Explore", 30, Message("Merged axes, tails and every tiling key.")),
     upstream=Message("Slice, hicann/ops-math c4193324"),
     default_chip="950PR_9589",
+    modelled_archs=(3510,),
     problem=Problem,
     tiling=Tiling,
     hardware_fields=("vectorCores", "ubSize"),

@@ -95,7 +95,8 @@ class Slice(FormulaDefinition[Problem, SliceTiling]):
         yield from rules.field_ranges(tiler)
         if not tiler.copies:
             return
-        yield from rules.chip(tiler)
+        yield from rules.cores(tiler)
+        yield from rules.ub_size(self.hardware)
         yield from rules.route(tiler, self.problem)
         yield from rules.splits(tiler) if self.splits_axes else rules.harmless_wide_pitch(tiler, self.table)
         yield from rules.load_size(tiler, self.buffers)

@@ -11,8 +11,9 @@ from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.log import AccessLog
 from explorer.core.checking.formulas import at_block
 from explorer.core.checking.initialised import uninitialised_reads
-from explorer.core.findings import Finding, illegal
+from explorer.core.findings import Finding, illegal, not_modelled
 from explorer.core.formula.table import Table
+from explorer.hardware.chips import Hardware
 from explorer.kernels.slice.fields import Problem
 from explorer.kernels.slice.routes import BLOCK_BYTES, REGISTER_BYTES, Family, first_failure, gather_admission
 from explorer.kernels.slice.structs import field_types
@@ -104,20 +105,23 @@ def field_ranges(tiler: Tiler) -> Iterator[Finding]:
             yield Finding("field-range", message, field=name)
 
 
-def chip(tiler: Tiler) -> Iterator[Finding]:
+def cores(tiler: Tiler) -> Iterator[Finding]:
     used, hardware = tiler.tiling.realCoreNum, tiler.hardware
     if used > hardware.vectorCores:
         message = Message(
             "realCoreNum is {used}, but there are {available} vector cores.", used=used, available=hardware.vectorCores
         )
         yield illegal("realCoreNum", message)
+
+
+def ub_size(hardware: Hardware) -> Iterator[Finding]:
     if hardware.ubSize not in MODELLED_UB_SIZES:
         message = Message(
             "The host tiler is modelled for a UB of 16384 to 262144 bytes in steps of 64, not {size}. The vendor's "
             "may choose otherwise.",
             size=hardware.ubSize,
         )
-        yield Finding("not-checked", message, "warning", field="ubSize")
+        yield not_modelled("ubSize", message)
 
 
 def splits(tiler: Tiler) -> Iterator[Finding]:

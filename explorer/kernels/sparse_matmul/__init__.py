@@ -12,6 +12,7 @@ KERNEL = Kernel(
     menu=MenuEntry("Explore", 20, Message("L2 tiles, snake order and compressed weights.")),
     upstream=Message("Sparse4to2QuantMatmul, hicann/ops-nn e5c3fa93"),
     default_chip="910B2",
+    modelled_archs=(2201,),
     problem=Problem,
     tiling=Tiling,
     hardware_fields=("cubeCores", "ubSize", "l1Size", "l0aSize", "l0bSize", "l0cSize"),
