@@ -39,7 +39,8 @@ class Runner(ABC, Generic[DefinitionT]):
     def seeded_input(self, name: str, tensor: Tensor, rng: np.random.Generator) -> Array:
         return tensor.random(rng)
 
-    def tolerance(self, output: str) -> Tolerance:
+    def tolerance(self, output: str, inputs: Tensors | None = None) -> Tolerance:
+        """For these inputs. Without them, for inputs of about unit size, as seeded ones are."""
         return Tolerance()
 
     def memory_bytes(self) -> int:
@@ -61,6 +62,8 @@ class Runner(ABC, Generic[DefinitionT]):
             else:
                 arrays[name] = self.seeded_input(name, tensor, np.random.default_rng([seed, position]))
                 notes += [Message("{name} was not given and is seeded.", name=name)] if given else []
+        if not given:
+            notes.append(Message("No input was given, so all are seeded random data (seed {seed}).", seed=seed))
         return arrays
 
     def run(self, inputs: Mapping[str, Any], seed: int, memory_limit: int, progress: Progress | None) -> Run:
@@ -77,7 +80,7 @@ class Runner(ABC, Generic[DefinitionT]):
         machine = Machine(self.definition.log.buffers, self.definition.log.records, progress)
         with np.errstate(all="ignore"):
             outputs = self.execute(arrays, machine)
+            tolerances = {name: self.tolerance(name, arrays if inputs else None) for name in outputs}
         counts = {name: memory.out_of_bounds_count for name, memory in machine.memories.items()}
         out_of_bounds = {name: count for name, count in counts.items() if count}
-        tolerances = {name: self.tolerance(name) for name in outputs}
         return Run(arrays, outputs, out_of_bounds, notes + machine.notes, tolerances, self.compute_reference)

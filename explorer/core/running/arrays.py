@@ -32,6 +32,20 @@ def npy_bytes(array: Array) -> bytes:
     return file.getvalue()
 
 
+def in_native_order(array: Array) -> Array:
+    return array if array.dtype.isnative else array.byteswap().view(array.dtype.newbyteorder("="))
+
+
+def is_untyped(found: np.dtype) -> bool:
+    return found.type is np.void and found.names is None
+
+
+def holds_bit_patterns(found: np.dtype, wanted: DType) -> bool:
+    """A .npy file cannot name bfloat16 or the smaller floats, so they come as untyped bytes or as integers."""
+    stands_in = found.kind in "iu" and wanted.is_float and not np.issubdtype(wanted.numpy, np.floating)
+    return found.itemsize == wanted.size and (is_untyped(found) or stands_in)
+
+
 def from_raw(data: bytes | bytearray | memoryview, dtype: DType, field: str) -> Array:
     """A device dump as a flat array. A byte holds two 4-bit values, the low nibble first."""
     raw = np.frombuffer(data, np.uint8)

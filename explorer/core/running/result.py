@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,21 +11,42 @@ from explorer.basics.arith import Array, Mask
 from explorer.basics.messages import Message
 
 Tensors = dict[str, Array]
+# float16 has no finer step than this, however small the values are.
+SMALLEST_HALF_STEP = 2.0**-24
+_HALF_RANGE = 2.0**16
+
+
+def finite_magnitudes(values: Array) -> Array:
+    """|values| in float32, with 0 for inf and NaN, so that these cannot widen a tolerance."""
+    return np.nan_to_num(np.abs(values.astype(np.float32)), copy=False, nan=0, posinf=0)
 
 
 @dataclass(frozen=True)
 class Tolerance:
-    """|actual - expected| <= absolute + relative * |expected|. With both 0 the bits must agree."""
+    """|actual - expected| <= absolute + relative * |expected|. With both 0 the bits must agree.
+
+    Where elements differ in scale, `absolutes` has each one's own value, and `absolute` is the largest.
+    """
 
     relative: float = 0.0
     absolute: float = 0.0
+    absolutes: Array | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def per_element(cls, relative: float, absolutes: Array) -> "Tolerance":
+        absolutes = finite_magnitudes(absolutes)
+        return cls(relative, float(absolutes.max(initial=0)), absolutes)
 
     def mismatches(self, actual: Array, expected: Array) -> Mask:
         """A NaN matches a NaN, whatever its payload."""
         with np.errstate(all="ignore"):
             if self.relative or self.absolute:
-                wide = actual.astype(np.float32), expected.astype(np.float32)
-                return ~np.isclose(*wide, self.relative, self.absolute, equal_nan=True)
+                wide = [actual.astype(np.float32), expected.astype(np.float32)]
+                absolute: Any = self.absolute if self.absolutes is None else self.absolutes
+                if actual.dtype == np.float16:
+                    # At the end of the range, one step of rounding leads to inf.
+                    wide = [side.clip(-_HALF_RANGE, _HALF_RANGE, out=side) for side in wide]
+                return ~np.isclose(wide[0], wide[1], self.relative, absolute, equal_nan=True)
             bits = f"u{actual.itemsize}"
             differs = actual.view(bits) != expected.view(bits)
             return differs & ~((actual != actual) & (expected != expected)) if differs.any() else differs
@@ -32,7 +54,10 @@ class Tolerance:
 
 @dataclass(frozen=True)
 class Run:
-    """The result of a run. `out_of_bounds_counts` counts accesses per buffer; `notes` say how inputs were converted."""
+    """The result of a run. `out_of_bounds_counts` counts accesses per buffer.
+
+    `notes` say which inputs were seeded, and how the given ones were converted.
+    """
 
     inputs: Tensors
     outputs: Tensors

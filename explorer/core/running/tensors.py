@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass
 
+import ml_dtypes
 import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, Plural
+from explorer.core.running.arrays import holds_bit_patterns, in_native_order
 from explorer.core.running.memory import POISON_BYTE
 from explorer.hardware.dtypes import DTYPES, DType
 
@@ -49,13 +51,10 @@ class Tensor:
                 "has shape {given}; this case needs {wanted}", given=list(array.shape), wanted=list(self.shape)
             )
             raise CaseError(field, reason)
-        array = array.reshape(self.shape)
+        array = in_native_order(array).reshape(self.shape)
         if array.dtype == wanted.numpy:
             return array
-        # .npy files store bfloat16 and its kin as untyped bytes, and many tools dump them as unsigned integers.
-        untyped = array.dtype.type is np.void and array.dtype.names is None
-        as_bits = untyped or (array.dtype.kind == "u" and wanted.name == "bfloat16")
-        if as_bits and array.itemsize == wanted.size:
+        if holds_bit_patterns(array.dtype, wanted):
             notes.append(Message("{name} was read as {dtype} bit patterns.", name=name, dtype=wanted.name))
             return array.view(wanted.numpy)
         if array.dtype.kind not in "biuf" and array.dtype.name not in DTYPES:
@@ -71,9 +70,23 @@ class Tensor:
             )
             raise CaseError(field, reason)
         if not lossless:
-            notes.append(
-                Message(
-                    "{name} was rounded from {given} to {wanted}.", name=name, given=array.dtype, wanted=wanted.name
-                )
-            )
+            notes.append(_loss(name, array, converted))
         return converted
+
+
+def _loss(name: str, given: Array, converted: Array) -> Message:
+    """What a conversion to a float type did to the values."""
+    largest = float(ml_dtypes.finfo(converted.dtype).max)
+    values = {"name": name, "given": given.dtype.name, "wanted": converted.dtype.name}
+    with np.errstate(all="ignore"):
+        # The result cannot tell: a type without inf may stop at its largest value.
+        count = int((np.isfinite(given) & (np.abs(given.astype(np.float64)) > largest)).sum())
+    if not count:
+        return Message("{name} was rounded from {given} to {wanted}.", **values)
+    return Plural(
+        "{name} overflowed from {given} to {wanted}: {count:,} value lies outside ±{largest:g}.",
+        "{name} overflowed from {given} to {wanted}: {count:,} values lie outside ±{largest:g}.",
+        count,
+        largest=largest,
+        **values,
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.core.running.machine import Machine
-from explorer.core.running.result import Tensors, Tolerance
+from explorer.core.running.result import SMALLEST_HALF_STEP, Tensors, Tolerance, finite_magnitudes
 from explorer.core.running.tensors import Tensor
 from explorer.kernels.attention_update import execution
 from explorer.kernels.attention_update.definition import AttentionUpdate
@@ -16,6 +16,8 @@ from explorer.planning.runner import Runner
 # One unit in the last place of the 16-bit types; float32 allows for exp, log and the order of rounding.
 _RELATIVE_TOLERANCE = {"float32": 1e-5, "float16": 2**-10, "bfloat16": 2**-7}
 _ABSOLUTE_TOLERANCE = 1e-5
+# A marker such as -3e38 in lse must not let every result pass.
+_LARGEST_LSE_STEP = 2**-6
 _SEEDED_LSE_RANGE = (2.0, 6.0)
 
 
@@ -47,8 +49,17 @@ class AttentionUpdateRunner(Runner[AttentionUpdate]):
         results = execution.reference(inputs)
         return {name: results[name] for name in self.output_names}
 
-    def tolerance(self, output: str) -> Tolerance:
-        return Tolerance(_RELATIVE_TOLERANCE[self.definition.buffers[output].dtype_name], _ABSOLUTE_TOLERANCE)
+    def tolerance(self, output: str, inputs: Tensors | None = None) -> Tolerance:
+        """The error of `out` grows with the terms of its sum, and with the float32 step of its row's merged lse."""
+        dtype = self.definition.buffers[output].dtype_name
+        if inputs is None or output != "out":
+            return Tolerance(_RELATIVE_TOLERANCE[dtype], _ABSOLUTE_TOLERANCE)
+        terms = execution.reference(inputs | {"go": finite_magnitudes(inputs["go"])})
+        lse_step = np.minimum(2**-22 * finite_magnitudes(terms["lseOut"]), _LARGEST_LSE_STEP)[:, None]
+        floor = SMALLEST_HALF_STEP if dtype == "float16" else 0
+        return Tolerance.per_element(
+            _RELATIVE_TOLERANCE[dtype], (_ABSOLUTE_TOLERANCE + lse_step) * terms["out"] + floor
+        )
 
     def seeded_lse(self, rows: range, seed: int = 0) -> Array:
         """`run(seed=seed).inputs["lse"][:, rows]`, at the cost of those rows alone."""

@@ -21,6 +21,7 @@ from explorer.kernels.flash_attention.outputs import lse_layout
 from explorer.kernels.flash_attention.reference import SCORES_AT_ONCE, Reference, generated_mask
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.stored_mask import ZERO_EMPTY_ROWS, stored_mask
+from explorer.kernels.flash_attention.tolerance import tolerance_of
 from explorer.planning.runner import Runner
 
 _RANGES = {"dScaleQ": (0.5, 1.5), "dScaleK": (0.5, 1.5), "dScaleV": (0.5, 1.5), "quantScale2": (20, 60)}
@@ -83,10 +84,8 @@ class FlashAttentionRunner(Runner[FlashAttention]):
         layout = ("TND" if shape.packed else "BNSD") if shape.training else lse_layout(self.blueprint)
         return Reference(shape, inputs, mode == ZERO_EMPTY_ROWS).outputs(self.log.outputs, layout)
 
-    def tolerance(self, output: str) -> Tolerance:
-        """Two steps of the output's type, and float32's error in sums of about unit size."""
-        steps = {"int8": Tolerance(0, 1), "float16": Tolerance(2**-9, 5e-4), "bfloat16": Tolerance(2**-6, 5e-4)}
-        return steps.get(self.log.buffers[output].dtype_name, Tolerance(5e-4, 5e-4))
+    def tolerance(self, output: str, inputs: Tensors | None = None) -> Tolerance:
+        return tolerance_of(self.log.buffers[output], self.shape, inputs)
 
 
 def _by_buffer(shape: Shape, given: Mapping[str, Any]) -> dict[str, Any]:

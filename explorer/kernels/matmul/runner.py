@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.basics.arith import ceil_div
+from explorer.basics.arith import Array, ceil_div
 from explorer.core.running.machine import Machine
 from explorer.core.running.memory import Memory
-from explorer.core.running.result import Tensors, Tolerance
+from explorer.core.running.result import SMALLEST_HALF_STEP, Tensors, Tolerance, finite_magnitudes
 from explorer.kernels.matmul.cube import BATCH_DEPTH, Cube
 from explorer.kernels.matmul.definition import Matmul
 from explorer.kernels.matmul.program import tile_programs
@@ -26,7 +26,7 @@ class MatmulRunner(Runner[Matmul]):
         tiling = self.definition.tiling
         waiting = (tiling.l1M + tiling.l1N) * BATCH_DEPTH
         slices = max(tiling.slicesPerTile, _SLICES_AT_ONCE)
-        return 10 * inputs + 20 * output + 36 * sum(sizes.values()) + 4 * waiting + 2000 * slices
+        return 10 * inputs + 24 * output + 36 * sum(sizes.values()) + 4 * waiting + 2000 * slices
 
     def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
         log, loop = self.definition.log, self.definition.loop
@@ -50,6 +50,14 @@ class MatmulRunner(Runner[Matmul]):
     def compute_reference(self, inputs: Tensors) -> Tensors:
         return {"c": (inputs["a"].astype(np.float64) @ inputs["b"].astype(np.float64)).astype(np.float16)}
 
-    def tolerance(self, output: str) -> Tolerance:
-        """One float16 step, and float32's summing error for inputs of about unit size."""
-        return Tolerance(2**-10, 2**-17 * self.definition.problem.K**0.5)
+    def tolerance(self, output: str, inputs: Tensors | None = None) -> Tolerance:
+        """One float16 step, and float32's summing error, which grows with an element's row of a and column of b."""
+        unit = Tolerance(2**-10, 2**-17 * self.definition.problem.K**0.5)
+        if inputs is None:
+            return unit
+        rows, columns = _root_mean_square(inputs["a"], axis=1), _root_mean_square(inputs["b"], axis=0)
+        return Tolerance.per_element(unit.relative, unit.absolute * rows * columns + SMALLEST_HALF_STEP)
+
+
+def _root_mean_square(matrix: Array, axis: int) -> Array:
+    return np.sqrt(np.square(finite_magnitudes(matrix)).mean(axis, keepdims=True))

@@ -11,7 +11,7 @@ import numpy as np
 from explorer.basics.arith import Array, Mask
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.messages import Message, Plural, Series
-from explorer.core.running.arrays import from_raw, load_npy
+from explorer.core.running.arrays import from_raw, holds_bit_patterns, in_native_order, is_untyped, load_npy
 from explorer.hardware.dtypes import DTYPES, DType
 from explorer.readers.tensors.dump_text import Dump, find_dumps
 
@@ -119,15 +119,15 @@ def _mapped(path: str | os.PathLike[str], field: str) -> Upload:
 
 
 def _from_array(array: Array, request: Request, notes: list[Message]) -> Values:
+    array = in_native_order(array)
     found, wanted = array.dtype, request.wanted
-    if not found.isnative:
-        array = array.astype(found.newbyteorder("="))
-    is_void = found.type is np.void and found.names is None
+    is_void = is_untyped(found)
     # numpy has a type of its own for float16, so two untyped bytes are bfloat16.
     if is_void and found.itemsize == 2 and not request.dtype:
         wanted = DTYPES["bfloat16"]
-    is_bits = found.kind in "iu" and wanted.is_float and wanted.size <= 2
-    if found.itemsize == wanted.size and found != wanted.numpy and (is_void or is_bits or request.dtype):
+    # An input may be whole numbers that a run converts, but a float16 result in integers can only be a dump.
+    is_bits = holds_bit_patterns(found, wanted) or (found.kind in "iu" and wanted.name == "float16")
+    if found.itemsize == wanted.size and found != wanted.numpy and (is_bits or request.dtype):
         notes.append(
             Message("The {role}'s untyped values are read as {wanted} bits.", role=request.role, wanted=wanted.name)
             if is_void
