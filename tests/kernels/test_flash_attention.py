@@ -18,8 +18,13 @@ def make(problem=CAUSAL, **sections):
     return explorer.plan({"kernel": "flash_attention", "problem": problem, "hardware": {"cubeCores": 4}} | sections)
 
 
+def findings(plan):
+    """These tests also plan what the operator would refuse."""
+    return [finding for finding in plan.check() if finding.kind != "host-refuses"]
+
+
 def errors(plan):
-    return [finding for finding in plan.check() if finding.severity == "error"]
+    return [finding for finding in findings(plan) if finding.severity == "error"]
 
 
 def assert_matches_the_oracle(plan, problem):
@@ -80,7 +85,7 @@ def test_the_hosts_own_tilings_run(changes, expected):
     problem = CAUSAL | {"n2Size": 1, "gSize": 1, "layout": "BNSD", "hasAttenMask": True} | changes
     plan = make(problem)
     assert {name: plan.tiling[name] for name in expected} == expected
-    assert plan.check() == []
+    assert findings(plan) == []
     assert_matches_the_oracle(plan, problem)
 
 

@@ -120,3 +120,12 @@ def test_sentences():
     assert rule_sentence(window) == "Row i sees key j if i − 3 ≤ j ≤ i."
     assert rule_sentence(KeepRule(8, 10, INT32_MAX, 2, 4)) == "Row i sees key j if j ≤ i + 2, or j < 4."
     assert [share(part) for part in (0, 1e-6, 0.5, 0.99999)] == ["0.0%", "under 0.1%", "50.0%", "over 99.9%"]
+
+
+def test_skipped_tiles_are_counted_and_each_is_named_under_the_pointer():
+    rule = KeepRule(256, 1000, INT32_MAX, 0)
+    sweep = Sweep.least(rule, 128, 128)
+    assert (sweep.count(sweep.strips), sweep.skipped_tiles) == (3, 13)
+    cells = tile_map(map_of_rule(rule, sweep)).data[0]
+    assert (cells.text[1][6], list(cells.customdata[1][6][2:])) == ("skipped", [128, 255, 768, 895])
+    assert Sweep.least(KeepRule(512, 256, INT32_MAX, -256), 128, 128).skipped_tiles == 5

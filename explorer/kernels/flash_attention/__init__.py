@@ -3,6 +3,7 @@
 from explorer.basics.messages import Message
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.fields import Problem, Tiling
+from explorer.kernels.flash_attention.host_checks import MODELLED_ARCHS
 from explorer.kernels.flash_attention.meanings import MEANINGS
 from explorer.kernels.flash_attention.runner import FlashAttentionRunner
 from explorer.planning.kernel import Kernel, MenuEntry
@@ -17,6 +18,7 @@ KERNEL = Kernel(
     tiling=Tiling,
     hardware_fields=("cubeCores", "l2Size"),
     work_unit=Message("scores"),
+    modelled_archs=MODELLED_ARCHS,
     columns=MEANINGS,
     runner=FlashAttentionRunner,
     define=FlashAttention,

@@ -23,7 +23,9 @@ from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.extras import add_extras
 from explorer.kernels.flash_attention.fields import Problem
 from explorer.kernels.flash_attention.folding import AttentionLog, Tasks, key_loop
+from explorer.kernels.flash_attention.host_checks import host_findings
 from explorer.kernels.flash_attention.loops import add_loops
+from explorer.kernels.flash_attention.mask_rules import mask_rules
 from explorer.kernels.flash_attention.mask_windows import add_mask
 from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.kernels.flash_attention.operands import add_operands
@@ -175,8 +177,10 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
         return Boxes.join([rows_without_a_task(self.blueprint, self.buffers[buffer]), *boxes])
 
     def own_findings(self) -> Iterator[Finding]:
+        yield from host_findings(self.problem, self.shape, self.hardware)
         yield from rules.tiling_rules(self.blueprint, self.overrides, self.hardware.cubeCores)
-        yield from rules.overridden_fields(self.blueprint, self.overrides.keys())
+        yield from rules.overridden_strides(self.blueprint)
+        yield from mask_rules(self.blueprint, self.table)
         yield from shared_params.misfits(self.shape, self.shared_values)
         yield from skipped_scores(self.blueprint, self.tasks, self.loop, self.table, self.visited)
 

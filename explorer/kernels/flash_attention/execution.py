@@ -13,6 +13,7 @@ from explorer.core.running.memory import Memory, resized
 from explorer.core.running.result import Tensors
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.extras import scale_rows
+from explorer.kernels.flash_attention.list_sites import box_of_row
 from explorer.kernels.flash_attention.mask_windows import PREFIX
 from explorer.kernels.flash_attention.outputs import REPEATS
 from explorer.kernels.flash_attention.stored_mask import ZERO_EMPTY_ROWS
@@ -69,7 +70,8 @@ class Executor:
         return self.machine.memory(records.buffer.name).read(records.boxes[self.row])
 
     def _fetch(self, move: str, rows: int, columns: int) -> Array:
-        pieces = [self._piece(records) for records in self._pieces(move)]
+        boxes = ((records.buffer.name, box_of_row(records, self.row)) for records in self.moves.get(move, ()))
+        pieces = [self.machine.memory(buffer).read(box) for buffer, box in boxes if box]
         if len(pieces) == 1 and pieces[0].shape == (rows, columns):
             return pieces[0]
         flat = np.concatenate([np.zeros(0, np.float32), *(piece.ravel() for piece in pieces)])

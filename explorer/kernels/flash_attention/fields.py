@@ -121,7 +121,10 @@ class Problem(Section):
     )
 
     blockTable: IntRows | None = form_field(
-        "Paged KV: the pages of each batch, in order. Separate batches by semicolons.", None, group=_CACHE
+        "Paged KV: the pages of each batch, in order. Separate batches by semicolons. If blank, pages are numbered "
+        "from 0 as the key lengths need them.",
+        None,
+        group=_CACHE,
     )
     blockSize: Size | None = form_field("Paged KV: key rows in a page.", None, group=_CACHE)
     paLayoutType: Annotated[int, int_range(0, 2)] = form_field(

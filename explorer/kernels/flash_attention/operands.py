@@ -1,5 +1,7 @@
 """Q, K and V with their rope tensors: contiguous, in a tensor list, in pages, or behind a shared prefix."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from explorer.basics.arith import ceil_div
@@ -8,6 +10,7 @@ from explorer.basics.messages import Message
 from explorer.core.accesses.sites import FormulaSite
 from explorer.kernels.flash_attention.addressing import Side, paged_cache, position, tensor, within_page
 from explorer.kernels.flash_attention.blueprint import Blueprint, Pitches
+from explorer.kernels.flash_attention.list_sites import BatchSite
 
 MAX_PAGES_PER_TILE = 128
 
@@ -59,18 +62,20 @@ def _key(blueprint: Blueprint, operand: Operand) -> None:
     own = "!inPrefix" if shape.shared_keys else "1"
     side = Side("n2Size", "s2Size", "n2oIdx", row, "s2SizeAcc")
 
-    def contiguous(buffer: str, batches: int, rows: int, when: str) -> FormulaSite:
+    def contiguous(
+        buffer: str, batches: int, rows: int, when: str, site: Callable[..., FormulaSite] = FormulaSite
+    ) -> FormulaSite:
         blueprint.buffers.append(
             tensor(buffer, shape.dtype.name, blueprint.layout, (batches, shape.key_heads, rows, elements))
         )
-        return FormulaSite(buffer, "read", offset, ("s2RealSize", width), (pitch, 1), when)
+        return site(buffer, "read", offset, ("s2RealSize", width), (pitch, 1), when)
 
     if shape.paged:
         formula, sites = _paged(blueprint, operand, row, own)
     elif lengths := shape.problem.kvListSeqLens:
         blueprint.define(s2InCurrentBatch="kvListSeqLens[boIdx]")
         formula = position(blueprint.layout, side._replace(length="s2InCurrentBatch", batch=""), width)
-        sites = [contiguous(f"{name}{n}", 1, rows, f"boIdx == {n} && {own}") for n, rows in enumerate(lengths)]
+        sites = [contiguous(f"{name}{n}", 1, rows, own, partial(BatchSite, batch=n)) for n, rows in enumerate(lengths)]
     else:
         formula = position(blueprint.layout, side, width)
         sites = [contiguous(name, shape.batches, int(shape.keys.sum()) if shape.packed else shape.s2, own)]

@@ -1,21 +1,13 @@
-"""What only attention must satisfy: a legal tiling, and overrides that leave the result unchanged."""
+"""What only attention must satisfy: a legal tiling, and strides that leave the result unchanged."""
 
-from collections.abc import Iterable, Iterator, Set
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from explorer.basics.messages import Message, Plural
+from explorer.basics.messages import Message
 from explorer.core.findings import Finding, illegal
 from explorer.kernels.flash_attention.blueprint import Blueprint
-from explorer.kernels.flash_attention.masks import KeepRule
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.stored_mask import (
-    COMPRESS_MODES,
-    ZERO_EMPTY_ROWS,
-    StoredMask,
     prefix_fault,
-    stored_mask,
 )
 from explorer.kernels.flash_attention.tiler import INFERENCE_FIELDS, TRAINING_FIELDS, layout_strides
 from explorer.kernels.flash_attention.tiling import AttentionTiling
@@ -26,6 +18,7 @@ _ARRAY_CORES = 48
 
 def tiling_rules(blueprint: Blueprint, given: Iterable[str], cores: int) -> Iterator[Finding]:
     yield from _ignored_fields(blueprint.shape, given)
+    yield from _generated_pages(blueprint.shape)
     yield from _missing_templates(blueprint.tiling)
     yield from _core_split(blueprint.shape, blueprint.tiling, cores)
     yield from _vendor_surprises(blueprint.shape)
@@ -36,6 +29,15 @@ def _ignored_fields(shape: Shape, given: Iterable[str]) -> Iterator[Finding]:
     reasons = shape.ignored | dict.fromkeys(sorted(foreign), Message("the other path's host sets it"))
     for name, reason in reasons.items():
         yield illegal(name, Message("{name} is ignored: {reason}.", name=name, reason=reason), "warning")
+
+
+def _generated_pages(shape: Shape) -> Iterator[Finding]:
+    if shape.paged and shape.problem.blockTable is None:
+        message = Message(
+            "There is no blockTable, so one is generated from the key lengths, with the pages in order. Give the real "
+            "table to check it, and to get the device's offsets into K and V."
+        )
+        yield Finding("not-checked", message, "warning", field="blockTable")
 
 
 def _missing_templates(tiling: AttentionTiling) -> Iterator[Finding]:
@@ -82,8 +84,8 @@ def _vendor_surprises(shape: Shape) -> Iterator[Finding]:
         yield illegal("kvListSeqLens", message, "warning")
 
 
-def overridden_fields(blueprint: Blueprint, given: Set[str]) -> Iterator[Finding]:
-    """Overrides that change the result, although every access stays inside its tensor."""
+def overridden_strides(blueprint: Blueprint) -> Iterator[Finding]:
+    """Strides that change the result, although every access stays inside its tensor."""
     shape, tiling = blueprint.shape, blueprint.tiling
     for name, needed in layout_strides(shape, blueprint.merged).items():
         if (stride := getattr(tiling, name)) != needed and not (shape.paged and name.endswith("Kb")):
@@ -95,60 +97,3 @@ def overridden_fields(blueprint: Blueprint, given: Set[str]) -> Iterator[Finding
                 needed=needed,
             )
             yield illegal(name, message)
-    if not shape.has_mask or not given & {"compressMode", "implMode", "preTokens", "nextTokens"}:
-        return
-    if tiling.compressMode != (needed := COMPRESS_MODES.get(shape.mode, 0)):
-        message = Message(
-            "compressMode is {code}, but the mask tensor of mode {mode} needs {needed}.",
-            code=tiling.compressMode,
-            mode=shape.mode,
-            needed=needed,
-        )
-        yield illegal("compressMode", message)
-    if shape.training:
-        host = stored_mask(shape)
-        yield from _averaged_rows(shape.rules, tiling, host)
-        if shape.mode == 4:
-            yield from _moved_band(shape.rules, tiling, host)
-
-
-def _averaged_rows(rules: KeepRule, tiling: AttentionTiling, host: StoredMask) -> Iterator[Finding]:
-    first, stop = rules.seeing_rows()
-    blind = int(((rules.rows - (stop - first)) * (rules.keys > 0)).sum())
-    if blind and tiling.implMode % 16 != host.implMode == ZERO_EMPTY_ROWS:
-        message = Plural(
-            "implMode is {code}, so {count:,} row that sees no key gets an average of V, not 0.",
-            "implMode is {code}, so {count:,} rows that see no key get an average of V, not 0.",
-            blind,
-            code=tiling.implMode,
-        )
-        yield illegal("implMode", message)
-
-
-def _moved_band(rules: KeepRule, tiling: AttentionTiling, host: StoredMask) -> Iterator[Finding]:
-    for name, edge in (("preTokens", "before"), ("nextTokens", "after")):
-        stored, needed = getattr(tiling, name), getattr(host, name)
-        moved = replace(rules, **{edge: getattr(rules, edge) + stored - needed})
-        change = int(np.sum(moved.kept(0, 2**40, 0, 2**40) - rules.kept(0, 2**40, 0, 2**40)))
-        if change > 0:
-            yield illegal(
-                name,
-                Message(
-                    "{name} is stored as {stored}, not {needed}, so each head keeps {count:,} more scores.",
-                    name=name,
-                    stored=stored,
-                    needed=needed,
-                    count=change,
-                ),
-            )
-        elif change < 0:
-            yield illegal(
-                name,
-                Message(
-                    "{name} is stored as {stored}, not {needed}, so each head keeps {count:,} fewer scores.",
-                    name=name,
-                    stored=stored,
-                    needed=needed,
-                    count=-change,
-                ),
-            )

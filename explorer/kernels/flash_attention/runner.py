@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, sentences
 from explorer.core.accesses.boxes import FAR
 from explorer.core.accesses.sites import records_of
 from explorer.core.running.machine import Machine
@@ -49,6 +49,7 @@ class FlashAttentionRunner(Runner[FlashAttention]):
             raise CaseError("problem.dtype", reason)
         if self.shape.dropout and "keepMask" not in given:
             notes.append(Message("keepMask is seeded random data, not the output of the device's Philox generator."))
+        notes += _mask_axes(self.shape, given.get("attenMask"))
         return super().complete_inputs(_by_buffer(self.shape, given), seed, notes)
 
     def memory_bytes(self) -> int:
@@ -86,6 +87,20 @@ class FlashAttentionRunner(Runner[FlashAttention]):
 
     def tolerance(self, output: str, inputs: Tensors | None = None) -> Tolerance:
         return tolerance_of(self.log.buffers[output], self.shape, inputs)
+
+
+def _mask_axes(shape: Shape, mask: object) -> list[Message]:
+    """The run takes a mask with or without leading axes of length 1, and the operator does not."""
+    if not isinstance(mask, np.ndarray) or not shape.has_mask:
+        return []
+    if shape.training and mask.ndim not in (2, 4):
+        rule = Message("On the 950, training takes a mask with two or four axes.")
+    elif not shape.training and shape.full_mask and mask.ndim not in (3, 4):
+        rule = Message("On the 950, inference in modes 0 and 1 takes a mask with three or four axes.")
+    else:
+        return []
+    refusal = Message("The operator would refuse attenMask in the shape {shape}.", shape=str(list(mask.shape)))
+    return [sentences(refusal, rule)]
 
 
 def _by_buffer(shape: Shape, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,10 @@
-"""A problem worked out: its features, each batch's lengths and its keep rule. What the operator refuses is refused."""
+"""A problem worked out: its features, each batch's lengths and its keep rule. What cannot be planned is refused."""
 
 from functools import cached_property
 
 import numpy as np
 
-from explorer.basics.arith import Column
+from explorer.basics.arith import Column, ceil_div
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import INT32_MAX
 from explorer.basics.messages import Message, Plural, verbatim
@@ -15,8 +15,12 @@ from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, KeepRule
 
 MAX_LIST_TENSORS = 256
 MAX_PAGE_ENTRIES = 2**22
-_INFERENCE_ONLY = ("blockTable", "kvPrefixSize", "queryPaddingSize", "kvPaddingSize", "kvListSeqLens", "postQuant")
-_TRAINING_ONLY = ("keepProb", "pseOneRow")
+_PAGE_FIELDS = "blockSize", "paLayoutType", "paBlockNumSum"
+INFERENCE_ONLY = (
+    *("blockTable", *_PAGE_FIELDS, "kvPrefixSize", "kvListSeqLens"),
+    *("queryPaddingSize", "kvPaddingSize", "postQuant", "isPostQuantBF16"),
+)
+TRAINING_ONLY = "keepProb", "pseOneRow", "softmaxOutLayout"
 
 
 def refuse(field: str, reason: Message) -> CaseError:
@@ -44,7 +48,8 @@ class Shape:
         self.pre_tokens, self.next_tokens = (min(max(token, -INT32_MAX - 1), INT32_MAX) for token in tokens)
         implied = bool(self.mode) or min(tokens) < INT32_MAX
         self.has_mask = implied if problem.hasAttenMask is None else problem.hasAttenMask
-        self.paged, self.listed = problem.blockTable is not None, problem.kvListSeqLens is not None
+        self.paged = problem.blockTable is not None or problem.blockSize is not None
+        self.listed = problem.kvListSeqLens is not None
         self.left_padded = problem.queryPaddingSize is not None or problem.kvPaddingSize is not None
         self.dropout, self.post_quant = problem.keepProb < 1, problem.postQuant != "none"
         self.dtype = DTYPES[problem.dtype]
@@ -113,7 +118,9 @@ class Shape:
 
     def _ignored_fields(self, problem: Problem) -> dict[str, Message]:
         other_path = Message("only inference has it") if self.training else Message("only training has it")
-        reasons = dict.fromkeys(_INFERENCE_ONLY if self.training else _TRAINING_ONLY, other_path)
+        reasons = dict.fromkeys(INFERENCE_ONLY if self.training else TRAINING_ONLY, other_path)
+        if not self.training and problem.blockTable is None and (problem.kvListSeqLens or not problem.blockSize):
+            reasons |= dict.fromkeys(_PAGE_FIELDS, Message("the keys are not paged"))
         if self.packed:
             reasons |= dict.fromkeys(("bSize", "s1Size", "s2Size"), Message("TND takes it from the actual lengths"))
         elif self.training:
@@ -180,7 +187,9 @@ class Shape:
                 raise refuse(field, reason)
             rows = _in_range(field, numbers, MAX_LENGTH, Message("the limit"))
             if field == "actualSeqQlen" or not self.paged:
-                rows = np.diff(rows, prepend=0)
+                # Zeros after the last total are empty batches.
+                used = len(np.trim_zeros(rows, "b"))
+                rows = np.pad(np.diff(rows[:used], prepend=0), (0, len(rows) - used))
                 if (rows < 0).any():
                     batch = int((rows < 0).argmax())
                     reason = Message(
@@ -228,7 +237,8 @@ class Shape:
 
     def _page_table(self) -> Column:
         """Short rows are filled up with −1, as unused entries often are."""
-        rows, page_rows = self.problem.blockTable or [], self.problem.blockSize or 1
+        page_rows = self.problem.blockSize or 1
+        rows = self._pages_in_order(page_rows) if self.problem.blockTable is None else self.problem.blockTable
         if len(rows) != self.batches:
             reason = Message(
                 "has {rows}; it needs one per batch, {batches}", rows=row_count(len(rows)), batches=self.batches
@@ -240,11 +250,7 @@ class Shape:
             reason = Message("Nz pages need widths that are multiples of {elements}", elements=block_elements)
             raise refuse("paLayoutType", reason)
         width = max(*map(len, rows), 1)
-        if (entries := width * self.batches) > MAX_PAGE_ENTRIES:
-            reason = Message(
-                "would hold {count:,} entries; the limit is {limit:,}", count=entries, limit=MAX_PAGE_ENTRIES
-            )
-            raise refuse("blockTable", reason)
+        _require_table_size(width * self.batches)
         table = np.full((self.batches, width), -1)
         for batch, (row, keys) in enumerate(zip(rows, self.keys + self.key_padding, strict=True)):
             if len(row) * page_rows < keys:
@@ -262,6 +268,17 @@ class Shape:
                 raise refuse("blockTable", reason)
             table[batch, : len(row)] = row
         return table
+
+    def _pages_in_order(self, page_rows: int) -> list[list[int]]:
+        counts = ceil_div(self.keys + self.key_padding, page_rows)
+        _require_table_size(int(counts.max()) * self.batches)
+        return [list(range(stop - count, stop)) for count, stop in zip(counts, np.cumsum(counts), strict=True)]
+
+
+def _require_table_size(entries: int) -> None:
+    if entries > MAX_PAGE_ENTRIES:
+        reason = Message("would hold {count:,} entries; the limit is {limit:,}", count=entries, limit=MAX_PAGE_ENTRIES)
+        raise refuse("blockTable", reason)
 
 
 def _in_range(field: str, numbers: list[int], limit: int | Column, limit_name: Message) -> Column:

@@ -3,15 +3,11 @@
 from typing import Any
 
 from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem
+from explorer.kernels.flash_attention.shape import INFERENCE_ONLY, TRAINING_ONLY
 from explorer.kernels.flash_attention.tiler import INFERENCE_FIELDS, TRAINING_FIELDS
 from explorer.planning.plan import Plan
 from explorer.ui.form import Form
 
-_INFERENCE_ONLY = (
-    *("blockTable", "blockSize", "paLayoutType", "paBlockNumSum", "kvPrefixSize", "kvListSeqLens"),
-    *("queryPaddingSize", "kvPaddingSize", "postQuant", "isPostQuantBF16"),
-)
-_TRAINING_ONLY = "keepProb", "pseOneRow", "softmaxOutLayout"
 _LENGTHS = "actualSeqQlen", "actualSeqKvlen"
 _DERIVED = "bSize", "dSizeV", "scaleValue", "paBlockNumSum"
 
@@ -22,12 +18,16 @@ def show_problem_form(form: Form, plan: Plan[Any] | None) -> None:
         return str(Problem.model_fields[name].default if value is None else value).strip().lower()
 
     training, packed, mode = typed("path") == "train", typed("layout") == "tnd", typed("sparseMode")
-    unread = [*(_INFERENCE_ONLY if training else _TRAINING_ONLY)]
+    unread = [*(INFERENCE_ONLY if training else TRAINING_ONLY)]
     unread += ["bSize", "s1Size", "s2Size"] if packed else _LENGTHS * training
     unread += ["preTokens", "nextTokens"] * (mode in ("2", "3")) + ["prefix"] * (mode not in ("5", "6"))
     form.unread |= {("problem", name) for name in unread}
     form.unread |= {("tiling", name) for name in (INFERENCE_FIELDS if training else TRAINING_FIELDS)}
-    form.option_names["problem", "sparseMode"] = {str(code): name for code, name in enumerate(MODE_NAMES)}
+    name_the_modes(form)
     derived = {**plan.log.blocks.formulas.constants, **plan.tiling} if plan else {}
     derived = {name: derived.get(name) for name in _DERIVED}
     form.section(("problem",), Problem, derived, unfolded=_LENGTHS if packed else ())
+
+
+def name_the_modes(form: Form) -> None:
+    form.option_names["problem", "sparseMode"] = {str(code): name for code, name in enumerate(MODE_NAMES)}

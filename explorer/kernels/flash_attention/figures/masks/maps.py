@@ -1,4 +1,4 @@
-"""Pictures of a mask: score by score, and tile by tile. A cell's `customdata` is the row and key of a score in it."""
+"""Pictures of a mask: by score, and by tile. A cell's `customdata` starts with the row and key of a score in it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.basics.arith import Array, Column, Mask
+from explorer.basics.arith import Array, Column, Mask, align_down, ceil_div, expand
 from explorer.basics.messages import tr
 from explorer.kernels.flash_attention.figures.masks.tiles import Sweep, TileMap, joined
 from explorer.kernels.flash_attention.masks import KeepRule
@@ -54,13 +54,22 @@ def score_picture(
     scores: tuple[Column, Column] | None = None,
     axes: tuple[str, str] = _AXES,
 ) -> go.Figure:
-    """`words` name the codes under the pointer. `scores` are what a click selects, by default the cells' corners."""
+    """`words` name the codes under the pointer. `scores` are what a click selects, by default the cells' corners.
+
+    With `scores`, an exact cell is larger than its score, so the pointer names all of its rows and keys.
+    """
     figure = picture(grid.window, axes, HEIGHT, title, pick="score")
     rows, keys = scores or np.broadcast_arrays(grid.row_edges[:-1, None], grid.column_edges[:-1])
     cell = {"row": "%{customdata[0]:d}", "column": "%{customdata[1]:d}"}
     place = tr("row {row}, column {column}", **cell) if grid.exact else tr("near row {row}, column {column}", **cell)
+    details = [rows, keys]
+    if scores and grid.exact:
+        down, across = grid.row_edges[:, None], grid.column_edges
+        details += np.broadcast_arrays(down[:-1], down[1:] - 1, across[:-1], across[1:] - 1)
+        top, bottom, left, right = (f"%{{customdata[{index}]:d}}" for index in range(2, 6))
+        place = tr("rows {rows}, keys {keys}", rows=f"{top}..{bottom}", keys=f"{left}..{right}")
     hover = {"text": np.array(words)[codes].tolist(), "hovertemplate": place + "<br>%{text}"}
-    add_categories(figure, grid, codes, categories, (rows, keys), **hover)
+    add_categories(figure, grid, codes, categories, details, **hover)
     return figure
 
 
@@ -134,7 +143,21 @@ def _tile_grid(tiles: TileMap, window: Window) -> Grid:
     strips = tiles.sweep.meeting(window)
     if tiles.sweep.count(strips) > MAX_CELLS:
         return Grid.even(window)
-    return Grid.fitted(joined(tiles.sweep.tiles(strips), tiles.lost).clipped(window), window)
+    shapes = joined(tiles.sweep.tiles(strips), tiles.lost, _skipped_tiles(tiles.sweep, window))
+    return Grid.fitted(shapes.clipped(window), window)
+
+
+def _skipped_tiles(sweep: Sweep, window: Window) -> Rectangles:
+    """The gaps cut to the size of tiles if those are few enough, so that a pointer finds one tile in them."""
+    gaps = sweep.gaps.clipped(window)
+    left = align_down(gaps.left, sweep.tile_keys)
+    bands = ceil_div(gaps.bottom - gaps.top, sweep.tile_rows)
+    if (bands * ceil_div(gaps.right - left, sweep.tile_keys)).sum() > MAX_CELLS:
+        return gaps
+    gap, band = expand(bands)
+    top = gaps.top[gap] + band * sweep.tile_rows
+    bottom = np.minimum(top + sweep.tile_rows, gaps.bottom[gap])
+    return sweep.tiles(Rectangles(gap, top, bottom, left[gap], gaps.right[gap]))
 
 
 def _add_tile_marks(figure: go.Figure, grid: Grid, cells: Mask, of_class: Sweep, symbol: str) -> None:

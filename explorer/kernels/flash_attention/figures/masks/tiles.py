@@ -28,7 +28,7 @@ class Sweep:
     """The part that a kernel visits of one head's rows × keys scores.
 
     Each of the `strips` is cut into tiles of `tile_keys` from its left edge. Two strips have the same rows or none
-    in common.
+    in common. The first `shared_keys` keys are tiled apart from the rest.
     """
 
     rows: int
@@ -36,6 +36,7 @@ class Sweep:
     tile_rows: int
     tile_keys: int
     strips: Rectangles
+    shared_keys: int = 0
 
     @classmethod
     def least(cls, rule: KeepRule, tile_rows: int, tile_keys: int) -> "Sweep":
@@ -51,6 +52,14 @@ class Sweep:
     def count(self, shapes: Rectangles) -> int:
         """The tiles in rectangles that start on a tile's edge."""
         return int(ceil_div(shapes.right - shapes.left, self.tile_keys).sum())
+
+    @property
+    def skipped_tiles(self) -> int:
+        """How many more tiles it would take to visit every score."""
+        per_task = sum(ceil_div(keys, self.tile_keys) for keys in (self.shared_keys, self.keys - self.shared_keys))
+        unvisited = self.gaps.take(self.gaps.right - self.gaps.left == self.keys)
+        tasks = len(np.unique(self.strips.top)) + int(ceil_div(unvisited.bottom - unvisited.top, self.tile_rows).sum())
+        return tasks * per_task - self.count(self.strips)
 
     def meeting(self, window: Window) -> Rectangles:
         """The strips, cut down to their tiles that meet `window`."""

@@ -41,7 +41,7 @@ def sweep_of(attention: FlashAttention, batch: int, head: int) -> Sweep:
     strips, border = Rectangles(tasks, top, bottom, first, stop), shape.shared_keys
     # A shared prefix and the batch's own keys are tiled apart.
     parts = strips.clipped(Window(0, rows, 0, border)), strips.clipped(Window(0, rows, border, keys))
-    return Sweep(rows, keys, attention.tiling.s1BaseSize, attention.tiling.s2BaseSize, joined(*parts))
+    return Sweep(rows, keys, attention.tiling.s1BaseSize, attention.tiling.s2BaseSize, joined(*parts), border)
 
 
 class MaskRead(NamedTuple):

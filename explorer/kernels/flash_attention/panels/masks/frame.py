@@ -12,6 +12,7 @@ from explorer.core.cases.document import Case
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem, Tiling
 from explorer.kernels.flash_attention.figures.masks.words import key_count, rule_sentence
+from explorer.kernels.flash_attention.panels.form import name_the_modes
 from explorer.kernels.flash_attention.panels.masks import compare, own, tiles, window
 from explorer.kernels.flash_attention.panels.masks.scene import Scene
 from explorer.kernels.flash_attention.shape import Shape
@@ -89,6 +90,7 @@ def _show_sidebar(
     state: PageState, plan: Plan[FlashAttention] | None, refusal: CaseError | None, case: Mapping[str, Any]
 ) -> None:
     form = Form(state, refusal)
+    name_the_modes(form)
     with st.sidebar:
         preset_menu(state)
         st.subheader("Mask")
@@ -116,7 +118,9 @@ def _show_rule(scene: Scene) -> None:
         notes.append(tr("No mask tensor is passed, so nothing is masked."))
     elif shape.mode == 1:
         notes.append(tr("In mode 1 the tensor alone decides: give it under Your mask."))
-    if scene.plan and (errors := sum(finding.severity == "error" for finding in scene.plan.check())):
+    findings = scene.plan.check() if scene.plan else []
+    notes += [finding.message.render() for finding in findings if finding.kind in ("host-refuses", "not-modelled")]
+    if errors := sum(finding.severity == "error" for finding in findings):
         count = Plural("{count:,} error", "{count:,} errors", errors)
         notes.append(tr("The plan has {errors}: see the FlashAttention page.", errors=count))
     setting = tr(

@@ -12,6 +12,7 @@ from explorer.kernels.flash_attention.figures.masks.tensor import FIELD, kept_in
 from explorer.kernels.flash_attention.figures.masks.tiles import map_of_tensor
 from explorer.kernels.flash_attention.panels.masks.scene import Scene
 from explorer.kernels.flash_attention.panels.masks.tiles import show_maps
+from explorer.ui.uploads import upload_field
 
 _ONES = {"masked-out": Message("masked out"), "kept": Message("kept")}
 _HELP = (
@@ -25,9 +26,9 @@ def show_own_mask(scene: Scene) -> None:
         "In modes 0, 1 and 5 the tokens only choose which tiles run, and inside a tile your tensor decides. A score "
         "that it keeps outside those tiles is silently lost."
     )
-    if not (file := st.file_uploader("Mask tensor (.npy)", key="masks-file", help=_HELP)):
+    if not (file := upload_field("Mask tensor (.npy)", "masks-file", help=_HELP)):
         return
-    planes, shape = mask_planes(load_npy(io.BytesIO(file.getvalue()), FIELD)), scene.shape
+    planes, shape = mask_planes(load_npy(io.BytesIO(file.data), FIELD)), scene.shape
     rows, keys = planes.shape[2:]
     if not shape.packed and (rows, keys) != (shape.s1, shape.s2 + shape.shared_keys):
         lengths = scene.state.draft["problem"] | {"s1Size": rows, "s2Size": keys - shape.shared_keys}

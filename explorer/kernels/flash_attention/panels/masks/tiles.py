@@ -65,11 +65,12 @@ def _show_work(scene: Scene, tiles: TileMap) -> None:
         tr("work saved **{share}**", share=share(tiles.saved)),
         tr("work wasted **{share}**", share=share(tiles.wasted)),
         visited,
+        tr("**{count:,}** skipped", count=sweep.skipped_tiles),
     )
     explanation = tr(
         "For this batch and head. Of {scores:,} scores the mask keeps {kept:,}. Saved is the share of all scores that "
         "no tile covers: {skipped:,} scores. Wasted is the share of the {computed:,} computed scores that is then "
-        "masked out.",
+        "masked out. Skipped is how many more tiles it would take to visit every score.",
         scores=tiles.scores,
         kept=tiles.kept_scores,
         skipped=tiles.skipped_scores,
