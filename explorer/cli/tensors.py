@@ -42,6 +42,7 @@ def tensors(
     found = compare_tensors(case, output, golden, **options)
     result = {
         "buffer": found.buffer.name,
+        "complete": found.compared == found.buffer.size,
         "compared": found.compared,
         "wrong": found.wrong,
         "first": found.first,

@@ -45,6 +45,15 @@ class Comparison:
 
     def summary(self) -> list[Message]:
         name, rule, compared = self.buffer.name, self.pair.rule, element_count(self.compared)
+        if self.first is None and self.compared < self.buffer.size:
+            partly = Message(
+                "Only {compared:,} of {elements} were compared. In those, {name} matches the golden {rule}.",
+                compared=self.compared,
+                elements=element_count(self.buffer.size),
+                name=name,
+                rule=rule,
+            )
+            return [partly]
         if self.first is None:
             return [Message("{name} matches the golden {rule} ({compared}).", name=name, rule=rule, compared=compared)]
         verdict = Message(

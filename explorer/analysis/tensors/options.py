@@ -1,11 +1,13 @@
 """A case and the user's options, turned into a pair of files that can be compared."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator
 
+from explorer.analysis.tensors.joining import join_dumps
 from explorer.analysis.tensors.misreadings import Reading, size_hint
 from explorer.analysis.tensors.pair import Pair, Stored
 from explorer.analysis.tensors.readings import explanations
@@ -93,7 +95,9 @@ def open_pair(
 
         given = DTYPES[dtype] if dtype else None
         sizes = (reading((given or buffer.dtype).bits).size,)
-        values = read_values(source, Request(field, buffer.dtype, given, dump, sizes), notes)
+        is_whole_matrix = name == "ND" and pitch is None and (field == "golden" or options.start is None)
+        join = partial(join_dumps, plan.log, buffer) if is_whole_matrix and not plan.kernel.bare_matrix else None
+        values = read_values(source, Request(field, buffer.dtype, given, dump, sizes, join), notes)
         # A golden in a wider type is still laid out for the kernel's.
         return Stored(values, reading((given or buffer.dtype).bits))
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from explorer.basics.arith import Array, Mask
+from explorer.basics.decoding import decode_text
 from explorer.basics.errors import CaseError, InvalidValueError, quoted
 from explorer.basics.messages import Message, Series
 from explorer.basics.parsing import normalize_text
@@ -17,7 +18,7 @@ MAX_TEXT_BYTES = 128 * 2**20
 MAX_DUMPS = 200_000
 _HEADER = re.compile(r"DumpTensor\s*:", re.I)
 _FIELD = re.compile(r"(desc|addr|data_type|position|dump_size)\s*=\s*([^\s,;]{1,40})", re.I)
-_LINE_CORE = re.compile(r"\[(AI[CV]) Block (\d{1,9})/\d+\]", re.I)
+_LINE_CORE = re.compile(r"\[ *(AI[CV]) +Block +(\d{1,9}) *(?:/ *\d+ *)?\]", re.I)
 _HEAD_CORE = re.compile(r"DumpHead\s*:\s*(?:(AI[CV])-|block_id\s*=\s*)(\d{1,9})", re.I)
 _OPENING = re.compile(r"\[[\s\[]*(?:[-+]|\.?\d[\d.e+-]*\s*(?:[,;\s\]]|$)|nan|inf|$)", re.I)
 _SEPARATORS = str.maketrans("[],;", "    ")
@@ -120,12 +121,12 @@ def find_dumps(data: bytes | memoryview, name: str) -> list[Dump]:
         raise CaseError(
             name, Message("has {size:,} bytes of text; the limit is {limit:,}", size=len(data), limit=MAX_TEXT_BYTES)
         )
-    text = str(data, "utf-8-sig", "replace")
+    text = decode_text(bytes(data))
     text = text if text.isascii() else normalize_text(text)
     lines = enumerate(io.StringIO(text, newline=None), 1)
     if not _HEADER.search(text):
         if not re.match(r"[\s\[]*([-+.\d]|nan|inf)", text, re.I):
-            raise CaseError(name, Message("has no 'DumpTensor:' line and is not a list of numbers in UTF-8 text"))
+            raise CaseError(name, Message("has no 'DumpTensor:' line and is not a list of numbers"))
         return [Dump(1, lines=list(lines))]
     dumps: list[Dump] = []
     unfinished: dict[str, Dump] = {}  # by core, because the lines of two cores can alternate

@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -56,13 +57,17 @@ class Values:
 
 @dataclass(frozen=True)
 class Request:
-    """How to read one file. `field` names it in messages; `dtype` is the user's, and `usual` the case's."""
+    """How to read one file. `field` names it in messages; `dtype` is the user's, and `usual` the case's.
+
+    `join` makes one tensor of the dumps of several blocks, if the log has such dumps.
+    """
 
     field: str
     usual: DType
     dtype: DType | None
     dump: int | None
     sizes: tuple[int, ...]
+    join: Callable[[list[Dump], "Request", list[Message]], Values | None] | None = None
 
     @property
     def wanted(self) -> DType:
@@ -96,7 +101,9 @@ def read_values(source: TensorSource, request: Request, notes: list[Message]) ->
         stream = source if isinstance(source, str | os.PathLike) else io.BytesIO(file.data)
         return _from_array(load_npy(stream, field), request, notes)
     if kind == "text":
-        return _from_dump(_choose(find_dumps(file.data, field), request, notes), request, notes)
+        dumps = find_dumps(file.data, field)
+        joined = request.join(dumps, request, notes) if request.join else None
+        return joined or _from_dump(_choose(dumps, request, notes), request, notes)
     whole = len(file.data) - len(file.data) % request.wanted.size
     flat = from_raw(memoryview(file.data)[:whole], request.wanted, field)
     return Values(flat, request.wanted, untyped=True, raw_size=len(file.data))
