@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from explorer.analysis.metrics import METRICS, metrics_of
-from explorer.basics.messages import tr
+from explorer.basics.messages import Message, tr
 from explorer.planning.plan import Plan
 
 
@@ -36,8 +36,32 @@ def differing_fields(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["field", "A", "B"], dtype=object)
 
 
+def _tensors(plan: Plan[Any]) -> dict[str, object]:
+    buffers = plan.log.buffers.values()
+    return {buffer.name: (buffer.shape, buffer.dtype) for buffer in buffers if buffer.role in ("input", "output")}
+
+
+def why_not_ranked(first: Plan[Any], second: Plan[Any]) -> Message | None:
+    """One case is better than another only if both do the same work, and do it right."""
+    # A kernel without tiling fields has its tiling inside the problem, so only its tensors say what the work is.
+    if first.kernel.tiling.model_fields:
+        a, b = (_flat(plan.problem.model_dump(), "problem") for plan in (first, second))
+    else:
+        a, b = _tensors(first), _tensors(second)
+    if names := [name for name in a | b if a.get(name) != b.get(name)]:
+        return Message("A and B are not ranked, because their problems differ in {names}.", names=", ".join(names[:8]))
+    faulty = [side for side, plan in zip("AB", (first, second), strict=True) if _has_errors(plan)]
+    if len(faulty) == 2:
+        return Message("A and B are not ranked, because both have errors.")
+    return Message("A and B are not ranked, because {side} has errors.", side=faulty[0]) if faulty else None
+
+
+def _has_errors(plan: Plan[Any]) -> bool:
+    return any(finding.severity == "error" for finding in plan.check())
+
+
 def compared_metrics(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
-    """Columns `figure`, `A`, `B` and `better`, as text."""
+    """Columns `figure`, `A`, `B` and, if the two can be ranked, `better`, as text."""
     a, b = metrics_of(first.log, first.usage), metrics_of(second.log, second.usage)
     rows = []
     for name, metric in METRICS.items():
@@ -45,4 +69,5 @@ def compared_metrics(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
         lead = (b[name] - a[name]) * metric.better
         better = tr("same") if texts[0] == texts[1] else "B" if lead > 0 else "A" if lead else ""
         rows.append((metric.title.render(), *texts, better))
-    return pd.DataFrame(rows, columns=["figure", "A", "B", "better"])
+    frame = pd.DataFrame(rows, columns=["figure", "A", "B", "better"])
+    return frame.drop(columns="better") if why_not_ranked(first, second) else frame

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.analysis.compare import compared_metrics, differing_fields
+from explorer.analysis.compare import compared_metrics, differing_fields, why_not_ranked
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Plural, tr
 from explorer.core.cases.document import from_link, to_link
@@ -84,6 +84,8 @@ def _show_sides(first: Plan[Any], second: Plan[Any]) -> None:
     left.caption("The fields that differ, derived ones included.")
     left.dataframe(fields.map(as_text), hide_index=True, height=355 if len(fields) > 9 else "content")
     right.caption("Counted from the plans. None of these is a device time.")
+    if reason := why_not_ranked(first, second):
+        right.text(reason.render())
     right.dataframe(compared_metrics(first, second), hide_index=True, height="content")
     _show_pair(*(dict(side[1:]) for side in drawn))
 
