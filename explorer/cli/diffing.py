@@ -43,6 +43,7 @@ def diff(
     if len(differences) > _LISTED:
         lines.append(Message("… and {count:,} more; --json lists all", count=len(differences) - _LISTED))
     result = {
+        "complete": not comparison.gaps,
         "compared": comparison.table.rows,
         "missing": comparison.missing,
         "extra": comparison.extra[0].size,

@@ -10,6 +10,7 @@ from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Series, sentences
 from explorer.basics.quantities import row_count
+from explorer.core.formula.syntax import Expression, parse
 from explorer.core.formula.table import Table
 from explorer.offsets.columns import planned_values
 from explorer.offsets.comparison import Comparison
@@ -40,7 +41,19 @@ def find_causes(comparison: Comparison) -> list[Cause]:
 
 
 def _texts(table: Table) -> Edits:
-    return {name: expression.source(expression.root) for name, expression in table.formulas.items()}
+    """Whole texts, so that a declared type stays."""
+    return {name: expression.text for name, expression in table.formulas.items()}
+
+
+def _value_of(text: str) -> str:
+    expression = parse(text, "formula")
+    return expression.source(expression.root)
+
+
+def _with_value(expression: Expression, other: Expression) -> str:
+    """The first formula's declaration around the second one's value."""
+    text, root = expression.text, expression.root
+    return text[: root.start] + other.text[other.root.start : other.root.end] + text[root.end :]
 
 
 def _spread(mask: Mask) -> Column:
@@ -92,8 +105,9 @@ class _Search:
     def _swapped(self, column: str) -> Cause | None:
         for other in self.pending[1:]:
             if self._agrees(column, self.table, other) and self._agrees(other, self.table, column):
-                texts, pair = _texts(self.table), [column, other]
-                edits = {column: texts[other], other: texts[column]} if texts.keys() >= set(pair) else {}
+                formulas, pair = self.table.formulas, [column, other]
+                swapped = (pair, pair[::-1]) if formulas.keys() >= set(pair) else ()
+                edits = {name: _with_value(formulas[name], formulas[source]) for name, source in swapped}
                 table = self._edited(edits) if edits else None
                 message = Message(
                     "{first} and {second} are swapped: each has the other's value in every row.",
@@ -138,8 +152,8 @@ class _Search:
             Message(
                 "{name} fits {fitted}, expected {expected}",
                 name=name if name in before else column,
-                fitted=shown(text),
-                expected=shown(before.get(name, column)),
+                fitted=shown(_value_of(text)),
+                expected=shown(_value_of(before.get(name, column))),
             )
             for name, text in after.items()
         ]

@@ -62,8 +62,13 @@ def planned_values(table: Table, name: str) -> Array:
     return np.broadcast_to(data, table.rows)
 
 
-def match_columns(theirs: Sequence[str], table: Table, renames: Mapping[str, str]) -> dict[str, str]:
-    """Their name to ours, or to LEFT_OUT. A rename comes first, then the same spelling, then a similar one."""
+def match_columns(
+    theirs: Sequence[str], table: Table, renames: Mapping[str, str], unread: Iterable[str] = ()
+) -> dict[str, str]:
+    """Their name to ours, or to LEFT_OUT. A rename comes first, then the same spelling, then a similar one.
+
+    `unread` are names that the file has, but whose values the reader left out.
+    """
     ours = comparable_names(table)
     # A short field name must match exactly: a user's loop counter m is not the problem's M.
     by_normal_name = {normalize_name(name): name for name in reversed(ours) if len(name) > 2 or name in table.values}
@@ -77,6 +82,8 @@ def match_columns(theirs: Sequence[str], table: Table, renames: Mapping[str, str
             raise CaseError("rename", unknown(Message("column of the plan"), target, ours))
         if column is None and found in ("core", "step") and found in theirs:
             continue  # the reader has applied it
+        if column is None and normalize_name(source) in map(normalize_name, unread):
+            continue
         if column is None:
             raise CaseError("rename", unknown(Message("column of yours"), source, theirs))
         if found != LEFT_OUT and found in matched.values():

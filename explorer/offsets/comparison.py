@@ -25,6 +25,7 @@ from explorer.offsets.columns import (
     normalize_name,
     planned_values,
 )
+from explorer.offsets.gaps import lost_tails, unread_input, unseen_tails
 from explorer.offsets.rows import identify_steps, steps_per_core
 
 
@@ -32,7 +33,8 @@ from explorer.offsets.rows import identify_steps, steps_per_core
 class Comparison:
     """`table` has the plan's block for each row of `printed`, whose columns go by the plan's names.
 
-    `extra` holds the cores and steps of printed rows that the plan does not have.
+    `extra` holds the cores and steps of printed rows that the plan does not have. `unread` is input that the reader
+    left out although it could matter, and `uncompared` is what was read but has no counterpart in the plan.
     """
 
     blocks: Blocks
@@ -42,6 +44,8 @@ class Comparison:
     unmatched: list[str]
     extra: tuple[Column, Column]
     notes: list[Message]
+    unread: list[Message]
+    uncompared: list[Message]
 
     @cached_property
     def wrong(self) -> dict[str, Mask]:
@@ -54,8 +58,22 @@ class Comparison:
         return np.logical_or.reduce([np.zeros(self.table.rows, bool), *self.wrong.values()])
 
     @property
+    def differs(self) -> bool:
+        return bool(self.wrong or self.extra[0].size)
+
+    @property
     def ok(self) -> bool:
-        return not self.wrong and not self.extra[0].size
+        return not (self.differs or self.unread or self._lost_tails)
+
+    @cached_property
+    def gaps(self) -> list[Message]:
+        """All that could hide a difference. Only without any is an agreement complete."""
+        tails = self._lost_tails or (unseen_tails(self.blocks, self.table) if self.missing else None)
+        return [*self.unread, *self.uncompared, *([tails] if tails else [])]
+
+    @cached_property
+    def _lost_tails(self) -> Message | None:
+        return lost_tails(self.blocks, self.table, self.missing)
 
     @cached_property
     def missing(self) -> int:
@@ -97,12 +115,15 @@ class Comparison:
                 rows=rows,
                 columns=columns,
             )
+        if self.gaps:
+            return Message(
+                "No difference in {rows} and {columns}, but the comparison is incomplete.", rows=rows, columns=columns
+            )
         return Message("No difference in {rows} and {columns}.", rows=rows, columns=columns)
 
     def remarks(self) -> list[Message]:
         """Everything that was not compared."""
-        known = comparable_names(self.table)
-        lines = [_not_compared(name, known) for name in self.unmatched]
+        lines = list(self.gaps)
         cores, steps = self.extra
         if cores.size:
             lines.append(
@@ -113,12 +134,15 @@ class Comparison:
                     step=steps[0],
                 )
             )
-        if self.missing:
+        if self.missing and not self._lost_tails:
             total = BLOCK.counted(self.blocks.count)
             lines.append(
-                Message("Not printed, which is no fault: {missing:,} of {blocks}.", missing=self.missing, blocks=total)
+                Message("Not printed, so not compared: {missing:,} of {blocks}.", missing=self.missing, blocks=total)
             )
-        return [*lines, *self.notes]
+        for name, column in self.printed.items():
+            if absent := int((~column.present).sum()):
+                lines.append(Message("{name} has no value in {rows}.", name=name, rows=row_count(absent)))
+        return list(dict.fromkeys([*lines, *self.notes]))
 
     def report(self, row: int) -> list[Message]:
         """The wrong values of one row, each with its formula and numbers."""
@@ -151,22 +175,30 @@ def compare(blocks: Blocks, frame: pd.DataFrame, rename: Mapping[str, str] | Non
     if not isinstance(frame, pd.DataFrame):
         reason = Message("is a {type}, not a DataFrame; read_blocks(path) makes one", type=type(frame).__name__)
         raise CaseError("frame", reason)
-    notes = list(frame.attrs.get("notes", ()))
+    attributes, rename = frame.attrs, rename or {}
+    notes = list(attributes.get("notes", ()))
+    uncompared: list[Message] = []
     frame = frame.rename(columns=str)
+    frame.attrs = {}  # pandas would copy them at every step
     repeated = frame.columns[frame.columns.duplicated()]
     if len(repeated):
         raise CaseError("frame", Message("has two columns called {name}", name=quoted(repeated[0])))
-    frame, kind = _one_core_type(blocks, frame, notes)
-    matched = match_columns(list(frame.columns), blocks.table, rename or {})
+    frame, kind = (
+        _one_core_type(blocks, frame, uncompared) if CORE_TYPE in frame else (frame, attributes.get("core_type"))
+    )
+    matched = match_columns(list(frame.columns), blocks.table, rename, attributes.get("unread_names", ()))
     printed = {ours: exact_values(frame[theirs]) for theirs, ours in matched.items() if ours != LEFT_OUT}
     unmatched = [name for name in frame.columns if name not in matched and normalize_name(name) != "step"]
     if "core" not in printed:
         raise CaseError("core", Message("no column gives the core; rename yours: yourName=core"))
     printers = cores = _positions("core", printed.pop("core"))
-    has_steps = "step" in printed and not (frame.attrs.get("counted_steps") and matched.get("step") == "step")
+    has_steps = "step" in printed and not (attributes.get("counted_steps") and matched.get("step") == "step")
     counted_steps = np.asarray(pd.Series(cores).groupby(cores).cumcount(), np.int64)
     steps = _positions("step", printed.pop("step")) if "step" in printed else counted_steps
-    printed = {name: column for name, column in printed.items() if column.present.any()}
+    uncompared += [_not_compared(name, comparable_names(blocks.table)) for name in unmatched]
+    if empty := [name for name, column in printed.items() if not column.present.any()]:
+        uncompared.append(Message("Not compared, because no row has a value: {names}.", names=", ".join(empty)))
+    printed = {name: column for name, column in printed.items() if name not in empty}
     if not printed:
         yours, ours = ", ".join(name[:40] for name in unmatched[:12]), ", ".join(list(blocks.table.formulas)[:40])
         reason = Message(
@@ -196,13 +228,13 @@ def compare(blocks: Blocks, frame: pd.DataFrame, rename: Mapping[str, str] | Non
             step=steps[order[0]],
         )
         raise CaseError("rows", reason)
-    return Comparison(blocks, table, printed, matched, unmatched, (cores[order[~found]], steps[order[~found]]), notes)
+    extra = cores[order[~found]], steps[order[~found]]
+    unread = unread_input(attributes, blocks.table, printed, rename)
+    return Comparison(blocks, table, printed, matched, unmatched, extra, notes, unread, uncompared)
 
 
 def _one_core_type(blocks: Blocks, frame: pd.DataFrame, notes: list[Message]) -> tuple[pd.DataFrame, str]:
     """Of prints from both kinds of core, those from the kind that the plan's `core` counts."""
-    if CORE_TYPE not in frame:
-        return frame, frame.attrs.get("core_type", "")
     ours, other = ("AIC", "AIV") if blocks.core_kind == "cubeCores" else ("AIV", "AIC")
     foreign = (frame[CORE_TYPE] == other).to_numpy(bool, na_value=False)
     if foreign.all():

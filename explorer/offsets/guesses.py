@@ -74,6 +74,8 @@ class Guesser:
         self.terms = []
         for name in sorted(sample.upstream({column}), key=lambda name: (-len(sample.upstream({name})), name)):
             text, root = sample.formulas[name].text, sample.formulas[name].root
+            if root.kind == "cast" and root.start == root.operands[0].start:
+                root = root.operands[0]  # the conversion to a declared type is not a part of the text
             self.terms += [Term(name, text, node, node is root) for node in root.walk() if node.kind != "group"]
         self.whole = self.terms[0]
         self.variables = {name: planned_values(sample, name) for name in comparable_names(sample) if name != column}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import DEFAULT_RUN_BYTES
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, Series
 from explorer.core.accesses.log import AccessLog
 from explorer.core.accesses.usage import Usage
 from explorer.core.cases.document import Case
@@ -70,8 +70,8 @@ class Plan(Generic[DefinitionT]):
     def diff(self, frame: pd.DataFrame, rename: Mapping[str, str] | None = None) -> pd.DataFrame:
         """`core, step, column, expected, actual` of what differs in `frame`. `attrs["notes"]` says what was skipped."""
         comparison = compare(self.log.blocks, frame, rename)
-        if comparison.unmatched:
-            warning = Message("not compared, as the plan has no such column: {names}", names=comparison.unmatched)
+        if comparison.gaps:
+            warning = Message("not compared in full:\n{gaps}", gaps=Series("\n", comparison.gaps))
             warnings.warn(warning, stacklevel=2)
         comparison.differences.attrs["notes"] = comparison.remarks()
         return comparison.differences

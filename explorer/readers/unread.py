@@ -21,7 +21,13 @@ class Unread:
 
     def add(self, reason: Message, line: int, text: str) -> None:
         """`reason` is the same for all that were left out for one cause. `line` counts from 1."""
-        self._groups.setdefault(reason, _Group(line, text.strip())).count += 1
+        if reason not in self._groups:
+            self._groups[reason] = _Group(line, text.strip())
+        self._groups[reason].count += 1
+
+    def extend(self, other: "Unread") -> None:
+        for reason, group in other._groups.items():
+            self._groups.setdefault(reason, _Group(group.line, group.text)).count += group.count
 
     def __bool__(self) -> bool:
         return bool(self._groups)

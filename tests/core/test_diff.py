@@ -15,6 +15,7 @@ from explorer.offsets.comparison import compare
 from explorer.readers.blocks.reading import parse_blocks
 from explorer.views.diff import difference_map
 
+pytestmark = pytest.mark.filterwarnings("ignore:not compared in full")
 SAMPLE = DATA / "samples" / "printf_sparse_matmul.log"
 SPARSE = {
     "kernel": "sparse_matmul",

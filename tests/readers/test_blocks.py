@@ -77,7 +77,7 @@ def test_core_and_step_can_be_named():
         (b"core,a\n0,4,096", "3 cells"),
         (b"core,a\nN/A,1", "line 2: the core"),
         (b"core,a,a\n0,1,2", "two columns"),
-        ("core=0 a=1".encode("utf-16"), "UTF-8"),
+        ("core=0 a=1".encode("utf-16-le"), "UTF-8"),
         (b"core=0 " + b" ".join(b"n%d=1" % number for number in range(300)), "limit"),
     ],
 )

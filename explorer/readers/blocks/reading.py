@@ -1,12 +1,12 @@
 """A file of prints or a table, as a frame."""
 
-import io
-import itertools
+import re
 from collections.abc import Iterator, Mapping
 from os import PathLike
 
 import pandas as pd
 
+from explorer.basics.decoding import decode_text
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text
@@ -16,6 +16,8 @@ from explorer.readers.blocks.rows import Rows
 from explorer.readers.blocks.tables import find_header, read_table
 
 MAX_BYTES = 200 * 2**20
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
+_NOT_TEXT = re.compile(r"\0[^\0]\0")
 
 
 def read_blocks(path: str | PathLike[str], rename: Mapping[str, str] | None = None) -> pd.DataFrame:
@@ -24,20 +26,30 @@ def read_blocks(path: str | PathLike[str], rename: Mapping[str, str] | None = No
 
 
 def parse_blocks(data: bytes, rename: Mapping[str, str] | None = None) -> pd.DataFrame:
-    """`attrs` of the result: `notes` on what was skipped, the `core_type`, and whether there are `counted_steps`."""
+    """`attrs` of the result: the `core_type`, whether there are `counted_steps`, and `notes` on all that was not read.
+
+    Of those notes, `unread` has the ones that may matter for any plan, and `unread_names` the others by name.
+    """
     if len(data) > MAX_BYTES:
         reason = Message("is larger than the limit of {limit} MiB; keep only the prints (grep)", limit=MAX_BYTES >> 20)
         raise CaseError("file", reason)
-    if b"\0" in data[:64]:
-        raise CaseError("file", Message("is binary or UTF-16; save it as UTF-8 text"))
+    text = _COLOUR_CODE.sub("", decode_text(data)).replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text and (damage := _NOT_TEXT.search(text)):
+        reason = Message(
+            "line {line:,} is binary, or UTF-16 without its mark, as when PowerShell's >> appends to a log; "
+            "save the whole file as UTF-8 text",
+            line=text.count("\n", 0, damage.start()) + 1,
+        )
+        raise CaseError("file", reason)
     rows = Rows(rename or {})
-    if header := find_header(_lines(data), rows):
-        read_table(itertools.islice(_lines(data), header[0], None), *header, rows)
+    if header := find_header(_lines(text), rows):
+        read_table(_lines(text), *header, rows)
     else:
-        read_prints(_lines(data), rows)
+        read_prints(_lines(text), rows)
     return rows.frame()
 
 
-def _lines(data: bytes) -> Iterator[str]:
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace")
-    return (line if line.isascii() else normalize_text(line) for line in text)
+def _lines(text: str) -> Iterator[str]:
+    lines = (line[0] for line in re.finditer(r".*\n|.+", text))
+    # Files that were joined keep their byte order marks.
+    return (line if line.isascii() else normalize_text(line).replace("\ufeff", "") for line in lines)

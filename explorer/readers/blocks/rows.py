@@ -8,8 +8,9 @@ import pandas as pd
 from explorer.basics.errors import CaseError, InvalidValueError, quoted
 from explorer.basics.messages import Message
 from explorer.basics.parsing import parse_int
-from explorer.basics.quantities import row_count
 from explorer.offsets.columns import CORE_TYPE, integer_series, normalize_name
+from explorer.readers.blocks.account import Account
+from explorer.readers.unread import Unread
 
 MAX_COLUMNS = 256
 MAX_CELLS = 64_000_000
@@ -18,7 +19,10 @@ _CORE_NAMES = (
     *("aicidx", "aividx", "blkidx", "block", "blk"),
 )
 _STEP_NAMES = ("step", "stepid", "stepidx", "stepindex")
-_ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "<na>", "null", "none"}
+_EMPTY = {"", "-"}
+_ABSENT = {"na", "n/a", "#n/a", "nan", "<na>", "null", "none"}
+_NO_VALUE = Message("The cell has no number.")
+_NO_STEP = Message("It has no step, and other rows have one.")
 
 Core = tuple[str, int]  # "AIC", "AIV" or "", and the block index
 
@@ -36,8 +40,10 @@ class Rows:
         self.cores: list[Core] = []
         self.steps: list[int | None] = []
         self.columns: dict[str, list[int | None]] = {}
-        self.unread: dict[str, tuple[int, str]] = {}
-        self.notes: list[Message] = []
+        self.damaged: dict[str, tuple[int, str]] = {}
+        self.account = Account()
+        self._stepless = Unread()
+        self._left_out: dict[str, Message] = {}
         self._roles: dict[tuple[str, ...], tuple[str | None, str | None]] = {}
         self._latest: dict[Core, int] = {}
         self._numbered: dict[tuple[Core, int], int] = {}
@@ -53,20 +59,19 @@ class Rows:
     def number(self, name: str, text: str, line: int) -> int | None:
         try:
             return int(text) if len(text) < 20 and text.isdecimal() else parse_int(text)
-        except InvalidValueError as fault:
-            if name not in self.unread and text.lower() not in _ABSENT:
-                self.unread[name] = line, text
-                self.notes.append(
-                    Message(
-                        "{name} is left out: on line {line:,}, {reason}.",
-                        name=quoted(name),
-                        line=line,
-                        reason=fault.reason,
+        except InvalidValueError:
+            if text.lower() in _ABSENT:
+                self.account.pass_over(_NO_VALUE, line, f"{name}={text}", [name])
+            elif text not in _EMPTY:
+                if name not in self.damaged:
+                    self.damaged[name] = line, text
+                    self._left_out[name] = Message(
+                        "It is not a whole number, so the column {name} is left out.", name=quoted(name)
                     )
-                )
+                self.account.pass_over(self._left_out[name], line, text, [name])
             return None
 
-    def add(self, core: Core, step: int | None, values: dict[str, int], merge: bool) -> None:
+    def add(self, core: Core, step: int | None, values: dict[str, int], line: int, text: str, merge: bool) -> None:
         row = (self._latest.get(core) if step is None else self._numbered.get((core, step))) if merge else None
         if row is None or not self._continues(row, values):
             row = len(self.cores)
@@ -74,6 +79,8 @@ class Rows:
             self.steps.append(step)
             if step is not None and merge:
                 self._numbered[core, step] = row
+        if values and self.steps[row] is None:
+            self._stepless.add(_NO_STEP, line, text)
         self._latest[core] = row
         for name, value in values.items():
             column = self.columns.setdefault(name, [])
@@ -81,7 +88,7 @@ class Rows:
                 column[row] = value
             else:
                 column += [*[None] * (row - len(column)), value]
-        if len(self.columns) + len(self.unread) > MAX_COLUMNS or len(self.columns) * row > MAX_CELLS:
+        if len(self.columns) + len(self.damaged) > MAX_COLUMNS or len(self.columns) * row > MAX_CELLS:
             reason = Message(
                 "passes the limit of {names} different names or {cells:,} cells", names=MAX_COLUMNS, cells=MAX_CELLS
             )
@@ -100,8 +107,8 @@ class Rows:
 
     def refuse_damaged(self, numeric: set[str]) -> None:
         """A column of text is only left out, but an unreadable value in one of the `numeric` columns is a fault."""
-        if damaged := [name for name in self.unread if name in numeric]:
-            line, text = self.unread[damaged[0]]
+        if damaged := [name for name in self.damaged if name in numeric]:
+            line, text = self.damaged[damaged[0]]
             reason = Message(
                 "line {line:,}: {value} in {name} is not a whole number (write it like 4096 or 0x1000)",
                 line=line,
@@ -122,19 +129,18 @@ class Rows:
         has_steps = any(step is not None for step in self.steps)
         series: dict[str, Any] = {"core": integer_series(cores), "step": integer_series(self.steps)}
         for name, column in self.columns.items():
-            if name not in self.unread and name not in series:
+            if name not in self.damaged and name not in series:
                 series[name] = integer_series(column + [None] * (len(cores) - len(column)))
         frame = pd.DataFrame(series).assign(**{CORE_TYPE: kinds})
         if not has_steps:
             frame["step"] = frame.groupby([CORE_TYPE, "core"]).cumcount()
-        elif stepless := self.steps.count(None):
-            self.notes.append(
-                Message("Left out, because the others have a step: {rows} without one.", rows=row_count(stepless))
-            )
+        elif None in self.steps:
+            self.account.lost.extend(self._stepless)
             frame = frame[frame["step"].notna()].reset_index(drop=True)
             frame["step"] = integer_series(frame["step"].tolist())
         frame = frame.sort_values([CORE_TYPE, "core", "step"], kind="stable", ignore_index=True)
         is_mixed = len(set(kinds)) > 1
         frame = frame if is_mixed else frame.drop(columns=CORE_TYPE)
-        frame.attrs = {"notes": self.notes, "counted_steps": not has_steps, "core_type": "" if is_mixed else kinds[0]}
+        frame.attrs = {"counted_steps": not has_steps, "core_type": "" if is_mixed else kinds[0]}
+        frame.attrs |= self.account.as_attributes()
         return frame

@@ -10,8 +10,8 @@ from explorer.analysis.sweep import LEGAL, as_csv, column_name, sweep
 from explorer.analysis.variables import Variable, variables_of, with_values
 from explorer.basics.arith import ceil_div
 from explorer.basics.messages import Message, Plural, render, sentences, tr
-from explorer.core.cases.document import case_json
 from explorer.ui.page import Page
+from explorer.ui.results import keep_result, result_for
 from explorer.ui.widgets import show_text
 from explorer.ui.work import heavy_work
 from explorer.views.sweeps import sweep_map
@@ -83,17 +83,17 @@ def show_sweep(page: Page[Any]) -> None:
             free = {name: value for name, value in plan.overrides.items() if name in swept}
             st.button("Let them follow", on_click=page.state.edit, args=(("tiling",), free))
     fields = {variable.name: values for variable, values in axes.items()}
-    question = case_json({"case": with_values(plan.clean_case, dict.fromkeys(axes, 0)), "fields": fields})
-    asked, cells = st.session_state.get("sweep", (None, None))
+    inputs = with_values(plan.clean_case, dict.fromkeys(axes, 0)), list(fields.items())
+    cells = result_for("sweep", inputs)
     is_quick = plan.log.blocks.count <= _SWEPT_AT_ONCE_BLOCKS and not any(
         ".." in text for text in page.state.view.values()
     )
-    if asked != question:
+    if cells is None:
         if not is_quick and not st.button("Sweep", type="primary", icon=":material/grid_view:"):
             return
         with heavy_work("Sweeping") as progress:
             cells = sweep(plan.clean_case, fields, progress=progress)
-        st.session_state["sweep"] = question, cells
+        keep_result("sweep", inputs, cells)
     _show_cells(page, list(axes), cells)
 
 

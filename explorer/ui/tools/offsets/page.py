@@ -10,7 +10,10 @@ from explorer.basics.messages import Plural, Series, tr
 from explorer.offsets.causes import Cause, find_causes
 from explorer.offsets.comparison import Comparison, compare
 from explorer.ui.page import Page
-from explorer.ui.tools.offsets.inputs import Prints, show_input, show_matching
+from explorer.ui.results import keep_result, result_for
+from explorer.ui.tools.offsets.inputs import frame_of, show_input, show_matching
+from explorer.ui.tools.offsets.trial import show_causes
+from explorer.ui.uploads import HeldFile
 from explorer.ui.widgets import show_refusal, show_text
 from explorer.views.diff import difference_map
 
@@ -29,39 +32,43 @@ def show_diff(page: Page[Any]) -> None:
     st.subheader("Your columns", anchor=False)
     st.caption("Each of your names, and the plan's column or field that it is compared with.")
     try:
-        comparison, causes = _compared(page, prints, show_matching(page, prints))
+        renames = show_matching(page, prints)
+        comparison, causes = _compared(page, prints, renames)
     except CaseError as refusal:
         with verdict:
             show_refusal(refusal, "Nothing was compared.")
         return
     with verdict:
-        _show_verdict(page, comparison, causes)
+        _show_verdict(page, comparison)
+        show_causes(page, causes, prints, renames)
     with details:
         _show_picture(page, comparison)
         _show_differences(comparison)
 
 
-def _compared(page: Page[Any], prints: Prints, renames: dict[str, str]) -> tuple[Comparison, list[Cause]]:
-    key = page.plan.clean_case, renames
-    if prints.result is None or prints.result[0] != key:
-        comparison = compare(page.log.blocks, prints.frame(renames), renames)
-        prints.result = key, (comparison, find_causes(comparison))
-    return prints.result[1]
+def _compared(page: Page[Any], prints: HeldFile, renames: dict[str, str]) -> tuple[Comparison, list[Cause]]:
+    inputs = page.plan.clean_case, prints.digest, renames
+    if (result := result_for("diff", inputs)) is None:
+        comparison = compare(page.log.blocks, frame_of(prints, renames), renames)
+        result = comparison, find_causes(comparison)
+        columns = len(comparison.table.names) + len(comparison.printed)
+        keep_result("diff", inputs, result, 8 * comparison.table.rows * columns)
+    return result
 
 
-def _show_verdict(page: Page[Any], comparison: Comparison, causes: list[Cause]) -> None:
-    def apply(formulas: dict[str, str]) -> None:
-        for name, text in formulas.items():
-            page.state.edit(("formulas", name), text)
-
-    if not comparison.ok:
+def _show_verdict(page: Page[Any], comparison: Comparison) -> None:
+    if comparison.differs:
         st.error("Your prints differ from the plan.", icon=":material/difference:")
     elif any(finding.kind == "differs" for finding in page.plan.check()):
         st.warning(
             "Your prints agree with the changed formulas, not with the built-in ones.", icon=":material/bug_report:"
         )
-    elif comparison.unmatched:
-        st.warning("Your prints agree with the plan, but some columns were not compared.", icon=":material/warning:")
+    elif comparison.gaps:
+        st.warning("No difference was found, but not everything was compared.", icon=":material/warning:")
+    elif any(finding.severity == "error" for finding in page.plan.check()):
+        st.warning("Your prints agree with the plan, but the plan itself has errors.", icon=":material/bug_report:")
+    elif comparison.missing:
+        st.success("The blocks that you printed agree with the plan.", icon=":material/check:")
     else:
         st.success("Your prints agree with the plan.", icon=":material/check:")
     st.text(Series("\n", [comparison.verdict(), *comparison.remarks()]).render())
@@ -72,15 +79,6 @@ def _show_verdict(page: Page[Any], comparison: Comparison, causes: list[Cause]) 
         for finding in [finding for finding in page.plan.check() if finding.severity == "error"][:3]:
             st.text(str(finding))
         st.button("Back to the built-in formulas", on_click=page.state.edit, args=(("formulas",), None))
-    if causes:
-        st.subheader("Likely cause", anchor=False)
-    for number, cause in enumerate(causes):
-        text, action = st.columns([7, 1], vertical_alignment="center")
-        with text:
-            show_text(cause.message.render())
-        if cause.formulas:
-            help = "Puts the fitted formula into the case, to show the damage that it does."
-            action.button("Try it", key=f"diff-try-{number}", on_click=apply, args=(cause.formulas,), help=help)
 
 
 def _show_picture(page: Page[Any], comparison: Comparison) -> None:

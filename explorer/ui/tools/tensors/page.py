@@ -11,12 +11,14 @@ from explorer.analysis.tensors.comparison import Comparison, compare_tensors
 from explorer.analysis.tensors.pair import patches
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Series, tr
-from explorer.core.cases.document import case_json
+from explorer.readers.tensors.files import Upload
 from explorer.ui.options import linked_option
 from explorer.ui.page import Page
 from explorer.ui.panels.footprints import element_index
 from explorer.ui.panels.selection import show_block
-from explorer.ui.tools.tensors.inputs import Held, show_files, show_options
+from explorer.ui.results import keep_result, result_for
+from explorer.ui.tools.tensors.inputs import show_files, show_options
+from explorer.ui.uploads import HeldFile
 from explorer.ui.widgets import bound, show_refusal, show_text
 from explorer.views.tensors import mismatch_map
 from explorer.views.values import shared_range, value_map
@@ -31,7 +33,6 @@ def show_tensors(page: Page[Any]) -> None:
     files = show_files(page)
     options = show_options(page, files)
     if len(files) < 2:
-        st.session_state.pop("tensor-comparison", None)
         st.info("Set your kernel's case on the left and give both files. For a bare matrix, choose the kernel Layouts.")
         return
     found = _comparison(page, files, options)
@@ -39,7 +40,7 @@ def show_tensors(page: Page[Any]) -> None:
         if found.ok and found.compared == found.buffer.size:
             st.success("The output matches the golden.")
         elif found.ok:
-            st.success("The output matches the golden where both have values.")
+            st.warning("No difference was found, but not every element was compared.", icon=":material/warning:")
         else:
             st.error("The output differs from the golden.", icon=":material/close:")
         show_text(Series("\n", [*found.summary(), *found.notes]).render())
@@ -56,14 +57,16 @@ def show_tensors(page: Page[Any]) -> None:
     _show_blocks(page, found)
 
 
-def _comparison(page: Page[Any], files: dict[str, Held], options: dict[str, str]) -> Comparison:
-    key = case_json(page.plan.clean_case), files["output"].identity, files["golden"].identity, options
-    if st.session_state.get("tensor-comparison", [None])[0] != key:
-        st.session_state.pop("tensor-comparison", None)
+def _comparison(page: Page[Any], files: dict[str, HeldFile], options: dict[str, str]) -> Comparison:
+    pair = files["output"], files["golden"]
+    inputs = page.plan.clean_case, [(file.name, file.digest) for file in pair], options
+    if (found := result_for("tensors", inputs)) is None:
+        output, golden = (Upload(file.name, file.data) for file in pair)
         with st.spinner("Comparing"):
-            found = compare_tensors(page.plan, files["output"].file, files["golden"].file, **options)
-        st.session_state["tensor-comparison"] = key, found
-    return st.session_state["tensor-comparison"][1]
+            found = compare_tensors(page.plan, output, golden, **options)
+        size = sum(stored.values.flat.nbytes for stored in (found.pair.output, found.pair.golden))
+        keep_result("tensors", inputs, found, size + found.mismatches.nbytes)
+    return found
 
 
 def _pick(page: Page[Any], found: Comparison, numbers: list[int]) -> None:
