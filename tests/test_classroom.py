@@ -11,7 +11,7 @@ from cachetools import TTLCache
 from benchmarks.classroom import LONG_RUN, VISITORS, Tally, case_of, hold_class, long_run
 from benchmarks.socket_visitor import visit
 from explorer.basics.errors import CaseError
-from explorer.ui import work
+from explorer.ui import results, work
 from tests.browser.driver import server
 
 MIB = 2**20
@@ -77,14 +77,14 @@ def test_another_host_name_is_refused_by_default(address):
 
 def test_results_share_one_budget_and_expire(monkeypatch):
     now = [0]
-    results = TTLCache(10 * MIB, 3600, lambda: now[0], work._results.getsizeof)
-    monkeypatch.setattr(work, "_results", results)
+    cache = TTLCache(10 * MIB, 3600, lambda: now[0], results._results.getsizeof)
+    monkeypatch.setattr(results, "_results", cache)
     for name in "abc":
-        work.keep(name, name.upper(), 4 * MIB)
-    assert [work.kept(name) for name in "abc"] == [None, "B", "C"]
+        results.keep_result(name, "inputs", name.upper(), 4 * MIB)
+    assert [results.result_for(name, "inputs") for name in "abc"] == [None, "B", "C"]
     now[0] = 3601
-    assert work.kept("c") is None
-    assert not results.expire()
+    assert results.result_for("c", "inputs") is None
+    assert not cache.expire()
 
 
 def test_work_past_the_time_limit_is_stopped_and_frees_its_slot(monkeypatch):

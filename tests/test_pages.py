@@ -46,6 +46,7 @@ def test_a_bad_link_shows_no_case(parameters):
 def test_a_bad_entry_is_named_and_the_others_stay():
     app = open_page("sparse_matmul")
     app.text_input("sparse_matmul-problem-N").set_value("0x200").run()
+    next(button for button in app.button if button.label == "Put them back").click().run()
     app.text_input("sparse_matmul-problem-M").set_value("![a](b)").run()
     assert "problem.M: '![a](b)' is not a whole number" in app.code[0].value
     assert "![a](b)" not in "".join(element.value for element in [*app.markdown, *app.error, *app.caption])

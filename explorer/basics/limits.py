@@ -21,6 +21,13 @@ RUN_LIMIT_VARIABLE = "TILING_EXPLORER_MAX_RUN_MIB"
 LARGE_PLAN_ROWS = 200_000
 # Called before a large plan allocates anything, so that a shared server can make such plans take turns.
 before_a_large_plan: ContextVar[Callable[[], object] | None] = ContextVar("before_a_large_plan", default=None)
+# Called often during long work. It may raise, so that a shared server can stop work that nobody waits for.
+at_a_checkpoint: ContextVar[Callable[[], object] | None] = ContextVar("at_a_checkpoint", default=None)
+
+
+def checkpoint() -> None:
+    if call := at_a_checkpoint.get():
+        call()
 
 
 def announce_rows(count: int) -> None:

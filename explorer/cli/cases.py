@@ -19,7 +19,7 @@ from explorer.planning.registry import plan
 def check(case: CaseFile, as_json: AsJson = False) -> None:
     """Plan a case and list its findings. No tensor is allocated."""
     planned = plan(case)
-    findings, usage, blocks = planned.check(), planned.usage, planned.log.blocks
+    findings, usage, blocks = planned.traced_findings(), planned.usage, planned.log.blocks
     verdict = [
         Message("{used} of {available} cores", used=usage.cores_used, available=usage.cores_available),
         blocks.unit.counted(blocks.count),

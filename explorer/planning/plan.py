@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Generic, cast
 
@@ -9,10 +10,11 @@ import pandas as pd
 
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import DEFAULT_RUN_BYTES
-from explorer.basics.messages import Message, Series
+from explorer.basics.messages import Message, Series, sentences
 from explorer.core.accesses.log import AccessLog
 from explorer.core.accesses.usage import Usage
 from explorer.core.cases.document import Case
+from explorer.core.cases.overrides import Override, listed, overrides_in, without
 from explorer.core.checking.shared import check_log
 from explorer.core.findings import Finding
 from explorer.core.running.machine import Progress
@@ -22,6 +24,12 @@ from explorer.offsets.comparison import compare
 from explorer.planning.definition import ParsedCase
 from explorer.planning.kernel import Kernel
 from explorer.planning.runner import DefinitionT, Runner
+
+# These say what they come from.
+_SELF_EXPLAINED = "differs", "not-checked", "not-modelled"
+# The most blocks that are planned again to tell which one of several overrides causes a finding.
+_MOST_RETRIED_BLOCKS = 200_000
+_MOST_RETRIES = 8
 
 
 class Plan(Generic[DefinitionT]):
@@ -39,6 +47,9 @@ class Plan(Generic[DefinitionT]):
         parsed = ParsedCase(self.problem, self.hardware, self.overrides, case.formulas)
         self.definition = cast(DefinitionT, kernel.define(parsed))
         self.runner: Runner[Any] | None = kernel.runner(self.definition) if kernel.runner else None
+        # Not cached properties: in Python 3.11 all plans would share one lock, and wait for the slowest check.
+        self._findings: list[Finding] | None = None
+        self._traced: list[Finding] | None = None
 
     @cached_property
     def tiling(self) -> dict[str, Any]:
@@ -57,7 +68,15 @@ class Plan(Generic[DefinitionT]):
 
     def check(self) -> list[Finding]:
         """Everything that is wrong with this plan, errors first."""
+        if self._findings is None:
+            self._findings = self._find()
         return list(self._findings)
+
+    def traced_findings(self) -> list[Finding]:
+        """`check()`, where a finding also names the overrides that cause it. For that the case is planned again."""
+        if self._traced is None:
+            self._traced = self._trace(self.check())
+        return list(self._traced)
 
     def locate(self, buffer: str, index: int) -> pd.DataFrame:
         """The rows of `blocks` that touch flat element `index` of `buffer`."""
@@ -107,11 +126,59 @@ class Plan(Generic[DefinitionT]):
         sections = {"problem": self.problem.given(), "hardware": hardware, "tiling": self.overrides}
         return self.case.model_copy(update={"kernel": self.kernel.name, **sections}).as_dict()
 
+    @property
+    def derived_fields(self) -> list[str]:
+        """The fields of the problem that follow from its others when they are left blank."""
+        fields = self.kernel.problem.model_fields
+        return [name for name in self.tiling if name in fields and fields[name].default is None]
+
     @cached_property
-    def _findings(self) -> list[Finding]:
+    def all_overrides(self) -> list[Override]:
+        """What the case sets in place of the chip, the host tiler, the built-in formulas or its own other fields."""
+        return overrides_in(self.clean_case, self.derived_fields, bool(self.log.blocks.formulas.built_in))
+
+    def _trace(self, findings: list[Finding]) -> list[Finding]:
+        causes = {_cause(finding) for finding in findings if finding.kind not in _SELF_EXPLAINED}
+        if not causes or not (overrides := self.all_overrides):
+            return findings
+        cured_by_all = self._cured(causes, overrides)
+        singly = 1 < len(overrides) <= _MOST_RETRIES and self.log.blocks.count * len(overrides) <= _MOST_RETRIED_BLOCKS
+        cured = [(override, self._cured(cured_by_all, [override])) for override in overrides if singly]
+
+        def traced(finding: Finding) -> Finding:
+            if _cause(finding) not in cured_by_all:
+                return finding
+            cures = [override for override, gone in cured if _cause(finding) in gone]
+            if len(cures) > 1:
+                note = Message("It goes if any one of these overrides is cleared: {entries}.", entries=listed(cures))
+            elif cures or len(overrides) == 1:
+                note = Message("The override {entry} causes this.", entry=listed(cures or overrides))
+            else:
+                note = Message("It goes if these overrides are cleared: {entries}.", entries=listed(overrides))
+            return replace(finding, message=sentences(finding.message, note))
+
+        return [traced(finding) for finding in findings]
+
+    def _cured(self, causes: set[object], overrides: list[Override]) -> set[object]:
+        """Those of `causes` that the case no longer has without `overrides`."""
+        if not causes:
+            return set()
+        try:
+            findings = Plan(self.kernel, Case.parse(without(self.clean_case, overrides), "")).check()
+        except CaseError:
+            return set()
+        if any(finding.kind == "not-checked" for finding in findings):
+            return set()
+        return causes - {_cause(finding) for finding in findings}
+
+    def _find(self) -> list[Finding]:
         found = [*self.kernel.chip_findings(self.hardware), *self.definition.own_findings()]
         # A kernel's own rule can name the formula behind an uninitialised read, so it speaks for that buffer.
         explained = {(finding.kind, finding.buffer) for finding in found if finding.kind == "uninitialised-read"}
         shared = map(self.definition.adjust_finding, check_log(self.log, self.hardware))
         found += [finding for finding in shared if (finding.kind, finding.buffer) not in explained]
         return sorted(found, key=lambda finding: (finding.severity != "error", finding.kind == "differs"))
+
+
+def _cause(finding: Finding) -> object:
+    return finding.kind, finding.buffer, finding.field

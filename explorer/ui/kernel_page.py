@@ -10,12 +10,14 @@ from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, sentences
 from explorer.basics.quantities import core_count
 from explorer.core.cases.document import to_link
+from explorer.core.cases.overrides import overrides_in
 from explorer.hardware.chips import CHIPS
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan
 from explorer.planning.registry import kernel_named, kernel_part
 from explorer.ui.navigation import page_path
 from explorer.ui.options import Tab, show_tabs
+from explorer.ui.overrides import show_overrides
 from explorer.ui.page import Page
 from explorer.ui.panels import blocks, footprints, formulas, run
 from explorer.ui.plans import cached_plan
@@ -103,8 +105,9 @@ def show_case(name: str, summary: Message, body: Callable[[Page[Any]], None]) ->
         refusal = fault
     show_sidebar(kernel, state, plan, refusal, declared.problem_form)
     st.caption(sentences(summary, _what_is_modelled(kernel, plan)).render())
+    show_overrides(state, plan.all_overrides if plan else overrides_in(state.draft))
     if plan:
-        body(Page(state, plan, declared.groups))
+        body(Page(state, plan, declared.groups, [tab.id for tab in declared.tabs]))
     elif refusal:
         show_refusal(refusal, "This case cannot be planned. Your entries are kept.")
         declared.rescue(state, refusal)

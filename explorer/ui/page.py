@@ -1,6 +1,6 @@
 """What a panel works with: the plan and the selected block."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, NamedTuple
@@ -29,10 +29,11 @@ class Selection(NamedTuple):
 
 @dataclass
 class Page(Controls, Generic[DefinitionT]):
-    """One plan on one visitor's page. `groups` are those of its `KernelPage`."""
+    """One plan on one visitor's page. `groups` and the ids in `tabs` are those of its `KernelPage`."""
 
     plan: Plan[DefinitionT]
     groups: Mapping[str, str] = field(default_factory=dict)
+    tabs: Collection[str] = ()
 
     @property
     def definition(self) -> DefinitionT:
@@ -56,12 +57,27 @@ class Page(Controls, Generic[DefinitionT]):
         first = int(blocks.table["core"][0]), int(blocks.first_steps[0])
         try:
             core, step = parse_int(view.get("core", first[0])), parse_int(view.get("step", first[1]))
-            return Selection(core, step, blocks.row_of(core, step))
         except InvalidValueError as fault:
             remark = Message(
                 "Note: {reason}; the first {block} is shown.", reason=fault.reason, block=self.unit.singular
             )
             return Selection(*first, 0, remark)
+        try:
+            return Selection(core, step, blocks.row_of(core, step))
+        except CaseError as fault:
+            remark = Message(
+                "Note: {reason}; the nearest {block} is shown.", reason=fault.reason, block=self.unit.singular
+            )
+            return self._nearest(core, step)._replace(remark=remark)
+
+    def _nearest(self, core: int, step: int) -> Selection:
+        blocks = self.log.blocks
+        cores, last_steps = blocks.table["core"], blocks.table["step"]
+        core = int(cores[cores.searchsorted(min(max(core, 0), int(cores[-1])))])
+        start, stop = cores.searchsorted([core, core + 1]).tolist()
+        step = min(max(step, 0), int(last_steps[stop - 1]))
+        row = start + int(last_steps[start:stop].searchsorted(step))
+        return Selection(core, max(step, int(blocks.first_steps[row])), row)
 
     def select(self, core: int, step: int) -> None:
         self.state.show(core=core, step=step)

@@ -7,7 +7,7 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
-from explorer.basics.limits import before_a_large_plan
+from explorer.basics.limits import before_a_large_plan, checkpoint
 from explorer.core.cases.document import case_json, parse_case
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
@@ -28,7 +28,13 @@ def _estimated_bytes(made: Plan[Any]) -> int:
 def _plan_of(text: str) -> Plan[Any]:
     """Large plans are made one at a time. Small ones never wait."""
     with ExitStack() as turn:
-        turn.callback(before_a_large_plan.reset, before_a_large_plan.set(lambda: turn.enter_context(_large_plans)))
+
+        def wait_for_turn() -> None:
+            while not _large_plans.acquire(timeout=0.2):
+                checkpoint()
+            turn.callback(_large_plans.release)
+
+        turn.callback(before_a_large_plan.reset, before_a_large_plan.set(wait_for_turn))
         made = plan(parse_case(text))
         made.check()
     return made

@@ -9,6 +9,7 @@ from explorer.basics.messages import tr
 from explorer.ui import plotly_internals, streamlit_internals
 from explorer.ui.chart import load_plotly
 from explorer.ui.navigation import SECTION_TITLES, menu, page_path
+from explorer.ui.work import interruptible
 
 streamlit_internals.keep_off_the_internet()
 
@@ -29,7 +30,9 @@ def main() -> None:
     with st.container(key="machinery"):
         load_plotly()
         streamlit_internals.merge_history_entries()
-    page.run()
+        streamlit_internals.hold_clicks_during_edits()
+    with interruptible():
+        page.run()
     # Browser tests and benchmarks wait for this counter to know that a rerun is complete.
     st.session_state["reruns"] = st.session_state.get("reruns", 0) + 1
     st.html(f'<i id="reruns" data-count="{st.session_state["reruns"]}" hidden></i>')

@@ -9,11 +9,12 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import tr
-from explorer.core.cases.document import case_json, parse_case
+from explorer.core.cases.document import Case, case_json, parse_case
 from explorer.core.cases.presets import presets
 from explorer.hardware.chips import HardwareFields
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan
+from explorer.planning.registry import kernel_named
 from explorer.ui.form import Form
 from explorer.ui.navigation import page_path
 from explorer.ui.plans import cached_plan
@@ -72,6 +73,22 @@ def preset_menu(state: PageState) -> None:
     st.selectbox("Preset", by_title, index=None, placeholder="Your own case", help="Ready-made cases.", **binding)
     if current:
         st.caption(by_title[current].note)
+    if state.earlier:
+        help = "Another case has replaced yours. If there were several, each press opens the one before."
+        st.button("Back to your own case", on_click=state.go_back, help=help, icon=":material/undo:", width="stretch")
+
+
+def _openable(case: Case) -> dict[str, Any]:
+    """An unfinished case opens as it was saved. One with a field that no form has could not be finished there."""
+    kernel = kernel_named(case.kernel)
+    for section, model in (("problem", kernel.problem), ("tiling", kernel.tiling), ("hardware", HardwareFields)):
+        entries = getattr(case, section)
+        if strangers := {name: value for name, value in entries.items() if name not in model.model_fields}:
+            model.parse(strangers, section)
+    try:
+        return cached_plan(case.as_dict()).clean_case
+    except CaseError:
+        return case.as_dict() | {"kernel": kernel.name}
 
 
 def _case_file(state: PageState, plan: Plan[Any] | None) -> None:
@@ -87,7 +104,7 @@ def _case_file(state: PageState, plan: Plan[Any] | None) -> None:
 
     def open_case(data: bytes | str) -> None:
         try:
-            case = cached_plan(parse_case(data).as_dict()).clean_case
+            case = _openable(parse_case(data))
         except CaseError as refusal:
             st.session_state["refused-case"] = refusal, data
             return

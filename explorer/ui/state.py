@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import streamlit as st
@@ -10,11 +11,25 @@ import streamlit as st
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.messages import Message
 from explorer.core.cases.document import from_link, to_link
+from explorer.core.cases.overrides import Override, overrides_in, without
 from explorer.core.cases.presets import presets
+from explorer.planning.plan import Plan
+from explorer.planning.registry import plan
 
 PINNED = "pin"
 # What stays in the view when another case is loaded.
 _LASTING = {"view", PINNED}
+_MOST_EARLIER = 20
+
+
+@cache
+def _first_plan(page: str) -> Plan[Any]:
+    return plan(next(iter(presets(page).values())).case)
+
+
+def has_built_in_formulas(page: str) -> bool:
+    """Otherwise a case's formulas are the kernel itself."""
+    return bool(_first_plan(page).log.blocks.formulas.built_in)
 
 
 @dataclass
@@ -22,22 +37,76 @@ class PageState:
     """`draft` is the case as typed, valid or not. `view` holds the tab, selection and zoom, as link parameters.
 
     `kernel` names the page and its presets. The page opens cases of the kernel that those presets have.
+    `earlier` are the visitor's own cases that another one has replaced, the latest last. `dropped` are the overrides
+    of a preset that went when its shape was changed.
     """
 
     kernel: str
     draft: dict[str, Any]
     view: dict[str, str] = field(default_factory=dict)
     link_error: CaseError | None = None
+    earlier: list[dict[str, Any]] = field(default_factory=list)
+    dropped: list[Override] = field(default_factory=list)
     _published: dict[str, str] = field(default_factory=dict)
     _edited: bool = False
+    # The draft with every value in its plain form, once it has been shown.
+    _clean: dict[str, Any] | None = None
+    _typed: set[tuple[str, ...]] = field(default_factory=set)
+    _examples: set[str] = field(default_factory=set)
 
     def load(self, case: Mapping[str, Any], view: Mapping[str, str] | None = None) -> None:
-        self.draft = copy.deepcopy(dict(case))
+        current = self._clean or self.draft
+        if case != current:
+            self.earlier = [other for other in self.earlier if other not in (case, current)][-_MOST_EARLIER:]
+            self.earlier += [current] if self._is_own(current) else []
+            self.dropped, self._typed = [], set()
+        self.draft, self._clean = copy.deepcopy(dict(case)), None
         self.view = dict(view) if view is not None else {name: self.view[name] for name in self.view.keys() & _LASTING}
         self.link_error, self._edited = None, True
 
+    def go_back(self) -> None:
+        """Open the latest of `earlier`. The case that it replaces goes to the other end, so each comes in turn."""
+        if self.earlier:
+            others = self.earlier[:-1]
+            self.load(self.earlier[-1])
+            self.earlier.sort(key=lambda case: case in others)
+
+    def offer_example(self, case: Mapping[str, Any]) -> None:
+        """Note a case of the app's own. Like a preset, it is not kept when another case replaces it."""
+        self._examples.add(to_link(case))
+
+    def _is_own(self, case: Mapping[str, Any]) -> bool:
+        is_preset = any(preset.case == case for preset in presets(self.kernel).values())
+        return not is_preset and to_link(case) not in self._examples
+
     def edit(self, path: tuple[str, ...], value: object) -> None:
-        """Set a field of the draft. None removes it."""
+        """Set a field of the draft. None removes it. A preset's overrides last only as long as its problem."""
+        is_shape = path[0] == "problem" and path[-1] not in _first_plan(self.kernel).derived_fields
+        if is_shape and value != self.value(path) and (inherited := self._inherited()):
+            self.draft, self.dropped = without(self.draft, inherited), inherited
+        self._set(path, value)
+        self.dropped = [override for override in self.dropped if override.path != path]
+
+    def restore_dropped(self) -> None:
+        for override in self.dropped:
+            self._set(override.path, override.value)
+        self.dropped = []
+
+    def _inherited(self) -> list[Override]:
+        """The overrides that came with a preset's problem. They are told by value, so a link keeps them apart too."""
+        derived, found = _first_plan(self.kernel).derived_fields, list[Override]()
+
+        def shape(case: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: value for name, value in case["problem"].items() if name not in derived}
+
+        for preset in presets(self.kernel).values():
+            if shape(preset.case) == shape(self._clean or self.draft):
+                overrides = overrides_in(preset.case, derived, has_built_in_formulas(self.kernel))
+                kept = [one for one in overrides if one.path not in self._typed and self.value(one.path) == one.value]
+                found = max(found, kept, key=len)
+        return found
+
+    def _set(self, path: tuple[str, ...], value: object) -> None:
         section = self.draft
         for name in path[:-1]:
             if not isinstance(section.get(name), dict):
@@ -47,7 +116,8 @@ class PageState:
             section.pop(path[-1], None)
         else:
             section[path[-1]] = value
-        self._edited = True
+        self._typed.add(path)
+        self._edited, self._clean = True, None
 
     def value(self, path: tuple[str, ...]) -> Any:
         found: Any = self.draft
@@ -62,6 +132,7 @@ class PageState:
         self._edited = True
 
     def publish(self, case: Mapping[str, Any]) -> None:
+        self._clean = copy.deepcopy(dict(case))
         self._published = {"case": to_link(case), **self.view}
         if st.query_params.to_dict() != self._published:
             st.query_params.from_dict(self._published)

@@ -5,8 +5,10 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.messages import Message, Plural, tr
+from explorer.core.cases.document import to_link
 from explorer.core.findings import Finding
 from explorer.planning.plan import Plan
+from explorer.ui.navigation import page_path
 from explorer.ui.page import Page
 
 _SHOWN_AT_ONCE = 2
@@ -35,14 +37,22 @@ def verdict_line(plan: Plan[Any]) -> str:
 
 
 def show_verdict(page: Page[Any], with_buttons: bool = True) -> None:
-    plan, findings = page.plan, page.plan.check()
+    plan, findings = page.plan, page.plan.traced_findings()
     explanation = tr(
         "Balance is the mean load of all cores over the heaviest load, counted in {unit}. "
         "The other percentages say how full each on-chip memory is.",
         unit=plan.kernel.work_unit,
     )
     with st.container(key="verdict"):
-        st.markdown(verdict_line(plan), help=explanation if plan.kernel.is_tiled else None)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(verdict_line(plan), help=explanation if plan.kernel.is_tiled else None)
+            if with_buttons and plan.kernel.is_tiled and any(finding.severity == "error" for finding in findings):
+                st.page_link(
+                    page_path("shrink"),
+                    label="Find the smallest failing shape",
+                    icon=":material/compress:",
+                    query_params={"case": to_link(plan.clean_case)},
+                )
         for number, finding in enumerate(findings[:_SHOWN_AT_ONCE]):
             _show_finding(page, finding, number, with_buttons)
         if len(findings) > _SHOWN_AT_ONCE:
@@ -54,16 +64,18 @@ def show_verdict(page: Page[Any], with_buttons: bool = True) -> None:
 
 
 def _show_finding(page: Page[Any], finding: Finding, number: int, with_button: bool) -> None:
+    is_count = finding.kind in ("written-twice", "never-written")
+    tab = "writes" if is_count else "footprints"
+
     def show() -> None:
         if finding.buffer and finding.address is not None:
             page.state.show(buffer=finding.buffer, index=finding.address, unit=None)
         if finding.core is not None and finding.step is not None:
             page.select(finding.core, finding.step)
-        is_count = finding.kind in ("written-twice", "never-written")
-        page.state.show(view="writes" if is_count else "footprints", output=finding.buffer if is_count else None)
+        page.state.show(view=tab, output=finding.buffer if is_count else None)
 
     kind, message, action = st.columns([1.3, 8, 0.8], vertical_alignment="top", gap="xsmall")
     kind.badge(finding.kind, color="red" if finding.severity == "error" else "orange")
     message.text(finding.message.render())
-    if with_button and (finding.core is not None or finding.kind in ("written-twice", "never-written")):
+    if with_button and tab in page.tabs and (finding.core is not None or is_count):
         action.button("Show", key=f"finding-{number}", on_click=show, help="Go to the place in the pictures.")

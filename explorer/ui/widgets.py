@@ -15,15 +15,18 @@ def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
-def address_choice(label: str, parameter: str, titles: Mapping[str, str]) -> str:
-    """A list to choose from, kept in the address. A link to something that is not in it stops the page."""
+def address_choice(label: str, parameter: str, titles: Mapping[str, str], **within: str) -> str:
+    """A list in the sidebar, kept in the address. A link to something that is not in it stops the page.
+
+    After a choice the address holds only that and the wider choices that it lies `within`.
+    """
     chosen = st.query_params.get(parameter, next(iter(titles)))
 
     def choose(name: str) -> None:
-        st.query_params[parameter] = name
+        st.query_params.from_dict({**within, parameter: name})
 
     binding = bound(f"choice-{parameter}", chosen if chosen in titles else None, choose)
-    st.radio(label, titles, index=None, format_func=titles.__getitem__, **binding)
+    st.sidebar.radio(label, titles, index=None, format_func=titles.__getitem__, **binding)
     if chosen not in titles:
         show_refusal(CaseError("link", unknown(verbatim(parameter), chosen, titles)), "This link cannot be opened.")
         st.stop()

@@ -3,16 +3,13 @@
 import os
 import threading
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import streamlit as st
-from cachetools import TTLCache
 
 from explorer.basics.errors import CaseError
-from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
+from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE, at_a_checkpoint
 from explorer.basics.messages import Message
 from explorer.core.running.machine import Progress
 
@@ -20,24 +17,25 @@ MOST_AT_ONCE = 2
 MOST_SECONDS = 600
 MOST_RUN_BYTES = int(os.environ.get(RUN_LIMIT_VARIABLE, DEFAULT_SERVER_RUN_BYTES >> 20)) << 20
 _slots = threading.BoundedSemaphore(MOST_AT_ONCE)
-_results: TTLCache[str, tuple[int, object]] = TTLCache(MOST_RUN_BYTES, 3600, getsizeof=lambda entry: entry[0])
-_results_lock = threading.Lock()
+_CHECKPOINT_SECONDS = 0.1
 
 
-def _own_key(name: str) -> str:
-    return st.session_state.setdefault("visitor", uuid.uuid4().hex) + name
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Planning and checking stop at their next checkpoint when the visitor changes an entry or leaves."""
+    asked = time.monotonic()
 
+    def let_streamlit_stop() -> None:
+        nonlocal asked
+        if (now := time.monotonic()) - asked > _CHECKPOINT_SECONDS:
+            asked = now
+            st.session_state.get("visitor")  # any use of the session lets Streamlit end the rerun
 
-def keep(name: str, result: object, size: int) -> None:
-    """Hold this visitor's large result. All visitors share one budget, and the longest unused result goes first."""
-    with _results_lock:
-        _results[_own_key(name)] = min(max(size, 2**20), MOST_RUN_BYTES), result
-
-
-def kept(name: str) -> Any:
-    with _results_lock:
-        _results.expire()  # a look-up alone frees nothing
-        return _results.get(_own_key(name), (0, None))[1]
+    token = at_a_checkpoint.set(let_streamlit_stop)
+    try:
+        yield
+    finally:
+        at_a_checkpoint.reset(token)
 
 
 @contextmanager

@@ -189,9 +189,16 @@ def add_fault_marks(figure: go.Figure, grid: Grid, faulty: Array, symbol: str) -
         _add_trace(figure, "scatter", **points, mode="markers", marker=marker, hoverinfo="skip", showlegend=False)
 
 
-def element_hover(grid: Grid) -> str:
-    """For cells whose `customdata` starts with an address."""
-    return "element %{customdata[0]:d}<br>" + ("" if grid.exact else "near ") + "row %{y:d}, column %{x:d}"
+def byte_offsets(buffer: Buffer, addresses: Array) -> Array:
+    return addresses * buffer.dtype.bits // 8
+
+
+def element_hover(grid: Grid, byte_at: int = 1) -> str:
+    """For cells whose `customdata` starts with an address, and holds its `byte_offsets` at `byte_at`."""
+    address = tr("element {element}, byte {byte}", element="%{customdata[0]:d}", byte=f"%{{customdata[{byte_at}]:d}}")
+    cell = {"row": "%{y:d}", "column": "%{x:d}"}
+    place = tr("row {row}, column {column}", **cell) if grid.exact else tr("near row {row}, column {column}", **cell)
+    return f"{address}<br>{place}"
 
 
 def block_hover() -> str:

@@ -45,7 +45,7 @@ def _figures(plan: Plan[Any]) -> str:
 
 def report(plan: Plan[Any]) -> str:
     """The text of the HTML file."""
-    kernel, findings, case = plan.kernel, plan.check(), plan.clean_case
+    kernel, findings, case = plan.kernel, plan.traced_findings(), plan.clean_case
     title = escape(tr("{kernel}: {findings}", kernel=kernel.title, findings=finding_count(len(findings))))
     sections = {}
     if findings:

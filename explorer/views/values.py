@@ -34,12 +34,13 @@ def value_map(
     grid = Grid.even(window, _SIDE)
     matrix = tensor.reshape(buffer.rows, buffer.columns)
     values = matrix[np.ix_(grid.row_edges[:-1], grid.column_edges[:-1])].astype(np.float64)
+    addresses = grid.first_elements(buffer.columns)
     figure = canvas.buffer_picture(buffer, window, height, title, pick="element")
     canvas.add_cells(
         figure,
         grid,
         values,
-        [grid.first_elements(buffer.columns)],
+        [addresses, canvas.byte_offsets(buffer, addresses)],
         colorscale=palette.SEQUENTIAL,
         zmin=limits[0],
         zmax=limits[1],
@@ -69,8 +70,8 @@ def error_map(
         addresses[down, across] += row * buffer.columns + column
     figure = canvas.buffer_picture(buffer, window, height, "Errors", pick="element")
     categories = (canvas.Category("matches", palette.FINE), canvas.Category("differs", palette.MISSING))
-    hover = canvas.element_hover(grid)
-    canvas.add_categories(figure, grid, wrong.astype(np.uint8), categories, [addresses], hovertemplate=hover)
+    details, hover = [addresses, canvas.byte_offsets(buffer, addresses)], canvas.element_hover(grid)
+    canvas.add_categories(figure, grid, wrong.astype(np.uint8), categories, details, hovertemplate=hover)
     if blocks:
         blocks.add_borders(figure, "block border")
     canvas.add_fault_marks(figure, grid, wrong, "x-thin")

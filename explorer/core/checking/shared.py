@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from explorer.basics.limits import checkpoint
 from explorer.basics.messages import Message, sentences
 from explorer.basics.quantities import WorkUnit
 from explorer.core.accesses.blocks import Blocks
@@ -29,6 +30,7 @@ def check_log(log: AccessLog, hardware: Hardware) -> Iterator[Finding]:
         reported = {_cause(finding) for finding in found}
         yield from (finding for finding in _loop_findings(log, blocks.loop) if _cause(finding) not in reported)
     for buffer in log.outputs:
+        checkpoint()
         yield from exactly_once(buffer, log.of_buffer(buffer.name), log.prefilled_part(buffer.name), blocks.unit)
 
 
@@ -39,12 +41,14 @@ def _stretch_findings(blocks: Blocks, table: Table, chunks: Sequence[Records], u
     yield from (finding for finding in overflows(table, unit) if finding.field not in outer)
     by_buffer: dict[str, list[Records]] = {}
     for records in chunks:
+        checkpoint()
         yield from negative_lengths(records, unit)
         yield from out_of_bounds(records, unit)
         yield from misaligned(records, unit)
         if records.buffer.space != "GM" and records.buffer.role != "input":
             by_buffer.setdefault(records.buffer.name, []).append(records)
     for on_chip in by_buffer.values():
+        checkpoint()
         yield from uninitialised_reads(on_chip, unit)
     formulas = blocks.formulas
     if replaced := [name for name in formulas.replaced if name in table.formulas and name not in outer]:

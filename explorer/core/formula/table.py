@@ -10,7 +10,7 @@ import pandas as pd
 
 from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError, quoted, unknown
-from explorer.basics.limits import MAX_FORMULAS
+from explorer.basics.limits import MAX_FORMULAS, checkpoint
 from explorer.basics.messages import Message
 from explorer.core.findings import block_name
 from explorer.core.formula.ctypes import INT64, CType
@@ -222,6 +222,7 @@ class Table:
         return kind(expression, field, self.rows, lookup, self.place)
 
     def _run(self, expression: Expression, field: str) -> Value:
+        checkpoint()
         evaluation = self._evaluation(expression, field, Evaluation)
         value = evaluation.value(expression.root)
         if evaluation.overflows:

@@ -13,6 +13,7 @@ from explorer.readers.logs.tiling_words import decode_words, parse_words, select
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan
+from explorer.ui.state import state_of
 from explorer.ui.widgets import address_choice, show_text
 
 _TAB_OF_PICTURE = {"writes": "writes", "reach": "footprints", "footprint": "footprints", "run": "run"}
@@ -26,11 +27,9 @@ _LINKS = {
 def show_gallery() -> None:
     st.title("Bug gallery", anchor=False)
     kinds = bug_kinds()
-    with st.sidebar:
-        name = address_choice("Kind of bug", "kind", {name: kind.title for name, kind in kinds.items()})
-        kind = kinds[name]
-        _forget_the_bug_of_another_kind(name)
-        bug = kind.bugs[address_choice("Bug", "bug", {name: bug.title for name, bug in kind.bugs.items()})]
+    name = address_choice("Kind of bug", "kind", {name: kind.title for name, kind in kinds.items()})
+    kind = kinds[name]
+    bug = kind.bugs[address_choice("Bug", "bug", {name: bug.title for name, bug in kind.bugs.items()}, kind=name)]
     st.subheader(f"{kind.title}: {bug.title}", anchor=False)
     st.text(bug.explanation)
     lines = {
@@ -58,13 +57,6 @@ def show_gallery() -> None:
             sources="; ".join(kind.sources),
         )
     )
-
-
-def _forget_the_bug_of_another_kind(kind: str) -> None:
-    """Only after a click on the list of kinds: a link with an unknown bug is still refused."""
-    if st.session_state.get("gallery-kind", kind) != kind:
-        st.query_params.pop("bug", None)
-    st.session_state["gallery-kind"] = kind
 
 
 def _faults(variant: Variant, plan: Plan[Any]) -> list[tuple[str, Message]]:
@@ -96,6 +88,7 @@ def _show_variant(bug: Bug, variant: Variant, state: str) -> None:
     view: dict[str, object] = {"view": tab} if (tab := _TAB_OF_PICTURE.get(picture_name(bug))) else {}
     if (findings := plan.check()) and findings[0].step is not None:
         view |= {"core": findings[0].core, "step": findings[0].step}
+    state_of(plan.kernel.name).offer_example(plan.clean_case)
     case_link(plan.clean_case, tr("Open the host's tiling") if variant.decode else _LINKS[state].render(), **view)
 
 

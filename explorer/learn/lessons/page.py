@@ -13,28 +13,22 @@ from explorer.planning.plan import Plan
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan
-from explorer.ui.widgets import address_choice, show_text
+from explorer.ui.state import state_of
+from explorer.ui.widgets import address_choice, bound, show_text
 
 
 def show_learn() -> None:
     st.title("Learn", anchor=False)
     titles = {name: f"{number}. {lesson.title}" for number, (name, lesson) in enumerate(lessons().items(), 1)}
-    with st.sidebar:
-        name = address_choice("Lesson", "lesson", titles)
+    name = address_choice("Lesson", "lesson", titles)
     lesson = lessons()[name]
     words, exercise = st.columns([3, 2], gap="large")
     with words:
         st.subheader(titles[name], anchor=False)
         st.markdown(lesson.text)
-        setting = st.segmented_control(
-            lesson.knob_name,
-            lesson.settings,
-            help=lesson.knob.get("meaning", "The stage of the trip to draw."),
-            default=lesson.first_setting,
-            required=True,
-            key=f"knob-{name}",
-        )
+        setting = _choose_setting(name, lesson)
     plan = cached_plan(lesson.settings[setting])
+    state_of(plan.kernel.name).offer_example(plan.clean_case)
     with exercise, st.container(border=True, key="question"):
         _show_question(lesson, plan, f"{name}-{setting}")
     for side, (column, figure) in enumerate(zip(st.columns(2), figures(plan), strict=True)):
@@ -51,13 +45,28 @@ def show_learn() -> None:
 
 
 def _open(name: str) -> None:
-    st.query_params["lesson"] = name
+    st.query_params.from_dict({"lesson": name})
+
+
+def _remembered(key: str, default: str) -> tuple[str, dict[str, Any]]:
+    """A widget's value and binding. Streamlit forgets a widget that is not drawn, as in another lesson."""
+    entries = st.session_state.setdefault("lesson-entries", {})
+    value = entries.get(key, default)
+    return value, bound(key, value, lambda new: entries.update({key: new}))
+
+
+def _choose_setting(name: str, lesson: Lesson) -> str:
+    setting, binding = _remembered(f"knob-{name}", lesson.first_setting)
+    help = lesson.knob.get("meaning", "The stage of the trip to draw.")
+    st.segmented_control(lesson.knob_name, lesson.settings, help=help, required=True, **binding)
+    return setting
 
 
 def _show_question(lesson: Lesson, plan: Plan[Any], key: str) -> None:
     st.markdown(tr("**Predict, then check.** {question}", question=lesson.question))
     help = "A whole number. The question is about the picture as it is set now."
-    guess = st.text_input("Your answer", key=f"guess-{key}", help=help, placeholder="Type a number and press Enter")
+    guess, binding = _remembered(f"guess-{key}", "")
+    st.text_input("Your answer", help=help, placeholder="Type a number and press Enter", **binding)
     if not guess.strip():
         return
     try:

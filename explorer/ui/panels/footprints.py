@@ -15,8 +15,8 @@ from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.records import Records
 from explorer.core.findings import block_name
 from explorer.ui.page import Page
-from explorer.ui.panels.blocks import show_rows
 from explorer.ui.panels.selection import show_picker
+from explorer.ui.panels.table import show_rows
 from explorer.ui.widgets import bound, show_refusal
 from explorer.views.footprint import footprint
 from explorer.views.writes import write_map
@@ -58,8 +58,12 @@ def _record_lines(records: Records, record: int) -> Iterator[Message]:
     else:
         yield Message("{site}: {box}", **values)
     low, high = box.span()
+    bits = records.buffer.dtype.bits
+    span = {"low": low, "high": high, "first": int(low) * bits // 8, "last": ((int(high) + 1) * bits - 1) // 8}
     if low < 0 or high >= records.buffer.size:
-        yield Message("It leaves the buffer: {low}..{high}", low=low, high=high)
+        yield Message("It leaves the buffer: elements {low}..{high}, bytes {first}..{last}", **span)
+    else:
+        yield Message("Within elements {low}..{high}, bytes {first}..{last}", **span)
     if explanation := records.cause(record).explanation:
         yield explanation
 

@@ -14,7 +14,7 @@ from explorer.planning.plan import Plan
 from explorer.ui.form import as_text
 from explorer.ui.page import Page
 from explorer.ui.panels.blocks import column_help
-from explorer.ui.state import PageState
+from explorer.ui.state import PageState, has_built_in_formulas
 from explorer.ui.widgets import bound, show_text
 from explorer.views.changes import changed_blocks
 
@@ -37,7 +37,7 @@ def formula_field(state: PageState, name: str, built_in: str) -> None:
         height="content",
         **binding,
     )
-    if replacement:
+    if replacement and has_built_in_formulas(state.kernel):
         st.button(
             "Reset", key=f"reset-{name}", on_click=store, icon=":material/undo:", help="Back to the built-in formula."
         )

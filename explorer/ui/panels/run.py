@@ -1,5 +1,7 @@
 """The Run tab: real data through the plan's accesses, against the reference."""
 
+import io
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,12 +12,13 @@ from explorer.basics.errors import CaseError, in_field
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.basics.messages import Message, Series, tr
 from explorer.basics.parsing import parse_int
-from explorer.core.cases.document import case_json
 from explorer.core.running.arrays import load_npy, npy_bytes
 from explorer.core.running.result import Run
 from explorer.ui.page import Page
 from explorer.ui.panels.footprints import output_choice, show_lookup
-from explorer.ui.work import MOST_RUN_BYTES, heavy_work, keep, kept
+from explorer.ui.results import keep_result, result_for
+from explorer.ui.uploads import HeldFile, held_file, upload_field
+from explorer.ui.work import MOST_RUN_BYTES, heavy_work
 from explorer.views.assignment import block_cells
 from explorer.views.grid import Window
 from explorer.views.values import error_map, shared_range, value_map
@@ -23,14 +26,26 @@ from explorer.views.values import error_map, shared_range, value_map
 _MIB = 2**20
 
 
+def _upload_key(page: Page[Any], name: str) -> str:
+    return f"{page.plan.kernel.name}-input-{name}"
+
+
+def _input_files(page: Page[Any]) -> dict[str, HeldFile]:
+    names = page.plan.runner.input_tensors() if page.plan.runner else ()
+    return {name: file for name in names if (file := held_file(_upload_key(page, name)))}
+
+
+def _run_inputs(page: Page[Any]) -> object:
+    return page.plan.clean_case, {name: file.digest for name, file in _input_files(page).items()}
+
+
 def last_run(page: Page[Any]) -> Run | None:
-    """The visitor's latest run, if it is of this case."""
-    case, run = kept("run") or (None, None)
-    return run if case == case_json(page.plan.clean_case) else None
+    """The visitor's latest run, if it is of this case and these input files."""
+    return result_for("run", _run_inputs(page))
 
 
 def show_run(page: Page[Any]) -> None:
-    plan, runner = page.plan, page.plan.runner
+    runner = page.plan.runner
     if not runner:
         return
     st.caption(
@@ -47,22 +62,29 @@ def show_run(page: Page[Any]) -> None:
             limit = page.text(
                 "Memory limit in MiB", "memory", help, default=str(min(DEFAULT_RUN_BYTES, MOST_RUN_BYTES) // _MIB)
             )
-            files = {
-                name: st.file_uploader(
-                    f"{name}: {tensor.dtype_name} {list(tensor.shape)}",
-                    key=f"{plan.kernel.name}-input-{name}",
-                    help="A .npy file. Without one, the input is filled with seeded random values.",
-                )
-                for name, tensor in runner.input_tensors().items()
-            }
+            for name, tensor in runner.input_tensors().items():
+                help = "A .npy file. Without one, the input is filled with seeded random values."
+                upload_field(f"{name}: {tensor.dtype_name} {list(tensor.shape)}", _upload_key(page, name), help=help)
+    with st.container(key="run-inputs"):
+        st.text(_sources(runner.input_tensors(), _input_files(page)).render())
     if start:
-        _run(page, {name: file for name, file in files.items() if file}, limit)
+        _run(page, limit)
     if run := last_run(page):
         _show_result(page, run)
 
 
-def _run(page: Page[Any], files: dict[str, Any], limit: str) -> None:
-    keep("run", None, 0)
+def _sources(names: Iterable[str], files: Mapping[str, HeldFile]) -> Message:
+    sources = (
+        Message("{name} from {file}", name=name, file=files[name].name)
+        if name in files
+        else Message("{name} seeded", name=name)
+        for name in names
+    )
+    return Message("Inputs: {sources}.", sources=Series(", ", sources))
+
+
+def _run(page: Page[Any], limit: str) -> None:
+    keep_result("run", None, None)  # frees the last run's memory
     with in_field("memory limit"):
         memory_limit = parse_int(limit) * _MIB
     if memory_limit > MOST_RUN_BYTES:
@@ -71,22 +93,28 @@ def _run(page: Page[Any], files: dict[str, Any], limit: str) -> None:
             limit=MOST_RUN_BYTES // _MIB,
         )
         raise CaseError("memory limit", reason)
-    for file in files.values():
-        file.seek(0)
-    inputs = {name: load_npy(file, f"inputs.{name}") for name, file in files.items()}
+    inputs = {name: load_npy(io.BytesIO(file.data), f"inputs.{name}") for name, file in _input_files(page).items()}
     with heavy_work("Running") as progress:
         run = page.plan.run(inputs, memory_limit=memory_limit, progress=progress)
         run.summary()
     size = sum(
         array.nbytes for arrays in (run.inputs, run.outputs, run.reference, run.mismatches) for array in arrays.values()
     )
-    keep("run", (case_json(page.plan.clean_case), run), size)
+    keep_result("run", _run_inputs(page), run, size)
+
+
+def _match(given: int, needed: int) -> Message:
+    if not given:
+        return Message("The output matches the reference, for seeded random inputs.")
+    if given < needed:
+        return Message("The output matches the reference, for inputs that are partly yours and partly seeded.")
+    return Message("The output matches the reference, for your inputs.")
 
 
 def _show_result(page: Page[Any], run: Run) -> None:
     with st.container(key="run-verdict"):
         if run.ok:
-            st.success("The output matches the reference.", icon=":material/check:")
+            st.success(_match(len(_input_files(page)), len(run.inputs)).render(), icon=":material/check:")
         else:
             st.error("The run went wrong.", icon=":material/close:")
         st.text(Series("\n", [*run.summary(), *run.notes]).render())

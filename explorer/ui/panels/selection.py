@@ -1,5 +1,6 @@
 """The selected block: its picker, and its formulas with numbers."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import streamlit as st
@@ -35,6 +36,15 @@ def show_picker(page: Page[Any], selection: Selection) -> None:
         st.text(selection.remark.render())
 
 
+def _places(formula: str, accesses: list[Records]) -> Iterator[str]:
+    """Where the accesses that this offset formula steers start."""
+    for records in accesses:
+        if records.site.origin.offset_formula == formula and len(records.boxes) == 1:
+            element, buffer = int(records.boxes[0].offset), records.buffer
+            byte = element * buffer.dtype.bits // 8
+            yield tr("{buffer}: element {element}, byte {byte}", buffer=buffer.name, element=element, byte=byte)
+
+
 def block_report(table: Table, accesses: list[Records], first: str = "") -> str:
     """A one-row table as text, offsets first: each value, with its formula and numbers under it."""
     offsets = [name for name in table.formulas if any(access.site.origin.offset_formula == name for access in accesses)]
@@ -42,6 +52,7 @@ def block_report(table: Table, accesses: list[Records], first: str = "") -> str:
     for name in dict.fromkeys([*({first} & table.formulas.keys()), *offsets, *table.formulas]):
         *stages, result = table.explain(name, 0).split(" = ")
         lines += [f"{name} = {result}", *([f"  // {' = '.join(stages)}"] if stages else [])]
+        lines += dict.fromkeys(f"  // {place}" for place in _places(name, accesses))
     loops = [table.explain(name, 0) for name in table.indices if name not in ("core", "step")]
     return "\n".join([*lines, *loops])
 

@@ -8,6 +8,7 @@ from streamlit import net_util
 
 STYLE = Path(__file__).with_name("overrides.css").read_text(encoding="utf-8")
 _SCRIPT = Path(__file__).with_name("history.js").read_text(encoding="utf-8")
+_PENDING_EDIT = Path(__file__).with_name("pending_edit.js").read_text(encoding="utf-8")
 
 
 def keep_off_the_internet() -> None:
@@ -17,6 +18,10 @@ def keep_off_the_internet() -> None:
 
 def merge_history_entries() -> None:
     st.components.v2.component("explorer_history", js=_SCRIPT)(key="history-script")
+
+
+def hold_clicks_during_edits() -> None:
+    st.components.v2.component("explorer_pending_edit", js=_PENDING_EDIT)(key="pending-edit-script")
 
 
 def serve(script: Path, options: list[str]) -> None:

@@ -15,8 +15,8 @@ from explorer.kernels.flash_attention.panels.tiles import AttentionPage, selecte
 from explorer.kernels.flash_attention.pipeline import beats_round
 from explorer.kernels.flash_attention.shared_params import CACHE_LINE_BYTES, STRUCTS, struct_name
 from explorer.ui.page import Selection
-from explorer.ui.panels.blocks import show_rows
 from explorer.ui.panels.selection import show_picker
+from explorer.ui.panels.table import show_rows
 
 _STRUCT_TITLES = {
     "training": Message("training"),

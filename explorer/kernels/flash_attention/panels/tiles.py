@@ -10,7 +10,6 @@ from streamlit.delta_generator import DeltaGenerator
 from explorer.basics.arith import Column, ceil_div
 from explorer.basics.messages import Message, Series, sentences, tr
 from explorer.core.cases.document import to_link
-from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.figures.scores import (
     MOST_HEADS,
@@ -24,6 +23,7 @@ from explorer.kernels.flash_attention.figures.split import even_loads, split_loa
 from explorer.ui.page import Page, Selection
 from explorer.ui.panels import blocks, footprints
 from explorer.ui.panels.selection import show_block
+from explorer.ui.panels.table import show_table
 from explorer.ui.widgets import bound
 from explorer.views.resources import buffer_fill
 
@@ -32,7 +32,6 @@ AttentionPage = Page[FlashAttention]
 _CLICK_HINT = Message("Click a tile to select it; drag a box to zoom.")
 _ONE, _SEVERAL = "one", "several"
 _HEADS_SHOWN = {_ONE: Message("one"), _SEVERAL: Message("several")}
-_LISTED_TILES = 20_000
 _FEW_TILES_ACROSS = 40
 
 
@@ -97,25 +96,7 @@ def show_offsets(page: AttentionPage) -> None:
         st.caption(Series(" ", [page.plan.kernel.columns.get(column), _CLICK_HINT]).render())
     with numbers:
         show_block(page, first=column)
-    blocks.show_table(page, _listed_tiles(page.definition, selection))
-
-
-def _listed_tiles(attention: FlashAttention, selection: Selection) -> Table:
-    if attention.log.blocks.count <= _LISTED_TILES:
-        return attention.loop.unfold(attention.table.positions)
-    steps = np.arange(_LISTED_TILES) + max(selection.step - _LISTED_TILES // 2, 0)
-    tiles = attention.log.blocks.find(np.full_like(steps, selection.core), steps)[1]
-    st.caption(
-        tr(
-            "Of {count:,} tiles, the table, its filter and its download cover core {core}, steps {first:,} to "
-            "{last:,}. `tiling-explorer blocks` writes them all.",
-            count=attention.log.blocks.count,
-            core=selection.core,
-            first=steps[0],
-            last=tiles["step"][-1],
-        )
-    )
-    return tiles
+    show_table(page)
 
 
 def _show_scores(
