@@ -179,8 +179,8 @@ def test_offsets_are_given_in_elements_and_bytes():
     log = explorer.plan(presets("sparse_matmul")["tails"].case).log
     stores = [records for records in log.block(1, 0)[1] if records.buffer.name == "y"]
     for cells in (write_map(log).data[0], footprint(stores).data[0]):
-        assert f"byte %{{customdata[{cells.customdata.shape[-1] - 1}]:d}}" in cells.hovertemplate
-        assert np.array_equal(cells.customdata[..., -1], 2 * cells.customdata[..., 0].astype(int))
+        assert "byte %{text:d}" in cells.hovertemplate
+        assert np.array_equal(cells.text, 2 * cells.customdata[..., 0].astype(int))
     start = int(stores[0].boxes.offset[0])
     assert f"y: element {start}, byte {2 * start}" in texts(open_page("sparse_matmul", preset="tails", core="1"))
 

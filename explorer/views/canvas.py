@@ -189,16 +189,12 @@ def add_fault_marks(figure: go.Figure, grid: Grid, faulty: Array, symbol: str) -
         _add_trace(figure, "scatter", **points, mode="markers", marker=marker, hoverinfo="skip", showlegend=False)
 
 
-def byte_offsets(buffer: Buffer, addresses: Array) -> Array:
-    return addresses * buffer.dtype.bits // 8
-
-
-def element_hover(grid: Grid, byte_at: int = 1) -> str:
-    """For cells whose `customdata` starts with an address, and holds its `byte_offsets` at `byte_at`."""
-    address = tr("element {element}, byte {byte}", element="%{customdata[0]:d}", byte=f"%{{customdata[{byte_at}]:d}}")
+def element_hover(grid: Grid, buffer: Buffer, addresses: Array, *more: str) -> dict[str, Any]:
+    """The style of cells whose `customdata` starts with `addresses`. `more` are further lines."""
+    address = tr("element {element}, byte {byte}", element="%{customdata[0]:d}", byte="%{text:d}")
     cell = {"row": "%{y:d}", "column": "%{x:d}"}
     place = tr("row {row}, column {column}", **cell) if grid.exact else tr("near row {row}, column {column}", **cell)
-    return f"{address}<br>{place}"
+    return {"hovertemplate": "<br>".join([address, place, *more]), "text": compact(addresses * buffer.dtype.bits // 8)}
 
 
 def block_hover() -> str:

@@ -37,8 +37,8 @@ def footprint(accesses: Sequence[Records], zoom: Window | None = None, height: i
         codes[touched] |= 1 if access.mode == "read" else 2
         addresses[touched] = first[touched]
         outlines.append(shapes)
-    details = [addresses, canvas.byte_offsets(buffer, addresses)]
-    canvas.add_categories(figure, grid, codes, _CATEGORIES, details, hovertemplate=canvas.element_hover(grid))
+    hover = canvas.element_hover(grid, buffer, addresses)
+    canvas.add_categories(figure, grid, codes, _CATEGORIES, [addresses], **hover)
     for shapes in outlines:
         if len(shapes.row) <= 32:
             canvas.add_outlines(figure, shapes, line={"color": palette.INK, "width": 1})

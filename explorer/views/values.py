@@ -40,12 +40,12 @@ def value_map(
         figure,
         grid,
         values,
-        [addresses, canvas.byte_offsets(buffer, addresses)],
+        [addresses],
         colorscale=palette.SEQUENTIAL,
         zmin=limits[0],
         zmax=limits[1],
         colorbar=canvas.colour_bar("value"),
-        hovertemplate=canvas.element_hover(grid) + "<br>" + tr("value {value}", value="%{z:.9~g}"),
+        **canvas.element_hover(grid, buffer, addresses, tr("value {value}", value="%{z:.9~g}")),
     )
     with np.errstate(invalid="ignore"):
         poisoned = grid.reduced(~np.isfinite(matrix), np.logical_or)
@@ -70,8 +70,8 @@ def error_map(
         addresses[down, across] += row * buffer.columns + column
     figure = canvas.buffer_picture(buffer, window, height, "Errors", pick="element")
     categories = (canvas.Category("matches", palette.FINE), canvas.Category("differs", palette.MISSING))
-    details, hover = [addresses, canvas.byte_offsets(buffer, addresses)], canvas.element_hover(grid)
-    canvas.add_categories(figure, grid, wrong.astype(np.uint8), categories, details, hovertemplate=hover)
+    hover = canvas.element_hover(grid, buffer, addresses)
+    canvas.add_categories(figure, grid, wrong.astype(np.uint8), categories, [addresses], **hover)
     if blocks:
         blocks.add_borders(figure, "block border")
     canvas.add_fault_marks(figure, grid, wrong, "x-thin")

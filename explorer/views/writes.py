@@ -47,9 +47,8 @@ def write_map(log: AccessLog, buffer: str | None = None, zoom: Window | None = N
         mark(code, coverage.starts[faulty], coverage.ends[faulty], coverage.excess[faulty] + 1)
 
     figure = canvas.buffer_picture(target, window, height, pick="element")
-    hover = canvas.element_hover(grid, 2) + "<br>" + tr("writes: {count}", count="%{customdata[1]:d}")
-    details = [addresses, counts, canvas.byte_offsets(target, addresses)]
-    canvas.add_categories(figure, grid, codes, _CATEGORIES, details, hovertemplate=hover)
+    hover = canvas.element_hover(grid, target, addresses, tr("writes: {count}", count="%{customdata[1]:d}"))
+    canvas.add_categories(figure, grid, codes, _CATEGORIES, [addresses, counts], **hover)
     if cells := block_cells(log, target, window):
         cells.add_borders(figure, "block border")
     for code, symbol in ((_REPEATED, "cross-thin"), (_MISSED, "x-thin")):

@@ -1,6 +1,7 @@
 """Downloads, uploads and the Back button keep to what the visitor entered."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ def test_downloads_and_links_have_an_edit_that_was_not_confirmed(visitor):
     visitor.field("M").fill("777")
     assert json.loads(downloaded(visitor, "Download the case"))["problem"]["M"] == 777
     visitor.field("M").fill("778")
-    assert "&quot;M&quot;: 778" in downloaded(visitor, "Download a report")
+    assert re.search(r'M(&quot;|"): (\d+)', downloaded(visitor, "Download a report"))[2] == "778"
     visitor.field("M").fill("779")
     visitor.page.get_by_test_id("stMain").get_by_role("link", name="Sweep").click()
     visitor.page.get_by_text("Open this case on the").wait_for()
@@ -54,8 +55,8 @@ def test_back_returns_to_the_same_bug_and_the_own_kernel_survives_the_gallery(vi
     visitor.open("custom")
     visitor.type("n", "999")
     with visitor.rerun():
-        visitor.page.get_by_text("Debug", exact=True).click()
-        visitor.page.get_by_role("link", name="Bug gallery").click()
+        visitor.page.get_by_test_id("stTopNavSection").filter(has_text="Debug").last.click()
+        visitor.page.get_by_text("Bug gallery").last.click()
     for label in ("Tails", "A full core's remainder on the last"):
         pick(visitor, label)
     other_kind = visitor.page.get_by_role("radiogroup", name="Kind of bug").locator("label").last
