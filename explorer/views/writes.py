@@ -27,7 +27,8 @@ def write_map(log: AccessLog, buffer: str | None = None, zoom: Window | None = N
     if not target.size:
         return canvas.notice(tr("{name} is empty.", name=target.name))
     window, columns = Window.of(target, zoom), target.columns
-    grid = Grid.even(window)
+    # Byte offsets past 32 bits take twice the room on their way to the browser.
+    grid = Grid.even(window) if target.size * target.dtype.size < 2**31 else Grid.even(window, side=112)
     span = window.top * columns + window.left, (window.bottom - 1) * columns + window.right
     prefilled = log.prefilled_part(target.name)
     written, changed = write_counts(log.of_buffer(target.name), prefilled, *span)

@@ -9,6 +9,7 @@ from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Plural, sentences, tr
 from explorer.basics.quantities import row_count
 from explorer.core.cases.document import Case
+from explorer.core.cases.overrides import overrides_in
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem, Tiling
 from explorer.kernels.flash_attention.figures.masks.words import key_count, rule_sentence
@@ -21,6 +22,7 @@ from explorer.planning.registry import kernel_named
 from explorer.ui.form import Form, as_text
 from explorer.ui.navigation import case_link
 from explorer.ui.options import Tab, show_tabs
+from explorer.ui.overrides import show_overrides
 from explorer.ui.plans import cached_plan
 from explorer.ui.sidebar import preset_menu
 from explorer.ui.state import PageState, state_of
@@ -52,6 +54,7 @@ def show_masks_page() -> None:
     case = plan.clean_case if plan else state.draft
     _show_sidebar(state, plan, refusal, case)
     st.caption(_summary(state, plan).render())
+    show_overrides(state, plan.all_overrides if plan else overrides_in(state.draft))
     if refusal:
         drawn = "This setting is refused. Its keep rule is drawn anyway, with the fewest tiles that cover it."
         show_refusal(refusal, drawn if scene else "This case cannot be drawn. Your entries are kept.")
