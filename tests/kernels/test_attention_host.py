@@ -112,9 +112,10 @@ def test_a_saved_case_has_its_error(name, kind, field):
         (PACKED | {"sparseMode": 7, "nextTokens": 0}, {"bandIndex": 0}, "bandIndex"),
         (PACKED | {"sparseMode": 8, "nextTokens": 0}, {"preTokens": 1}, "preTokens"),
         (TRAIN | {"sparseMode": 2}, {"s1BaseSize": 2048}, "s1BaseSize"),
+        (PAGED | {"kvPrefixSize": 8}, {"mm2Kb": 0}, "mm2Kb"),
     ],
 )
-def test_an_override_that_misreads_the_mask_is_an_error(problem, tiling, field):
+def test_an_override_that_spoils_the_run_is_an_error(problem, tiling, field):
     assert field in [found.field for found in make(problem, tiling=tiling).check() if found.severity == "error"]
 
 

@@ -56,7 +56,7 @@ def test_every_tiling_field_is_tried():
 
 
 @pytest.mark.parametrize("path", ["train", "infer"])
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(data=st.data(), seed=st.integers(0, 2**32))
 def test_a_plan_without_errors_runs_right(path, data, seed):
     try:

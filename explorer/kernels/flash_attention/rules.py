@@ -87,8 +87,9 @@ def _vendor_surprises(shape: Shape) -> Iterator[Finding]:
 def overridden_strides(blueprint: Blueprint) -> Iterator[Finding]:
     """Strides that change the result, although every access stays inside its tensor."""
     shape, tiling = blueprint.shape, blueprint.tiling
+    only_pages = shape.paged and not shape.shared_keys
     for name, needed in layout_strides(shape, blueprint.merged).items():
-        if (stride := getattr(tiling, name)) != needed and not (shape.paged and name.endswith("Kb")):
+        if (stride := getattr(tiling, name)) != needed and not (only_pages and name.endswith("Kb")):
             message = Message(
                 "{name} is {stride}, but the layout {layout} needs {needed}.",
                 name=name,
