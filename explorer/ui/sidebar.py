@@ -95,7 +95,8 @@ def _case_file(state: PageState, plan: Plan[Any] | None) -> None:
     st.subheader("Save and share")
     st.caption("The address bar always holds this case and view: copy it to share them.")
     text = case_json(plan.clean_case if plan else state.draft, indent=2)
-    st.download_button("Download the case", text, f"{state.kernel}.json", "application/json", width="stretch")
+    saved = text, f"{state.kernel}.json", "application/json"
+    st.download_button("Download the case", *saved, on_click="ignore", width="stretch")
     if plan:
         help = "One offline HTML file with the case, its findings and its pictures, to attach to a bug report."
         file = partial(report, plan), f"{state.kernel}-report.html", "text/html"
