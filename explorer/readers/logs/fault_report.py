@@ -55,6 +55,8 @@ class FaultReports:
         self._latest: dict[str, _Report] = {}
 
     def feed(self, line: Line) -> bool:
+        if "[FUNC:" not in line.message:
+            return self._add_message(line)
         # An error text that lost its line breaks still has the end of each message.
         messages = TRAILER.split(line.message)[::2]
         taken = [self._add_message(line._replace(message=message)) for message in messages]
@@ -74,9 +76,9 @@ class FaultReports:
 
     def _add_launch_message(self, line: Line) -> bool:
         message = line.message
-        if launch := _LAUNCH.search(message):
-            self._add_fact(line, "launched key", launch[1])
-            self._add_fact(line, "launched blocks", launch[2])
+        if launched := _LAUNCH.search(message):
+            self._add_fact(line, "launched key", launched[1])
+            self._add_fact(line, "launched blocks", launched[2])
         elif name := _NAME.search(message):
             self._add_fact(line, "function" if name[0].startswith("dev_func") else "name", name[1])
         elif start := _ARGS.search(message):

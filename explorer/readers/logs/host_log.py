@@ -86,19 +86,20 @@ class HostLog:
             return self._add_named(line)
         return True
 
-    def feed_list(self, line: Line) -> bool:
+    def feed_list(self, line: Line) -> None:
         """Take a line that no parser knows, if a tiler lists values in it."""
         of_tiling, message = line.mentions_tiling, line.message
-        if not (of_tiling or line.operator):
-            return False
-        values, only_values = listed_values(message), is_list_of_values(message)
+        only_values = bool(line.operator) and is_list_of_values(message)
+        if not (of_tiling or only_values):
+            return
+        values = listed_values(message)
         numbers = sum(not isinstance(value, str) for value in values.values())
         if of_tiling and numbers < 2 and _DUMP.search(message):
             self._unread.add(_UNKNOWN_DUMP, line.number, message)
-            return True
+            return
         # One value alone needs more signs that a tiler wrote it.
-        if numbers < (1 if of_tiling and line.operator and only_values else 2) or not (of_tiling or only_values):
-            return False
+        if numbers < (1 if of_tiling and only_values else 2):
+            return
         launch = self._latest.get((line.pid, line.tid, None, line.operator))
         if not launch or launch.stage == Stage.LAUNCH or values.keys() & launch.parsed.named.keys():
             launch = self._begin(line, None)
@@ -106,7 +107,6 @@ class HostLog:
         launch.parsed.named |= values
         launch.lists.append(line)
         self._latest[line.pid, line.tid, None, line.operator] = launch
-        return True
 
     def finish(self) -> Iterator[ParsedLaunch]:
         listed = set()

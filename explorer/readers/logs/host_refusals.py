@@ -52,9 +52,8 @@ class HostRefusals:
         "E89",
         "errno[",
         "tiling failed",
-        "[ERROR] OP(",
+        "[ERROR] OP",
     )
-    wants_every_line = False
 
     def __init__(self, hint: Hint, unread: Unread) -> None:
         self._hint, self._unread = hint, unread

@@ -1,7 +1,7 @@
 """Find the launches in a file of any of the kinds that are understood."""
 
 import codecs
-import io
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -18,7 +18,7 @@ from explorer.readers.logs.fault_report import FaultReports
 from explorer.readers.logs.host_log import HostLog
 from explorer.readers.logs.host_refusals import HostRefusals
 from explorer.readers.logs.kernel_formats import format_of, kernel_of_operator, operator_kernels
-from explorer.readers.logs.launch_tables import TITLE_LINES, find_header, read_table
+from explorer.readers.logs.launch_tables import find_header, read_table
 from explorer.readers.logs.lines import place_in_file, split_line
 from explorer.readers.logs.named_values import is_list_of_values, listed_values
 from explorer.readers.logs.parsed_launch import Hint, ParsedLaunch
@@ -122,10 +122,12 @@ def _from_binary(data: bytes, name: str, hint: Hint) -> ParsedLaunch:
 def _lines(content: str) -> Iterator[str]:
     start = 0
     while start < len(content):
-        # StringIO keeps four bytes for each character, so it gets one stretch at a time.
+        # One stretch at a time, because a list of all lines takes several times the file's size.
         end = content.find("\n", start + _STRETCH) + 1 or len(content)
-        for line in io.StringIO(content[start:end], newline=None):
-            text = line[:MAX_LINE_LENGTH]
+        stretch = content[start:end]
+        stretch = stretch.replace("\r\n", "\n").replace("\r", "\n") if "\r" in stretch else stretch
+        for line in stretch.removesuffix("\n").split("\n"):
+            text = line[:MAX_LINE_LENGTH] + "\n"
             text = _COLOUR.sub("", text) if "\x1b" in text else text
             yield text if text.isascii() else normalize_text(text)
         start = end
@@ -137,7 +139,7 @@ def _from_text(content: str, name: str, hint: Hint, unread: Unread) -> list[Pars
         launch = ParsedLaunch(Message("string of words"), kernel=hint.kernel or kernel_of_operator(name))
         decode_string(launch, parse_words(text), hint.tiling_key)
         return [launch]
-    header = find_header(_lines(content[: TITLE_LINES * MAX_LINE_LENGTH]))
+    header = find_header(_lines(content))
     if header and header.kind != "blocks":
         return read_table(_lines(content), header, hint)
     if found := _from_log(content, hint, unread):
@@ -148,20 +150,23 @@ def _from_text(content: str, name: str, hint: Hint, unread: Unread) -> list[Pars
 
 
 def _finder(cues: Iterable[str]) -> Callable[[str], object]:
-    return re.compile("|".join(map(re.escape, cues))).search
+    """Cues are grouped by their first character, so that one comparison rules out a whole group."""
+    groups = itertools.groupby(sorted(set(cues)), key=lambda cue: cue[0])
+    branches = (f"{re.escape(first)}(?:{'|'.join(re.escape(cue[1:]) for cue in group)})" for first, group in groups)
+    return re.compile("|".join(branches)).search
 
 
 def _from_log(content: str, hint: Hint, unread: Unread) -> list[ParsedLaunch]:
     host, prints = HostLog(hint, unread), DevicePrints()
-    refusals = HostRefusals(hint, unread)
-    parsers = (host, FaultReports(hint, unread), SanitizerReports(hint, unread), SourceStrings(hint))
+    refusals, strings = HostRefusals(hint, unread), SourceStrings(hint)
+    parsers = (host, FaultReports(hint, unread), SanitizerReports(hint, unread), strings)
     # Most lines of a log concern no parser, and a search for plain words tells that quickly.
     cues = [(parser, _finder(parser.cues)) for parser in parsers]
     may_be_refusal = _finder(refusals.cues)
     has_any_cue = _finder([*host.list_cues, *(cue for parser in (*parsers, refusals) for cue in parser.cues)])
     is_inside_a_message = False
     for number, text in enumerate(_lines(content), 1):
-        if len(text) >= MAX_LINE_LENGTH:
+        if len(text) > MAX_LINE_LENGTH:
             unread.add(_OVERLONG, number, text)
         if "\0" in text and len(visible := text.replace("\0", "").strip()) > 1:
             unread.add(_ZERO_BYTES, number, visible)
@@ -174,7 +179,7 @@ def _from_log(content: str, hint: Hint, unread: Unread) -> list[ParsedLaunch]:
             for parser, has_cue in cues:
                 if parser.wants_every_line or has_cue(text):
                     taken |= parser.feed(line)
-            is_inside_a_message = any(parser.wants_every_line for parser in parsers)
+            is_inside_a_message = host.wants_every_line or strings.wants_every_line
             # An error text is seen whole, also where it is a core's error, to tell that from a refusal.
             if not (taken and line.pid) and may_be_refusal(text):
                 taken |= refusals.feed(line)
