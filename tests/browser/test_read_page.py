@@ -1,5 +1,9 @@
 from pathlib import Path
 
+import explorer
+from explorer.core.cases.document import to_link
+from explorer.planning.registry import kernel_named
+
 SAMPLES = Path(__file__).parent.parent / "samples"
 
 
@@ -45,3 +49,17 @@ def test_prints_and_their_launch_go_together_to_the_comparison(visitor):
     visitor.page.get_by_text("offsetB fits nOffset·16").wait_for()
     visitor.page.go_back()
     visitor.page.get_by_text("In use: printf_sparse_matmul.log").wait_for()
+
+
+def test_a_report_of_an_own_kernel_in_utf16_with_an_unknown_line(visitor):
+    faults = SAMPLES.parent / "faults"
+    text = (faults / "own_kernel.log").read_text() + "====== ERROR: LeakCheck: detected memory leaks\n"
+    visitor.open("custom?case=" + to_link(explorer.plan(faults / "own_kernel.json").clean_case))
+    visitor.page.get_by_test_id("stTopNavSection").filter(has_text="Debug").first.click()
+    with visitor.rerun():
+        visitor.page.locator('a[href$="/read"]:visible').first.click()
+    upload = {"name": "own.log", "mimeType": "text/plain", "buffer": text.encode("utf-16")}
+    visitor.page.locator("input[type=file]").set_input_files(upload)
+    visitor.page.get_by_text("Not read:").wait_for()
+    visitor.choose("Compare the faults with my current case on the page", kernel_named("custom").title)
+    assert "2944" in visitor.text("read-faults")
