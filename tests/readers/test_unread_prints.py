@@ -87,6 +87,7 @@ def test_forms_of_a_print_are_read_in_full(form):
         ("core,at,len\n0,0,64\n0,64\n1,128,64\n1,192,64", "line 3"),
         ("core,at,len\n0,0,64\n0,#N/A,64\n1,128,64\n1,192,64", "line 3"),
         ("core,at,len\n0,0,#REF!\n0,64,#REF!\n1,128,#REF!\n1,192,#REF!", "first of 4"),
+        ("core,at,len\n0,0,\n0,64,\n1,128,\n1,192,", "No row has a value"),
         ("core,step,at\n0,0,0\n0,1,64\n0,,7\n1,0,128\n1,1,192", "line 4"),
         ("".join(GOOD.splitlines(keepends=True)[::2]), "how a lost tail prints"),
     ],

@@ -1,6 +1,6 @@
 """What the reader of blocks left out, sorted by whether it could change a verdict."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from explorer.basics.messages import Message
@@ -24,7 +24,7 @@ class Account:
                 self.by_name[name] = Unread()
             self.by_name.get(name, self.lost).add(reason, line, text)
 
-    def as_attributes(self) -> dict[str, object]:
+    def as_attributes(self) -> dict[Hashable, object]:
         return {
             "notes": [*self.lost.notes(), *self.passed.notes()],
             "unread": self.lost.notes(),

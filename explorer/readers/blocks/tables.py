@@ -16,6 +16,7 @@ _COMMENT = re.compile(r"#(\s|\d|$)")
 _TITLE = Message("It stands above the table's header.")
 _REMARK = Message("It is a comment.")
 _NO_HEADER = Message("Its column has no name.")
+_EMPTY_COLUMN = Message("No row has a value in this column.")
 _SHORT = Message("The row has fewer cells than the header.")
 
 
@@ -97,4 +98,8 @@ def read_table(lines: Iterator[str], skipped: int, separator: str, rows: Rows) -
     except csv.Error as fault:
         reason = Message("is not a well-formed table after line {line:,}: {cause}", line=line, cause=str(fault))
         raise CaseError("file", reason) from None
+    accounted = {"", core_name, step_name, type_name, *rows.columns, *rows.account.by_name}
+    for name in names:
+        if name not in accounted:
+            rows.account.pass_over(_EMPTY_COLUMN, skipped + 1, name, [name])
     rows.refuse_damaged({*rows.columns, step_name or ""})
