@@ -9,9 +9,12 @@ import numpy as np
 from explorer.basics.arith import Array
 from explorer.core.accesses.boxes import Box
 from explorer.core.running.memory import Memory, poisoned
-from explorer.hardware.dtypes import DType
+from explorer.hardware.dtypes import DTYPES, DType
 from explorer.instructions.moves import MOVES, Fields, Fill, Move
 from explorer.instructions.parameters import Parameter, parameters_of
+from explorer.instructions.paths import PATHS
+
+_GM_GAPS = {"DataCopyPadIn": "srcStride", "DataCopyPadOut": "dstStride"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Call:
     count: int = 1
     source_step: int = 0
     target_step: int = 0
+    chosen_path: str | None = None
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -43,10 +47,44 @@ class Call:
                 narrowed[name] = (narrowed[name] - ctype.low) % 2**ctype.bits + ctype.low
         return narrowed
 
+    @property
+    def path(self) -> str:
+        """Such as 'GM->UB'. Unless it is chosen, a load that transposes is taken to be B's."""
+        return self.chosen_path or ("L1->L0B" if self.fields.get("ifTranspose") else PATHS[self.op][0])
+
+    @cached_property
+    def splits_elements(self) -> bool:
+        """Whether a gap in GM makes a burst start inside an element. The moves then count bytes."""
+        if self.op not in _GM_GAPS or self.fields["blockCount"] < 2 or self.fields["blockLen"] % self.dtype.size:
+            return False
+        return self.fields[_GM_GAPS[self.op]] % self.dtype.size != 0
+
+    @property
+    def target_type(self) -> DType:
+        """The type of what the moves write."""
+        return DTYPES["uint8"] if self.splits_elements else self.dtype
+
+    @property
+    def source_type(self) -> DType:
+        """The type of what the moves read. L0C holds int32 or float32."""
+        if "quantPre" not in self.fields:
+            return self.target_type
+        return DTYPES["int32" if (self.fields["quantPre"], self.dtype.name) == ("NoQuant", "int32") else "float32"]
+
+    @cached_property
+    def padding(self) -> Array:
+        """paddingValue after its conversion to the element type, as an array of one."""
+        with np.errstate(all="ignore"):
+            return np.array([self.fields["paddingValue"]]).astype(self.dtype.numpy)
+
     @cached_property
     def moves(self) -> list[Move]:
         """Of one issue."""
-        moves = MOVES[self.op](self.fields, self.dtype.bits, self.arch)
+        fields = self.fields
+        if self.splits_elements:
+            pads = fields.keys() & {"leftPadding", "rightPadding"}
+            fields = fields | {name: fields[name] * self.dtype.size for name in pads}
+        moves = MOVES[self.op](fields, self.target_type.bits, self.arch)
         return [move for move in moves if all(min(box.extents) > 0 for box in move[:2] if isinstance(box, Box))]
 
     def text(self) -> str:
@@ -69,7 +107,7 @@ class Call:
     def written(self, move: Move, values: Array | None, dtype: DType) -> Array:
         """What a move stores, given what it read."""
         if values is not None:
-            return np.maximum(values, 0) if self.fields.get("reluPre") else values
-        if move.fill == Fill.DUMMY:
-            return poisoned(1, dtype)
-        return np.array([self.fields["paddingValue"] if move.fill == Fill.PADDING_VALUE else 0]).astype(dtype.numpy)
+            return np.maximum(values, 0) if self.fields.get("reluPre") or self.fields.get("reluEn") else values
+        if move.fill == Fill.PADDING_VALUE and move.target:
+            return np.resize(self.padding.view(dtype.numpy), move.target.extents[-1])
+        return poisoned(1, dtype) if move.fill == Fill.DUMMY else np.zeros(1, dtype.numpy)

@@ -40,6 +40,12 @@ def _data_copy(fields: Fields, bits: int, arch: int) -> Iterator[Move]:
     yield _copy((fields["blockCount"], length * c0), (0, source_pitch, 1), (0, target_pitch, 1))
 
 
+def _data_copy_count(fields: Fields, bits: int, arch: int) -> Iterator[Move]:
+    # The call puts the number of whole blocks into the 16 bits of blockLen.
+    blocks = fields["count"] // elements_per_block(bits) % 2**16
+    return _data_copy({"blockCount": 1, "blockLen": blocks, "srcGap": 0, "dstGap": 0}, bits, arch)
+
+
 def _nd2nz(fields: Fields, bits: int, arch: int) -> Iterator[Move]:
     c0 = elements_per_block(bits)
     pieces, rest = divmod(fields["dValue"], c0)
@@ -64,9 +70,23 @@ def _load_2d(fields: Fields, bits: int, arch: int) -> Iterator[Move]:
     yield _copy((fields["repeatTimes"], 16, c0), source, (0, target_pitch, c0, 1))
 
 
+def writes_nd(fields: Fields) -> bool:
+    """Whether a copy out of L0C, in either form, writes rows rather than 16-column strips."""
+    return fields["nz2ndEn"] if "nz2ndEn" in fields else fields["config"] == "CFG_ROW_MAJOR"
+
+
 def _fixpipe(fields: Fields, bits: int, arch: int) -> Iterator[Move]:
-    source = fields["srcNdStride"] * (16 if arch == ARCH_950 else 256), fields["srcStride"] * 16, 16, 1
-    if fields["nz2ndEn"]:
+    return _out_of_l0c(fields, bits, 16 if arch == ARCH_950 else 256)
+
+
+def _fixpipe_v220(fields: Fields, bits: int, arch: int) -> Iterator[Move]:
+    if fields["ndNum"]:
+        yield from _out_of_l0c(fields, bits, 256)
+
+
+def _out_of_l0c(fields: Fields, bits: int, matrix_unit: int) -> Iterator[Move]:
+    source = fields["srcNdStride"] * matrix_unit, fields["srcStride"] * 16, 16, 1
+    if writes_nd(fields):
         matrices, target = fields["ndNum"], (fields["dstNdStride"], 16, fields["dstStride"], 1)
     else:
         matrices, target = 1, (0, fields["dstStride"] * elements_per_block(bits), 16, 1)
@@ -96,9 +116,11 @@ def _pad_out(fields: Fields, bits: int, arch: int) -> Iterator[Move]:
 
 MOVES: dict[str, Callable[[Fields, int, int], Iterator[Move]]] = {
     "DataCopy": _data_copy,
+    "DataCopyCount": _data_copy_count,
     "Nd2Nz": _nd2nz,
     "LoadData2D": _load_2d,
     "Fixpipe": _fixpipe,
+    "FixpipeV220": _fixpipe_v220,
     "DataCopyPadIn": _pad_in,
     "DataCopyPadOut": _pad_out,
 }

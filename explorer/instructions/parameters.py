@@ -5,9 +5,11 @@ from typing import NamedTuple
 from explorer.basics.messages import Message, verbatim
 from explorer.core.formula.ctypes import BOOL, INT64, UINT32, UINT64, CType
 
-ARCH_950 = 3510
+ARCH_310P, ARCH_910B, ARCH_950 = 2002, 2201, 3510
 UINT8, UINT16 = CType(8, False), CType(16, False)
-CASTS = {"NoQuant": "float32", "F322F16": "float16", "F322BF16": "bfloat16"}
+# The types that each quantPre writes.
+CASTS = {"NoQuant": ("float32", "int32"), "F322F16": ("float16",), "F322BF16": ("bfloat16",)}
+_MAX_GM_GAP_950 = 2**40 - 1
 
 NO_UNIT = verbatim("")
 BURSTS = Message("bursts")
@@ -23,7 +25,7 @@ class Parameter(NamedTuple):
     """One field of an instruction, or one argument of a helper.
 
     `ctype` is None for what is not an integer. `limits` is the legal range, if it is not the type's own. `is_stride`
-    marks a pitch or a gap.
+    marks a pitch or a gap. `options` are the names of an enum.
     """
 
     name: str
@@ -34,6 +36,7 @@ class Parameter(NamedTuple):
     default: object = None
     alias: str = ""
     is_stride: bool = False
+    options: tuple[str, ...] = ()
 
     @property
     def range(self) -> tuple[int, int] | None:
@@ -58,6 +61,25 @@ def _pad_fields(source_unit: Message, target_unit: Message) -> list[Parameter]:
     ]
 
 
+_STRIP_PITCH = Parameter(
+    "srcStride",
+    UINT16,
+    Message("16 source elements"),
+    Message("Pitch between 16-column strips in L0C: mSize rounded up to 16."),
+    is_stride=True,
+)
+_QUANT_PRE = Parameter(
+    "quantPre",
+    None,
+    NO_UNIT,
+    Message("The cast from float32. It is never deduced from the types."),
+    default="NoQuant",
+    options=tuple(CASTS),
+)
+_MATRIX_PITCH_IN_GM = Parameter(
+    "dstNdStride", UINT16, ELEMENTS, Message("Pitch between matrices in GM."), default=0, is_stride=True
+)
+
 _FIELDS = {
     "DataCopy": [
         Parameter("blockCount", UINT16, BURSTS, Message("Number of bursts."), (0, 4095)),
@@ -74,6 +96,11 @@ _FIELDS = {
             0,
             "dstStride",
             is_stride=True,
+        ),
+    ],
+    "DataCopyCount": [
+        Parameter(
+            "count", UINT32, ELEMENTS, Message("Length of the copy. It is rounded down to whole 32-byte blocks.")
         ),
     ],
     "Nd2Nz": [
@@ -147,21 +174,8 @@ _FIELDS = {
             (1, UINT32.high),
             is_stride=True,
         ),
-        Parameter(
-            "srcStride",
-            UINT16,
-            Message("16 source elements"),
-            Message("Pitch between 16-column strips in L0C."),
-            is_stride=True,
-        ),
-        Parameter(
-            "quantPre",
-            None,
-            NO_UNIT,
-            Message("The cast from float32. It is never deduced from the types."),
-            None,
-            "NoQuant",
-        ),
+        _STRIP_PITCH,
+        _QUANT_PRE,
         Parameter("reluPre", UINT8, NO_UNIT, Message("1 applies ReLU."), (0, 1), 0),
         Parameter("nz2ndEn", BOOL, NO_UNIT, Message("Write ND rather than 16-column strips."), default=False),
         Parameter("ndNum", UINT16, MATRICES, Message("Number of matrices, from SetFixpipeNz2ndFlag."), default=1),
@@ -173,7 +187,40 @@ _FIELDS = {
             default=0,
             is_stride=True,
         ),
-        Parameter("dstNdStride", UINT16, ELEMENTS, Message("Pitch between matrices in GM."), default=0, is_stride=True),
+        _MATRIX_PITCH_IN_GM,
+    ],
+    "FixpipeV220": [
+        Parameter("nSize", UINT16, ELEMENTS, Message("Columns; a multiple of 16 with CFG_NZ."), (0, 4095)),
+        Parameter("mSize", UINT16, ROWS, Message("Rows; at most 8192 with CFG_ROW_MAJOR.")),
+        _STRIP_PITCH,
+        Parameter(
+            "dstStride",
+            UINT32,
+            Message("elements with CFG_ROW_MAJOR, else 32-byte blocks"),
+            Message("Pitch between rows with CFG_ROW_MAJOR, else between 16-column strips."),
+            (1, UINT32.high),
+            is_stride=True,
+        ),
+        Parameter("reluEn", BOOL, NO_UNIT, Message("Apply ReLU."), default=False),
+        _QUANT_PRE,
+        Parameter("ndNum", UINT16, MATRICES, Message("Number of matrices."), default=1),
+        Parameter(
+            "srcNdStride",
+            UINT16,
+            Message("256 elements"),
+            Message("Pitch between matrices in L0C."),
+            default=0,
+            is_stride=True,
+        ),
+        _MATRIX_PITCH_IN_GM,
+        Parameter(
+            "config",
+            None,
+            NO_UNIT,
+            Message("The template argument. CFG_ROW_MAJOR writes ND, and CFG_NZ keeps the 16-column strips."),
+            default="CFG_ROW_MAJOR",
+            options=("CFG_ROW_MAJOR", "CFG_NZ"),
+        ),
     ],
     "DataCopyPadIn": [
         *_pad_fields(BYTES, BLOCKS),
@@ -185,20 +232,31 @@ _FIELDS = {
     "DataCopyPadOut": _pad_fields(BLOCKS, BYTES),
 }
 INSTRUCTIONS = tuple(_FIELDS)
+SIGNATURES = {
+    "DataCopy": "DataCopy(dst, src, DataCopyParams)",
+    "DataCopyCount": "DataCopy(dst, src, count)",
+    "Nd2Nz": "DataCopy(dst, src, Nd2NzParams)",
+    "LoadData2D": "LoadData(dst, src, LoadData2DParams)",
+    "Fixpipe": "DataCopy(dst, src, DataCopyCO12DstParams)",
+    "FixpipeV220": "Fixpipe<T, U, config>(dst, src, FixpipeParamsV220)",
+    "DataCopyPadIn": "DataCopyPad(dst, src, DataCopyExtParams, DataCopyPadExtParams)",
+    "DataCopyPadOut": "DataCopyPad(dst, src, DataCopyExtParams)",
+}
 
 _ON_950: dict[tuple[str, str], tuple[CType, tuple[int, int] | None]] = {
     ("Nd2Nz", "dValue"): (UINT32, None),
     ("Nd2Nz", "dstNzMatrixStride"): (UINT32, None),
     ("Nd2Nz", "srcNdMatrixStride"): (UINT64, None),
     ("Nd2Nz", "srcDValue"): (UINT64, (1, UINT64.high)),
-    ("DataCopyPadIn", "srcStride"): (INT64, None),
+    ("Fixpipe", "dstNdStride"): (UINT32, None),
+    ("DataCopyPadIn", "srcStride"): (INT64, (-2097151, _MAX_GM_GAP_950)),
     ("DataCopyPadIn", "dstStride"): (INT64, (0, 65535)),
     ("DataCopyPadOut", "srcStride"): (INT64, (0, 65535)),
-    ("DataCopyPadOut", "dstStride"): (INT64, (0, INT64.high)),
+    ("DataCopyPadOut", "dstStride"): (INT64, (0, _MAX_GM_GAP_950)),
 }
 
 
-def parameters_of(op: str, arch: int = 2201) -> list[Parameter]:
+def parameters_of(op: str, arch: int = ARCH_910B) -> list[Parameter]:
     wider = {name: change for (owner, name), change in _ON_950.items() if owner == op and arch == ARCH_950}
     return [
         field._replace(ctype=wider[field.name][0], limits=wider[field.name][1]) if field.name in wider else field

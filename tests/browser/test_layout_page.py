@@ -17,6 +17,7 @@ def test_hovering_links_both_ways_without_the_server_and_a_click_calculates(visi
     # In 20 × 28 float16 Nz, (3, 20) lies at 512 + 3 * 16 + 4, and offset 290 holds (18, 2).
     visitor.hover("matrix", 3, 20)
     assert_marked(visitor, "memory", 35, 4, 564)
+    expect(visitor.chart("matrix")).to_contain_text("offset 564 in elements, 1128 in bytes")
     visitor.hover("memory", 18, 2)
     assert_marked(visitor, "matrix", 18, 2, 18 * 32 + 2)
     visitor.page.mouse.move(0, 0)
@@ -56,3 +57,20 @@ def test_a_file_is_packed_and_a_dump_is_identified(visitor, tmp_path):
     assert Path(download.value.path()).read_bytes() == fractals.transpose(2, 0, 1, 3).tobytes()
     visitor.page.locator(".st-key-layout-file-stored input").set_input_files(tmp_path / "zz.bin")
     assert "when read as Zz; not as Nz" in visitor.text("identity")
+
+
+def test_files_keep_their_type_and_stay_until_they_are_removed(visitor, tmp_path):
+    matrix = (np.arange(560) % 100).astype(np.int8).reshape(20, 28)
+    np.save(tmp_path / "matrix.npy", matrix)
+    np.save(tmp_path / "stored.npy", np.pad(matrix, [(0, 12), (0, 4)]))
+    visitor.open("layout?preset=ragged&view=your-data")
+    for field in ("matrix", "stored"):
+        visitor.page.locator(f".st-key-layout-file-{field} input").set_input_files(tmp_path / f"{field}.npy")
+        assert "holds int8. It is read as float16" in visitor.text(f"other-type-{field}")
+    visitor.press("Set dtype to the file's, int8")
+    visitor.tab("Names")
+    visitor.tab("Your data")
+    assert "Packed: int8" in visitor.text("packed")
+    assert "The dump equals the matrix when read as Nz." in visitor.text("identity")
+    visitor.press("Remove")
+    expect(visitor.page.locator(".st-key-identity, .st-key-packed")).to_have_count(0)

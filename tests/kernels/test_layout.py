@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import runpy
 
 import numpy as np
 import pytest
@@ -10,13 +11,14 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.analysis.tensors.misreadings import damage, identify, misread_samples
-from explorer.core.running.arrays import from_raw, raw_bytes
+from explorer.core.running.arrays import from_raw, npy_bytes, raw_bytes
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import FORMATS, Layout
 from explorer.kernels.layout.calculator import explain_offset, explain_place
 from explorer.kernels.layout.figures.pairs import Look, matrix_and_memory, two_layouts, written_and_read
 from explorer.kernels.layout.figures.sheets import MatrixSheet, MemorySheet, window_around
+from explorer.kernels.layout.loading import loading_code
 from explorer.views.grid import Grid, Window
 
 names, sides, c0s = st.sampled_from(list(FORMATS)), st.integers(1, 70), st.sampled_from([8, 16, 32, 64])
@@ -197,3 +199,22 @@ def test_pictures_stay_small_and_zoom_to_numbered_elements(side):
     zooms = tuple(window_around(sheet(layout), *look.selected) for sheet in (MatrixSheet, MemorySheet))
     for figure in matrix_and_memory(layout, look, zooms):
         assert str(side * side - 2) in np.array(figure.data[0].text)
+
+
+@pytest.mark.parametrize(("c0", "row", "column", "byte"), [(16, 3, 21, "1130"), (8, 4, 21, "2196"), (64, 1, 5, "34.5")])
+def test_hovering_gives_the_offset_in_bytes(c0, row, column, byte):
+    cells = matrix_and_memory(Layout("Nz", 20, 28, c0))[0].data[0]
+    assert cells.hovertext[row][column] == byte
+    assert "%{hovertext} in bytes" in cells.hovertemplate
+
+
+@pytest.mark.parametrize("name", ["bfloat16", "int4", "float8_e4m3fn", "float4_e1m2"])
+def test_the_shown_code_loads_both_downloads(name, tmp_path, monkeypatch):
+    dtype, array = DTYPES[name], Tensor((3, 5), name).random(np.random.default_rng(0))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "matrix.npy").write_bytes(npy_bytes(array))
+    (tmp_path / "matrix.bin").write_bytes(raw_bytes(array, dtype))
+    (tmp_path / "load.py").write_text(loading_code("matrix", array, dtype))
+    loaded = runpy.run_path("load.py")
+    assert np.array_equal(loaded["from_npy"], array)
+    assert np.array_equal(loaded["from_bin"], array)

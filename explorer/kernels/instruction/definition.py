@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from explorer.basics.arith import Array, Column, align_up
+from explorer.basics.arith import Array, Column, align_up, ceil_div
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import MAX_ELEMENTS
 from explorer.basics.messages import Message
@@ -23,7 +23,8 @@ from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import PADDING, elements_per_block
 from explorer.instructions.call import Call
 from explorer.instructions.helpers import HELPERS
-from explorer.instructions.moves import Fill
+from explorer.instructions.moves import Fill, writes_nd
+from explorer.instructions.paths import ALIGNMENTS
 from explorer.instructions.rules import call_findings
 from explorer.kernels.instruction.fields import Problem, parameter_model
 from explorer.kernels.instruction.traps import helper_findings
@@ -32,6 +33,9 @@ from explorer.planning.definition import FormulaDefinition
 MAX_CALLS = 65536
 MAX_TRACED = 2**22
 MAX_MAPPED = 2**27
+SPLIT_ELEMENTS = Message(
+    "The gap in GM is not a whole number of elements. That is legal, and both buffers are treated as bytes."
+)
 
 
 class Side(NamedTuple):
@@ -39,16 +43,6 @@ class Side(NamedTuple):
 
     space: str
     alignment: int
-
-
-_SIDES = {
-    "DataCopy": (Side("GM", 1), Side("UB", 32)),
-    "Nd2Nz": (Side("GM", 1), Side("L1", 32)),
-    "LoadData2D": (Side("L1", 32), Side("L0A", 512)),
-    "Fixpipe": (Side("L0C", 64), Side("GM", 1)),
-    "DataCopyPadIn": (Side("GM", 1), Side("UB", 32)),
-    "DataCopyPadOut": (Side("UB", 32), Side("GM", 1)),
-}
 
 
 def part_label(number: int) -> Message:
@@ -86,7 +80,7 @@ class InstructionCopy(FormulaDefinition[Problem, CopySizes]):
     def call(self) -> Call:
         op, dtype, arch = self.problem.op, DTYPES[self.problem.dtype], self.hardware.arch
         if op not in HELPERS:
-            return Call(op, self.arguments, dtype, arch)
+            return Call(op, self.arguments, dtype, arch, chosen_path=self.problem.path)
         call = HELPERS[op].issue(self._by_alias, dtype, arch)
         if call.count > MAX_CALLS:
             reason = Message(
@@ -102,12 +96,15 @@ class InstructionCopy(FormulaDefinition[Problem, CopySizes]):
 
     @property
     def sides(self) -> dict[str, Side]:
-        source, target = _SIDES[self.call.op]
-        if self.call.op == "LoadData2D" and self.call.fields["ifTranspose"]:
-            target = target._replace(space="L0B")
-        if self.call.op == "Fixpipe" and not self.call.fields["nz2ndEn"]:
+        source, target = (Side(space, ALIGNMENTS[space]) for space in self.call.path.split("->"))
+        if source.space == "L0C" and not writes_nd(self.call.fields):
             target = target._replace(alignment=32)
         return {"src": source, "dst": target}
+
+    @property
+    def scale(self) -> int:
+        """Addresses per element of the case: 1, unless the copy splits elements and its buffers count bytes."""
+        return self.call.dtype.size if self.call.splits_elements else 1
 
     def source_map(self) -> Column:
         """For each element of the destination: the source index that lands there, -1 if none, -2 for any fill."""
@@ -131,7 +128,8 @@ class InstructionCopy(FormulaDefinition[Problem, CopySizes]):
         problem, call = self.problem, self.call
 
         def fitting_size(name: str, boxes: list[Box | None], start: int, step: int) -> int:
-            ends = (call.over_all(box, start, step).span()[1] + 1 for box in boxes if box and call.count)
+            spans = (call.over_all(box, start * self.scale, step).span() for box in boxes if box and call.count)
+            ends = (ceil_div(last + 1, self.scale) for _, last in spans)
             unit = 16 * elements_per_block(call.dtype.bits) if self.sides[name].space.startswith("L") else 1
             return min(align_up(max(ends, default=start), unit), MAX_ELEMENTS)
 
@@ -143,15 +141,16 @@ class InstructionCopy(FormulaDefinition[Problem, CopySizes]):
         return CopySizes(source_size, target_size, call.count)
 
     def declare_buffers(self) -> Iterator[Buffer]:
-        source_type = "float32" if self.call.op == "Fixpipe" else self.problem.dtype
-        yield Buffer("src", source_type, (self.tiling.srcSize,), self.sides["src"].space, "input")
-        yield Buffer("dst", self.problem.dtype, (self.tiling.dstSize,), self.sides["dst"].space)
+        call, sizes, sides = self.call, self.tiling, self.sides
+        yield Buffer("src", call.source_type.name, (sizes.srcSize * self.scale,), sides["src"].space, "input")
+        yield Buffer("dst", call.target_type.name, (sizes.dstSize * self.scale,), sides["dst"].space)
 
     def declare_constants(self) -> Mapping[str, Any]:
         return {"srcStep": min(self.call.source_step, FAR), "dstStep": min(self.call.target_step, FAR)}
 
     def declare_formulas(self) -> dict[str, str]:
-        return {"srcStart": "srcOffset + step * srcStep", "dstStart": "dstOffset + step * dstStep"}
+        to_bytes = f" * {self.scale}" if self.call.splits_elements else ""
+        return {f"{name}Start": f"{name}Offset{to_bytes} + step * {name}Step" for name in ("src", "dst")}
 
     def schedule(self) -> dict[str, Column]:
         return {"core": np.zeros(self.call.count, np.int64), "step": np.arange(self.call.count)}
@@ -180,7 +179,7 @@ class InstructionCopy(FormulaDefinition[Problem, CopySizes]):
                     "{buffer} starts at element {address}, byte {byte:.17g}; in {space}, "
                     "{op} needs a multiple of {alignment} bytes.",
                     buffer=name,
-                    address=address,
+                    address=address // self.scale,
                     byte=address * bits / 8,
                     space=space,
                     op=self.call.op,

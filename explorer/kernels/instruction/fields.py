@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ValidationInfo, create_model, field_validator, model_validator
@@ -10,11 +10,12 @@ from pydantic import BeforeValidator, ValidationInfo, create_model, field_valida
 from explorer.basics.errors import CaseError, InvalidValueError, quoted
 from explorer.basics.fields import Flag, Int, Section, form_field, int_range, one_of
 from explorer.basics.limits import MAX_ELEMENTS
-from explorer.basics.messages import Message, sentences
+from explorer.basics.messages import Message, Series, sentences
 from explorer.basics.parsing import normalize_text, parse_choice, parse_int
 from explorer.hardware.dtypes import DTYPES, DTypeName
 from explorer.instructions.helpers import HELPERS
-from explorer.instructions.parameters import CASTS, INSTRUCTIONS, Parameter, parameters_of
+from explorer.instructions.parameters import INSTRUCTIONS, Parameter, parameters_of
+from explorer.instructions.paths import PATHS
 
 OPS = (*INSTRUCTIONS, *HELPERS)
 _TYPES = ("float16", "bfloat16", "float32", "int8", "int32", "int64", "int4")
@@ -40,14 +41,20 @@ def _number(value: object) -> int | float:
     return number
 
 
-def _cast_name(value: object) -> str:
-    return parse_choice(str(value).rpartition("::")[2], list(CASTS))
+def _enum_name(options: tuple[str, ...], value: object) -> str:
+    return parse_choice(str(value).rpartition("::")[2], list(options))
+
+
+def _path_name(value: object) -> str:
+    known = dict.fromkeys(path for paths in PATHS.values() for path in paths)
+    return parse_choice("".join(str(value).replace("→", "->").split()), list(known))
 
 
 def _declaration(op: str, field: Parameter) -> tuple[Any, Any]:
     default = ... if field.default is None else field.default
-    if field.name == "quantPre":
-        return Annotated[str, BeforeValidator(_cast_name)], form_field(field.meaning, default, options=tuple(CASTS))
+    if field.options:
+        validator = BeforeValidator(partial(_enum_name, field.options))
+        return Annotated[str, validator], form_field(field.meaning, default, options=field.options)
     if not field.ctype or not field.range:
         return Annotated[int | float, BeforeValidator(_number)], form_field(field.meaning, default)
     if field.ctype.bits == 1:
@@ -70,6 +77,9 @@ def parameter_model(op: str) -> type[Section]:
 class Problem(Section):
     op: Annotated[str, one_of(*OPS)] = form_field("An instruction, or a helper of data_movers.h.", options=OPS)
     dtype: DTypeName = form_field("The element type; for Fixpipe, the destination's.", "float16", options=_TYPES)
+    path: Annotated[str, BeforeValidator(_path_name)] | None = form_field(
+        "The two memories, where the instruction has a choice.", None
+    )
     params: dict[str, Any] = form_field("The arguments by name, before any narrowing.")
     srcOffset: Size = form_field("Start of the source tensor in its buffer, in elements.", 0, group=_BUFFERS)
     dstOffset: Size = form_field("Start of the destination tensor in its buffer, in elements.", 0, group=_BUFFERS)
@@ -91,10 +101,19 @@ class Problem(Section):
         return parameter_model(info.data["op"]).parse(renamed, "").given()
 
     @model_validator(mode="after")
+    def _path_is_the_ops(self) -> Self:
+        if self.path and self.op in HELPERS:
+            raise CaseError("path", Message("{op} has a fixed path; leave this out", op=self.op))
+        if self.path and self.path not in PATHS[self.op]:
+            reason = Message("{op} has only these paths: {paths}", op=self.op, paths=Series(", ", PATHS[self.op]))
+            raise CaseError("path", reason)
+        return self
+
+    @model_validator(mode="after")
     def _type_is_supported(self) -> Self:
         if self.op in HELPERS and HELPERS[self.op].half_only and self.dtype != "float16":
             raise CaseError("dtype", Message("{op} takes float16 only", op=self.op))
-        if DTYPES[self.dtype].bits < 8 and self.op not in ("DataCopy", "LoadData2D"):
+        if DTYPES[self.dtype].bits < 8 and self.op not in ("DataCopy", "DataCopyCount", "LoadData2D"):
             reason = Message("{op} moves 4-bit data as bytes: choose int8 and halve the element counts", op=self.op)
             raise CaseError("dtype", reason)
         return self

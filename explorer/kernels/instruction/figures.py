@@ -15,6 +15,8 @@ from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Window
 
 _SIDE = 88
+# Large addresses take twice the room on their way to the browser, so their pictures get fewer cells.
+_LARGE_ADDRESS, _SIDE_WHEN_LARGE = 2**23, 64
 _DATA, _OUTSIDE, _TWICE = 0, -5, -6
 _OTHER_CELLS = {
     Fill.UNTOUCHED: (Message("untouched"), palette.EMPTY, ""),
@@ -52,7 +54,8 @@ class _Cells:
 
 
 def _cells(window: Window, width: int, addresses: Column, partners: Column, kinds: Column) -> _Cells:
-    grid = Grid.even(window, _SIDE)
+    largest = max(window.bottom * width, np.abs(partners).max(initial=0))
+    grid = Grid.even(window, _SIDE if largest < _LARGE_ADDRESS else _SIDE_WHEN_LARGE)
     row, column = np.divmod(addresses, width)
     shown = (row >= window.top) & (row < window.bottom) & (column >= window.left) & (column < window.right)
     # Faults are painted last and fills first, so that a binned cell shows what matters most.
@@ -90,26 +93,40 @@ def memory_figure(
     )
     axes = tr("line of {width:,} elements", width=width), tr("place in the line, in elements")
     figure = canvas.picture(window, axes, height, title, link="copy", columns=width)
-    _paint(figure, cells, name, np.unique(source[is_data]), buffer.size)
+    _paint(figure, cells, copy, name)
     _draw_borders(figure, cells.grid, width, buffer.space, buffer.dtype.bits)
     return figure
 
 
-def _paint(figure: go.Figure, cells: _Cells, name: str, sources: Column, size: int) -> None:
+def _place(name: str, column: int) -> str:
+    """Hover text for an address in that column of `customdata`. Its byte is two columns further."""
+    element, byte = f"%{{customdata[{column}]:d}}", f"%{{customdata[{column + 2}]:.1~f}}"
+    return tr("{buffer}: element {element}, byte {byte}", buffer=name, element=element, byte=byte)
+
+
+def _in_bytes(addresses: Column, bits: int) -> Array:
+    """A 4-bit element may start at half a byte."""
+    return addresses * (bits // 8) if bits >= 8 and addresses.max(initial=0) < 2**59 else addresses * (bits / 8)
+
+
+def _paint(figure: go.Figure, cells: _Cells, copy: InstructionCopy, name: str) -> None:
+    other, arrow = ("dst", "→") if name == "src" else ("src", "←")
+    sources, size = np.unique(copy.trace.source[copy.trace.is_data]), copy.buffers[name].size
     grid, is_data = cells.grid, cells.kind == _DATA
     origin = cells.address if name == "src" else cells.partner
     shade = np.where(is_data, np.searchsorted(sources, origin) * 255 // max(len(sources), 1), np.nan)
-    own, other = f"{name}[%{{customdata[0]:d}}]", "→ dst" if name == "src" else "← src"
-    details = [cells.address, cells.partner]
+    own_bytes = _in_bytes(cells.address, copy.buffers[name].dtype.bits)
+    details = [cells.address, cells.partner, own_bytes, _in_bytes(cells.partner, copy.buffers[other].dtype.bits)]
     style = {"colorscale": palette.SEQUENTIAL, "zmin": 0, "zmax": 255, "showscale": False}
-    hover = f"{own} {other}[%{{customdata[1]:d}}]"
+    hover = f"{_place(name, 0)}<br>{arrow} {_place(other, 1)}"
     canvas.add_cells(figure, grid, shade, details, hovertemplate=hover, **style)
     canvas.add_legend_entry(figure, canvas.Category("data, dark to light in source order", "#21918c"))
 
     beyond = (cells.kind == Fill.UNTOUCHED) & (cells.address >= size)
     codes = np.where(is_data | beyond, np.nan, -1 - cells.kind)
     colours = canvas.flat_colours([colour for _, colour, _ in _OTHER_CELLS.values()])
-    canvas.add_cells(figure, grid, codes, details[:1], hovertemplate=own, showscale=False, **colours)
+    no_partner = [cells.address, np.full(grid.shape, -1), own_bytes]
+    canvas.add_cells(figure, grid, codes, no_partner, hovertemplate=_place(name, 0), showscale=False, **colours)
     for kind, (label, colour, _) in _OTHER_CELLS.items():
         if (codes == -1 - kind).any():
             unread = name == "src" and kind == Fill.UNTOUCHED

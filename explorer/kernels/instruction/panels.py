@@ -10,8 +10,9 @@ from explorer.basics.messages import Message, Plural, tr
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.presets import presets
 from explorer.instructions.helpers import HELPERS
-from explorer.instructions.parameters import Parameter
-from explorer.kernels.instruction.definition import InstructionCopy
+from explorer.instructions.parameters import SIGNATURES, Parameter
+from explorer.instructions.paths import PATHS
+from explorer.kernels.instruction.definition import SPLIT_ELEMENTS, InstructionCopy
 from explorer.kernels.instruction.fields import OPS, Problem, parameter_model
 from explorer.kernels.instruction.figures import memory_figure, natural_width
 from explorer.planning.plan import Plan
@@ -22,22 +23,49 @@ from explorer.ui.page import Page
 from explorer.ui.widgets import bound, show_refusal, show_text
 
 _LISTED_CALLS = 4
+_OTHER_FORM = {
+    "Fixpipe": Message(
+        "This is not the function Fixpipe(), which takes srcStride before dstStride and writes ND by default. "
+        "For that, choose FixpipeV220."
+    ),
+    "FixpipeV220": Message("srcStride comes before dstStride here. DataCopyCO12DstParams has them in the other order."),
+}
 
 
 def problem_form(form: Form, plan: Plan[Any] | None) -> None:
     state = form.state
     op = plan.problem.op if plan else state.value(("problem", "op"))
 
-    def change_op(new: str) -> None:
+    def change_op(new: str | None) -> None:
+        if new is None:
+            return
         example = next(p.case for p in presets("instruction").values() if p.case["problem"]["op"] == new)
         state.load(example | {key: state.draft[key] for key in state.draft.keys() & {"hardware"}})
 
-    help = "Six instructions, then the six helpers of data_movers.h. Each starts from an example."
-    st.selectbox("op", OPS, index=None, help=help, **bound("instruction-op", op if op in OPS else None, change_op))
+    help = "The instructions, then the six helpers of data_movers.h. Each starts from an example."
+    # Without an index the menu has a button that empties it.
+    index = 0 if op in OPS else None
+    st.selectbox("op", OPS, index=index, help=help, **bound("instruction-op", op if op in OPS else None, change_op))
     if op in OPS:
+        if op in SIGNATURES:
+            st.caption(f"`{SIGNATURES[op]}`")
+        if op in _OTHER_FORM:
+            st.caption(_OTHER_FORM[op].render())
+        _path_menu(form, plan, PATHS.get(op, ()))
         form.section(("problem", "params"), parameter_model(op), {})
-    others = [name for name in Problem.model_fields if name not in ("op", "params")]
+    others = [name for name in Problem.model_fields if name not in ("op", "path", "params")]
     form.section(("problem",), Problem, plan.tiling if plan else {}, others)
+
+
+def _path_menu(form: Form, plan: Plan[Any] | None, paths: tuple[str, ...]) -> None:
+    field = "problem", "path"
+    if len(paths) < 2 and form.state.value(field) is None:
+        return
+    shown = plan.definition.call.path if plan else form.state.value(field)
+    binding = bound("instruction-path", shown if shown in paths else None, lambda path: form.state.edit(field, path))
+    st.selectbox(
+        "path", paths, index=0 if shown in paths else None, help=Problem.model_fields["path"].description, **binding
+    )
 
 
 def _line_width(page: Page[InstructionCopy], name: str) -> int:
@@ -55,6 +83,8 @@ def _line_width(page: Page[InstructionCopy], name: str) -> int:
 def show_copy(page: Page[InstructionCopy]) -> None:
     copy = page.definition
     st.caption("Point at an element to light up its place on the other side. Drag a box to zoom.")
+    if copy.call.splits_elements:
+        st.info(SPLIT_ELEMENTS.render())
     try:
         copy.trace  # noqa: B018
     except CaseError as refusal:
@@ -69,13 +99,21 @@ def show_copy(page: Page[InstructionCopy]) -> None:
     _show_calls(copy)
 
 
+def _start(copy: InstructionCopy, name: str, address: int) -> str:
+    byte = address * copy.buffers[name].dtype.bits / 8
+    return tr("{buffer}[{element}] (byte {byte:.17g})", buffer=name, element=address // copy.scale, byte=byte)
+
+
 def _show_calls(copy: InstructionCopy) -> None:
     call, issued = copy.call, copy.instructions
     if copy.problem.op in HELPERS:
         st.subheader("Arguments")
         _show_fields(HELPERS[copy.problem.op].parameters, copy.arguments, copy.arguments)
     st.subheader(Plural("{count:,} call of {op}", "{count:,} calls of {op}", call.count, op=call.op).render())
-    starts = [f"  dst[{row.dstStart}] ← src[{row.srcStart}]" for row in issued[:_LISTED_CALLS].itertuples()]
+    first_calls = zip(
+        issued["dstStart"][:_LISTED_CALLS].tolist(), issued["srcStart"][:_LISTED_CALLS].tolist(), strict=True
+    )
+    starts = [f"  {_start(copy, 'dst', target)} ← {_start(copy, 'src', source)}" for target, source in first_calls]
     with st.container(key="calls"):
         show_text("\n".join([call.text(), *starts, *["  …"] * (call.count > _LISTED_CALLS)]))
     if call.count > 1:

@@ -4,7 +4,7 @@ from explorer.core.running.machine import Machine
 from explorer.core.running.memory import poisoned
 from explorer.core.running.result import Tensors
 from explorer.instructions.moves import Move
-from explorer.kernels.instruction.definition import InstructionCopy, part_label
+from explorer.kernels.instruction.definition import SPLIT_ELEMENTS, InstructionCopy, part_label
 from explorer.planning.runner import Runner
 
 
@@ -19,11 +19,13 @@ class InstructionCopyRunner(Runner[InstructionCopy]):
         call = self.definition.call
         labels = [part_label(number) for number in range(len(call.moves))]
         machine.upload(**inputs)
+        if call.splits_elements:
+            machine.notes.append(SPLIT_ELEMENTS)
         for row in machine.each(call.count):
             for label, move in zip(labels, call.moves, strict=True):
                 values = machine.read("src", row, label) if move.source else None
                 if move.target:
-                    machine.write("dst", row, call.written(move, values, call.dtype), label)
+                    machine.write("dst", row, call.written(move, values, call.target_type), label)
         return {"dst": machine.memory("dst").tensor}
 
     def compute_reference(self, inputs: Tensors) -> Tensors:
@@ -31,11 +33,13 @@ class InstructionCopyRunner(Runner[InstructionCopy]):
         copy = self.definition
         target, source, is_data = copy.trace_of(copy.formulas.restored(copy.table))
         call, values = copy.call, inputs["src"]
-        result = poisoned(copy.buffers["dst"].size, call.dtype)
+        result = poisoned(copy.buffers["dst"].size, call.target_type)
         inside = (target >= 0) & (target < result.size)
         copied = inside & is_data & (source >= 0) & (source < values.size)
-        result[target[copied]] = call.written(Move(None, None), values[source[copied]], call.dtype)
-        for fill in {move.fill for move in call.moves if move.fill}:
-            filled = inside & ~is_data & (source == fill)
-            result[target[filled]] = call.written(Move(None, None, fill), None, call.dtype)
+        result[target[copied]] = call.written(Move(None, None), values[source[copied]], call.target_type)
+        for move in call.moves:
+            if move.fill:
+                places = target[inside & ~is_data & (source == move.fill)]
+                pattern = call.written(move, None, call.target_type)
+                result[places] = pattern[places % copy.scale % pattern.size]
         return {"dst": result}

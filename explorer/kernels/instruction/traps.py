@@ -167,6 +167,8 @@ _TRAPS: dict[str, Callable[[_Traps], Iterator[Finding]]] = {
 def helper_findings(op: str, values: Mapping[str, int], call: Call) -> Iterator[Finding]:
     yield from _TRAPS[op](_Traps(op, values, call))
     is_fallback = op == "Gm2L1_Nd2Nz" and values["ld"] >= STRIDE_LIMIT
+    # The helper's own finding has named the argument behind these fields.
+    explained = ROW_PITCHES if is_fallback else ("srcStride",) if op == "L0C2Gm_Nz2Nd" else ()
     for finding in call_findings(call):
-        if not (is_fallback and finding.field in ROW_PITCHES):
+        if finding.field not in explained or (finding.severity == "error" and not is_fallback):
             yield replace(finding, message=Message("In the call that it issues, {fault}", fault=finding.message))

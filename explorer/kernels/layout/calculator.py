@@ -4,6 +4,11 @@ from explorer.basics.messages import Message, Series, verbatim
 from explorer.hardware.layouts import FORMATS, Layout
 
 
+def offset_in_both_units(offset: int, layout: Layout) -> Message:
+    """C0 elements are 32 bytes. A 4-bit element may start at half a byte."""
+    return Message("{offset:,} (byte {byte:,.17g})", offset=offset, byte=offset * 32 / layout.c0)
+
+
 def _bytes_line(offset: int, bits: int) -> Message:
     byte = offset * bits // 8
     if bits >= 8:

@@ -11,7 +11,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.analysis.tensors.misreadings import misread_samples
-from explorer.basics.arith import Column, Mask
+from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.messages import tr
 from explorer.hardware.layouts import Layout
 from explorer.kernels.layout.figures import marks
@@ -122,8 +122,14 @@ def _picture(sheet: Sheet, other: Sheet, colours: Layout, look: Look, zoom: Wind
     special = np.select([~exists, ~is_data], [marks.NOTHING, marks.PADDING])
     numbers = offsets if look.numbers == "offset" else row * layout.columns + column
     offset = "%{customdata[0]:d}" if in_memory else "%{customdata[1]:d}"
-    hover = tr("row {row}, column {column}<br>offset {offset}", row=_ROW, column=_COLUMN, offset=offset)
-    _paint(figure, grid, colours, [own, twin, row, column], numbers, special, look, hover)
+    hover = tr(
+        "row {row}, column {column}<br>offset {offset} in elements, {byte} in bytes",
+        row=_ROW,
+        column=_COLUMN,
+        offset=offset,
+        byte="%{hovertext}",
+    )
+    _paint(figure, grid, colours, [own, twin, row, column], numbers, special, look, hover, offsets * (32 / layout.c0))
 
     area = layout.fractal_shape[0] * layout.fractal_shape[1]
     if area > 1 and (grid.exact or (not in_memory and layout.size <= area * _MAX_COLOURED_GROUPS)):
@@ -148,14 +154,21 @@ def _paint(
     special: Column,
     look: Look,
     hover: str,
+    byte_offsets: Array | None = None,
 ) -> None:
-    """`special` is one of `marks.CATEGORIES` in the cells that hold no data, and 0 elsewhere."""
+    """`special` is one of `marks.CATEGORIES` in the cells that hold no data, and 0 elsewhere.
+
+    With `byte_offsets`, `hover` shows them as its `hovertext`.
+    """
     offsets = colours.offset(details[2], details[3])
     hover = hover if grid.exact else tr("one element of this bin: {element}", element=hover)
     style: dict[str, Any] = {"hovertemplate": hover}
-    if special.any():
-        remarks = np.array([category.name and f"<br>{category.name}" for category in marks.CATEGORIES])
-        style = {"hovertemplate": hover + "%{hovertext}", "hovertext": remarks[special].tolist()}
+    remarks = np.array([category.name and f"<br>{category.name}" for category in marks.CATEGORIES])
+    if byte_offsets is not None:
+        texts = np.reshape([f"{byte:.17g}" for byte in byte_offsets.ravel().tolist()], special.shape)
+        style["hovertext"] = np.char.add(texts, remarks[special])
+    elif special.any():
+        style = {"hovertemplate": hover + "%{hovertext}", "hovertext": remarks[special]}
     if grid.exact or colours.size <= _MAX_COLOURED_GROUPS * marks.group_size(colours):
         codes = np.where(special, special, marks.colour_codes(colours, offsets))
         canvas.add_categories(figure, grid, codes, marks.CATEGORIES, details, **style)

@@ -13,9 +13,12 @@ from explorer.basics.quantities import byte_count
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.arrays import from_raw, load_npy, npy_bytes, raw_bytes
 from explorer.core.running.tensors import Tensor
+from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import Layout
 from explorer.kernels.layout.definition import Packing
+from explorer.kernels.layout.loading import loading_code
 from explorer.ui.page import Page
+from explorer.ui.uploads import HeldFile, upload_field
 from explorer.views.values import shared_range, value_map
 
 _RAW = "A .npy file, or raw little-endian bytes in the case's dtype; 4-bit values two to a byte, low nibble first."
@@ -36,10 +39,16 @@ def show_files(page: Page[Packing]) -> None:
         label = tr(
             "Row-major matrix, {rows} × {columns} {dtype}", rows=layout.rows, columns=layout.columns, dtype=dtype.name
         )
-        matrix = _upload(label, "matrix")
+        matrix_file = upload_field(label, "layout-file-matrix", help=_RAW)
     with right:
         label = tr("Dump in {layout}, {size}", layout=layout.name, size=byte_count(dtype.bytes_of(layout.size)))
-        dump = _upload(label, "stored")
+        dump_file = upload_field(label, "layout-file-stored", help=_RAW)
+    matrix, dump = _content(matrix_file, "matrix"), _content(dump_file, "stored")
+    other_types = [_other_type(packing, content) for content in (matrix, dump)]
+    for column, field, other in zip((left, right), ("matrix", "stored"), other_types, strict=True):
+        if other:
+            with column:
+                _offer_type(page, field, other)
     if isinstance(matrix, np.ndarray) and matrix.ndim == 2 and matrix.shape != (layout.rows, layout.columns):
         shaped = page.plan.clean_case["problem"] | dict(zip(("rows", "cols"), matrix.shape, strict=True))
         label = tr("Set the shape to the file's, {rows} × {columns}", rows=matrix.shape[0], columns=matrix.shape[1])
@@ -51,7 +60,7 @@ def show_files(page: Page[Packing]) -> None:
             _offer(page, packed, "packed", f"packed-{layout.name}", notes)
         if dump is not None:
             with verdict:
-                _show_identity(packing, layout.unpack(packed), dump)
+                _show_identity(packing, layout.unpack(packed), dump, is_converted=any(other_types))
     if dump is not None:
         notes = []
         unpacked = packing.unpack(dump, notes)
@@ -59,13 +68,31 @@ def show_files(page: Page[Packing]) -> None:
             _offer(page, unpacked, "unpacked", "matrix", notes)
 
 
-def _upload(label: str, field: str) -> Array | bytes | None:
-    file = st.file_uploader(label, key=f"layout-file-{field}", help=_RAW)
+def _content(file: HeldFile | None, field: str) -> Array | bytes | None:
     if not file:
         return None
-    data = file.getvalue()
-    is_npy = data.startswith(np.lib.format.MAGIC_PREFIX) or file.name.lower().endswith(".npy")
-    return load_npy(io.BytesIO(data), field) if is_npy else data
+    is_npy = file.data.startswith(np.lib.format.MAGIC_PREFIX) or file.name.lower().endswith(".npy")
+    return load_npy(io.BytesIO(file.data), field) if is_npy else file.data
+
+
+def _other_type(packing: Packing, content: Array | bytes | None) -> str | None:
+    """The type that a file states, if it is not the case's."""
+    name = content.dtype.name if isinstance(content, np.ndarray) else None
+    return name if name in DTYPES and name != packing.dtype.numpy.name else None
+
+
+def _offer_type(page: Page[Packing], field: str, name: str) -> None:
+    with st.container(key=f"other-type-{field}"):
+        st.warning(
+            tr(
+                "This file holds {given}. It is read as {wanted}, the case's dtype.",
+                given=name,
+                wanted=page.definition.dtype.name,
+            )
+        )
+        if DTYPES[name].bits <= 32:
+            label = tr("Set dtype to the file's, {dtype}", dtype=name)
+            st.button(label, f"use-type-{field}", on_click=page.state.edit, args=(("problem", "dtype"), name))
 
 
 def _offer(page: Page[Packing], array: Array, name: str, stem: str, notes: list[Message]) -> None:
@@ -86,13 +113,16 @@ def _offer(page: Page[Packing], array: Array, name: str, stem: str, notes: list[
                 else tr("Download unpacked .{suffix}", suffix=suffix)
             )
             st.download_button(label, content, f"{stem}.{suffix}", on_click="ignore")
+    if code := loading_code(stem, array, dtype):
+        st.caption(tr("numpy has no {dtype}, so the files hold its bit patterns. To load them:", dtype=dtype.name))
+        st.code(code, wrap_lines=True)
     axes = (Message("row"), Message("column")) if array.ndim == 2 else (Message("line"), Message("place"))
     buffer = Buffer(name, dtype.name, array.shape, axes=axes)
     figure = value_map(buffer, array, title, shared_range(array), page.zoom(name))
     page.chart(name, figure, on_pick=lambda _: None)
 
 
-def _show_identity(packing: Packing, matrix: Array, dump: Array | bytes) -> None:
+def _show_identity(packing: Packing, matrix: Array, dump: Array | bytes, is_converted: bool) -> None:
     if isinstance(dump, bytes):
         flat = from_raw(dump, packing.dtype, "stored")
     else:
@@ -113,7 +143,15 @@ def _show_identity(packing: Packing, matrix: Array, dump: Array | bytes) -> None
         return Message("{first}, or as {second}", first=first, second=second)
 
     with st.container(key="identity"):
-        if packing.layout in readings:
+        if packing.layout in readings and is_converted:
+            st.info(
+                tr(
+                    "After conversion to {dtype}, the dump equals the matrix when read as {layout}.",
+                    dtype=packing.dtype.name,
+                    layout=packing.layout.name,
+                )
+            )
+        elif packing.layout in readings:
             verdict = tr("The dump equals the matrix when read as {layout}.", layout=packing.layout.name)
             st.success(verdict, icon=":material/check:")
         elif readings:

@@ -9,6 +9,7 @@ from explorer.analysis.tensors.misreadings import C0_VALUES, damage
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, sentences, tr
 from explorer.hardware.layouts import FORMATS, Layout
+from explorer.kernels.layout.calculator import offset_in_both_units
 from explorer.kernels.layout.definition import Packing
 from explorer.kernels.layout.fields import MAX_SIDE
 from explorer.kernels.layout.figures.pairs import Look, Pair, matrix_and_memory, two_layouts, written_and_read
@@ -64,11 +65,11 @@ def show_two_layouts(page: Page[Packing]) -> None:
         if row < first.rows and column < first.columns:
             st.text(
                 tr(
-                    "{element} lies at offset {before} in {first} and {after} in {second}.",
+                    "{element} lies at element offset {before} in {first} and {after} in {second}.",
                     element=(row, column),
-                    before=first.offset(row, column),
+                    before=offset_in_both_units(first.offset(row, column), first),
                     first=first.name,
-                    after=second.offset(row, column),
+                    after=offset_in_both_units(second.offset(row, column), second),
                     second=name,
                 )
             )
@@ -98,11 +99,12 @@ def show_misreading(page: Page[Packing]) -> None:
 
 
 def _first_fault(written: Layout, read: Layout, element: tuple[int, int]) -> Message:
-    offset, sought = written.offset(*element), read.offset(*element)
-    there = written.place(sought)
-    if sought >= written.size:
+    address = read.offset(*element)
+    there = written.place(address)
+    offset, sought = (offset_in_both_units(place, written) for place in (written.offset(*element), address))
+    if address >= written.size:
         return Message(
-            "The first is {element}: it lies at offset {offset:,} and is sought at {sought:,}, "
+            "The first is {element}: it lies at element offset {offset} and is sought at {sought}, "
             "past the end of the buffer.",
             element=element,
             offset=offset,
@@ -110,13 +112,13 @@ def _first_fault(written: Layout, read: Layout, element: tuple[int, int]) -> Mes
         )
     if there[0] >= written.rows or there[1] >= written.columns:
         return Message(
-            "The first is {element}: it lies at offset {offset:,} and is sought at {sought:,}, which is padding.",
+            "The first is {element}: it lies at element offset {offset} and is sought at {sought}, which is padding.",
             element=element,
             offset=offset,
             sought=sought,
         )
     return Message(
-        "The first is {element}: it lies at offset {offset:,} and is sought at {sought:,}, which holds {there}.",
+        "The first is {element}: it lies at element offset {offset} and is sought at {sought}, which holds {there}.",
         element=element,
         offset=offset,
         sought=sought,
@@ -147,7 +149,7 @@ def _reading(page: Page[Packing]) -> Layout:
 
 
 def _look(page: Page[Packing]) -> Look:
-    help = "What the cells say, where it fits: the element's number, row × cols + column, or its offset in memory."
+    help = "What the cells say, where it fits: the element's number, row × cols + column, or its offset in elements."
     numbers: Any = page.choice("Numbers", "numbers", _NUMBERS, help, buttons=True)
     return Look(numbers=numbers, selected=selected_element(page))
 
