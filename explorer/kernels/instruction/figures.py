@@ -98,9 +98,7 @@ def memory_figure(
     return figure
 
 
-def _place(name: str, column: int) -> str:
-    """Hover text for an address in that column of `customdata`. Its byte is two columns further."""
-    element, byte = f"%{{customdata[{column}]:d}}", f"%{{customdata[{column + 2}]:.1~f}}"
+def _place(name: str, element: str, byte: str) -> str:
     return tr("{buffer}: element {element}, byte {byte}", buffer=name, element=element, byte=byte)
 
 
@@ -116,17 +114,21 @@ def _paint(figure: go.Figure, cells: _Cells, copy: InstructionCopy, name: str) -
     origin = cells.address if name == "src" else cells.partner
     shade = np.where(is_data, np.searchsorted(sources, origin) * 255 // max(len(sources), 1), np.nan)
     own_bytes = _in_bytes(cells.address, copy.buffers[name].dtype.bits)
-    details = [cells.address, cells.partner, own_bytes, _in_bytes(cells.partner, copy.buffers[other].dtype.bits)]
+    partner_bytes = _in_bytes(np.maximum(cells.partner, 0), copy.buffers[other].dtype.bits)
+    details = [cells.address, cells.partner, own_bytes, partner_bytes]
     style = {"colorscale": palette.SEQUENTIAL, "zmin": 0, "zmax": 255, "showscale": False}
-    hover = f"{_place(name, 0)}<br>{arrow} {_place(other, 1)}"
+    here = _place(name, "%{customdata[0]:d}", "%{customdata[2]:.1~f}")
+    there = _place(other, "%{customdata[1]:d}", "%{customdata[3]:.1~f}")
+    hover = f"{here}<br>{arrow} {there}"
     canvas.add_cells(figure, grid, shade, details, hovertemplate=hover, **style)
     canvas.add_legend_entry(figure, canvas.Category("data, dark to light in source order", "#21918c"))
 
     beyond = (cells.kind == Fill.UNTOUCHED) & (cells.address >= size)
     codes = np.where(is_data | beyond, np.nan, -1 - cells.kind)
     colours = canvas.flat_colours([colour for _, colour, _ in _OTHER_CELLS.values()])
-    no_partner = [cells.address, np.full(grid.shape, -1), own_bytes]
-    canvas.add_cells(figure, grid, codes, no_partner, hovertemplate=_place(name, 0), showscale=False, **colours)
+    # The second column of customdata would be taken for a partner, so these cells carry their byte as text.
+    hover, texts = _place(name, "%{customdata[0]:d}", "%{hovertext}"), np.char.mod("%.17g", own_bytes)
+    canvas.add_cells(figure, grid, codes, details[:1], hovertemplate=hover, hovertext=texts, showscale=False, **colours)
     for kind, (label, colour, _) in _OTHER_CELLS.items():
         if (codes == -1 - kind).any():
             unread = name == "src" and kind == Fill.UNTOUCHED

@@ -23,6 +23,8 @@ Pair = tuple[go.Figure, go.Figure]
 Zooms = tuple[Window | None, Window | None]
 _MAX_EXACT_CELLS = 4608
 _BINNED_SIDE = 64
+# Very long offsets take more room on their way to the browser, so their pictures get fewer cells.
+_HUGE_SIZE, _SIDE_WHEN_HUGE = 2**40, 56
 _MAX_COLOURED_GROUPS = 256
 _ROW, _COLUMN = "%{customdata[2]:d}", "%{customdata[3]:d}"
 
@@ -58,7 +60,7 @@ def two_layouts(first: Layout, second: Layout, look: Look = _PLAIN, zooms: Zooms
 def written_and_read(written: Layout, read: Layout, look: Look = _PLAIN, zoom: Window | None = None) -> Pair:
     """The matrix that was stored as `written`, and what a reader gets who takes its offsets from `read`."""
     shape, colours = (written.rows, written.columns), _with_fractals(written, read)
-    grid = _grid(Window.over(*shape, zoom))
+    grid = _grid(Window.over(*shape, zoom), written)
     row, column = misread_samples(written, read, grid.row_edges, grid.column_edges)
     own = row * written.columns + column
 
@@ -93,9 +95,11 @@ def _with_fractals(*layouts: Layout) -> Layout:
     return next((layout for layout in layouts if layout.fractal_shape != (1, 1)), layouts[0])
 
 
-def _grid(window: Window) -> Grid:
-    is_small = window.height * window.width <= _MAX_EXACT_CELLS
-    return Grid.even(window, MAX_LONG_SIDE if is_small else _BINNED_SIDE)
+def _grid(window: Window, layout: Layout) -> Grid:
+    most_exact, side = (
+        (_MAX_EXACT_CELLS, _BINNED_SIDE) if layout.size < _HUGE_SIZE else (_SIDE_WHEN_HUGE**2, _SIDE_WHEN_HUGE)
+    )
+    return Grid.even(window, MAX_LONG_SIDE if window.height * window.width <= most_exact else side)
 
 
 def _frame(grid: Grid, axes: tuple[str, str], title: str, look: Look, columns: int) -> go.Figure:
@@ -106,7 +110,7 @@ def _frame(grid: Grid, axes: tuple[str, str], title: str, look: Look, columns: i
 def _picture(sheet: Sheet, other: Sheet, colours: Layout, look: Look, zoom: Window | None) -> go.Figure:
     layout, line = sheet.layout, sheet.shape[1]
     in_memory = isinstance(sheet, MemorySheet)
-    grid = _grid(Window.over(*sheet.shape, zoom))
+    grid = _grid(Window.over(*sheet.shape, zoom), layout)
     if not in_memory:
         # Cut where the data ends, so that no bin hides the padding.
         down, across = np.clip([layout.rows, layout.columns], grid.window[::2], grid.window[1::2])
