@@ -13,9 +13,13 @@ import numpy as np
 
 from explorer.basics.arith import Column, ceil_div, expand
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
+from explorer.core.checking.budget import WorkBudget
 
 CORNER_BUDGET = 40_000_000
 TERM_BUDGET = 2_000_000
+# For all outputs of a plan, in corners beyond those of the boxes as given. A term costs several.
+COVERAGE_BUDGET = 3 * CORNER_BUDGET
+_CORNERS_PER_TERM = 8
 _SAMPLE = 2000
 
 
@@ -29,13 +33,16 @@ class Coverage:
     limit: int
 
 
-def cover(writes: Boxes, start: int, stop: int, term_budget: int = TERM_BUDGET) -> Coverage:
+def cover(
+    writes: Boxes, start: int, stop: int, term_budget: int = TERM_BUDGET, work: WorkBudget | None = None
+) -> Coverage:
     """Compare `writes` with one write of every address in [start, stop)."""
+    work = work or WorkBudget(COVERAGE_BUDGET)
     nothing = np.zeros(0, np.int64)
     boxes = writes.touching(start, stop)
     basis = _choose_basis(boxes)
     try:
-        written = _corners(*_on_basis(boxes, basis), basis)
+        written = _corners(*_on_basis(boxes, basis, work), basis)
     except TooManyBoxesError:
         return Coverage(nothing, nothing, nothing, start)
     one = np.ones(1, np.int64)
@@ -48,11 +55,18 @@ def cover(writes: Boxes, start: int, stop: int, term_budget: int = TERM_BUDGET) 
     if np.array_equal(plus, minus):
         return Coverage(nothing, nothing, nothing, stop)
 
+    try:
+        # Finding where they differ sorts the corners again, with their signs.
+        work.spend(2 * max(len(plus) + len(minus) - ((len(boxes) + 1) << len(basis)), 0))
+    except TooManyBoxesError:
+        return Coverage(nothing, nothing, nothing, start)
     signs = np.repeat(np.array([1, -1]), [len(plus), len(minus)])
     addresses, weights = _combine(np.concatenate([plus, minus]), signs)
     limit = stop
     for stride in sorted(basis, reverse=True)[:-1]:
-        addresses, weights, limit = _divide(addresses, weights, stride, limit, term_budget)
+        most = min(term_budget, work.left // _CORNERS_PER_TERM)
+        addresses, weights, limit = _divide(addresses, weights, stride, limit, most)
+        work.spend(_CORNERS_PER_TERM * len(addresses))
     starts = np.clip(addresses, start, max(limit, start))
     ends = np.append(starts[1:], max(limit, start))[: len(starts)]
     excess = np.cumsum(weights)
@@ -94,12 +108,13 @@ def _assign_axes(boxes: Boxes, basis: list[int]) -> tuple[list[Column], list[Col
     return along, left_over
 
 
-def _on_basis(boxes: Boxes, basis: list[int]) -> tuple[Column, list[Column]]:
+def _on_basis(boxes: Boxes, basis: list[int], work: WorkBudget) -> tuple[Column, list[Column]]:
     along, left_over = _assign_axes(boxes, basis)
     pieces = Boxes(np.arange(len(boxes)), boxes.offset, tuple(left_over), boxes.strides)
     budget = CORNER_BUDGET >> len(basis)
-    if pieces.sizes().sum() > budget:
+    if (count := pieces.sizes().sum()) > budget:
         raise TooManyBoxesError
+    work.spend((int(count) - len(boxes)) << len(basis))
     for axis in range(len(left_over)):
         pieces = pieces.unrolled(axis, budget=budget)
     return pieces.offset, along if len(pieces) == len(boxes) else [extent[pieces.row] for extent in along]

@@ -16,6 +16,7 @@ from explorer.basics.quantities import BLOCK, WorkUnit
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.records import Records
 from explorer.core.checking.bounds import affected
+from explorer.core.checking.budget import WorkBudget
 from explorer.core.checking.programs import Place, Program, place_of, program_of
 from explorer.core.findings import Finding, block_name
 
@@ -23,8 +24,9 @@ _UNWRITTEN, _STALE = 0, 1
 _MOST_PATTERNS = 50_000
 _MOST_RUNS = 2_000_000
 # In segments visited. The fixed part stands for the cost of the numpy calls.
-_WORK_BUDGET = 100_000_000
+REPLAY_BUDGET = 100_000_000
 _WORK_PER_ACCESS = 1000
+_WORK_PER_RUN = 20
 
 
 class _Fault(NamedTuple):
@@ -43,18 +45,19 @@ class _Access(NamedTuple):
     padding: float
 
 
-def _contiguous_runs(boxes: Boxes, size: int) -> tuple[Column, Column, Column]:
+def _contiguous_runs(boxes: Boxes, size: int, most: int) -> tuple[Column, Column, Column]:
     """(box, start, stop) of each run of neighbouring elements inside the buffer, sorted by box."""
     boxes = boxes.touching(0, size).by_stride()
     last = len(boxes.extents) - 1
     for axis in range(last + 1):
-        boxes = boxes.unrolled(axis, axis < last or boxes.strides[last] != 1, _MOST_RUNS)
+        boxes = boxes.unrolled(axis, axis < last or boxes.strides[last] != 1, most)
     return boxes.row, np.clip(boxes.offset, 0, size), np.clip(boxes.offset + boxes.extents[last], 0, size)
 
 
 class _Replay:
-    def __init__(self, chunks: Sequence[Records], examples: Sequence[Sequence[Place]]) -> None:
-        self.work = 0
+    def __init__(self, chunks: Sequence[Records], examples: Sequence[Sequence[Place]], budget: WorkBudget) -> None:
+        self.budget = budget
+        budget.spend(_WORK_PER_ACCESS * sum(map(len, examples)) // 2)
         places = sorted(place for turn in examples for place in turn)
         shown = [
             records.take(np.array([at for chunk, at in places if chunk == number], np.int64))
@@ -62,7 +65,10 @@ class _Replay:
         ]
         joined = Boxes.join([records.boxes for records in shown])
         boxes = Boxes(np.arange(len(joined)), joined.offset, joined.extents, joined.strides)
-        owners, starts, stops = _contiguous_runs(boxes, chunks[0].buffer.size)
+        owners, starts, stops = _contiguous_runs(
+            boxes, chunks[0].buffer.size, min(_MOST_RUNS, budget.left // _WORK_PER_RUN)
+        )
+        budget.spend(_WORK_PER_RUN * len(starts))
         self.edges = np.unique(np.concatenate([[0], starts, stops]))
         self.lengths = np.diff(self.edges)
         first_runs = owners.searchsorted(np.arange(len(boxes) + 1)).tolist()
@@ -82,9 +88,7 @@ class _Replay:
         self.known: dict[tuple[int, int], tuple[int, list[_Fault]]] = {}
 
     def _spend(self, segments: int) -> None:
-        self.work += segments + _WORK_PER_ACCESS
-        if self.work > _WORK_BUDGET:
-            raise TooManyBoxesError
+        self.budget.spend(segments + _WORK_PER_ACCESS)
 
     def _segments(self, first: Column, stop: Column) -> Column | slice:
         if (first[1:] == stop[:-1]).all():
@@ -122,11 +126,11 @@ class _Replay:
         return after, faults
 
 
-def _faults(chunks: Sequence[Records], program: Program) -> Iterator[tuple[_Fault, int, int]]:
+def _faults(chunks: Sequence[Records], program: Program, budget: WorkBudget) -> Iterator[tuple[_Fault, int, int]]:
     """(fault, the first turn that has it, how many turns have it)"""
     if len(program.examples) > _MOST_PATTERNS:
         raise TooManyBoxesError
-    replay, repeats = _Replay(chunks, program.examples), program.lengths > 1
+    replay, repeats = _Replay(chunks, program.examples, budget), program.lengths > 1
     bounds = np.flatnonzero(np.diff(program.cores, prepend=-1, append=-1)).tolist()
     first_runs: dict[bytes, list[int]] = {}
     for start, stop in pairwise(bounds):
@@ -138,16 +142,20 @@ def _faults(chunks: Sequence[Records], program: Program) -> Iterator[tuple[_Faul
             yield fault, int(program.starts[starts[0] + run]) + later, turns
 
 
-def uninitialised_reads(chunks: Sequence[Records], unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+def uninitialised_reads(
+    chunks: Sequence[Records], unit: WorkUnit = BLOCK, budget: WorkBudget | None = None
+) -> Iterator[Finding]:
     """`chunks` are the accesses to one on-chip buffer. Adding to an element also reads it."""
     chunks = [records for records in chunks if len(records)]
     if all(records.mode == "write" for records in chunks):
         return
+    budget = budget or WorkBudget(REPLAY_BUDGET)
+    budget.start_buffer()
     program, name = program_of(chunks), chunks[0].buffer.name
     lowest: dict[int, tuple[int, int, _Fault]] = {}
     counts = dict.fromkeys(range(len(chunks)), 0)
     try:
-        for fault, turn, turns in _faults(chunks, program):
+        for fault, turn, turns in _faults(chunks, program, budget):
             lowest[fault.chunk] = min(found := (fault.address, turn, fault), lowest.get(fault.chunk, found))
             counts[fault.chunk] += turns
     except TooManyBoxesError:

@@ -12,8 +12,10 @@ from explorer.core.accesses.log import AccessLog
 from explorer.core.accesses.records import Records
 from explorer.core.checking.allocations import allocations
 from explorer.core.checking.bounds import misaligned, negative_lengths, out_of_bounds
+from explorer.core.checking.budget import WorkBudget
+from explorer.core.checking.coverage import COVERAGE_BUDGET
 from explorer.core.checking.formulas import differences, overflows
-from explorer.core.checking.initialised import uninitialised_reads
+from explorer.core.checking.initialised import REPLAY_BUDGET, uninitialised_reads
 from explorer.core.checking.writes import exactly_once
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table
@@ -29,9 +31,12 @@ def check_log(log: AccessLog, hardware: Hardware) -> Iterator[Finding]:
         # A block's record may sum up accesses of its loop, and then both show the same fault.
         reported = {_cause(finding) for finding in found}
         yield from (finding for finding in _loop_findings(log, blocks.loop) if _cause(finding) not in reported)
+    budget = WorkBudget(COVERAGE_BUDGET)
     for buffer in log.outputs:
         checkpoint()
-        yield from exactly_once(buffer, log.of_buffer(buffer.name), log.prefilled_part(buffer.name), blocks.unit)
+        yield from exactly_once(
+            buffer, log.of_buffer(buffer.name), log.prefilled_part(buffer.name), blocks.unit, budget
+        )
 
 
 def _stretch_findings(blocks: Blocks, table: Table, chunks: Sequence[Records], unit: WorkUnit) -> Iterator[Finding]:
@@ -47,9 +52,10 @@ def _stretch_findings(blocks: Blocks, table: Table, chunks: Sequence[Records], u
         yield from misaligned(records, unit)
         if records.buffer.space != "GM" and records.buffer.role != "input":
             by_buffer.setdefault(records.buffer.name, []).append(records)
+    budget = WorkBudget(REPLAY_BUDGET)
     for on_chip in by_buffer.values():
         checkpoint()
-        yield from uninitialised_reads(on_chip, unit)
+        yield from uninitialised_reads(on_chip, unit, budget)
     formulas = blocks.formulas
     if replaced := [name for name in formulas.replaced if name in table.formulas and name not in outer]:
         yield from differences(table, formulas.restored(table, replaced), replaced, formulas.harmless, unit)

@@ -10,28 +10,37 @@ from explorer.basics.quantities import BLOCK, WorkUnit, element_count
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.records import Records
-from explorer.core.checking.coverage import Coverage, cover
+from explorer.core.checking.budget import WorkBudget
+from explorer.core.checking.coverage import COVERAGE_BUDGET, Coverage, cover
 from explorer.core.findings import Finding, block_name
 
 _NAMED_WRITERS = 3
 
 
-def write_counts(chunks: Sequence[Records], prefilled: Boxes, start: int, stop: int) -> tuple[Coverage, Coverage]:
+def write_counts(
+    chunks: Sequence[Records], prefilled: Boxes, start: int, stop: int, budget: WorkBudget | None = None
+) -> tuple[Coverage, Coverage]:
     """The writes, and the writes together with the sums, over [start, stop).
 
     Accumulating counts as writing an element, but never as writing it again.
     """
     writes = [records.boxes for records in chunks if records.mode == "write"] + [prefilled] * bool(len(prefilled))
     sums = [records.boxes for records in chunks if records.mode == "accumulate"]
-    written = cover(Boxes.join(writes), start, stop)
-    return written, cover(Boxes.join(writes + sums), start, stop) if sums else written
+    written = cover(Boxes.join(writes), start, stop, work=budget)
+    return written, cover(Boxes.join(writes + sums), start, stop, work=budget) if sums else written
 
 
 def exactly_once(
-    buffer: Buffer, chunks: Sequence[Records], prefilled: Boxes, unit: WorkUnit = BLOCK
+    buffer: Buffer,
+    chunks: Sequence[Records],
+    prefilled: Boxes,
+    unit: WorkUnit = BLOCK,
+    budget: WorkBudget | None = None,
 ) -> Iterator[Finding]:
     writes = [records for records in chunks if records.mode == "write"]
-    written, changed = write_counts(chunks, prefilled, 0, buffer.size)
+    budget = budget or WorkBudget(COVERAGE_BUDGET)
+    budget.start_buffer()
+    written, changed = write_counts(chunks, prefilled, 0, buffer.size, budget)
     if (written.excess > 0).any():
         yield _written_twice(buffer, writes, written)
     if (changed.excess < 0).any():
