@@ -25,3 +25,18 @@ def test_an_edited_formula_lights_up_its_blocks_and_resets(visitor):
     with visitor.rerun():
         visitor.page.locator(".st-key-reset-offsetB button").first.click()
     assert "No findings" in visitor.text("verdict")
+
+
+def test_pasted_constants_stay_as_typed_and_keep_their_order(visitor):
+    text = "uint32_t n = 1000; // 元素\ntile = 500;\nperCore = tile / 2;\nif (tile > 128) {\n  tile = 128;\n}"
+    box = visitor.page.get_by_role("textbox", name="Constants", exact=True)
+    entry = visitor.page.get_by_role("textbox", name="n", exact=True)
+    visitor.open("custom")
+    visitor.paste("Constants", text.replace("= 128", "= 12 8"))
+    assert "at line 5, column 13" in visitor.text()
+    visitor.paste("Constants", text)
+    assert box.input_value() == text and "4 of 48 cores" in visitor.text("verdict")
+    entry.fill("8*1023")
+    with visitor.rerun():
+        entry.press("Enter")
+    assert entry.input_value() == "8*1023" and box.input_value() == text.replace("1000", "8*1023")

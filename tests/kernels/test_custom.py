@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.core.cases.presets import presets
-from explorer.core.formula.statements import join_statements, split_statements
+from explorer.core.formula.listing import Listing, join_statements
 
 
 def elementwise(constants=(), **formulas):
@@ -162,6 +162,6 @@ def test_pasted_statements_become_formulas_and_survive_the_editor():
     text = """// per core\r\nconst uint32_t count = Min(perCore,\r\n   n - GetBlockIdx() * perCore);
     at = core * perCore; at += step * tile  // a = b; c
     len ＝ Min(tile, count - step * tile)"""
-    formulas = split_statements(text)
-    assert list(formulas) == ["count", "at", "len"] and split_statements(join_statements(formulas)) == formulas
+    formulas = Listing(text).formulas
+    assert list(formulas) == ["count", "at", "len"] and Listing(join_statements(formulas)).formulas == formulas
     assert explorer.plan(elementwise(**formulas)).blocks.equals(explorer.plan(elementwise()).blocks)

@@ -9,8 +9,9 @@ import numpy as np
 from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
-from explorer.core.formula.ctypes import BOOL, INT32, CType, common_type
-from explorer.core.formula.syntax import Expression, Node
+from explorer.core.formula.ctypes import BOOL, INT32, INT64, CType, common_type
+from explorer.core.formula.nodes import Expression, Node
+from explorer.core.formula.syntax import formula_error
 from explorer.core.formula.values import Value, column_of, exactly, wrap
 
 EVERY_ROW: Mask = np.ones(1, bool)
@@ -60,10 +61,12 @@ class Evaluation:
         self.place = place
         self.overflows: list[Overflow] = []
         self.variables: dict[str, Value] = {}
+        self.rows_with_value: dict[str, Mask] = {}
 
-    def _refusal(self, reason: Message, row: int) -> CaseError:
-        place = self.place(row)
-        return CaseError(self.field, Message("{reason} at {place}", reason=reason, place=place) if place else reason)
+    def _refusal(self, reason: Message, row: int, node: Node) -> CaseError:
+        if place := self.place(row):
+            reason = Message("{reason} at {place}", reason=reason, place=place)
+        return formula_error(self.field, self.expression.text, node.start, reason)
 
     def value(self, node: Node, active: Mask = EVERY_ROW) -> Value:
         return getattr(self, f"_{node.kind}")(node, active)
@@ -75,13 +78,37 @@ class Evaluation:
         return self.lookup(node)
 
     def _sequence(self, node: Node, active: Mask) -> Value:
-        return [self.value(statement, active) for statement in node.operands][-1]
+        return [_ZERO, *(self.value(statement, active) for statement in node.operands)][-1]
+
+    def _if(self, node: Node, active: Mask) -> Value:
+        condition, *bodies = node.operands
+        taken = self.value(condition, active).data != 0
+        for body, rows in zip(bodies, (taken, ~taken), strict=False):
+            self.value(body, active & rows)
+        return _ZERO
 
     def _store(self, node: Node, active: Mask) -> Value:
-        self.variables[node.symbol] = self.value(node.operands[0], active)
-        return self.variables[node.symbol]
+        name = node.symbol
+        if not node.operands:
+            self.variables[name], self.rows_with_value[name] = Value(_ZERO.data, node.ctype), NO_ROW
+            return _ZERO
+        value, old = self.value(node.operands[0], active), self.variables.get(name)
+        if old is None or node.typing in ("declared", "auto"):
+            self.variables[name], self.rows_with_value[name] = value, active
+            return value
+        if node.typing == "kept":
+            value = self._converted(value, old.ctype, node.operands[0], active)
+        # Without a declaration, one type must serve the values of all branches.
+        if active is not EVERY_ROW:
+            ctype = old.ctype if old.ctype == value.ctype else common_type(common_type(old.ctype, value.ctype), INT64)
+            value = self._fit(Value(np.where(active, value.data, old.data), ctype), ctype, node, EVERY_ROW)
+        self.variables[name], self.rows_with_value[name] = value, self.rows_with_value[name] | active
+        return value
 
     def _local(self, node: Node, active: Mask) -> Value:
+        if (row := self._first_row(~self.rows_with_value[node.symbol], active)) is not None:
+            reason = Message("no statement that runs gives {name} a value", name=node.symbol.partition(" ")[0])
+            raise self._refusal(reason, row, node)
         return self.variables[node.symbol]
 
     def _group(self, node: Node, active: Mask) -> Value:
@@ -98,14 +125,16 @@ class Evaluation:
                 name=node.symbol,
                 count=len(entries),
             )
-            raise self._refusal(reason, row)
+            raise self._refusal(reason, row, node)
         if not len(entries):
             return Value(_ZERO.data)
         return Value(entries[np.where(outside, 0, index.data).astype(np.int64)])
 
     def _cast(self, node: Node, active: Mask) -> Value:
-        operand = self.value(node.operands[0], active)
-        return _truth(operand.data != 0) if node.ctype == BOOL else self._fit(operand, node.ctype, node, active)
+        return self._converted(self.value(node.operands[0], active), node.ctype, node, active)
+
+    def _converted(self, value: Value, ctype: CType, node: Node, active: Mask) -> Value:
+        return _truth(value.data != 0) if ctype == BOOL else self._fit(value, ctype, node, active)
 
     def _unary(self, node: Node, active: Mask) -> Value:
         operand = self.value(node.operands[0], active)
@@ -124,7 +153,13 @@ class Evaluation:
         return self._fit(Value(np.where(taken, first.data, second.data), ctype), ctype, node, active)
 
     def _binary(self, node: Node, active: Mask) -> Value:
-        left = self.value(node.operands[0], active)
+        first, operations = node.chain()
+        value = self.value(first, active)
+        for operation in operations:
+            value = self._operation(value, operation, active)
+        return value
+
+    def _operation(self, left: Value, node: Node, active: Mask) -> Value:
         if node.symbol in ("&&", "||"):
             undecided = (left.data != 0) == (node.symbol == "&&")
             right = self.value(node.operands[1], active & undecided)
@@ -156,7 +191,7 @@ class Evaluation:
             if (row := self._first_row(right.data == 0, active)) is not None:
                 source = self.expression.source(node)
                 reason = Message("division by zero in {source}", source=source)
-                raise self._refusal(reason, row)
+                raise self._refusal(reason, row, node)
             right = Value(np.where(right.data == 0, 1, right.data), ctype)
         return self._fit(exactly(symbol, left, right, ctype), ctype, node, active)
 

@@ -1,12 +1,14 @@
 """A kernel's built-in formulas, with the replacements that a case gives."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from explorer.basics.arith import Column
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message
+from explorer.core.findings import Finding
+from explorer.core.formula.inspection import ambiguous_comments
 from explorer.core.formula.table import Constants, Table, needed_formulas
 
 
@@ -46,6 +48,10 @@ class Formulas:
             if name not in self.built_in and name in self.constants:
                 reason = Message("is a field of the case, not a formula; set it in its own section")
                 raise CaseError(f"formulas.{name}", reason)
+
+    def ambiguities(self, table: Table) -> Iterator[Finding]:
+        for name, text in self.given.items():
+            yield from ambiguous_comments(text, name, lambda symbol: symbol in self.texts or table.knows(symbol))
 
     def restored(self, table: Table, names: Collection[str] | None = None) -> Table:
         """The same rows with the built-in text of the named formulas, by default of all."""

@@ -15,7 +15,8 @@ from explorer.basics.messages import Message
 from explorer.core.findings import block_name
 from explorer.core.formula.ctypes import INT64, CType
 from explorer.core.formula.evaluate import NO_ROW, Evaluation, Overflow, RangeWatch
-from explorer.core.formula.syntax import Expression, Node, bare_name, formula_error, parse
+from explorer.core.formula.nodes import Expression, Node, bare_name
+from explorer.core.formula.syntax import formula_error, parse
 from explorer.core.formula.values import Value, column_of
 
 Constants = Mapping[str, int | list[int]]
@@ -55,7 +56,7 @@ def needed_formulas(formulas: Mapping[str, str], names: Iterable[str]) -> tuple[
             used.add(name)
             for node in parse(formulas[name], f"formulas.{name}").names() if name in formulas else []:
                 owner, _, member = node.symbol.rpartition(".")
-                pending += [member, bare_name(member)] if owner != "tiling" else []
+                pending += [member, bare_name(member)] if owner not in ("tiling", "hardware") else []
     return {name: text for name, text in formulas.items() if name in used}, used
 
 
@@ -90,11 +91,11 @@ class Table:
 
     def constant(self, formula: str, field: str) -> TypedConstant:
         """The value in the first row. It keeps its type only if the text declares one."""
-        value = self._run(expression := parse(formula, field), field)
+        value = self._run(expression := parse(formula, field, INT64), field)
         number = TypedConstant(value.at(0))
         if not INT64.holds(number, number):
             raise CaseError(field, Message("is {number}, which does not fit int64_t", number=number))
-        if expression.root.kind == "cast" and expression.root.start == expression.root.operands[0].start:
+        if expression.is_typed:
             number.ctype = value.ctype
         return number
 
@@ -150,6 +151,10 @@ class Table:
         result = watch.value(watch.expression.root)
         low, high = (0, 0) if watch.overflows else result.bounds
         return min(watch.low, low), max(watch.high, high)
+
+    def knows(self, symbol: str) -> bool:
+        name = self._resolve(symbol)
+        return name in self.values or name in self.constants
 
     def uses(self, name: str) -> set[str]:
         """The formulas that formula `name` refers to directly."""

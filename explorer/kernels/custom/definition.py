@@ -20,14 +20,20 @@ from explorer.core.accesses.records import Records
 from explorer.core.accesses.sites import FormulaSite, records_of
 from explorer.core.checking.formulas import overflows
 from explorer.core.findings import Finding, illegal
-from explorer.core.formula.syntax import bare_name, parse
+from explorer.core.formula.inspection import ambiguous_comments
+from explorer.core.formula.nodes import bare_name
+from explorer.core.formula.syntax import parse
 from explorer.core.formula.table import Table, constants_from, needed_formulas
+from explorer.hardware.chips import CHIPS, Hardware
 from explorer.kernels.custom.fields import AccessFields, Problem, require_name
+from explorer.kernels.custom.rows import reads_across_rows
+from explorer.kernels.custom.texts import CONSTANTS, FORMULAS
 from explorer.planning.definition import FormulaDefinition, ParsedCase
 
 _ONE_COPY = Message("Offsets count within one copy; to address several yourself, declare one larger copy.")
 _ON_CHIP_ALIGNMENT = 32
 _LOOP_INDICES = ("core", "step")
+_EXPRESSION_SECTIONS = {"constants", "cores", "steps", "buffers", "accesses"}
 _MAX_CELLS = 250_000_000
 
 
@@ -45,7 +51,17 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
     def __init__(self, case: ParsedCase[Problem]) -> None:
         self._early_findings: list[Finding] = []
         self._texts = case.formulas
-        super().__init__(case)
+        problem = case.problem
+        editors = (CONSTANTS, problem.constantsText, problem.constants), (FORMULAS, problem.formulasText, case.formulas)
+        for editor, text, _ in editors:
+            editor.read(text or "")  # a text that cannot be read has not reached the values
+        try:
+            super().__init__(case)
+        except CaseError as fault:
+            refusal = fault
+            for editor, text, values in editors:
+                refusal = editor.placed(refusal, text, values)
+            raise refusal from None
 
     def resolve_tiling(self, given: Mapping[str, Any]) -> DeclaredTiling:
         declared = self.problem.constants
@@ -55,7 +71,7 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         for name, value in plain_values.items():
             if isinstance(value, int) and not -(2**63) <= value < 2**63:
                 raise CaseError(f"problem.constants.{name}", Message("does not fit int64_t"))
-        self.constants = constants_from(hardware=asdict(self.hardware), tiling=plain_values)
+        self.constants = constants_from(hardware=_chip_sizes(self.hardware), tiling=plain_values)
         for name in self._in_order(expressions):
             field = f"problem.constants.{name}"
             table = self._before_the_loops(expressions[name], field, {})
@@ -70,7 +86,8 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         return {**self.tiling.constants, "blockDim": self.tiling.blockDim}
 
     def variable_sections(self) -> dict[tuple[str, ...], Mapping[str, Any]]:
-        return {("problem", "constants"): self.tiling.constants, **super().variable_sections()}
+        with_types = {name: self.constants[name] for name in self.tiling.constants}
+        return {("problem", "constants"): with_types, **super().variable_sections()}
 
     def _check_names(self) -> None:
         for name in self._texts:
@@ -96,7 +113,8 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
             raise CaseError(f"problem.constants.{cycle[0]}", reason) from None
 
     def _needed(self, formula: int | str, field: str) -> tuple[dict[str, str], set[str]]:
-        members = [node.symbol.rpartition(".")[2] for node in parse(str(formula), field).names()]
+        symbols = [node.symbol for node in parse(str(formula), field).names()]
+        members = [symbol.rpartition(".")[2] for symbol in symbols if not symbol.startswith("hardware.")]
         return needed_formulas(self._texts, [*members, *map(bare_name, members)])
 
     def _before_the_loops(self, formula: int | str, field: str, indices: Mapping[str, Column]) -> Table:
@@ -177,7 +195,10 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         if access.buffer not in self.buffers:
             raise CaseError(f"{path}.buffer", unknown(Message("buffer"), access.buffer, self.buffers))
         extents = tuple(access.extents)
-        packed = [" * ".join(f"({inner})" for inner in extents[axis + 1 :]) or 1 for axis in range(len(extents))]
+        packed = [
+            " * ".join(_as_factor(inner, f"{path}.extents") for inner in extents[axis + 1 :]) or 1
+            for axis in range(len(extents))
+        ]
         strides = tuple(access.strides or packed)
         if len(strides) != len(extents):
             reason = Message(
@@ -210,6 +231,11 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
 
     def own_findings(self) -> Iterator[Finding]:
         yield from dict.fromkeys(self._early_findings)
+        yield from self.formulas.ambiguities(self.table)
+        for field, text in _expressions(self.problem.model_dump(include=_EXPRESSION_SECTIONS), "problem"):
+            yield from ambiguous_comments(text, field, self.table.knows)
+        for records in self.log.records:
+            yield from reads_across_rows(records)
         kind = self.log.blocks.core_kind
         if (cores := self.tiling.blockDim) > (available := getattr(self.hardware, kind)):
             message = Message(
@@ -224,6 +250,36 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         if finding.kind == "out-of-bounds" and finding.buffer and self.buffers[finding.buffer].copies > 1:
             return replace(finding, message=sentences(finding.message, _ONE_COPY))
         return finding
+
+
+def _chip_sizes(hardware: Hardware) -> dict[str, Any]:
+    """Some chips tell a host function less UB and L1 than they have. A size that the case sets stands for both."""
+    sizes, chip = asdict(hardware), CHIPS[hardware.chip]
+    for name, physical, host in (
+        ("ubSize", "physicalUbSize", "hostUbSize"),
+        ("l1Size", "physicalL1Size", "hostL1Size"),
+    ):
+        sizes[physical] = sizes[name]
+        sizes[host] = sizes[name] - (chip["hostReserve"] if sizes[name] == chip[name] else 0)
+    return sizes
+
+
+def _expressions(value: object, field: str) -> Iterator[tuple[str, str]]:
+    """Every text below `value`, with its field."""
+    if isinstance(value, str):
+        yield field, value
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _expressions(inner, f"{field}.{name}")
+    elif isinstance(value, list):
+        for number, inner in enumerate(value):
+            yield from _expressions(inner, f"{field}.{number}")
+
+
+def _as_factor(formula: int | str, field: str) -> str:
+    """In brackets, and without what follows the expression, such as a comment."""
+    expression = parse(str(formula), field)
+    return f"({expression.text[expression.root.start : expression.root.end]})"
 
 
 def _refuse_by_place(sites: list[FormulaSite], table: Table) -> None:

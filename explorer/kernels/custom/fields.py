@@ -13,6 +13,7 @@ from explorer.basics.limits import MAX_FORMULAS
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
 from explorer.core.accesses.buffers import START_ALIGNMENT
+from explorer.core.formula.listing import MAX_LISTING_LENGTH
 from explorer.hardware.dtypes import DTypeName
 
 SPACES = tuple(START_ALIGNMENT)
@@ -66,7 +67,7 @@ def _axes(value: object) -> list[int | str]:
     return [_expression(item) for item in items]
 
 
-def _constant(value: object) -> int | str | list[int]:
+def parse_constant(value: object) -> int | str | list[int]:
     is_list = isinstance(value, list | tuple | np.ndarray) or normalize_text(str(value)).lstrip().startswith(("[", "{"))
     return parse_int_list(value) if is_list else _expression(value)
 
@@ -88,6 +89,13 @@ def _named(convert: Callable[[Any], Any], limit: int) -> BeforeValidator:
     return BeforeValidator(parse)
 
 
+def _editor_text(value: object) -> str:
+    if not isinstance(value, str) or len(value) > MAX_LISTING_LENGTH:
+        raise InvalidValueError(Message("expected text of at most {limit:,} characters", limit=MAX_LISTING_LENGTH))
+    return value
+
+
+EditorText = Annotated[str, BeforeValidator(_editor_text)]
 Expression = Annotated[int | str, BeforeValidator(_expression)]
 Axes = Annotated[list[int | str], BeforeValidator(_axes)]
 
@@ -121,7 +129,7 @@ def _accesses(value: object) -> list[AccessFields]:
 
 
 class Problem(Section):
-    constants: Annotated[dict[str, list[Int] | int | str], _named(_constant, MAX_FORMULAS)] = form_field(
+    constants: Annotated[dict[str, list[Int] | int | str], _named(parse_constant, MAX_FORMULAS)] = form_field(
         "Sizes and tiling values. Each is a number, a list, or an expression of the others.", {}
     )
     cores: Expression = form_field("How many cores run: the block dim.", 1)
@@ -130,6 +138,8 @@ class Problem(Section):
         form_field("The tensors in GM and the allocations on chip, by name.")
     )
     accesses: Annotated[list[AccessFields], BeforeValidator(_accesses)] = form_field("What each block does, in order.")
+    constantsText: EditorText | None = form_field("The constants as they were typed, for the editor.", None)
+    formulasText: EditorText | None = form_field("The formulas as they were typed, for the editor.", None)
 
 
 class Tiling(Section):

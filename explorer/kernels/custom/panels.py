@@ -1,5 +1,6 @@
 """The editors of a custom kernel: constants, formulas, buffers and accesses."""
 
+import contextlib
 import zlib
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,8 +12,11 @@ from explorer.basics.errors import CaseError
 from explorer.basics.fields import Section
 from explorer.basics.messages import Message, tr
 from explorer.core.cases.document import case_json
-from explorer.core.formula.statements import join_statements, split_statements
+from explorer.core.formula.inspection import free_value
+from explorer.core.formula.listing import MAX_LISTING_LENGTH
+from explorer.core.formula.syntax import FormulaError, parse
 from explorer.kernels.custom.fields import MODES, SPACES, AccessFields, BufferFields, Problem
+from explorer.kernels.custom.texts import CONSTANTS, FORMULAS, Editor
 from explorer.planning.plan import Plan
 from explorer.ui.form import Form, as_text
 from explorer.ui.kernel_page import CORES, FOOTPRINTS, OFFSETS, WRITES, KernelPage
@@ -32,17 +36,31 @@ def _section(state: PageState, *path: str) -> dict[str, Any]:
     return dict(found) if isinstance(found, Mapping) else {}
 
 
+def _text(state: PageState, editor: Editor) -> str:
+    return editor.shown(state.value(("problem", editor.text_field)), _section(state, *editor.path))
+
+
 def show_problem_form(form: Form, plan: Plan[Any] | None) -> None:
-    """The constants that are plain numbers, which are the ones to play with."""
-    constants = _section(form.state, "problem", "constants")
-    numbers = [name for name, value in constants.items() if name.isidentifier() and not _is_derived(value)]
-    for start in range(0, len(numbers), 2):
-        for column, name in zip(st.columns(2), numbers[start : start + 2], strict=False):
+    """The constants that depend on no other, which are the ones to play with, and any that were typed here."""
+    state, constants = form.state, _section(form.state, *CONSTANTS.path)
+    typed_here = st.session_state.setdefault("custom-typed-constants", {})
+    shown = [
+        name
+        for name, value in constants.items()
+        if name.isidentifier() and (not _is_derived(value) or typed_here.get(name) == value)
+    ]
+    for start in range(0, len(shown), 2):
+        for column, name in zip(st.columns(2), shown[start : start + 2], strict=False):
+            # The entry holds only the value, so that a declared type stays.
+            before, value, after = (free_value(str(constants[name])) or ("", str(constants[name]), ""))[:3]
 
-            def store(text: str, name: str = name) -> None:
-                form.state.edit(("problem", "constants", name), text.strip())
+            def store(text: str, name: str = name, before: str = before, after: str = after) -> None:
+                typed_here[name] = before + text.strip() + after
+                state.edit((*CONSTANTS.path, name), typed_here[name])
+                if state.value(("problem", CONSTANTS.text_field)) is not None:
+                    state.edit(("problem", CONSTANTS.text_field), _text(state, CONSTANTS))
 
-            binding = bound(f"custom-constant-{name}", str(constants[name]), store)
+            binding = bound(f"custom-constant-{name}", value, store)
             column.text_input(name, help="One of your constants. Add or remove them in the Declare tab.", **binding)
     for name in ("cores", "steps"):
         form.wide.add(("problem", name))
@@ -50,7 +68,11 @@ def show_problem_form(form: Form, plan: Plan[Any] | None) -> None:
 
 
 def _is_derived(value: object) -> bool:
-    return isinstance(value, str) and any(mark in value for mark in "(*/+?")
+    try:
+        parse(str(value), "constant")
+    except CaseError:
+        return "\n" in str(value)  # a list, or a slip that is easiest to mend where it was made
+    return free_value(str(value)) is None
 
 
 def show_declaration(page: Page[Any]) -> None:
@@ -70,10 +92,22 @@ def show_declaration(page: Page[Any]) -> None:
 
 
 def show_rescue(state: PageState, refusal: CaseError) -> None:
-    if refusal.field.startswith("formulas."):
-        formulas.show_position(refusal, state.value(("formulas", refusal.field.removeprefix("formulas."))))
+    for editor in (CONSTANTS, FORMULAS):
+        name, has_text = editor.name_in(refusal), state.value(("problem", editor.text_field)) is not None
+        if has_text and (name or refusal.field == f"problem.{editor.text_field}"):
+            _show_position(refusal, _text(state, editor))
+        elif name:
+            formulas.show_position(refusal, state.value((*editor.path, name)))
     _show_statements(state)
     _show_tables(state)
+
+
+def _show_position(refusal: CaseError, text: str) -> None:
+    """The faulty line of an editor, with a mark under the place."""
+    if isinstance(refusal, FormulaError):
+        line, start = text.split("\n")[: refusal.line][-1].replace("\t", " ").rstrip(), max(refusal.column - 60, 0)
+        with st.container(key="formula-position"):
+            st.code(f"{line[start : start + 110]}\n{'^'.rjust(refusal.column - start)}", None)
 
 
 def show_types(page: Page[Any]) -> None:
@@ -82,24 +116,21 @@ def show_types(page: Page[Any]) -> None:
 
 
 def _show_statements(state: PageState) -> None:
-    for label, path, meaning in (
-        (
-            "Constants",
-            ("problem", "constants"),
-            tr("name = value, a line each. They may use each other and the chip's sizes."),
-        ),
-        (
-            "Formulas",
-            ("formulas",),
-            tr("Worked out for each block, from core, step and steps. Paste C: uint32_t at = …;"),
-        ),
-    ):
+    constants_help = tr(
+        "C statements, run in order, with if and else. They may use the chip's sizes: hostUbSize is the UB that a "
+        "host function is told, and physicalUbSize is all of it."
+    )
+    formulas_help = tr("Worked out for each block, from core, step and steps. Paste C: uint32_t at = …;")
+    for label, editor, meaning in (("Constants", CONSTANTS, constants_help), ("Formulas", FORMULAS, formulas_help)):
 
-        def store(text: str, path: tuple[str, ...] = path) -> None:
-            state.edit(path, split_statements(text))
+        def store(text: str, editor: Editor = editor) -> None:
+            state.edit(("problem", editor.text_field), text)
+            with contextlib.suppress(CaseError):  # planning refuses the kept text, at its line
+                state.edit(editor.path, editor.read(text).formulas)
 
-        binding = bound(f"custom-{path[-1]}", join_statements(_section(state, *path)), store)
-        st.text_area(label, help=f"{meaning} {formulas.APPLY_HINT}", height="content", max_chars=100_000, **binding)
+        binding = bound(f"custom-{editor.path[-1]}", _text(state, editor), store)
+        help = f"{meaning} {formulas.APPLY_HINT}"
+        st.text_area(label, help=help, height="content", max_chars=MAX_LISTING_LENGTH, **binding)
 
 
 def _show_tables(state: PageState) -> None:
