@@ -91,3 +91,14 @@ def test_the_stored_words_are_what_the_host_sends():
         decoded = explorer.decode_tiling("slice", variant.decode["words"])
         assert decoded == {name: tiling[name] for name in decoded}
         assert decoded["tilingKey"] == variant.decode["tilingKey"]
+
+
+@pytest.mark.parametrize("name", [name for name, bug in BUGS.items() if bug.finding != REFUSED])
+def test_a_bug_shrinks_on_default_settings(name):
+    found = explorer.shrink(BUGS[name].broken.case)
+    assert found.finding in explorer.plan(found.failing).check()
+    assert not [finding for finding in explorer.plan(found.passing).check() if finding.severity == "error"]
+    known = {"both-halves": ({"blockRows": 65}, {"blockRows": 64})}
+    known["fractal-order"] = {"rows": 17, "cols": 17}, {"rows": 16, "cols": 17}
+    if name in known:
+        assert (found.failing_values, found.passing_values) == known[name]

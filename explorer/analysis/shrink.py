@@ -4,18 +4,21 @@ import bisect
 import contextlib
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from explorer.analysis.variables import Variable, parse_values, variable_named, with_values
+from explorer.analysis.variables import Variable, parse_values, variable_named, variables_of, with_values
 from explorer.basics.errors import CaseError
+from explorer.basics.fields import INT32_MAX
 from explorer.basics.messages import Message
 from explorer.core.cases.document import CaseSource
 from explorer.core.findings import Finding
 from explorer.core.running.machine import Progress
+from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
 
 DEFAULT_TRIALS = 600
@@ -24,6 +27,12 @@ MAX_FIELDS = 8
 # A plan counts as one more trial for each this many of its blocks, so that huge plans bound the work too.
 BLOCKS_PER_TRIAL = 20_000
 _NEIGHBOUR_SHARE = 0.2
+# A passing neighbour is of use only if it is about as small as the failing shape.
+_NEIGHBOUR_GROWTH = 4
+_ROUND_POWERS = 10
+_SMALL_VALUE = 8
+# Fields that choose a behaviour by a number, and are no part of a shape.
+_CHOICE = re.compile(r"(Mode|Type)$")
 Point = tuple[int, ...]
 
 
@@ -82,6 +91,7 @@ class _Search:
         self.case, self.variables, self.axes = case, list(axes), list(axes.values())
         self.kind, self.budget, self.progress = kind, budget, progress
         self.errors: dict[Point, list[Finding] | None] = {}
+        self.blocks: dict[Point, int] = {}
         self.spent, self.allowance = 0.0, (1 - _NEIGHBOUR_SHARE) * budget
         self.best: Point | None = None
 
@@ -101,7 +111,8 @@ class _Search:
             self.errors[point], self.spent = None, self.spent + 1
             with contextlib.suppress(CaseError):
                 planned = plan(with_values(self.case, self.values(point)))
-                self.spent += planned.log.blocks.table.rows / BLOCKS_PER_TRIAL
+                self.blocks[point] = planned.log.blocks.table.rows
+                self.spent += self.blocks[point] / BLOCKS_PER_TRIAL
                 self.errors[point] = [finding for finding in planned.check() if finding.severity == "error"]
             if self.progress:
                 self.progress(min(self.spent / self.budget, 1.0))
@@ -167,17 +178,29 @@ class _Search:
         """The nearest passing shape that differs in one field, or failing that any passing shape seen."""
         self.allowance = max(self.budget, self.spent + _NEIGHBOUR_SHARE * self.budget)
         moves = [
-            (abs(position - point[field]), _moved(point, field, position))
+            (abs(position - point[field]), _moved(point, field, position), (field, position > point[field]))
             for field, axis in enumerate(self.axes)
             for position in {*range(point[field] - 4, point[field] + 5), *self._landmarks(field, len(axis))}
             if 0 <= position < len(axis)
         ]
+        most_blocks, too_far = max(_NEIGHBOUR_GROWTH * self.blocks[point], BLOCKS_PER_TRIAL), set()
         with contextlib.suppress(_OutOfTrialsError):
-            for _, candidate in sorted(moves):
+            for _, candidate, direction in sorted(moves):
+                if direction in too_far:
+                    continue
                 if self.errors_at(candidate) == []:
                     return candidate
+                if self.blocks.get(candidate, 0) > most_blocks:
+                    too_far.add(direction)
+            if [] not in self.errors.values():
+                any(self.errors_at(candidate) == [] for candidate in self._round_shapes())
         passing = [seen for seen, errors in self.errors.items() if errors == []]
         return min(passing, key=lambda seen: np.abs(np.subtract(seen, point)).sum(), default=None)
+
+    def _round_shapes(self) -> Iterator[Point]:
+        """Every field at the same power of two, for a bug that only several aligned sizes hide."""
+        for power in range(_ROUND_POWERS):
+            yield tuple(min(bisect.bisect_left(axis, 2**power), len(axis) - 1) for axis in self.axes)
 
 
 def _moved(point: Point, field: int, position: int) -> Point:
@@ -190,25 +213,75 @@ def _ascending(given: object, field: str) -> Sequence[int]:
     return sorted(values) if isinstance(values, list) else values if values.step > 0 else values[::-1]
 
 
+def default_range(variable: Variable) -> str:
+    """Up to the case's own value. A small value gets room above it, where a passing shape may lie."""
+    high = variable.value if variable.value > _SMALL_VALUE else 2 * _SMALL_VALUE
+    return f"{min(variable.value, 1)}..{high}"
+
+
+def _is_size(variable: Variable, planned: Plan[Any]) -> bool:
+    section, field, *inner = variable.path
+    if not variable.is_free or section != "problem" or field not in planned.clean_case["problem"]:
+        return False
+    if inner:  # an entry of a list, or one of the user's constants
+        return abs(variable.value) < 2**62
+    return 1 < variable.value < 2**62 and variable.value != INT32_MAX and not _CHOICE.search(variable.name)
+
+
+def default_ranges(planned: Plan[Any]) -> dict[str, str]:
+    """The free sizes that the case's problem gives."""
+    sizes = [variable for variable in variables_of(planned).values() if _is_size(variable, planned)]
+    largest = sorted(sizes, key=lambda variable: -variable.value)[:MAX_FIELDS]
+    return {variable.name: default_range(variable) for variable in sizes if variable in largest}
+
+
 def shrink(
-    case: CaseSource, ranges: Mapping[str, object], *, trials: int = DEFAULT_TRIALS, progress: Progress | None = None
+    case: CaseSource,
+    ranges: Mapping[str, object] | None = None,
+    *,
+    trials: int = DEFAULT_TRIALS,
+    progress: Progress | None = None,
 ) -> Shrunk:
     """`ranges` gives each field to vary as (low, high), as a `range`, or as text such as '1..300'.
 
-    A shape fails if it has an error of the same kind as the case's first, and passes if it has no error at all.
+    By default the sizes of the problem vary. A shape fails if it has an error of the same kind as the case's first,
+    and passes if it has no error at all.
     """
     planned = plan(case)
     kind = next((finding.kind for finding in planned.check() if finding.severity == "error"), None)
     if kind is None:
         raise CaseError("case", Message("has no error finding, so there is nothing to shrink"))
+    axes = axes_of(planned, default_ranges(planned) if ranges is None else ranges)
+    return smallest_failing(planned.clean_case, axes, kind, trials, progress)
+
+
+def axes_of(planned: Plan[Any], ranges: Mapping[str, object]) -> dict[Variable, Sequence[int]]:
+    """The ascending values of each named field."""
     if not 1 <= len(ranges) <= MAX_FIELDS:
         raise CaseError("ranges", Message("give a range for 1 to {limit} fields", limit=MAX_FIELDS))
+    axes = {}
+    for name, given in ranges.items():
+        variable = variable_named(planned, name, "ranges")
+        if not variable.is_free:
+            reason = Message(
+                "is worked out by a formula, and a number in its place could hide the bug; vary its inputs"
+            )
+            raise CaseError(f"ranges.{name}", reason)
+        axes[variable] = _ascending(given, f"ranges.{name}")
+    return axes
+
+
+def smallest_failing(
+    case: Mapping[str, Any],
+    axes: Mapping[Variable, Sequence[int]],
+    kind: str,
+    trials: int = DEFAULT_TRIALS,
+    progress: Progress | None = None,
+) -> Shrunk:
+    """Search for an error of `kind`, starting from the `value` of each variable. `case` itself need not fail."""
     if not isinstance(trials, int) or not 10 <= trials <= MAX_TRIALS:
         raise CaseError("trials", Message("must lie between 10 and {limit:,}", limit=MAX_TRIALS))
-    axes = {
-        variable_named(planned, name, "ranges"): _ascending(given, f"ranges.{name}") for name, given in ranges.items()
-    }
-    search, smallest = _Search(planned.clean_case, axes, kind, trials, progress), False
+    search, smallest = _Search(case, axes, kind, trials, progress), False
     with contextlib.suppress(_OutOfTrialsError):
         search.start(
             tuple(min(bisect.bisect_left(axis, variable.value), len(axis) - 1) for variable, axis in axes.items())

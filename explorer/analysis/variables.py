@@ -8,17 +8,34 @@ from typing import Any, NamedTuple
 from explorer.basics.errors import CaseError, InvalidValueError, quoted, unknown
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
+from explorer.core.formula.ctypes import INT64
+from explorer.core.formula.inspection import free_value
 from explorer.planning.plan import Plan
 
 _LISTED_ENTRIES = 8
 
 
 class Variable(NamedTuple):
-    """`name` is how users call it; `value` is the case's own or the host tiler's."""
+    """`name` is how users call it; `value` is the case's own or the host tiler's.
+
+    A variable `is_free` unless the case works it out from other values. `declared` is its C type, if it has one.
+    """
 
     name: str
     path: tuple[str | int, ...]
     value: int
+    is_free: bool = True
+    declared: str | None = None
+
+
+def _variable(case: Mapping[str, Any], name: str, path: tuple[str, ...], value: int) -> Variable:
+    written: Any = case
+    for part in path:
+        written = written.get(part, {})
+    if not isinstance(written, str):
+        return Variable(name, path, int(value))
+    free, ctype = free_value(written), getattr(value, "ctype", INT64)
+    return Variable(name, path, free.number if free else int(value), bool(free), None if ctype == INT64 else str(ctype))
 
 
 def variables_of(plan: Plan[Any]) -> dict[str, Variable]:
@@ -32,8 +49,8 @@ def variables_of(plan: Plan[Any]) -> dict[str, Variable]:
     for path, fields in sections.items():
         for field, value in fields.items():
             name = f"{path[0]}.{field}" if field in found else field
-            if type(value) is int:
-                found[name] = Variable(name, (*path, field), value)
+            if isinstance(value, int) and not isinstance(value, bool):
+                found[name] = _variable(plan.clean_case, name, (*path, field), value)
             elif isinstance(value, list) and path[0] == "problem" and len(value) <= _LISTED_ENTRIES:
                 entries = {f"{name}[{axis}]": (axis, entry) for axis, entry in enumerate(value) if type(entry) is int}
                 found |= {
@@ -51,13 +68,14 @@ def variable_named(plan: Plan[Any], name: str, field: str) -> Variable:
 
 
 def with_values(case: Mapping[str, Any], values: Mapping[Variable, int]) -> dict[str, Any]:
-    """A copy of the case with other values."""
+    """A copy of the case with other values. A constant keeps its declared type."""
     changed = copy.deepcopy(dict(case))
     for variable, value in values.items():
         section = changed
         for name in variable.path[:-1]:
             section = section.setdefault(name, {})  # type: ignore[arg-type]
-        section[variable.path[-1]] = value  # type: ignore[index]
+        last = variable.path[-1]
+        section[last] = f"{variable.declared} {last} = {value};" if variable.declared else value  # type: ignore[index]
     return changed
 
 

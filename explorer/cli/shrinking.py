@@ -16,7 +16,10 @@ from explorer.planning.registry import plan
 @app.command()
 def shrink(
     case: CaseFile,
-    ranges: Annotated[list[str], typer.Argument(metavar="FIELD=LOW..HIGH...", help="The fields to vary.")],
+    ranges: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="FIELD=LOW..HIGH...", help="The fields to vary. By default, the problem's sizes."),
+    ] = None,
     trials: Annotated[int, typer.Option(help="The most shapes to try.")] = shrinking.DEFAULT_TRIALS,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write failing.json and passing.json here.")
@@ -24,8 +27,9 @@ def shrink(
     as_json: AsJson = False,
 ) -> None:
     """Search for a small shape that fails as the case does, and a passing neighbour."""
+    named = named_values(ranges, "ranges") if ranges else None
     with progress_bar() as progress:
-        found = shrinking.shrink(case, named_values(ranges, "ranges"), trials=trials, progress=progress)
+        found = shrinking.shrink(case, named, trials=trials, progress=progress)
     for name, shape in (("failing", found.failing), ("passing", found.passing)):
         if output and shape:
             write_file(output / f"{name}.json", case_json(shape, indent=2).encode(), "--output")

@@ -3,8 +3,10 @@ import itertools
 import pytest
 
 import explorer
+from explorer.analysis import shrink as shrinking
 from explorer.core.cases.presets import presets
 from tests.kernels.test_custom import elementwise, kinds
+from tests.kernels.test_custom_pasting import fault
 
 
 def test_the_smallest_shape_is_the_one_that_brute_force_finds():
@@ -47,3 +49,30 @@ def test_bad_ranges_are_named(ranges, field):
     with pytest.raises(explorer.CaseError) as refusal:
         explorer.shrink(elementwise(len="tile"), ranges)
     assert refusal.value.field == field
+
+
+def test_a_declared_constant_keeps_its_type():
+    case = elementwise({"side": "const int32_t side = 8 * 10000;", "area": "side * side"})
+    found = explorer.shrink(case, {"side": (1, 80000)}, trials=100)
+    assert (found.failing_values, found.passing_values) == ({"side": 46341}, {"side": 46340})
+    assert list(explorer.sweep(case, {"side": [46340, 46341]})["status"]) == ["legal", "illegal"]
+
+
+def test_a_constant_that_is_a_formula_does_not_vary():
+    with pytest.raises(explorer.CaseError, match="vary its inputs") as refusal:
+        explorer.shrink(elementwise({"perCore": "n / 8"}, len="tile"), {"perCore": (1, 9)})
+    assert refusal.value.field == "ranges.perCore"
+
+
+def test_wide_ranges_do_not_lead_to_huge_plans(monkeypatch):
+    sizes = []
+
+    def plan(case):
+        planned = explorer.plan(case)
+        sizes.append(planned.log.blocks.table.rows)
+        return planned
+
+    monkeypatch.setattr(shrinking, "plan", plan)
+    found = explorer.shrink(fault("shrink_slow"), {"M": "1..2147483647", "N": "1..2147483647"})
+    assert found.failing_values == {"M": 1, "N": 1}
+    assert max(sizes) < 100_000

@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from explorer.analysis.shrink import DEFAULT_TRIALS, MAX_FIELDS, Shrunk, shrink
+from explorer.analysis.shrink import DEFAULT_TRIALS, MAX_FIELDS, Shrunk, default_range, default_ranges, shrink
 from explorer.analysis.variables import variables_of
 from explorer.basics.errors import in_field
 from explorer.basics.messages import Series, tr
@@ -40,22 +40,17 @@ def show_shrinking(page: Page[Any]) -> None:
         if preset := next((preset for preset in presets(state.kernel).values() if preset.broken), None):
             st.button("Try a broken case", on_click=state.load, args=(preset.case,), type="primary")
         return
-    variables = variables_of(plan)
-    sizes = [
-        name
-        for name, variable in variables.items()
-        if variable.path[0] == "problem" and 8 < variable.value != 2**31 - 1
-    ]
-    chosen = [name for name in state.view.get("vary", ",".join(sizes[:3])).split(",") if name in variables][:MAX_FIELDS]
+    variables = {name: variable for name, variable in variables_of(plan).items() if variable.is_free}
+    named = state.view.get("vary", ",".join(default_ranges(plan))).split(",")
+    chosen = [name for name in named if name in variables][:MAX_FIELDS]
     binding = bound(f"{state.kernel}-vary", chosen, lambda names: state.show(vary=",".join(names)))
-    st.multiselect(
-        "Fields to vary", variables, max_selections=MAX_FIELDS, help="The others keep their values.", **binding
-    )
+    help = "The others keep their values. A constant that is a formula follows its inputs."
+    st.multiselect("Fields to vary", variables, max_selections=MAX_FIELDS, help=help, **binding)
     ranges = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for name in chosen:
             help = "Both ends count. 16..256:16 takes every 16th value."
-            ranges[name] = page.text(name, f"range.{name}", help, default=f"1..{max(variables[name].value, 1)}")
+            ranges[name] = page.text(name, f"range.{name}", help, default=default_range(variables[name]))
         trials = page.text(
             "Most trials",
             "trials",
