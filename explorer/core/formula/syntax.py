@@ -12,9 +12,11 @@ from explorer.basics.limits import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text
 from explorer.core.formula.ctypes import INT32, TYPE_PATTERN, UINT64, CType, named_type, read_literal
-from explorer.core.formula.nodes import Expression, MisreadError, Node
+from explorer.core.formula.nodes import Expression, MisreadError, Node, bare_name
 from explorer.core.formula.scopes import resolved
 from explorer.hardware.dtypes import DTYPES, dtype_name
+
+__all__ = ["Expression", "FormulaError", "Node", "bare_name", "formula_error", "parse", "read_statements"]
 
 FUNCTIONS = ("Min", "Max", "CeilDiv", "AlignUp", "AlignDown")
 _SPELLINGS = {name.lower(): name for name in FUNCTIONS} | {"ceilalign": "AlignUp", "flooralign": "AlignDown"}
