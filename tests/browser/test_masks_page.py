@@ -40,7 +40,7 @@ def test_an_uploaded_mask_shows_the_score_that_the_tokens_skip(visitor):
     assert "no key to see: row 33." in visitor.text("selected")
     visitor.tab("Mask and tiles")
     assert "skipped" in visitor.text("work")
-    assert "band" in visitor.page.get_by_test_id("stSidebar").inner_text()
+    assert "band" in visitor.page.get_by_role("combobox", name="sparseMode").input_value()
     visitor.tab("Your mask")
     assert "In use: mask.npy" in visitor.text("masks-file")
     visitor.press("Show it")
