@@ -66,7 +66,7 @@ def _attend(address: str, seat: int, deadline: float, pause: float, tally: Tally
     """No two visitors ever type the same number. Each makes at least one change."""
     page, name = _LESSONS[seat % len(_LESSONS)]
     with visit(address, page) as visitor:
-        visitor.open(case_of(page))
+        visitor.open(case_of(page, **{name: 299}))  # a preset's own shape would take its overrides with it
         for count, number in enumerate(itertools.count(300 + seat, VISITORS)):
             if count and time.monotonic() > deadline:
                 return

@@ -59,6 +59,15 @@ def test_an_own_shape_gets_the_real_chip_and_the_hosts_tiling(kernel, preset, pa
     assert explorer.plan(state.draft).all_overrides == before.all_overrides
 
 
+def test_a_mended_typing_error_gives_the_preset_back():
+    state = state_on("slice", "lost-tail")
+    for text in ("nonsense", "4, 30, 96"):
+        state.edit(("problem", "shape"), text)
+    assert explorer.plan(state.draft).clean_case == presets("slice")["lost-tail"].case
+    state.edit(("problem", "shape"), "4, 30, 97")
+    assert explorer.plan(state.draft).all_overrides == []
+
+
 def test_typed_overrides_and_an_own_kernels_formulas_outlive_the_shape():
     state = state_on("sparse_matmul")
     state.edit(("tiling", "baseM"), "32")

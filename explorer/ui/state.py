@@ -52,6 +52,7 @@ class PageState:
     # The draft with every value in its plain form, once it has been shown.
     _clean: dict[str, Any] | None = None
     _typed: set[tuple[str, ...]] = field(default_factory=set)
+    _dropped_from: dict[str, Any] | None = None
     _examples: set[str] = field(default_factory=set)
 
     def load(self, case: Mapping[str, Any], view: Mapping[str, str] | None = None) -> None:
@@ -80,30 +81,38 @@ class PageState:
         return not is_preset and to_link(case) not in self._examples
 
     def edit(self, path: tuple[str, ...], value: object) -> None:
-        """Set a field of the draft. None removes it. A preset's overrides last only as long as its problem."""
+        """Set a field of the draft. None removes it. A preset's overrides apply only while its problem does."""
         is_shape = path[0] == "problem" and path[-1] not in _first_plan(self.kernel).derived_fields
-        if is_shape and value != self.value(path) and (inherited := self._inherited()):
-            self.draft, self.dropped = without(self.draft, inherited), inherited
+        if is_shape and (inherited := self._inherited()):
+            self.draft, self.dropped, self._dropped_from = without(self.draft, inherited), inherited, self._shape()
         self._set(path, value)
+        self._typed.add(path)
         self.dropped = [override for override in self.dropped if override.path != path]
+        if is_shape and self.dropped and self._shape() == self._dropped_from:
+            self.restore_dropped()
 
     def restore_dropped(self) -> None:
         for override in self.dropped:
             self._set(override.path, override.value)
         self.dropped = []
 
+    def _shape(self, case: Mapping[str, Any] | None = None) -> dict[str, Any] | None:
+        """The problem of `case` or the draft, in plain values and without derived fields. None if it is refused."""
+        first = _first_plan(self.kernel)
+        try:
+            problem = first.kernel.problem.parse((case or self.draft)["problem"], "problem")
+        except CaseError:
+            return None
+        return problem.model_dump(exclude=set(first.derived_fields))
+
     def _inherited(self) -> list[Override]:
         """The overrides that came with a preset's problem. They are told by value, so a link keeps them apart too."""
-        derived, found = _first_plan(self.kernel).derived_fields, list[Override]()
-
-        def shape(case: Mapping[str, Any]) -> dict[str, Any]:
-            return {name: value for name, value in case["problem"].items() if name not in derived}
-
+        derived, shape, found = _first_plan(self.kernel).derived_fields, self._shape(), list[Override]()
         for preset in presets(self.kernel).values():
-            if shape(preset.case) == shape(self._clean or self.draft):
-                overrides = overrides_in(preset.case, derived, has_built_in_formulas(self.kernel))
-                kept = [one for one in overrides if one.path not in self._typed and self.value(one.path) == one.value]
-                found = max(found, kept, key=len)
+            overrides = overrides_in(preset.case, derived, has_built_in_formulas(self.kernel))
+            kept = [one for one in overrides if one.path not in self._typed and self.value(one.path) == one.value]
+            if len(kept) > len(found) and self._shape(preset.case) == shape:
+                found = kept
         return found
 
     def _set(self, path: tuple[str, ...], value: object) -> None:
@@ -116,7 +125,6 @@ class PageState:
             section.pop(path[-1], None)
         else:
             section[path[-1]] = value
-        self._typed.add(path)
         self._edited, self._clean = True, None
 
     def value(self, path: tuple[str, ...]) -> Any:
