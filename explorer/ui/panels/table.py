@@ -33,7 +33,7 @@ def show_table(page: Page[Any]) -> None:
     help = "A C condition on any column or tiling field. Rows where it is 0 are hidden."
     condition = page.text("Filter the table", "filter", help, placeholder="core == 3 && step < 2")
     numbers = _passing(page, _condition(condition)) if condition.strip() else range(blocks.count)
-    position = bisect_left(numbers, _selected_number(page))  # type: ignore[arg-type]
+    position = bisect_left(numbers, _selected_number(page))
     start = max(min(position - _TABLE_ROWS // 2, len(numbers) - _TABLE_ROWS), 0)
     shown = numbers[start : start + _TABLE_ROWS]
     show_rows(page, _frame(blocks, shown), "blocks")
