@@ -20,7 +20,7 @@ def test_uploads_outlive_a_refused_case(visitor):
         with visitor.rerun():
             visitor.page.locator("[data-testid=stMain] input[type=file]").nth(position).set_input_files(SAMPLES / name)
     visitor.page.locator(".st-key-tensor-verdict").wait_for()
-    visitor.type("shape", "nonsense")
+    visitor.type("ubFactor", "nonsense")
     assert "cannot be planned" in visitor.text()
-    visitor.type("shape", "4, 30, 96")
+    visitor.type("ubFactor", "8")
     assert "No block of this plan writes 896" in visitor.text("tensor-verdict")
