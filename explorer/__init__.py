@@ -6,6 +6,7 @@ from explorer.analysis.tensors.comparison import compare_tensors
 from explorer.basics.errors import CaseError
 from explorer.core.findings import Finding
 from explorer.core.running.result import Run
+from explorer.kernels.source.reading import read_operator
 from explorer.kernels.sparse_matmul.compression import compress_4to2
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
@@ -24,6 +25,7 @@ __all__ = [
     "plan",
     "read",
     "read_blocks",
+    "read_operator",
     "shrink",
     "sweep",
 ]

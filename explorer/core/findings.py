@@ -20,6 +20,10 @@ Kind = Literal[
     "not-checked",
     "host-refuses",
     "not-modelled",
+    "padding-overrun",
+    "race",
+    "deadlock",
+    "misuse",
 ]
 Severity = Literal["error", "warning"]
 
@@ -40,10 +44,14 @@ class Finding:
     step: int | None = None
     address: int | None = None
     count: int = 1
+    file: str | None = None
+    line: int | None = None
 
     @property
     def headline(self) -> Message:
-        """The finding as one line of a log."""
+        """The finding as one line of a log. With a place in the source, it reads like a compiler's."""
+        if self.file:
+            return Series(" ", [f"{self.file}:{self.line}:", f"{self.severity}:", self.message, f"[{self.kind}]"])
         return Series(" ", [self.severity, f"[{self.kind}]", self.message])
 
     def __str__(self) -> str:

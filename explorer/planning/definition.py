@@ -13,6 +13,7 @@ from explorer.core.accesses.buffers import Buffer, allocate
 from explorer.core.accesses.log import AccessLog
 from explorer.core.accesses.sites import FormulaSite, records_of
 from explorer.core.accesses.usage import Usage, usage_of
+from explorer.core.checking.shared import check_log
 from explorer.core.findings import Finding
 from explorer.core.formula.replacements import Formulas
 from explorer.core.formula.table import Table, constants_from
@@ -47,6 +48,10 @@ class Definition(ABC, Generic[ProblemT]):
     def own_findings(self) -> Iterable[Finding]:
         """The rules that only this kernel has."""
         return ()
+
+    def log_findings(self) -> Iterable[Finding]:
+        """The shared checks. A kernel whose log needs only some of them chooses those here."""
+        return check_log(self.log, self.hardware)
 
     def adjust_finding(self, finding: Finding) -> Finding:
         """A chance to add a sentence to a shared check's finding, or to change its kind or severity."""

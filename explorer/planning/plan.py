@@ -15,7 +15,6 @@ from explorer.core.accesses.log import AccessLog
 from explorer.core.accesses.usage import Usage
 from explorer.core.cases.document import Case
 from explorer.core.cases.overrides import Override, listed, overrides_in, without
-from explorer.core.checking.shared import check_log
 from explorer.core.findings import Finding
 from explorer.core.running.machine import Progress
 from explorer.core.running.result import Run
@@ -175,7 +174,7 @@ class Plan(Generic[DefinitionT]):
         found = [*self.kernel.chip_findings(self.hardware), *self.definition.own_findings()]
         # A kernel's own rule can name the formula behind an uninitialised read, so it speaks for that buffer.
         explained = {(finding.kind, finding.buffer) for finding in found if finding.kind == "uninitialised-read"}
-        shared = map(self.definition.adjust_finding, check_log(self.log, self.hardware))
+        shared = map(self.definition.adjust_finding, self.definition.log_findings())
         found += [finding for finding in shared if (finding.kind, finding.buffer) not in explained]
         return sorted(found, key=lambda finding: (finding.severity != "error", finding.kind == "differs"))
 

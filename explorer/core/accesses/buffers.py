@@ -33,6 +33,8 @@ class Buffer:
     start: int | None = None
     column_axes: int = 1
     axes: tuple[str, str] = (Message("row"), Message("column"))
+    # Whether an access that ends less than 32 bytes past it is only a warning.
+    has_slack: bool = False
 
     @property
     def dtype(self) -> DType:

@@ -15,10 +15,13 @@ Mode = Literal["read", "write", "accumulate"]
 
 
 class Cause(NamedTuple):
-    """What produced a number of a record: the field to blame, and how it came to its value."""
+    """What produced a number of a record: the field to blame and how it came to its value, or a line of source."""
 
     field: str | None = None
     explanation: Message | None = None
+    file: str | None = None
+    line: int | None = None
+    call: str | None = None
 
 
 class Origin:
@@ -71,7 +74,7 @@ class Records:
 
     A core makes its accesses in the order of `step`, and within a step in the order of `sequence`. `data` is how many
     elements of each access are data, where some are padding. `numbers` are the origin's own numbers for the records,
-    where these are not 0, 1, 2 and so on.
+    where these are not 0, 1, 2 and so on. With `repeats`, each record stands for that many equal accesses.
     """
 
     site: Site
@@ -81,6 +84,7 @@ class Records:
     boxes: Boxes
     data: Column | None = None
     numbers: Column | None = None
+    repeats: Column | None = None
 
     @property
     def buffer(self) -> Buffer:
@@ -98,7 +102,9 @@ class Records:
         boxes = Boxes(np.arange(len(which)), taken.offset, taken.extents, taken.strides)
         data = None if self.data is None else self.data[which]
         numbers = which if self.numbers is None else self.numbers[which]
-        return Records(self.site, self.core[which], self.step[which], self.sequence[which], boxes, data, numbers)
+        repeats = None if self.repeats is None else self.repeats[which]
+        order = self.core[which], self.step[which], self.sequence[which]
+        return Records(self.site, *order, boxes, data, numbers, repeats)
 
     def block_at(self, record: int) -> tuple[int, int]:
         """The core and step of a record."""

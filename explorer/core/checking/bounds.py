@@ -1,15 +1,18 @@
 """What each access must satisfy by itself: lengths that are not negative, bounds, and alignment."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from explorer.basics.arith import Mask
+from explorer.basics.arith import Mask, ceil_div
 from explorer.basics.messages import Message, sentences
-from explorer.basics.quantities import BLOCK, WorkUnit, element_count
+from explorer.basics.quantities import BLOCK, WorkUnit, byte_count, element_count
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.records import Records
 from explorer.core.findings import Finding, Kind
+from explorer.hardware.layouts import BLOCK_BYTES
 
 # Working through this many rows at a time keeps the intermediate columns in the processor's cache.
 _CACHED_ROWS = 2**15
@@ -45,26 +48,51 @@ def _finding(
     address: int | None = None,
     axis: int | None = None,
 ) -> Finding:
-    count, cause = int(faulty.sum()), records.cause(record, axis)
+    count = int(faulty.sum() if records.repeats is None else records.repeats[faulty].sum())
+    cause = records.cause(record, axis)
     explanation = Message("{cause}.", cause=cause.explanation) if cause.explanation else None
     message = sentences(_stated(records, record, fault), explanation, affected(count, unit))
-    return Finding(kind, message, "error", records.buffer.name, cause.field, *records.block_at(record), address, count)
+    return Finding(
+        kind,
+        message,
+        "error",
+        records.buffer.name,
+        cause.field,
+        *records.block_at(record),
+        address,
+        count,
+        cause.file,
+        cause.line,
+    )
 
 
 def out_of_bounds(records: Records, unit: WorkUnit = BLOCK) -> Iterator[Finding]:
-    boxes, size = records.boxes, records.buffer.size
-    if boxes.surely_within(size):
+    boxes, buffer = records.boxes, records.buffer
+    if boxes.surely_within(buffer.size):
         return
+    outside = _passing(boxes, buffer.size)
+    faulty = outside
+    if buffer.has_slack and outside.any():
+        faulty = _passing(boxes, buffer.size + ceil_div(8 * BLOCK_BYTES, buffer.dtype.bits) - 1)
+    kinds: dict[Kind, Mask] = {"out-of-bounds": faulty, "padding-overrun": outside & ~faulty}
+    yield from (_overrun(kind, records, which, unit) for kind, which in kinds.items() if which.any())
+
+
+def _passing(boxes: Boxes, size: int) -> Mask:
+    """The boxes that hold an element outside [0, size)."""
     faulty = np.zeros(len(boxes), bool)
     for start in range(0, len(boxes), _CACHED_ROWS):
         rows = slice(start, start + _CACHED_ROWS)
         part = boxes.take(rows) if len(boxes) > _CACHED_ROWS else boxes
         low, high = part.span()
         faulty[rows] = part.live & (part.far | (low < 0) | (high >= size))
-    if not faulty.any():
-        return
-    address, record = _lowest_outside(boxes.take(faulty), size)
-    highest = boxes[record].span()[1]
+    return faulty
+
+
+def _overrun(kind: Kind, records: Records, faulty: Mask, unit: WorkUnit) -> Finding:
+    size = records.buffer.size
+    address, record = _lowest_outside(records.boxes.take(faulty), size)
+    highest = records.boxes[record].span()[1]
     if address < 0:
         fault = Message("element {address} lies before its start", address=address)
     elif highest > address:
@@ -76,7 +104,40 @@ def out_of_bounds(records: Records, unit: WorkUnit = BLOCK) -> Iterator[Finding]
         )
     else:
         fault = Message("element {address} lies past its end ({size})", address=address, size=element_count(size))
-    yield _finding("out-of-bounds", records, record, faulty, fault, unit, address)
+    finding = _finding(kind, records, record, faulty, fault, unit, address)
+    # Someone who reads a line of source thinks in the bytes that it copies.
+    message = _overrun_in_bytes(records, record) if finding.file else finding.message
+    if kind == "out-of-bounds":
+        return replace(finding, message=message)
+    remark = Message("That is less than one 32-byte block, which is safe only if the allocation is padded.")
+    return replace(finding, message=sentences(message, remark), severity="warning")
+
+
+def _overrun_in_bytes(records: Records, record: int) -> Message:
+    buffer, box = records.buffer, records.boxes[record]
+    (low, high), in_bytes = box.span(), buffer.dtype.bytes_of
+    values = {"core": int(records.core[record]), "call": records.cause(record).call, "buffer": buffer.name}
+    values |= {"bytes": byte_count(in_bytes(math.prod(box.extents))), "size": byte_count(in_bytes(buffer.size))}
+    excess = in_bytes(-low if low < 0 else high + 1 - buffer.size)
+    if low < 0 and records.mode == "read":
+        return Message(
+            "Core {core} reads {bytes} of {buffer}, {excess:,} before its start ({call}).", excess=excess, **values
+        )
+    if low < 0:
+        return Message(
+            "Core {core} writes {bytes} to {buffer}, {excess:,} before its start ({call}).", excess=excess, **values
+        )
+    if records.mode == "read":
+        return Message(
+            "Core {core} reads {bytes} of {buffer}, {excess:,} past its end ({call}). {buffer} has {size}.",
+            excess=excess,
+            **values,
+        )
+    return Message(
+        "Core {core} writes {bytes} to {buffer}, {excess:,} past its end ({call}). {buffer} has {size}.",
+        excess=excess,
+        **values,
+    )
 
 
 def _lowest_outside(boxes: Boxes, size: int) -> tuple[int, int]:

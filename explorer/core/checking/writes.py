@@ -45,7 +45,18 @@ def exactly_once(
         yield _written_twice(buffer, writes, written)
     if (changed.excess < 0).any():
         yield _never_written(buffer, writes, changed, unit)
-    limit = min(written.limit, changed.limit)
+    yield from _uncounted(buffer, min(written.limit, changed.limit))
+
+
+def gaps(buffer: Buffer, writes: Sequence[Records], unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+    """For an output whose elements may be written more than once."""
+    changed = cover(Boxes.join([records.boxes for records in writes]), 0, buffer.size)
+    if (changed.excess < 0).any():
+        yield _never_written(buffer, writes, changed, unit)
+    yield from _uncounted(buffer, changed.limit)
+
+
+def _uncounted(buffer: Buffer, limit: int) -> Iterator[Finding]:
     if limit < buffer.size:
         message = Message(
             "The writes to {buffer} are too irregular to count from element {limit} on.",

@@ -1,0 +1,134 @@
+"""An operator's host code as a wasm module, and what its definition declares."""
+
+import posixpath
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from cachetools.func import lru_cache
+
+from explorer.kernels.source.abi import TYPE_OF_CODE
+from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError, user_path
+from explorer.kernels.source.building.entries import Defines, define_lines
+from explorer.kernels.source.building.project import Files, Project
+from explorer.kernels.source.building.structs import Layouts
+from explorer.kernels.source.building.toolchain import GENERATED_ROOT, Compiled, workshop
+from explorer.kernels.source.tracing.sandbox import Sandbox, translate
+
+if TYPE_CHECKING:
+    import wasmtime
+
+_PRESENCE = {1: "optional", 3: "dynamic"}
+
+
+@dataclass
+class DeclaredTensor:
+    """An input or output of the definition. Entry i of every tensor's `dtypes` belongs to one allowed combination.
+
+    A dtype that this product lacks is None.
+    """
+
+    name: str
+    is_output: bool
+    presence: str = "required"
+    dtypes: list[str | None] = field(default_factory=list)
+    follows: str | None = None
+    needs_values: bool = False
+    is_prefilled: bool = False
+
+
+@dataclass
+class DeclaredAttribute:
+    """`type` is int, float, bool, string, ints, floats or bools. `default` is None if there is none."""
+
+    name: str
+    type: str
+    default: list[str] | None = None
+
+
+@dataclass
+class Declaration:
+    """What the operator's OpDef says."""
+
+    name: str = ""
+    tensors: list[DeclaredTensor] = field(default_factory=list)
+    attributes: dict[str, DeclaredAttribute] = field(default_factory=dict)
+    chips: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Host:
+    """The built host code. `tiling_place` is where the tiling function is registered, or None if there is none."""
+
+    module: "wasmtime.Module"
+    layouts: Layouts
+    declaration: Declaration
+    tiling_place: tuple[str | None, int] | None
+
+
+def _declaration(answers: Iterable[list[str]]) -> Declaration:
+    declared = Declaration()
+    tensors: dict[tuple[str, ...], DeclaredTensor] = {}
+    for kind, *fields in answers:
+        if kind == "operator":
+            if declared.name:
+                break
+            declared.name = fields[0]
+        elif kind in ("input", "output"):
+            tensors.setdefault((kind, fields[0]), DeclaredTensor(fields[0], kind == "output"))
+        elif tensor := tensors.get(tuple(fields[:2])):
+            _describe(tensor, kind, fields[2])
+        elif kind == "attribute":
+            declared.attributes[fields[0]] = DeclaredAttribute(*fields[:2])
+        elif kind == "has_default":
+            declared.attributes[fields[0]].default = []
+        elif kind == "default":
+            attribute = declared.attributes[fields[0]]
+            attribute.default = [*(attribute.default or ()), fields[1]]
+        elif kind == "chip":
+            declared.chips.append(fields[0])
+    declared.tensors = sorted(tensors.values(), key=lambda tensor: tensor.is_output)
+    return declared
+
+
+def _describe(tensor: DeclaredTensor, kind: str, value: str) -> None:
+    if kind == "presence":
+        tensor.presence = _PRESENCE.get(int(value), "required")
+    elif kind == "type":
+        tensor.dtypes.append(TYPE_OF_CODE.get(int(value)))
+    elif kind == "follows":
+        tensor.follows = value
+    elif kind == "needs_values":
+        tensor.needs_values = True
+    elif kind == "prefilled":
+        tensor.is_prefilled = True
+
+
+@lru_cache(64)
+def _compiled(files: Files, unit: str, defines: Defines) -> Compiled | None:
+    with workshop(files, {"host.cpp": "\n".join([*define_lines(defines), f'#include "{USER_ROOT}/{unit}"'])}) as shop:
+        try:
+            return shop.compile("host", f"{GENERATED_ROOT}/host.cpp")
+        except SourceError:
+            # Shape inference only saves typing: without it, an output has the shape that the form shows.
+            if "infer" in posixpath.basename(unit).lower():
+                return None
+            raise
+
+
+@lru_cache(16)
+def _linked(units: tuple[tuple[str, Files], ...], defines: Defines) -> Host:
+    with ThreadPoolExecutor(2) as pool:
+        parts = [part for part in pool.map(lambda unit: _compiled(unit[1], unit[0], defines), units) if part]
+    with workshop() as shop:
+        module = translate(shop.link("host", [part.code for part in parts]))
+    sandbox = Sandbox(module)
+    places = [(user_path(file), int(line)) for file, line in sandbox.answered("tiling_function")]
+    layouts = Layouts("".join(part.layouts for part in parts))
+    return Host(module, layouts, _declaration(sandbox.answers), places[-1] if places else None)
+
+
+def build_host(project: Project, defines: Defines) -> Host | None:
+    units = tuple((unit, project.needed_by([unit])) for unit in project.host_units)
+    return _linked(units, defines) if units else None

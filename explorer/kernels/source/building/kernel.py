@@ -1,0 +1,151 @@
+"""An operator's kernel as a wasm module, for one choice of element types and tiling key."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from cachetools.func import lru_cache
+
+from explorer.basics.messages import Message
+from explorer.kernels.source.abi import TYPES
+from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError
+from explorer.kernels.source.building.entries import Defines, Entry, define_lines
+from explorer.kernels.source.building.project import Files, without_comments
+from explorer.kernels.source.building.raw_pointers import with_traced_pointers
+from explorer.kernels.source.building.structs import Layouts, Struct
+from explorer.kernels.source.building.toolchain import GENERATED_ROOT, workshop
+from explorer.kernels.source.tracing.sandbox import Sandbox, translate
+
+if TYPE_CHECKING:
+    import wasmtime
+
+_LAUNCH = re.compile(r"((?:\w+::)*(\w+)\s*(?:<(?!<<)[^;{}]*?>)?)\s*?<<<(.*?)>>>", re.DOTALL)
+_MAINS = ("__main_argc_argv", "__main_void")
+
+
+class Recipe(NamedTuple):
+    """All that a build of the kernel depends on. `generated` are the host's structs that the kernel cannot see."""
+
+    files: Files
+    entry: Entry
+    defines: Defines
+    tiling_key: int
+    generated: tuple[Struct, ...] = ()
+    host_struct: str = ""
+    key_header: str = ""
+    traces_pointers: bool = False
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter of the entry function. `dtype` or `struct` is its type, or what it points at.
+
+    `value` is the argument that main() gives, if there is a main().
+    """
+
+    name: str
+    is_pointer: bool
+    size: int
+    dtype: str
+    struct: Struct | None
+    value: bytes | None
+
+
+@dataclass(frozen=True, eq=False)
+class BuiltKernel:
+    """`entry` and `invoker` are function pointers in the module. `struct` is what GET_TILING_DATA reads.
+
+    The last three members are what main() does before the launch.
+    """
+
+    recipe: Recipe
+    module: "wasmtime.Module"
+    layouts: Layouts
+    entry: int
+    invoker: int
+    parameters: list[Parameter]
+    struct: Struct | None
+    block_dim: int
+    allocated: dict[int, int]
+    copied: dict[int, bytes]
+
+    def with_traced_pointers(self) -> "BuiltKernel":
+        return build_kernel(self.recipe._replace(traces_pointers=True))
+
+
+def _plain_launches(text: str) -> str:
+    """`entry<<<…>>>` as a call that C++ accepts, on the same lines."""
+
+    def plain(found: re.Match[str]) -> str:
+        call = f'::tx::Launcher({found[1]}, "{found[2]}", {found[3]})'
+        return call + "\n" * (found[0].count("\n") - call.count("\n"))
+
+    return _LAUNCH.sub(plain, without_comments(text)) if "<<<" in text else text
+
+
+def _template_arguments(recipe: Recipe) -> Iterator[str]:
+    for number, takes_type in enumerate(recipe.entry.takes_types):
+        has_table = recipe.entry.declares_keys or recipe.key_header
+        value = f"tx::DecodeKey(txTemplateParameters, TILING_KEY_VAR, {number})" if has_table else "TILING_KEY_VAR"
+        yield f"tx::TypeFromCode<{value}>::type" if takes_type else f"tx::AnyValue{{{value}}}"
+
+
+def _unit(recipe: Recipe) -> str:
+    entry = recipe.entry
+    lines = [*define_lines(recipe.defines), *(struct.declaration() for struct in recipe.generated)]
+    if recipe.host_struct:
+        lines.append(f"using TxTiling = {recipe.host_struct};")
+    lines += [f'#include "{USER_ROOT}/{path}"' for path in (recipe.key_header, entry.unit) if path]
+    if not entry.has_main:
+        arguments = f"<{', '.join(_template_arguments(recipe))}>" if entry.takes_types else ""
+        selection = f'tx::Select(&{entry.qualified_name}{arguments}, "{entry.name}");'
+        # An error in this call belongs to the entry function.
+        lines += [
+            f'#line {entry.line} "{USER_ROOT}/{entry.file}"',
+            f"TX_EXPORT(tx_select) void TxSelect() {{ {selection} }}",
+        ]
+    return "\n".join(lines)
+
+
+def _launch(sandbox: Sandbox, entry: Entry) -> None:
+    """Run main() up to its launch of the entry, or else have the entry described."""
+    if not entry.has_main:
+        return sandbox.require("tx_select")
+    sandbox.on_launch = lambda: sandbox.answered("entry")[-1][0] == entry.name
+    main = next(filter(sandbox.has, _MAINS), _MAINS[0])
+    halt = sandbox.call(
+        main, *((1, sandbox.put(sandbox.put(b"main").to_bytes(16, "little"))) if main == _MAINS[0] else ())
+    )
+    if not sandbox.answered("entry") or not sandbox.on_launch():
+        never = Message("main() ends without a launch of {name}", name=entry.name)
+        raise halt.refusal() if halt else SourceError(never, entry.file, entry.line)
+    return None
+
+
+@lru_cache(32)
+def build_kernel(recipe: Recipe) -> BuiltKernel:
+    files = tuple((path, _plain_launches(text)) for path, text in recipe.files)
+    with workshop(files, {"kernel.cpp": _unit(recipe)}) as shop:
+        compiled = shop.compile("kernel", f"{GENERATED_ROOT}/kernel.cpp", recipe.traces_pointers)
+        if recipe.traces_pointers:
+            compiled = compiled._replace(code=shop.assemble(with_traced_pointers(compiled.code.decode())))
+        module = translate(shop.link("kernel", [compiled.code], _MAINS))
+    sandbox, layouts = Sandbox(module), Layouts(compiled.layouts)
+    _launch(sandbox, recipe.entry)
+    _, entry, invoker, block_dim = sandbox.answered("entry")[-1]
+    names = recipe.entry.parameters
+    described = sandbox.answered("parameter")[-len(names) :] if names else []
+    parameters = [
+        Parameter(
+            name, pointer == "1", int(size), TYPES[int(dtype)], layouts.named(struct), bytes.fromhex(value) or None
+        )
+        for name, (pointer, size, dtype, struct, value) in zip(names, described, strict=True)
+    ]
+    structs = [layouts.named(name) for (name,) in sandbox.answered("struct")]
+    allocated = {int(address): int(size) for address, size in sandbox.answered("allocated")}
+    copied = {int(address): bytes.fromhex(data) for address, data in sandbox.answered("copied")}
+    struct = next(filter(None, structs), None)
+    return BuiltKernel(
+        recipe, module, layouts, int(entry), int(invoker), parameters, struct, int(block_dim), allocated, copied
+    )

@@ -1,0 +1,84 @@
+"""Which of an operator's files are kernel code, which are host code, and which are neither."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+UNIT_SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".asc", ".cce")
+SOURCE_SUFFIXES = (*UNIT_SUFFIXES, ".h", ".hpp", ".hh", ".inc", ".inl")
+_SKIPPED_FOLDERS = re.compile(
+    r"(^|/)(tests?|testcases?|examples?|op_graph|op_api|op_kernel_aicpu|framework|build|build_out|\.git|__MACOSX)/"
+)
+_HOST_MARKS = re.compile(r"\b(TilingContext|InferShapeContext|OpDef|IMPL_OP\w*)\b")
+_ARCH_FOLDERS = {2201: ("arch22", "arch32"), 3510: ("arch35",), 2002: ("arch20",)}
+_COMMENT = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*")', re.DOTALL)
+
+Files = tuple[tuple[str, str], ...]
+
+
+def is_skipped(path: str) -> bool:
+    """Tests, examples and graph code are no part of what runs."""
+    return bool(_SKIPPED_FOLDERS.search(path)) or not path.lower().endswith(SOURCE_SUFFIXES)
+
+
+def without_comments(text: str) -> str:
+    """Lines keep their numbers."""
+    return _COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """An operator's files, for one architecture."""
+
+    files: Mapping[str, str]
+    arch: int
+
+    @cached_property
+    def _units(self) -> list[str]:
+        units = sorted(path for path in self.files if path.lower().endswith(UNIT_SUFFIXES))
+        return [path for path in units if not is_skipped(path)] or units
+
+    @cached_property
+    def kernel_units(self) -> list[str]:
+        """The files that may hold an entry function. A pasted header counts if there is nothing else."""
+        named = [path for path in self._units if "__global__" in self.files[path]]
+        others = [path for path in self._units if not _HOST_MARKS.search(self.files[path]) and "op_host/" not in path]
+        return self._for_this_arch(named or others or [path for path in self.files if "__global__" in self.files[path]])
+
+    @cached_property
+    def host_units(self) -> list[str]:
+        def is_host(path: str) -> bool:
+            text = self.files[path]
+            return "__global__" not in text and ("op_host/" in path or bool(_HOST_MARKS.search(text)))
+
+        return self._for_this_arch(filter(is_host, self._units))
+
+    def _for_this_arch(self, paths: Iterable[str]) -> list[str]:
+        """Where a project has code for several architectures, the file for ours replaces the general one."""
+
+        def arch_of(path: str) -> str:
+            found = re.search(r"(?:^|/)(arch\d\d)/", path)
+            return found[1] if found else "arch35" if path.endswith("_apt.cpp") else ""
+
+        def job(path: str) -> str:
+            return re.sub(r"_(apt|arch\d\d)\b", "", posixpath.basename(path))
+
+        paths = list(paths)
+        own = [path for path in paths if arch_of(path) in _ARCH_FOLDERS.get(self.arch, ())]
+        general = [path for path in paths if not arch_of(path) and job(path) not in map(job, own)]
+        return sorted(own + general) or paths
+
+    def needed_by(self, units: Iterable[str]) -> Files:
+        """The units and every file that they may include. A build is cached under these."""
+        by_name: dict[str, list[str]] = {}
+        for path in self.files:
+            by_name.setdefault(posixpath.basename(path), []).append(path)
+        needed, pending = set(), list(units)
+        while pending:
+            if (path := pending.pop()) not in needed:
+                needed.add(path)
+                for name, macro in re.findall(r'#\s*include\s*(?:[<"]([^>"\n]+)|(\w))', self.files[path]):
+                    pending += self.files if macro else by_name.get(posixpath.basename(name.replace("\\", "/")), [])
+        return tuple((path, self.files[path]) for path in sorted(needed))

@@ -1,0 +1,1 @@
+"""The findings that only a trace of source code can show."""

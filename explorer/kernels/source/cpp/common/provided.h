@@ -1,0 +1,1 @@
+// Stands for each name in provided_includes.txt.

@@ -1,0 +1,121 @@
+// Vector calls that compute each lane from the same lane of their sources. Each family is described once.
+#pragma once
+#include "lanes.h"
+
+namespace AscendC {
+
+
+#define TX_UNARY(Name)                                                                                              \
+    template <typename T, bool isSetMask = true>                                                                    \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count, TX_HERE) {                \
+        tx::BeginCounted(#Name, tx::BITS<T>, count, isSetMask, here);                                               \
+        tx::Reads(src);                                                                                             \
+        tx::Writes(dst);                                                                                            \
+    }                                                                                                               \
+    template <typename T, bool isSetMask = true>                                                                    \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, tx::Mask mask, uint8_t repeatTime,              \
+              const UnaryRepeatParams& params, TX_HERE) {                                                           \
+        tx::BeginMasked(#Name, tx::BITS<T>, mask, repeatTime, isSetMask, here);                                     \
+        tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                                   \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                                  \
+    }
+
+// With `readsDst`, the call also takes the old value of its destination.
+#define TX_BINARY(Name, readsDst)                                                                                   \
+    template <typename T, bool isSetMask = true, typename U = T>                                                    \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, const int32_t& count, \
+              TX_HERE) {                                                                                            \
+        tx::BeginCounted(#Name, tx::WIDEST<T, U>, count, isSetMask, here);                                          \
+        tx::Reads(src0);                                                                                            \
+        tx::Reads(src1);                                                                                            \
+        if (readsDst) tx::Reads(dst);                                                                               \
+        tx::Writes(dst);                                                                                            \
+    }                                                                                                               \
+    template <typename T, bool isSetMask = true, typename U = T>                                                    \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, tx::Mask mask,     \
+              uint8_t repeatTime, const BinaryRepeatParams& params, TX_HERE) {                                      \
+        tx::BeginMasked(#Name, tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);                                \
+        tx::Reads(src0, params.src0BlkStride, params.src0RepStride);                                                \
+        tx::Reads(src1, params.src1BlkStride, params.src1RepStride);                                                \
+        if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                     \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                                  \
+    }
+
+#define TX_WITH_SCALAR(Name, readsDst)                                                                              \
+    template <typename T, bool isSetMask = true, typename U = T, typename Scalar>                                   \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scalar& scalar, const int32_t& count,     \
+              TX_HERE) {                                                                                            \
+        tx::BeginCounted(#Name, tx::WIDEST<T, U>, count, isSetMask, here);                                          \
+        tx::Reads(src);                                                                                             \
+        if (readsDst) tx::Reads(dst);                                                                               \
+        tx::Writes(dst);                                                                                            \
+    }                                                                                                               \
+    template <typename T, bool isSetMask = true, typename U = T, typename Scalar>                                   \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scalar& scalar, tx::Mask mask,            \
+              uint8_t repeatTime, const UnaryRepeatParams& params, TX_HERE) {                                       \
+        tx::BeginMasked(#Name, tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);                                \
+        tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                                   \
+        if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                     \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                                  \
+    }
+
+TX_UNARY(Abs)
+TX_UNARY(Exp)
+TX_UNARY(Ln)
+TX_UNARY(Not)
+TX_UNARY(Reciprocal)
+TX_UNARY(Relu)
+TX_UNARY(Rsqrt)
+TX_UNARY(Sqrt)
+TX_BINARY(Add, false)
+TX_BINARY(AddRelu, false)
+TX_BINARY(And, false)
+TX_BINARY(Div, false)
+TX_BINARY(FusedMulAdd, true)
+TX_BINARY(Max, false)
+TX_BINARY(Min, false)
+TX_BINARY(Mul, false)
+TX_BINARY(MulAddDst, true)
+TX_BINARY(Or, false)
+TX_BINARY(Sub, false)
+TX_BINARY(SubRelu, false)
+TX_WITH_SCALAR(Adds, false)
+TX_WITH_SCALAR(Axpy, true)
+TX_WITH_SCALAR(LeakyRelu, false)
+TX_WITH_SCALAR(Maxs, false)
+TX_WITH_SCALAR(Mins, false)
+TX_WITH_SCALAR(Muls, false)
+TX_WITH_SCALAR(ShiftLeft, false)
+TX_WITH_SCALAR(ShiftRight, false)
+
+enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD, CAST_HYBRID };
+
+template <typename T, typename U>
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, uint32_t count, TX_HERE) {
+    tx::BeginCounted("Cast", tx::WIDEST<T, U>, count, true, here);
+    tx::Reads(src);
+    tx::Writes(dst);
+}
+
+template <typename T, typename U, bool isSetMask = true>
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, tx::Mask mask, uint8_t repeatTime,
+          const UnaryRepeatParams& params, TX_HERE) {
+    tx::BeginMasked("Cast", tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);
+    tx::Reads(src, params.srcBlkStride, params.srcRepStride);
+    tx::Writes(dst, params.dstBlkStride, params.dstRepStride);
+}
+
+template <typename T, bool isSetMask = true, typename Scalar>
+void Duplicate(const LocalTensor<T>& dst, const Scalar& scalar, const int32_t& count, TX_HERE) {
+    tx::BeginCounted("Duplicate", tx::BITS<T>, count, isSetMask, here);
+    tx::Writes(dst);
+}
+
+template <typename T, bool isSetMask = true, typename Scalar>
+void Duplicate(const LocalTensor<T>& dst, const Scalar& scalar, tx::Mask mask, uint8_t repeatTime, uint16_t blockStride,
+               uint8_t repeatStride, TX_HERE) {
+    tx::BeginMasked("Duplicate", tx::BITS<T>, mask, repeatTime, isSetMask, here);
+    tx::Writes(dst, blockStride, repeatStride);
+}
+
+}  // namespace AscendC

@@ -1,0 +1,200 @@
+// TPipe, TQue and TBuf.
+#pragma once
+#include "synchronisation.h"
+
+namespace tx {
+
+using AscendC::TPosition;
+
+// The pipe that fills a queue's buffers, and the one that empties them.
+constexpr Pipe ProducerOf(TPosition from, TPosition to) {
+    if (from == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT)) return Pipe::MTE2;
+    if (SpaceOf(from) == Space::L1) return Pipe::MTE1;
+    if (SpaceOf(from) == Space::L0C) return Pipe::M;
+    return SpaceOf(to) == Space::L1 ? Pipe::MTE3 : Pipe::V;
+}
+
+constexpr Pipe ConsumerOf(TPosition from, TPosition to) {
+    if (SpaceOf(from) == Space::L0C) return Pipe::FIX;
+    if (to == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT)) return Pipe::MTE3;
+    if (SpaceOf(to) == Space::L1) return Pipe::MTE1;
+    return SpaceOf(to) == Space::UB ? Pipe::V : to == TPosition::C2PIPE2GM ? Pipe::FIX : Pipe::M;
+}
+
+// A TQue names one position. These are the two ends that it stands for.
+constexpr TPosition SourceOf(TPosition position) {
+    switch (position) {
+        case TPosition::A2: return TPosition::A1;
+        case TPosition::B2: case TPosition::C2PIPE2GM: return TPosition::B1;
+        case TPosition::C2: return TPosition::C1;
+        case TPosition::VECOUT: case TPosition::VECCALC: case TPosition::CO1: case TPosition::CO2: return position;
+        default: return TPosition::GM;
+    }
+}
+
+constexpr TPosition TargetOf(TPosition position) {
+    const bool leaves = position == TPosition::VECOUT || position == TPosition::CO2;
+    return leaves ? TPosition::GM : position == TPosition::CO1 ? TPosition::CO2 : position;
+}
+
+// The buffers of one queue or TBuf.
+struct Pool {
+    int32_t number = 0;
+    uint32_t bytes = 0;
+
+    void Create(TPosition position, int64_t start, int32_t copies, uint32_t length, Pipe producer, Pipe consumer,
+                int32_t depth, const Here& here) {
+        Begin("InitBuffer", Pipe::S, here);
+        Uses(length);
+        bytes = static_cast<uint32_t>(AlignUp(length, BLOCK_BYTES));
+        number = tx_create_pool(SpaceOf(position), start, copies, length, producer, consumer, depth);
+    }
+
+    template <typename T>
+    AscendC::LocalTensor<T> Leased(uint64_t lease, TPosition position) const {
+        return {Pointer{tx_lease_start(lease), lease}, uint64_t{bytes} * 8 / BITS<T>, position};
+    }
+};
+
+}  // namespace tx
+
+namespace AscendC {
+
+template <TPosition source, TPosition target, int32_t depth, auto mask = 0>
+class TQueBind {
+public:
+    static constexpr TPosition POSITION = target == TPosition::GM || source == TPosition::CO1 ? source : target;
+    static constexpr tx::Pipe PRODUCER = tx::ProducerOf(source, target), CONSUMER = tx::ConsumerOf(source, target);
+
+    template <typename T>
+    LocalTensor<T> AllocTensor(TX_HERE) {
+        tx::Begin("AllocTensor", PRODUCER, here);
+        return pool.Leased<T>(tx_alloc_tensor(pool.number), POSITION);
+    }
+    template <typename T>
+    void AllocTensor(LocalTensor<T>& tensor, TX_HERE) { tensor = AllocTensor<T>(here); }
+
+    template <typename T>
+    void FreeTensor(const LocalTensor<T>& tensor, TX_HERE) {
+        tx::Begin("FreeTensor", CONSUMER, here);
+        tx_free_tensor(pool.number, tensor.at.lease);
+    }
+
+    template <typename T>
+    bool EnQue(const LocalTensor<T>& tensor, TX_HERE) { return EnQue<source, target, T>(tensor, here); }
+    template <TPosition from, TPosition to, typename T>
+    bool EnQue(const LocalTensor<T>& tensor, TX_HERE) {
+        constexpr tx::Pipe pipe = tx::ProducerOf(from, to);
+        tx::Begin("EnQue", pipe, here);
+        tx_enqueue(pool.number, tensor.at.lease, pipe);
+        return true;
+    }
+
+    template <typename T>
+    LocalTensor<T> DeQue(TX_HERE) { return DeQue<source, target, T>(here); }
+    template <typename T>
+    void DeQue(LocalTensor<T>& tensor, TX_HERE) { tensor = DeQue<T>(here); }
+    template <TPosition from, TPosition to, typename T>
+    LocalTensor<T> DeQue(TX_HERE) {
+        constexpr tx::Pipe pipe = tx::ConsumerOf(from, to);
+        tx::Begin("DeQue", pipe, here);
+        return pool.Leased<T>(tx_dequeue(pool.number, pipe), POSITION);
+    }
+
+    int32_t GetTensorCountInQue() const { return tx_queued_count(pool.number); }
+    bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
+    bool VacantInQue() const { return GetTensorCountInQue() < depth; }
+    bool HasIdleBuffer() const { return tx_free_count(pool.number) > 0; }
+    void FreeAllEvent() {}
+
+    // Returns the bytes taken. A queue of depth 0 works in place and has no limit of its own.
+    int64_t Place(int64_t start, uint8_t copies, uint32_t length, const tx::Here& here) {
+        pool.Create(POSITION, start, copies, length, PRODUCER, CONSUMER, depth ? depth : copies, here);
+        return int64_t{copies} * pool.bytes;
+    }
+
+private:
+    tx::Pool pool;
+};
+
+template <TPosition position, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<tx::SourceOf(position), tx::TargetOf(position), depth, mask> {};
+
+template <TPosition position = TPosition::VECCALC>
+class TBuf {
+public:
+    template <typename T>
+    LocalTensor<T> Get() const { return pool.Leased<T>(tx_pool_lease(pool.number), position); }
+    template <typename T>
+    LocalTensor<T> Get(uint32_t count) const { return GetWithOffset<T>(count, 0); }
+    template <typename T>
+    LocalTensor<T> GetWithOffset(uint32_t count, uint32_t byteOffset) const {
+        return {tx::Advanced<uint8_t>(Get<T>().at, byteOffset), count, position};
+    }
+    template <typename T>
+    LocalTensor<T> AllocTensor() const { return Get<T>(); }
+    template <typename T>
+    void FreeTensor(const LocalTensor<T>&) const {}
+
+    int64_t Place(int64_t start, uint32_t length, const tx::Here& here) {
+        pool.Create(position, start, 1, length, tx::Pipe::S, tx::Pipe::S, 0, here);
+        return pool.bytes;
+    }
+
+private:
+    tx::Pool pool;
+};
+
+class TPipe;
+inline TPipe* currentPipe = nullptr;
+
+class TPipe {
+public:
+    TPipe() { currentPipe = this; }
+    ~TPipe() { Destroy(); }
+
+    template <typename Queue>
+    bool InitBuffer(Queue& queue, uint8_t copies, uint32_t length, TX_HERE) {
+        queue.Place(-1, copies, length, here);
+        return true;
+    }
+    template <TPosition position>
+    bool InitBuffer(TBuf<position>& buffer, uint32_t length, TX_HERE) {
+        buffer.Place(-1, length, here);
+        return true;
+    }
+
+    void Init() {}
+    void Reset(TX_HERE) {
+        tx::Begin("Reset", tx::Pipe::S, here);
+        tx_release_all();
+    }
+    void Destroy() {
+        if (tx_used_bytes(tx::Space::UB) || tx_used_bytes(tx::Space::L1)) Reset(created);
+    }
+
+    // The lowest id that is not allocated.
+    TEventID FetchEventID(HardEvent event) const { return __builtin_ctz(~taken[static_cast<int>(event)]); }
+    template <HardEvent event>
+    TEventID FetchEventID() const { return FetchEventID(event); }
+    template <HardEvent event>
+    TEventID AllocEventID() {
+        const TEventID id = FetchEventID(event);
+        taken[static_cast<int>(event)] |= 1u << id;
+        return id;
+    }
+    template <HardEvent event>
+    void ReleaseEventID(TEventID id) { taken[static_cast<int>(event)] &= ~(1u << id); }
+
+private:
+    uint32_t taken[static_cast<int>(HardEvent::MAX)] = {};
+    tx::Here created{nullptr, 0};
+};
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr() { return AscendC::currentPipe; }
+
+namespace AscendC {
+using ::GetTPipePtr;
+}

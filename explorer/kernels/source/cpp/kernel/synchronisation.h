@@ -1,0 +1,67 @@
+// Flags between pipes, barriers, and the meeting of all cores.
+#pragma once
+#include "tensors.h"
+
+enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX, PIPE_ALL };
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+inline void set_flag(pipe_t from, pipe_t to, int32_t id, TX_HERE) {
+    tx::Begin("SetFlag", static_cast<tx::Pipe>(from), here);
+    tx_set_flag(static_cast<tx::Pipe>(from), static_cast<tx::Pipe>(to), id);
+}
+
+inline void wait_flag(pipe_t from, pipe_t to, int32_t id, TX_HERE) {
+    tx::Begin("WaitFlag", static_cast<tx::Pipe>(to), here);
+    tx_wait_flag(static_cast<tx::Pipe>(from), static_cast<tx::Pipe>(to), id);
+}
+
+inline void pipe_barrier(pipe_t pipe, TX_HERE) {
+    if (pipe != PIPE_ALL) return;
+    tx::Begin("PipeBarrier", tx::Pipe::S, here);
+    tx_barrier(tx::Pipe::All);
+}
+
+namespace AscendC {
+
+using TEventID = int8_t;
+
+// An event's value holds its two pipes.
+#define TX_EVENT(from, to) from##_##to = PIPE_##from * 8 + PIPE_##to
+#define TX_EVENTS(first, second) TX_EVENT(first, second), TX_EVENT(second, first)
+enum class HardEvent : uint8_t {
+    TX_EVENTS(MTE2, MTE1), TX_EVENTS(MTE1, M), TX_EVENTS(MTE2, V), TX_EVENTS(MTE3, V), TX_EVENTS(M, V),
+    TX_EVENTS(MTE3, MTE1), TX_EVENTS(MTE1, V), TX_EVENTS(MTE2, M), TX_EVENTS(M, FIX), TX_EVENTS(MTE3, MTE2),
+    TX_EVENTS(S, V), TX_EVENTS(S, MTE2), TX_EVENTS(S, MTE3), TX_EVENTS(MTE2, FIX), TX_EVENTS(FIX, S), TX_EVENTS(M, S),
+    TX_EVENTS(FIX, MTE3), TX_EVENTS(MTE1, FIX), TX_EVENTS(FIX, V), TX_EVENT(V, V), TX_EVENT(FIX, FIX), MAX = 64
+};
+
+template <HardEvent event>
+void SetFlag(int32_t id, TX_HERE) {
+    set_flag(static_cast<pipe_t>(static_cast<int>(event) / 8), static_cast<pipe_t>(static_cast<int>(event) % 8), id, here);
+}
+
+template <HardEvent event>
+void WaitFlag(int32_t id, TX_HERE) {
+    wait_flag(static_cast<pipe_t>(static_cast<int>(event) / 8), static_cast<pipe_t>(static_cast<int>(event) % 8), id, here);
+}
+
+template <pipe_t pipe>
+void PipeBarrier(TX_HERE) { pipe_barrier(pipe, here); }
+
+template <pipe_t from, pipe_t to>
+struct TQueSync {
+    void SetFlag(TEventID id, TX_HERE) { set_flag(from, to, id, here); }
+    void WaitFlag(TEventID id, TX_HERE) { wait_flag(from, to, id, here); }
+};
+
+template <bool isAIVOnly = true>
+void SyncAll(TX_HERE) {
+    tx::Begin("SyncAll", tx::Pipe::S, here);
+    tx_sync_all();
+}
+
+// The software form. Its own use of the two workspaces is not traced.
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t = 0, TX_HERE) { SyncAll(here); }
+
+}  // namespace AscendC

@@ -1,0 +1,157 @@
+// From an operand of an instruction to its records.
+#pragma once
+#include "queues.h"
+
+namespace tx {
+
+// `contents` is null unless the launch knows the values.
+struct GmBuffer {
+    int64_t bytes;
+    uint8_t* contents;
+    Histories histories;
+};
+
+struct Memories {
+    List<GmBuffer> gm;
+    Histories chip[SPACES];
+    Atomic atomic;
+    // What a value reads as when it is not known. A second trace with another shows whether it matters.
+    uint64_t unknown;
+};
+
+inline Memories memories;
+
+// Where an address lies. `pool` is -1 if it lies in no buffer. `offset` counts from the start of one copy.
+struct Place {
+    Space space;
+    int64_t pool, copy, offset, start, bytes;
+};
+
+inline int64_t SlotAround(int64_t space, int64_t start) {
+    for (int64_t slot = allocations.slots.size - 1; slot >= 0; --slot) {
+        const PoolRow& row = allocations.pools[allocations.slots[slot].pool].row;
+        if (row.space == space && StartOf(slot) <= start && start < StartOf(slot) + row.bytes) return slot;
+    }
+    return -1;
+}
+
+inline Place Resolve(uint64_t address, uint64_t lease) {
+    const uint64_t region = (address + (uint64_t{1} << (REGION_BITS - 1))) >> REGION_BITS;
+    const int64_t within = address - (region << REGION_BITS);
+    int64_t slot = SlotOf(lease);
+    if (slot < 0 && region >= CHIP_REGION) slot = SlotAround(region - CHIP_REGION, within);
+    if (slot < 0) {
+        const bool inGm = region >= 1 && region <= static_cast<uint64_t>(memories.gm.size);
+        const int64_t number = inGm ? region - 1 : -1;
+        return {region >= CHIP_REGION ? Space::UB : Space::GM, number, 0, within, 0, inGm ? memories.gm[number].bytes : 0};
+    }
+    const Pool& pool = allocations.pools[allocations.slots[slot].pool];
+    if (lease && !IsCurrent(lease)) Note(Event::UsedAfterFree, recording.site, 0, allocations.slots[slot].site, pool.number);
+    const int64_t start = StartOf(slot), offset = address - ChipAddress(pool.row.space, start);
+    return {static_cast<Space>(pool.row.space), pool.number, slot - pool.firstSlot, offset, start, pool.row.bytes};
+}
+
+// Whether the operand lies in a buffer.
+inline bool Admit(const Place& place, int32_t alignment) {
+    if (place.pool < 0) {
+        Tell(Event::Unallocated, static_cast<int64_t>(place.space));
+        return false;
+    }
+    if (alignment > 1 && (place.start + place.offset) % alignment != 0) {
+        Note(Event::Misaligned, recording.site, 0, 0, place.pool, place.offset, alignment).values[3] =
+            static_cast<int64_t>(place.space);
+    }
+    return true;
+}
+
+// `box.start` counts from the operand's address.
+inline void Access(Mode mode, Type type, const Place& place, Box box) {
+    if (box.Empty()) return;
+    box = box.Simplified();
+    box.start += place.offset;
+    const bool inGm = place.space == Space::GM;
+    if (inGm && mode == Mode::Write && memories.atomic != Atomic::None && recording.pipe != Pipe::S) {
+        mode = Mode::Accumulate;
+    }
+    // What leaves its buffer is reported as that, and not again as a race with the neighbour.
+    Box absolute = box;
+    if (box.count == 1 && box.outerCount == 1) absolute.bytes = Least(box.bytes, place.bytes - box.start);
+    if (!absolute.Empty() && absolute.Low() >= 0 && absolute.End() <= place.bytes) {
+        absolute.start += place.start;
+        Histories& histories = inGm ? memories.gm[place.pool].histories : memories.chip[static_cast<int>(place.space)];
+        Order(histories, mode, absolute, place.space, place.pool);
+    }
+    Record(mode, type, place.space, place.pool, place.copy, box);
+}
+
+inline uint64_t KnownBytes(const Place& place, int64_t bytes, bool& known) {
+    const uint8_t* contents = place.space == Space::GM && place.pool >= 0 ? memories.gm[place.pool].contents : nullptr;
+    known = contents && place.offset >= 0 && place.offset < place.bytes;
+    uint64_t bits = 0;
+    if (known) __builtin_memcpy(&bits, contents + place.offset, Least(Least<int64_t>(bytes, 8), place.bytes - place.offset));
+    return bits;
+}
+
+inline uint64_t UnknownValue(Type type) {
+    Tell(Event::DataRead);
+    if (memories.unknown == 0) return 0;
+    switch (type) {  // the number 3
+        case Type::float16: return 0x4200;
+        case Type::bfloat16: return 0x4040;
+        case Type::float32: return 0x40400000;
+        case Type::float64: return 0x4008000000000000;
+        case Type::boolean: return 1;
+        default: return 3;
+    }
+}
+
+inline int64_t BytesOf(Type type, int64_t count) { return CeilDiv(count * BitsOf(type), 8); }
+
+}  // namespace tx
+
+TX_CALL(void, begin)(const char* call, const char* file, int32_t line, tx::Pipe pipe) {
+    using namespace tx;
+    if (pipe < Pipe::S || pipe >= Pipe::All) pipe = Pipe::S;
+    const Site site{reinterpret_cast<int64_t>(call), reinterpret_cast<int64_t>(file), line, static_cast<int64_t>(pipe)};
+    recording.site = recording.sites.Number(site);
+    recording.operand = 0;
+    recording.pipe = pipe;
+    if (recording.site >= MOST_SHAPES) OutOfBudget(1);
+    if (pipe != Pipe::S) ClockOf(pipe);
+}
+
+TX_CALL(void, span)(tx::Mode mode, tx::Type type, uint64_t address, uint64_t lease, int32_t alignment, int64_t bytes,
+                    int64_t count, int64_t pitch, int64_t outerCount, int64_t outerPitch) {
+    const tx::Box box{0, bytes, count, pitch, outerCount, outerPitch};
+    if (box.Empty()) return;
+    const tx::Place place = tx::Resolve(address, lease);
+    if (tx::Admit(place, alignment)) tx::Access(mode, type, place, box);
+}
+
+TX_CALL(void, rest)(tx::Mode mode, tx::Type type, uint64_t address, uint64_t lease) {
+    const tx::Place place = tx::Resolve(address, lease);
+    if (tx::Admit(place, tx::BLOCK_BYTES)) tx::Access(mode, type, place, {0, place.bytes - place.offset, 1, 0, 1, 0});
+}
+
+TX_CALL(uint64_t, load)(tx::Type type, uint64_t address, uint64_t lease) {
+    using namespace tx;
+    const Place place = Resolve(address, lease);
+    if (Admit(place, 1)) Access(Mode::Read, type, place, {0, BytesOf(type, 1), 1, 0, 1, 0});
+    bool known;
+    const uint64_t bits = KnownBytes(place, BytesOf(type, 1), known);
+    return known ? bits : UnknownValue(type);
+}
+
+TX_CALL(void, store)(tx::Type type, uint64_t address, uint64_t lease, uint64_t) {
+    const tx::Place place = tx::Resolve(address, lease);
+    if (tx::Admit(place, 1)) tx::Access(tx::Mode::Write, type, place, {0, tx::BytesOf(type, 1), 1, 0, 1, 0});
+}
+
+TX_CALL(uint64_t, computed_value)() { return tx::UnknownValue(tx::Type::uint64); }
+
+TX_CALL(uint64_t, constant)(uint64_t address, int32_t bytes) {
+    bool known;
+    return tx::KnownBytes(tx::Resolve(address, 0), tx::Most(bytes, 0), known);
+}
+
+TX_CALL(void, set_atomic)(tx::Atomic atomic) { tx::memories.atomic = atomic; }

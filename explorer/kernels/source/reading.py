@@ -1,0 +1,140 @@
+"""An operator's folder, zip or file as a case."""
+
+import io
+import os
+import posixpath
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from explorer.basics.decoding import decode_text
+from explorer.basics.errors import CaseError, in_field, quoted
+from explorer.basics.messages import Message
+from explorer.core.cases.document import VERSION, read_file
+from explorer.hardware.chips import CHIPS
+from explorer.kernels.source.building.project import SOURCE_SUFFIXES, Project, is_skipped
+from explorer.kernels.source.fields import Problem, relative_path
+from explorer.kernels.source.limits import MAX_FILES, MAX_SOURCE_BYTES, MAX_ZIP_BYTES, MAX_ZIP_ENTRIES
+from explorer.kernels.source.operator import Operator
+from explorer.kernels.source.tensors import choose_dtypes, operands_of
+from explorer.kernels.source.tracing.host_calls import default_of
+
+DEFAULT_CHIP = "910B2"
+# Neither extent is a multiple of anything, so the first picture has tails.
+EXAMPLE_SHAPE = [1001, 777]
+_CHIP_OF_CONFIG = {
+    "ascend910b": DEFAULT_CHIP,
+    "ascend910_93": "910_9391",
+    "ascend950": "950PR_9589",
+    "ascend910_95": "950PR_9589",
+    "ascend310p": "310P3",
+}
+_FIELD = "problem.files"
+
+
+def _within_limits(sizes: Iterable[int]) -> None:
+    sizes = list(sizes)
+    if len(sizes) > MAX_FILES or sum(sizes) > MAX_SOURCE_BYTES:
+        reason = Message(
+            "there are {count:,} source files with {size:,} bytes; the limits are {files} files and {limit:,} bytes. "
+            "Give the folder of one operator",
+            count=len(sizes),
+            size=sum(sizes),
+            files=MAX_FILES,
+            limit=MAX_SOURCE_BYTES,
+        )
+        raise CaseError(_FIELD, reason)
+
+
+def _kept(paths: Iterable[str]) -> dict[str, str]:
+    """The source files, each with its path below the folder that holds them all. Tests and examples are left out."""
+    sources = {path: path.replace("\\", "/") for path in paths if path.lower().endswith(SOURCE_SUFFIXES)}
+    with in_field(_FIELD):
+        sources = {path: relative_path(plain) for path, plain in sources.items() if "__MACOSX/" not in plain}
+    top = posixpath.commonpath([posixpath.dirname(plain) for plain in sources.values()]) if sources else ""
+    if posixpath.basename(top) in ("op_host", "op_kernel"):
+        top = posixpath.dirname(top)
+    below = {path: plain.removeprefix(f"{top}/") if top else plain for path, plain in sources.items()}
+    return {path: plain for path, plain in below.items() if not is_skipped(plain)}
+
+
+def _text(data: bytes) -> str:
+    return decode_text(data).replace("\r\n", "\n")
+
+
+def _unzipped(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if len(archive.infolist()) > MAX_ZIP_ENTRIES:
+                raise CaseError(
+                    _FIELD,
+                    Message(
+                        "{name} has more than {limit:,} entries, which is the limit",
+                        name=quoted(name),
+                        limit=MAX_ZIP_ENTRIES,
+                    ),
+                )
+            kept = _kept(archive.namelist())
+            _within_limits(archive.getinfo(path).file_size for path in kept)
+            yield from ((plain, archive.read(path)) for path, plain in kept.items())
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as fault:
+        raise CaseError(
+            _FIELD, Message("{name} cannot be unpacked: {cause}", name=quoted(name), cause=str(fault)[:120])
+        ) from None
+
+
+def source_files(uploads: Mapping[str, bytes]) -> dict[str, str]:
+    """The text of the source files among some files and zips, by relative path."""
+    kept = _kept(uploads)
+    _within_limits(len(uploads[path]) for path in kept)
+    contents = {plain: uploads[path] for path, plain in kept.items()}
+    for name, data in uploads.items():
+        if name.lower().endswith(".zip"):
+            contents |= dict(_unzipped(name, data))
+    if not contents:
+        raise CaseError(
+            _FIELD,
+            Message(
+                "there is no source file; the names must end in one of {suffixes}", suffixes=" ".join(SOURCE_SUFFIXES)
+            ),
+        )
+    return {path: _text(contents[path]) for path in sorted(contents)}
+
+
+def files_at(path: str | os.PathLike[str]) -> dict[str, str]:
+    root = Path(path)
+    if not root.is_dir():
+        return source_files({root.name: read_file(root, MAX_ZIP_BYTES, "path")})
+    kept = _kept(file.relative_to(root).as_posix() for file in root.rglob("*") if file.is_file())
+    _within_limits((root / name).stat().st_size for name in kept)
+    return source_files({name: read_file(root / name, MAX_SOURCE_BYTES, "path") for name in kept})
+
+
+def case_of(files: Mapping[str, str], entry: str | None = None) -> dict[str, Any]:
+    """A case with what the source says: its chip, tensors, types and attributes. The first input gets an example
+    shape.
+    """
+    problem = Problem.parse({"files": files, "entry": entry}, "problem")
+    configs = Operator(Project(problem.files, CHIPS[DEFAULT_CHIP]["arch"])).declaration.chips
+    chip = next((chip for config, chip in _CHIP_OF_CONFIG.items() if config in configs), DEFAULT_CHIP)
+    operator = Operator(Project(problem.files, CHIPS[chip]["arch"]), entry)
+    tensors: dict[str, dict[str, Any]] = {}
+    if operator.declaration.tensors:
+        operands = operands_of(problem, operator.tensors)
+        choose_dtypes(operands)
+        for name, operand in operands.items():
+            known = {"shape": None if tensors else EXAMPLE_SHAPE, "dtype": operand.dtype, "output": operand.is_output}
+            tensors[name] = {field: value for field, value in known.items() if value}
+    defaults = {name: default_of(attribute) for name, attribute in operator.declaration.attributes.items()}
+    # JSON has no infinity. An attribute that is left out keeps its default anyway.
+    attributes = {name: value for name, value in defaults.items() if not re.search("None|inf|nan", str(value))}
+    filled = problem.given() | {"tensors": tensors, "attrs": attributes}
+    return {"version": VERSION, "kernel": "source", "hardware": {"chip": chip}, "problem": filled}
+
+
+def read_operator(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """A case for the operator in a folder, a zip or one file. Change its shapes, and give it to `plan`."""
+    return case_of(files_at(path))

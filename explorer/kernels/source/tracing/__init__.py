@@ -1,0 +1,1 @@
+"""Running an operator's modules in the sandbox, and what that records."""

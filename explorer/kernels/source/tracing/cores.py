@@ -1,0 +1,116 @@
+"""Run the kernel once for each core of a launch."""
+
+import weakref
+from functools import partial
+
+import numpy as np
+
+from explorer.basics.arith import Array, Column
+from explorer.kernels.source.building.kernel import BuiltKernel
+from explorer.kernels.source.launch import Launch
+from explorer.kernels.source.limits import MAX_GM_RECORDS, MAX_RECORDS
+from explorer.kernels.source.tracing.sandbox import Frame, Halt, Sandbox
+from explorer.kernels.source.tracing.trace import Tables, Trace
+
+_RETRACED_CORES = 4
+
+
+class Cores:
+    """A sandbox that is set up for one launch. Each core starts from the same memory."""
+
+    def __init__(self, launch: Launch, kernel: BuiltKernel) -> None:
+        self.launch, self.kernel = launch, kernel
+        self.sandbox = sandbox = Sandbox(kernel.module)
+        for buffer in launch.buffers:
+            address = sandbox.runtime("add_gm", buffer.byte_size, buffer.contents is not None)
+            if buffer.contents:
+                sandbox.runtime_memory[address:][: buffer.byte_size] = np.frombuffer(buffer.contents, np.uint8)[
+                    : buffer.byte_size
+                ]
+        self._arguments = sandbox.put(np.array([sandbox.put(data) for data in launch.arguments], np.uint64).tobytes())
+        sandbox.save()
+        self.streams: list[tuple[Array, Column]] = []
+        self._records = self._gm_records = 0
+        # A strong reference would form a cycle, and keep the sandbox's memory until the next collection.
+        sandbox.on_drain = partial(Cores.drain, weakref.proxy(self))
+
+    def drain(self) -> bool:
+        """Take the runtime's records. False when there are too many."""
+        self.streams.append(Tables(self.sandbox).streams())
+        self._records += len(self.streams[-1][0])
+        self._gm_records += len(self.streams[-1][1])
+        return self._records < MAX_RECORDS and self._gm_records < MAX_GM_RECORDS
+
+    def forget(self) -> None:
+        self.streams.clear()
+        self._records = self._gm_records = 0
+
+    def run(self, core: int, unknown: int = 0, stop_after: int = -1) -> tuple[Halt | None, int]:
+        """How the core ended, and the digest of its addresses. `unknown` chooses what unknown data reads as."""
+        sandbox, launch = self.sandbox, self.launch
+        sandbox.restore()
+        sandbox.runtime("begin_core", core, unknown, stop_after)
+        place = core, launch.block_dim, *launch.workspaces
+        halt = sandbox.call("tx_run_core", self.kernel.invoker, self.kernel.entry, self._arguments, *place)
+        return halt, sandbox.runtime("end_core", halt is None)
+
+
+def _trace_with(launch: Launch, kernel: BuiltKernel) -> Trace | None:
+    """None if the kernel uses a raw pointer that this build cannot follow."""
+    cores, trace = Cores(launch, kernel), Trace(is_whole=True)
+    sandbox, starts, digests = cores.sandbox, [0], []
+    for core in range(launch.block_dim):
+        halt, digest = cores.run(core)
+        starts.append(sandbox.runtime("position"))
+        digests.append(digest)
+        if sandbox.printed:
+            trace.printed[core] = "".join(sandbox.printed)
+            sandbox.printed.clear()
+        if sandbox.is_overdue and not halt and core + 1 < launch.block_dim:
+            halt = Halt("time", [])
+        if halt:
+            if halt.cause == "memory" and not kernel.recipe.traces_pointers:
+                return None
+            trace.halts[core] = halt
+            cores.drain()
+            if halt.cause == "time" or any(report.event == "Budget" for report in Tables(sandbox).reports()):
+                trace.is_whole = False
+                break
+    cores.drain()
+    tables = Tables(sandbox)
+    trace.stream, trace.offsets = (np.concatenate(parts) for parts in zip(*cores.streams, strict=True))
+    trace.core_starts, trace.places, trace.reports = np.array(starts), tables.places, tables.reports()
+    trace.shapes, trace.pools = tables.shapes(), tables.pools()
+    _find_dependence_on_data(cores, trace, digests)
+    return trace
+
+
+def _find_dependence_on_data(cores: Cores, trace: Trace, digests: list[int]) -> None:
+    """Values that are not known read as 0. Some cores run again with 3, to see whether any address changes."""
+    cores.forget()
+    readers = sorted({report.core for report in trace.reports if report.event == "DataRead"})
+    for core in dict.fromkeys([*readers[:_RETRACED_CORES], len(digests) - 1]) if readers else ():
+        cores.forget()
+        halt, digest = cores.run(core, unknown=3)
+        changed = digest ^ digests[core]
+        trace.gm_follows_data |= bool(changed >> 32) or bool(halt) != (core in trace.halts)
+        trace.chip_follows_data |= bool(changed % 2**32)
+
+
+def trace_launch(launch: Launch) -> Trace:
+    if not launch.kernel:
+        return Trace()
+    if trace := _trace_with(launch, launch.kernel):
+        return trace
+    launch.kernel = launch.kernel.with_traced_pointers()
+    return _trace_with(launch, launch.kernel) or Trace()
+
+
+def call_stack(launch: Launch, trace: Trace, position: int) -> list[Frame]:
+    """The user's calls that lead to a record, innermost first. The core runs again up to that record."""
+    core = int(trace.cores_at(np.array([position]))[0])
+    if not launch.kernel or position >= len(trace.stream):
+        return []
+    cores = Cores(launch, launch.kernel)
+    halt, _ = cores.run(core, stop_after=position - int(trace.core_starts[core]))
+    return halt.stack if halt else []

@@ -1,0 +1,174 @@
+"""Calls of the user's host functions: shape inference and tiling."""
+
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from explorer.basics.errors import CaseError, in_field, unknown
+from explorer.basics.messages import Message, sentences, verbatim
+from explorer.basics.parsing import parse_bool, parse_int, parse_int_list, parse_real
+from explorer.core.findings import Finding
+from explorer.hardware.chips import Hardware
+from explorer.kernels.source.abi import GRAPH_TYPES, TYPE_OF_CODE
+from explorer.kernels.source.building.diagnostics import user_path
+from explorer.kernels.source.building.host import DeclaredAttribute, Host
+from explorer.kernels.source.building.structs import Struct
+from explorer.kernels.source.limits import MAX_TENSORS
+from explorer.kernels.source.tensors import Operand
+from explorer.kernels.source.tracing.sandbox import Halt, Sandbox
+from explorer.kernels.source.tracing.trace import Report, Tables
+
+_UNDEFINED_TYPE = 28
+_MOST_ATTRIBUTES = 64
+_PLATFORM = ("arch", "cubeCores", "vectorCores", "ubSize", "l1Size", "l0aSize", "l0bSize", "l0cSize", "l2Size")
+_ITEM_TYPES = {"int": np.int64, "float": np.float32, "bool": np.bool_}
+
+
+@dataclass
+class HostTiling:
+    """What the tiling function gave. After a `refusal`, the rest means nothing."""
+
+    struct: Struct | None = None
+    data: bytes = b""
+    block_dim: int = 0
+    key: int = 0
+    workspace_bytes: int = 0
+    refusal: Finding | None = None
+    reports: list[Report] = field(default_factory=list)
+    printed: str = ""
+
+
+def _attribute_value(attribute: DeclaredAttribute, given: Any) -> Any:
+    if attribute.type == "string":
+        return str(given)
+    if attribute.type == "ints":
+        return parse_int_list(given)
+    parse = {"int": parse_int, "float": parse_real, "bool": parse_bool}[attribute.type.removesuffix("s")]
+    if attribute.type.endswith("s"):
+        return [
+            parse(item)
+            for item in (given if isinstance(given, list) else str(given).strip("[]").replace(",", " ").split())
+        ]
+    return parse(given)
+
+
+def default_of(attribute: DeclaredAttribute) -> Any:
+    if attribute.default is None:
+        return None
+    if attribute.type in ("float", "floats"):
+        # The shortest text that gives the same float32. It may be infinite.
+        numbers = [float(str(np.float32(text))) for text in attribute.default]
+        return numbers if attribute.type == "floats" else numbers[0]
+    return _attribute_value(attribute, attribute.default if attribute.type.endswith("s") else attribute.default[0])
+
+
+def attribute_values(declared: Mapping[str, DeclaredAttribute], given: Mapping[str, Any]) -> dict[str, Any]:
+    for name in given:
+        if name not in declared:
+            raise CaseError(f"problem.attrs.{name[:60]}", unknown(Message("attribute"), name, declared))
+    values = {}
+    for name, attribute in declared.items():
+        with in_field(f"problem.attrs.{name}"):
+            values[name] = (
+                default_of(attribute) if given.get(name) is None else _attribute_value(attribute, given[name])
+            )
+        if values[name] is None:
+            raise CaseError(f"problem.attrs.{name}", Message("is required, because the definition gives no default"))
+    return values
+
+
+def _prepared(host: Host, operands: Sequence[Operand], attributes: Mapping[str, Any], hardware: Hardware) -> Sandbox:
+    if sum(operand.count or 1 for operand in operands) > MAX_TENSORS or len(attributes) > _MOST_ATTRIBUTES:
+        reason = Message(
+            "the limits are {tensors} tensors and {attributes} attributes",
+            tensors=MAX_TENSORS,
+            attributes=_MOST_ATTRIBUTES,
+        )
+        raise CaseError("problem.tensors", reason)
+    sandbox = Sandbox(host.module)
+    sandbox.answers.clear()
+    sandbox.require(
+        "tx_set_platform", sandbox.put(struct.pack("<9q", *(getattr(hardware, name) for name in _PLATFORM)))
+    )
+    for position, operand in enumerate(operands):
+        alike = [one for one in host.declaration.tensors if one.is_output == operand.is_output]
+        earlier = sum(one.is_output == operand.is_output for one in operands[:position])
+        index = next((number for number, one in enumerate(alike) if one is operand.declared), earlier)
+        shape, contents = operand.shape or (), operand.contents()
+        code = GRAPH_TYPES[operand.dtype][0] if operand.dtype else _UNDEFINED_TYPE
+        extents, data = (
+            sandbox.put(np.array(shape, np.int64).tobytes()),
+            0 if contents is None else sandbox.put(contents),
+        )
+        for _ in range(operand.count or 1):
+            sandbox.require("tx_add_tensor", operand.is_output, index, code, len(shape), extents, data)
+    for name, value in attributes.items():
+        kind = host.declaration.attributes[name].type
+        try:
+            with np.errstate(over="ignore"):
+                data_bytes = (
+                    value.encode()
+                    if kind == "string"
+                    else np.array(value, _ITEM_TYPES[kind.removesuffix("s")]).tobytes()
+                )
+        except OverflowError:
+            raise CaseError(f"problem.attrs.{name}", Message("does not fit int64_t")) from None
+        sandbox.require(
+            "tx_add_attribute", sandbox.put(data_bytes.ljust(8, b"\0")), len(value) if isinstance(value, list) else -1
+        )
+    return sandbox
+
+
+def infer_outputs(host: Host, operands: Sequence[Operand], attributes: Mapping[str, Any], hardware: Hardware) -> None:
+    """Give the outputs the shapes and types that the case leaves open, as far as the host code knows them."""
+    outputs = [operand for operand in operands if operand.is_output for _ in range(operand.count or 1)]
+    if all(operand.shape is not None and operand.dtype for operand in outputs):
+        return
+    sandbox = _prepared(host, operands, attributes, hardware)
+    sandbox.call("tx_infer")
+    for operand, (code, has_shape, extents) in zip(outputs, sandbox.answered("inferred"), strict=False):
+        shape = tuple(np.frombuffer(bytes.fromhex(extents), np.int64).tolist())
+        operand.dtype = operand.dtype or TYPE_OF_CODE.get(int(code))
+        if operand.shape is None and has_shape == "1" and min(shape, default=0) >= 0:
+            operand.shape = shape
+
+
+def _refusal(host: Host, sandbox: Sandbox, halt: Halt | None, reports: Sequence[Report]) -> Finding:
+    file, line = host.tiling_place or (None, 0)
+    if division := next((report for report in reports if report.event == "DivisionByZero"), None):
+        message, file, line = Message("The tiling function divides by zero."), division.place.file, division.place.line
+    elif halt:
+        message = sentences(Message("The tiling function did not return."), halt.describe())
+        file, line = halt.stack[0][1:] if halt.stack else (file, line)
+    elif errors := sandbox.answered("error"):
+        path, number, *words = errors[0]
+        message = Message("The tiling function refuses this case: {reason}", reason=verbatim(" ".join(words).strip()))
+        file, line = user_path(path), int(number)
+    else:
+        message = Message("The tiling function returns a failure for this case, and logs no reason.")
+        if returns := sandbox.answered("failed_at"):
+            file, line = user_path(returns[0][0]), int(returns[0][1])
+    return Finding("host-refuses", message, file=file, line=line if file else None)
+
+
+def run_tiling(
+    host: Host, operands: Sequence[Operand], attributes: Mapping[str, Any], hardware: Hardware
+) -> HostTiling:
+    sandbox = _prepared(host, operands, attributes, hardware)
+    halt = sandbox.call("tx_tile")
+    if halt and halt.cause == "undefined":
+        raise halt.refusal()
+    structs = [host.layouts.named(name) for (name,) in sandbox.answered("struct")]
+    result = HostTiling(
+        next(filter(None, reversed(structs)), None), reports=Tables(sandbox).reports(), printed="".join(sandbox.printed)
+    )
+    if halt or sandbox.answered("tiled")[-1][0] != "0":
+        result.refusal = _refusal(host, sandbox, halt, result.reports)
+    else:
+        _, *numbers, data = sandbox.answered("tiled")[-1]
+        result.block_dim, result.key, result.workspace_bytes = map(int, numbers)
+        result.data = bytes.fromhex(data)
+    return result
