@@ -52,6 +52,11 @@ class Kernel:
     showcase: Message | None = None
     bare_matrix: str | None = None
 
+    @property
+    def has_shape(self) -> bool:
+        """Whether its cases describe tensors, which can be compared and made smaller."""
+        return self.is_tiled or self.bare_matrix is not None
+
     def chip_findings(self, hardware: Hardware) -> Iterator[Finding]:
         if self.modelled_archs is not None and hardware.arch not in self.modelled_archs:
             message = Message(

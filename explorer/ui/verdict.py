@@ -46,7 +46,7 @@ def show_verdict(page: Page[Any], with_buttons: bool = True) -> None:
     with st.container(key="verdict"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(verdict_line(plan), help=explanation if plan.kernel.is_tiled else None)
-            if with_buttons and plan.kernel.is_tiled and any(finding.severity == "error" for finding in findings):
+            if with_buttons and plan.kernel.has_shape and any(finding.severity == "error" for finding in findings):
                 st.page_link(
                     page_path("shrink"),
                     label="Find the smallest failing shape",

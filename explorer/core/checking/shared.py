@@ -24,6 +24,7 @@ from explorer.hardware.chips import Hardware
 
 def check_log(log: AccessLog, hardware: Hardware) -> Iterator[Finding]:
     blocks = log.blocks
+    yield from blocks.formulas.ambiguities(blocks.table)
     yield from allocations(log.buffers, hardware)
     found = [] if blocks.is_folded else list(_stretch_findings(blocks, blocks.table, log.records, blocks.unit))
     yield from found

@@ -231,7 +231,6 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
 
     def own_findings(self) -> Iterator[Finding]:
         yield from dict.fromkeys(self._early_findings)
-        yield from self.formulas.ambiguities(self.table)
         for field, text in _expressions(self.problem.model_dump(include=_EXPRESSION_SECTIONS), "problem"):
             yield from ambiguous_comments(text, field, self.table.knows)
         for records in self.log.records:

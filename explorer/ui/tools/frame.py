@@ -16,6 +16,7 @@ from explorer.ui.state import state_of
 from explorer.ui.widgets import bound, show_refusal
 
 TILED_KERNELS = [name for name in NAMES if kernel_named(name).is_tiled]
+SHAPED_KERNELS = [name for name in NAMES if kernel_named(name).has_shape]
 
 
 def show_tool_page(
