@@ -1,8 +1,10 @@
 """The ready-made cases in data/presets."""
 
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from explorer.basics.paths import DATA
@@ -17,11 +19,22 @@ class Preset:
     case: dict[str, Any]
 
 
+def _files(folder: Path, change: Mapping[str, str] | None) -> dict[str, str]:
+    """The source of an example operator, with one piece of text replaced."""
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+    if change:
+        files[change["file"]] = files[change["file"]].replace(change["old"], change["new"])
+    return files
+
+
 @cache
 def presets(kernel: str) -> dict[str, Preset]:
     """By name, in the file's order. A page opens on the first."""
     found = {}
     for name, entry in tomllib.loads((DATA / "presets" / f"{kernel}.toml").read_text(encoding="utf-8")).items():
         title, note, broken = entry.pop("title"), entry.pop("note"), entry.pop("broken", False)
+        if folder := entry.pop("folder", None):
+            entry["problem"] = {"files": _files(DATA / folder, entry.pop("change", None)), **entry.get("problem", {})}
         found[name] = Preset(title, note, broken, {"version": VERSION, "kernel": kernel, **entry})
     return found

@@ -82,7 +82,7 @@ def _chip_buffer(name: str, pool: np.void, shapes: Array) -> Buffer:
     )
 
 
-def _groups(keys: Column) -> Iterator[tuple[int, Column]]:
+def _groups(keys: Array) -> Iterator[tuple[int, Column]]:
     """Each key with the positions that have it, in their order."""
     order = np.argsort(keys, kind="stable")
     for members in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else ():
@@ -243,7 +243,7 @@ def _block_columns(index: TraceIndex, chunks: Sequence[Records]) -> dict[str, Co
             opens = np.flatnonzero((np.diff(rows, prepend=-1) > 0) & (records.sequence < firsts[rows]))
             firsts[rows[opens]], offsets[rows[opens]] = records.sequence[opens], records.boxes.offset[opens]
             if buffer.role == "output" and records.mode != "read":
-                columns["line"][rows], written = records.cause(0).line, written + sizes
+                columns["line"][rows], written = records.cause(0).line or 0, written + sizes
         columns |= {f"{buffer.name}Offset": offsets, f"{buffer.name}Count": counts}
     return columns | {"isTail": ((written > 0) & (written < written.max(initial=0))).astype(np.int64)}
 

@@ -23,7 +23,9 @@ def pool_names(trace: Trace, files: Mapping[str, str], taken: set[str]) -> list[
     """A name for each row of `trace.pools`. Later allocations with the same name get a number, as in 'tmp#2'."""
     places = [trace.places[site] for site in trace.pools["site"]]
     lines = {
-        path: without_comments(files[path]).split("\n") for path in {place.file for place in places} if path in files
+        path: without_comments(files[path]).split("\n")
+        for path in {place.file or "" for place in places}
+        if path in files
     }
     plain = {place: _name(place, lines) for place in set(places)}
     counts = dict.fromkeys({*taken, *SPACES}, 1)

@@ -128,7 +128,7 @@ def choose_dtypes(operands: Mapping[str, Operand]) -> Message | None:
         return Message("The operator's definition lists no combination of types with {types}.", types=chosen)
     for operand in listed:
         operand.dtype = operand.dtype or next(filter(None, allowed(operand, column or 0)))
-    by_declared_name = {operand.declared.name: operand for operand in reversed(operands.values())}
+    by_declared_name = {operand.declared.name: operand for operand in reversed([*operands.values()])}
     for operand in operands.values():
         if not operand.dtype and (leader := by_declared_name.get(operand.declared.follows or "")):
             operand.dtype = leader.dtype

@@ -80,7 +80,7 @@ def _declaration(answers: Iterable[list[str]]) -> Declaration:
         elif tensor := tensors.get(tuple(fields[:2])):
             _describe(tensor, kind, fields[2])
         elif kind == "attribute":
-            declared.attributes[fields[0]] = DeclaredAttribute(*fields[:2])
+            declared.attributes[fields[0]] = DeclaredAttribute(fields[0], fields[1])
         elif kind == "has_default":
             declared.attributes[fields[0]].default = []
         elif kind == "default":

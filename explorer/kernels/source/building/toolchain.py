@@ -198,7 +198,7 @@ class Workshop:
         for name, code in zip(names, objects, strict=True):
             (self.folder / name).write_bytes(code)
         options = [
-            "--unresolved-symbols=ignore-all",
+            "--allow-undefined",
             "--allow-multiple-definition",
             "--export=__stack_pointer",
             "--export=__heap_base",

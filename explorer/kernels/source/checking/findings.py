@@ -113,7 +113,9 @@ def _unwritten(log: SourceLog, launch: Launch) -> Iterator[Placed]:
                     report.position,
                 )
                 continue
-            before = log.positions_touching(buffer.name, (finding.address or 0) - 1) if writes else []
+            before = (
+                log.positions_touching(buffer.name, (finding.address or 0) - 1) if writes else np.zeros(0, np.int64)
+            )
             position = next(iter([*before, *(records.sequence[0] for records in writes)]), None)
             entry = launch.kernel.recipe.entry if launch.kernel else None
             place = entry if position is None else trace.place_at(position)

@@ -124,6 +124,20 @@ def _python_functions() -> "wasmtime.Linker":
     return _closed_at_exit(linker)
 
 
+def _exports(instance: "wasmtime.Instance", store: "wasmtime.Store") -> Any:
+    return instance.exports(store)
+
+
+def _demangled(symbol: str) -> str:
+    """The names at the start of a mangled symbol: 'a::other' for '_ZN1a5otherEi'."""
+    names, rest = [], re.sub(r"^_Z[NKSt]*", "", symbol)
+    while length := re.match(r"\d+", rest):
+        end = length.end() + int(length[0])
+        names.append(rest[length.end() : end])
+        rest = rest[end:]
+    return "::".join(names) or symbol
+
+
 def _plain_name(function: str) -> str:
     """'Scale::Process' for 'void Scale<float>::Process<1>(unsigned int)'."""
     while (shorter := re.sub(r"<[^<>]*>", "", function)) != function:
@@ -151,15 +165,17 @@ class Sandbox:
         store.set_fuel(FUEL)
         with _setting_up:
             python, runtime = _python_functions(), _runtime()
-        self._runtime: Any = python.instantiate(store, runtime).exports(store)
+        self._runtime = _exports(python.instantiate(store, runtime), store)
         try:
-            imports = [
-                self._runtime[wanted.name]
-                if wanted.module == "runtime" and wanted.name in RUNTIME_CALLS
-                else python.get(store, wanted.module, wanted.name or "")
-                for wanted in module.imports
-            ]
-            self._user: Any = wasmtime.Instance(store, module, imports).exports(store)
+            linker = wasmtime.Linker(_engine())
+            for wanted in module.imports:
+                name = wanted.name or ""
+                if wanted.module == "python":
+                    linker.define(store, "python", name, python.get(store, "python", name))
+                elif wanted.module == "runtime" and name in RUNTIME_CALLS:
+                    linker.define(store, "runtime", name, self._runtime[name])
+            linker.define_unknown_imports_as_traps(module)
+            self._user = _exports(linker.instantiate(store, module), store)
         except (wasmtime.WasmtimeError, wasmtime.Trap) as fault:
             raise SourceError(
                 Message("the code cannot start in the sandbox: {cause}", cause=str(fault)[:200])
@@ -277,8 +293,8 @@ def _halt(trap: str) -> Halt:
     frames = ((found["name"], user_path(found["path"]), int(found["line"])) for found in _FRAME.finditer(trap))
     stack = [Frame(_plain_name(name), path, line) for name, path, line in frames if path]
     innermost = next((line for line in trap.splitlines() if " - " in line), "")
-    if undefined := re.search(r"undefined\w*:(.*)", innermost):
-        return Halt("undefined", stack, _plain_name(undefined[1]))
+    if undefined := re.search(r"unknown import: `\w*::(.*?)`", trap):
+        return Halt("undefined", stack, _demangled(undefined[1]))
     causes: dict[str, Any] = {"fuel": "time", "out of bounds": "memory", "stack exhausted": "stack"}
     reason = trap.rpartition("wasm trap")[2]
     cause = next((cause for words, cause in causes.items() if words in reason), None)

@@ -11,16 +11,54 @@ enum class Space : int32_t { GM, UB, L1, L0A, L0B, L0C, BT, FB };
 enum class Mode : int32_t { Read, Write, Accumulate, Scratch, Signal, Wait, Barrier, Allocate };
 
 // Named as the project names them. `bit` is the type of a mask.
-enum class Type : int32_t { uint8, int8, uint16, int16, uint32, int32, uint64, int64, float16, bfloat16, float32,
-                            float64, boolean, int4, bit };
+enum class Type : int32_t {
+    uint8,
+    int8,
+    uint16,
+    int16,
+    uint32,
+    int32,
+    uint64,
+    int64,
+    float16,
+    bfloat16,
+    float32,
+    float64,
+    boolean,
+    int4,
+    bit
+};
 
 enum class Atomic : int32_t { None, Add, Max, Min };
 
 // What the runtime reports beside the records. events.py has a message for each.
 enum class Event : int32_t {
-    Unallocated, Misaligned, FieldRange, RoundedDown, Race, RaceUnchecked, NoFreeTensor, EmptyQueue, NoFlag,
-    QueueFull, FlagSetTwice, UsedAfterFree, FreedTwice, ForeignTensor, TensorLeft, FlagLeft, QueueNotInitialised,
-    NoEventId, Wrap, DivisionByZero, Assertion, Approximate, Unsupported, DataRead, CrossCoreFlag, Budget
+    Unallocated,
+    Misaligned,
+    FieldRange,
+    RoundedDown,
+    Race,
+    RaceUnchecked,
+    NoFreeTensor,
+    EmptyQueue,
+    NoFlag,
+    QueueFull,
+    FlagSetTwice,
+    UsedAfterFree,
+    FreedTwice,
+    ForeignTensor,
+    TensorLeft,
+    FlagLeft,
+    QueueNotInitialised,
+    NoEventId,
+    Wrap,
+    DivisionByZero,
+    Assertion,
+    Approximate,
+    Unsupported,
+    DataRead,
+    CrossCoreFlag,
+    Budget
 };
 
 enum class Operation : int32_t { Add, Subtract, Multiply, Negate, Divide, Convert };

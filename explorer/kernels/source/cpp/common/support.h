@@ -25,6 +25,8 @@ extern bool hasWrapped;
 
 // A string that ends in "[T = the qualified name]".
 template <typename T>
-constexpr const char* NameOf() { return __PRETTY_FUNCTION__; }
+constexpr const char* NameOf() {
+    return __PRETTY_FUNCTION__;
+}
 
 }  // namespace tx

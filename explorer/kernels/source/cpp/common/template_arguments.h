@@ -14,15 +14,38 @@
 #define ASCENDC_TPL_OUTPUT(index) (900000000 + (index))
 
 enum : uint32_t {
-    ASCENDC_TPL_AIV_ONLY = 0, ASCENDC_TPL_AIC_ONLY = 1, ASCENDC_TPL_MIX_AIV_1_0 = 4, ASCENDC_TPL_MIX_AIC_1_0 = 5,
-    ASCENDC_TPL_MIX_AIC_1_1 = 6, ASCENDC_TPL_MIX_AIC_1_2 = 7, ASCENDC_TPL_AICORE = 8, ASCENDC_TPL_VECTORCORE = 9,
-    ASCENDC_TPL_MIX_AICORE = 10, ASCENDC_TPL_MIX_VECTOR_CORE = 11
+    ASCENDC_TPL_AIV_ONLY = 0,
+    ASCENDC_TPL_AIC_ONLY = 1,
+    ASCENDC_TPL_MIX_AIV_1_0 = 4,
+    ASCENDC_TPL_MIX_AIC_1_0 = 5,
+    ASCENDC_TPL_MIX_AIC_1_1 = 6,
+    ASCENDC_TPL_MIX_AIC_1_2 = 7,
+    ASCENDC_TPL_AICORE = 8,
+    ASCENDC_TPL_VECTORCORE = 9,
+    ASCENDC_TPL_MIX_AICORE = 10,
+    ASCENDC_TPL_MIX_VECTOR_CORE = 11
 };
 
 enum C_DataType : uint32_t {
-    C_DT_FLOAT = 0, C_DT_FLOAT16 = 1, C_DT_INT8 = 2, C_DT_INT32 = 3, C_DT_UINT8 = 4, C_DT_INT16 = 6, C_DT_UINT16 = 7,
-    C_DT_UINT32 = 8, C_DT_INT64 = 9, C_DT_UINT64 = 10, C_DT_DOUBLE = 11, C_DT_BOOL = 12, C_DT_COMPLEX64 = 16,
-    C_DT_COMPLEX128 = 17, C_DT_BF16 = 27, C_DT_INT4 = 29, C_DT_UINT1 = 30, C_DT_INT2 = 31, C_DT_COMPLEX32 = 33
+    C_DT_FLOAT = 0,
+    C_DT_FLOAT16 = 1,
+    C_DT_INT8 = 2,
+    C_DT_INT32 = 3,
+    C_DT_UINT8 = 4,
+    C_DT_INT16 = 6,
+    C_DT_UINT16 = 7,
+    C_DT_UINT32 = 8,
+    C_DT_INT64 = 9,
+    C_DT_UINT64 = 10,
+    C_DT_DOUBLE = 11,
+    C_DT_BOOL = 12,
+    C_DT_COMPLEX64 = 16,
+    C_DT_COMPLEX128 = 17,
+    C_DT_BF16 = 27,
+    C_DT_INT4 = 29,
+    C_DT_UINT1 = 30,
+    C_DT_INT2 = 31,
+    C_DT_COMPLEX32 = 33
 };
 enum C_Format : uint32_t { C_FORMAT_NCHW = 0, C_FORMAT_NHWC = 1, C_FORMAT_ND = 2, C_FORMAT_FRACTAL_NZ = 29 };
 
@@ -83,7 +106,8 @@ constexpr uint64_t DecodeKey(const TemplateParameter (&parameters)[COUNT], uint6
 #define ASCENDC_TPL_DATATYPE_DECL(...) ::tx::TemplateParameter(8)
 #define ASCENDC_TPL_FORMAT_DECL(...) ::tx::TemplateParameter(8)
 #define ASCENDC_TPL_KERNEL_TYPE_DECL(...) ::tx::TemplateParameter(8)
-#define ASCENDC_TPL_ARGS_DECL(name, ...) static constexpr ::tx::TemplateParameter txTemplateParameters[] = {__VA_ARGS__};
+#define ASCENDC_TPL_ARGS_DECL(name, ...) \
+    static constexpr ::tx::TemplateParameter txTemplateParameters[] = {__VA_ARGS__};
 #define ASCENDC_TPL_SEL(...)
 #define GET_TPL_TILING_KEY(...) ::tx::EncodeKey(txTemplateParameters, __VA_ARGS__)
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))

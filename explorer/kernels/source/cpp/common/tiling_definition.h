@@ -20,12 +20,12 @@ struct TilingDefinition {
 
 #define BEGIN_TILING_DATA_DEF(Name) struct Name : ::tx::TilingDefinition<Name> {
 #define END_TILING_DATA_DEF }
-#define TILING_DATA_FIELD_DEF(Type, name)             \
-    Type name{};                                      \
+#define TILING_DATA_FIELD_DEF(Type, name)               \
+    Type name{};                                        \
     void set_##name(Type value) { this->name = value; } \
     Type get_##name() const { return this->name; }
-#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                                           \
-    Type name[count]{};                                                                        \
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                                              \
+    Type name[count]{};                                                                           \
     void set_##name(const Type* values) { std::memmove(this->name, values, sizeof(this->name)); } \
     Type* get_##name() { return this->name; }
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) alignas(8) Type name;

@@ -33,7 +33,9 @@ public:
 class RuntimeAttrs {
 public:
     template <typename T>
-    const T* GetAttrPointer(size_t index) const { return index < count ? static_cast<const T*>(values[index]) : nullptr; }
+    const T* GetAttrPointer(size_t index) const {
+        return index < count ? static_cast<const T*>(values[index]) : nullptr;
+    }
     const int64_t* GetInt(size_t index) const { return GetAttrPointer<int64_t>(index); }
     const float* GetFloat(size_t index) const { return GetAttrPointer<float>(index); }
     const bool* GetBool(size_t index) const { return GetAttrPointer<bool>(index); }
@@ -107,11 +109,15 @@ public:
     const Tensor* GetOutputDesc(size_t index) const { return tx::node.outputs.At(index); }
     const Tensor* GetOptionalInputDesc(size_t index) const { return tx::node.inputs.Declared(index); }
     const Tensor* GetRequiredInputDesc(size_t index) const { return tx::node.inputs.Declared(index); }
-    const Tensor* GetDynamicInputDesc(size_t index, size_t within) const { return tx::node.inputs.Declared(index, within); }
+    const Tensor* GetDynamicInputDesc(size_t index, size_t within) const {
+        return tx::node.inputs.Declared(index, within);
+    }
     const Tensor* GetInputTensor(size_t index) const { return GetInputDesc(index); }
     const Tensor* GetOptionalInputTensor(size_t index) const { return GetOptionalInputDesc(index); }
     const Tensor* GetRequiredInputTensor(size_t index) const { return GetOptionalInputDesc(index); }
-    const Tensor* GetDynamicInputTensor(size_t index, size_t within) const { return GetDynamicInputDesc(index, within); }
+    const Tensor* GetDynamicInputTensor(size_t index, size_t within) const {
+        return GetDynamicInputDesc(index, within);
+    }
     fe::PlatFormInfos* GetPlatformInfo() const { return &tx::node.platform; }
 };
 
@@ -134,7 +140,9 @@ public:
     }
     TilingData* GetRawTilingData() { return &tx::node.tiling; }
     template <typename T = void>
-    const T* GetCompileInfo() const { return static_cast<const T*>(tx::node.compileInfo); }
+    const T* GetCompileInfo() const {
+        return static_cast<const T*>(tx::node.compileInfo);
+    }
     size_t* GetWorkspaceSizes(size_t) { return tx::node.workspaces; }
     uint32_t GetBlockDim() const { return tx::node.blockDim; }
     uint64_t GetTilingKey() const { return tx::node.tilingKey; }
@@ -153,7 +161,9 @@ public:
 class TilingParseContext : public ExtendedKernelContext {
 public:
     template <typename T>
-    T* GetCompiledInfo() const { return static_cast<T*>(tx::node.compileInfo); }
+    T* GetCompiledInfo() const {
+        return static_cast<T*>(tx::node.compileInfo);
+    }
 };
 
 class InferShapeContext : public ExtendedKernelContext {

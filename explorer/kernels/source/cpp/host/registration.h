@@ -26,14 +26,19 @@ inline void RegisterTiling(TilingFunction function, const char* file, int line) 
 }
 
 // A setting that does not change what is traced.
-#define TX_IGNORED(Class, name)                                          \
-    template <typename... Arguments>                                     \
-    Class& name(const Arguments&...) { return *this; }                   \
-    template <typename Item>                                             \
-    Class& name(std::initializer_list<Item>) { return *this; }
+#define TX_IGNORED(Class, name)                \
+    template <typename... Arguments>           \
+    Class& name(const Arguments&...) {         \
+        return *this;                          \
+    }                                          \
+    template <typename Item>                   \
+    Class& name(std::initializer_list<Item>) { \
+        return *this;                          \
+    }
 
 struct Registration {
-    Registration& Tiling(TilingFunction function, size_t = 0, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    Registration& Tiling(TilingFunction function, size_t = 0, const char* file = __builtin_FILE(),
+                         int line = __builtin_LINE()) {
         RegisterTiling(function, file, line);
         return *this;
     }
@@ -87,7 +92,9 @@ public:
         return *this;
     }
     template <typename... Rest>
-    OpParamDef& ValueDepend(Rest...) { return Say("needs_values", 1); }
+    OpParamDef& ValueDepend(Rest...) {
+        return Say("needs_values", 1);
+    }
     TX_IGNORED(OpParamDef, Format)
     TX_IGNORED(OpParamDef, FormatList)
     TX_IGNORED(OpParamDef, UnknownShapeFormat)
@@ -127,7 +134,9 @@ private:
         return *this;
     }
     template <typename T>
-    OpAttrDef& Say(const char* type, const char* format, T value) { return SayAll(type, format, std::vector<T>{value}); }
+    OpAttrDef& Say(const char* type, const char* format, T value) {
+        return SayAll(type, format, std::vector<T>{value});
+    }
     template <typename Values>
     OpAttrDef& SayAll(const char* type, const char* format, const Values& values) {
         Say(type);
@@ -158,7 +167,8 @@ public:
 
 class OpAICoreDef {
 public:
-    OpAICoreDef& SetTiling(tx::TilingFunction function, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    OpAICoreDef& SetTiling(tx::TilingFunction function, const char* file = __builtin_FILE(),
+                           int line = __builtin_LINE()) {
         tx::RegisterTiling(function, file, line);
         return *this;
     }

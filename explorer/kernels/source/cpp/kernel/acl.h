@@ -11,11 +11,18 @@ using aclrtContext = void*;
 using aclFloat16 = uint16_t;
 constexpr aclError ACL_SUCCESS = 0, ACL_ERROR_NONE = 0;
 enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
-enum aclrtMemcpyKind { ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_DEVICE_TO_DEVICE };
+enum aclrtMemcpyKind {
+    ACL_MEMCPY_HOST_TO_HOST,
+    ACL_MEMCPY_HOST_TO_DEVICE,
+    ACL_MEMCPY_DEVICE_TO_HOST,
+    ACL_MEMCPY_DEVICE_TO_DEVICE
+};
 
 #define TX_SUCCEEDS(name)            \
     template <typename... Arguments> \
-    aclError name(Arguments...) { return ACL_SUCCESS; }
+    aclError name(Arguments...) {    \
+        return ACL_SUCCESS;          \
+    }
 TX_SUCCEEDS(aclInit)
 TX_SUCCEEDS(aclFinalize)
 TX_SUCCEEDS(aclrtSetDevice)

@@ -24,4 +24,4 @@
 namespace AscendC {
 using ::printf;
 #define PRINTF printf
-}
+}  // namespace AscendC

@@ -76,7 +76,8 @@ inline void CopyCount(Type type, const Pointer& target, bool toGm, const Pointer
     Begin("DataCopy", PipeOfCopy(toGm, fromGm), here);
     const int64_t asked = count * BitsOf(type) / 8, bytes = asked / BLOCK_BYTES * BLOCK_BYTES;
     CheckField("count", count, 0, 65535 * BLOCK_BYTES * 8 / BitsOf(type));
-    if (bytes != asked) tx_report(Event::RoundedDown, nullptr, count, bytes * 8 / BitsOf(type), toGm ? target.address : 0);
+    if (bytes != asked)
+        tx_report(Event::RoundedDown, nullptr, count, bytes * 8 / BitsOf(type), toGm ? target.address : 0);
     Copy(type, {target, bytes, 0, toGm}, {source, bytes, 0, fromGm}, 1);
 }
 
@@ -115,14 +116,14 @@ void CopyPaddedOut(const Pointer& target, const Pointer& source, const Params& p
 
 namespace AscendC {
 
-#define TX_DATA_COPY(Target, toGm, Source, fromGm)                                                 \
-    template <typename T>                                                                          \
-    void DataCopy(const Target<T>& dst, const Source<T>& src, uint32_t count, TX_HERE) {           \
-        tx::CopyCount(tx::TYPE<T>, dst.at, toGm, src.at, fromGm, count, here);                     \
-    }                                                                                              \
-    template <typename T>                                                                          \
+#define TX_DATA_COPY(Target, toGm, Source, fromGm)                                                     \
+    template <typename T>                                                                              \
+    void DataCopy(const Target<T>& dst, const Source<T>& src, uint32_t count, TX_HERE) {               \
+        tx::CopyCount(tx::TYPE<T>, dst.at, toGm, src.at, fromGm, count, here);                         \
+    }                                                                                                  \
+    template <typename T>                                                                              \
     void DataCopy(const Target<T>& dst, const Source<T>& src, const DataCopyParams& params, TX_HERE) { \
-        tx::CopyBlocks(tx::TYPE<T>, dst.at, toGm, src.at, fromGm, params, here);                   \
+        tx::CopyBlocks(tx::TYPE<T>, dst.at, toGm, src.at, fromGm, params, here);                       \
     }
 TX_DATA_COPY(LocalTensor, false, GlobalTensor, true)
 TX_DATA_COPY(GlobalTensor, true, LocalTensor, false)
@@ -151,11 +152,17 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Da
 }
 
 template <typename T>
-void SetAtomicAdd() { tx_set_atomic(tx::Atomic::Add); }
+void SetAtomicAdd() {
+    tx_set_atomic(tx::Atomic::Add);
+}
 template <typename T>
-void SetAtomicMax() { tx_set_atomic(tx::Atomic::Max); }
+void SetAtomicMax() {
+    tx_set_atomic(tx::Atomic::Max);
+}
 template <typename T>
-void SetAtomicMin() { tx_set_atomic(tx::Atomic::Min); }
+void SetAtomicMin() {
+    tx_set_atomic(tx::Atomic::Min);
+}
 inline void SetAtomicNone() { tx_set_atomic(tx::Atomic::None); }
 
 }  // namespace AscendC

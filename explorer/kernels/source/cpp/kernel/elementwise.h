@@ -4,59 +4,58 @@
 
 namespace AscendC {
 
-
-#define TX_UNARY(Name)                                                                                              \
-    template <typename T, bool isSetMask = true>                                                                    \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count, TX_HERE) {                \
-        tx::BeginCounted(#Name, tx::BITS<T>, count, isSetMask, here);                                               \
-        tx::Reads(src);                                                                                             \
-        tx::Writes(dst);                                                                                            \
-    }                                                                                                               \
-    template <typename T, bool isSetMask = true>                                                                    \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, tx::Mask mask, uint8_t repeatTime,              \
-              const UnaryRepeatParams& params, TX_HERE) {                                                           \
-        tx::BeginMasked(#Name, tx::BITS<T>, mask, repeatTime, isSetMask, here);                                     \
-        tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                                   \
-        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                                  \
+#define TX_UNARY(Name)                                                                                 \
+    template <typename T, bool isSetMask = true>                                                       \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count, TX_HERE) {   \
+        tx::BeginCounted(#Name, tx::BITS<T>, count, isSetMask, here);                                  \
+        tx::Reads(src);                                                                                \
+        tx::Writes(dst);                                                                               \
+    }                                                                                                  \
+    template <typename T, bool isSetMask = true>                                                       \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, tx::Mask mask, uint8_t repeatTime, \
+              const UnaryRepeatParams& params, TX_HERE) {                                              \
+        tx::BeginMasked(#Name, tx::BITS<T>, mask, repeatTime, isSetMask, here);                        \
+        tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                      \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                     \
     }
 
 // With `readsDst`, the call also takes the old value of its destination.
-#define TX_BINARY(Name, readsDst)                                                                                   \
-    template <typename T, bool isSetMask = true, typename U = T>                                                    \
+#define TX_BINARY(Name, readsDst)                                                                                      \
+    template <typename T, bool isSetMask = true, typename U = T>                                                       \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, const int32_t& count, \
-              TX_HERE) {                                                                                            \
-        tx::BeginCounted(#Name, tx::WIDEST<T, U>, count, isSetMask, here);                                          \
-        tx::Reads(src0);                                                                                            \
-        tx::Reads(src1);                                                                                            \
-        if (readsDst) tx::Reads(dst);                                                                               \
-        tx::Writes(dst);                                                                                            \
-    }                                                                                                               \
-    template <typename T, bool isSetMask = true, typename U = T>                                                    \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, tx::Mask mask,     \
-              uint8_t repeatTime, const BinaryRepeatParams& params, TX_HERE) {                                      \
-        tx::BeginMasked(#Name, tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);                                \
-        tx::Reads(src0, params.src0BlkStride, params.src0RepStride);                                                \
-        tx::Reads(src1, params.src1BlkStride, params.src1RepStride);                                                \
-        if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                     \
-        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                                  \
+              TX_HERE) {                                                                                               \
+        tx::BeginCounted(#Name, tx::WIDEST<T, U>, count, isSetMask, here);                                             \
+        tx::Reads(src0);                                                                                               \
+        tx::Reads(src1);                                                                                               \
+        if (readsDst) tx::Reads(dst);                                                                                  \
+        tx::Writes(dst);                                                                                               \
+    }                                                                                                                  \
+    template <typename T, bool isSetMask = true, typename U = T>                                                       \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, tx::Mask mask,        \
+              uint8_t repeatTime, const BinaryRepeatParams& params, TX_HERE) {                                         \
+        tx::BeginMasked(#Name, tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);                                   \
+        tx::Reads(src0, params.src0BlkStride, params.src0RepStride);                                                   \
+        tx::Reads(src1, params.src1BlkStride, params.src1RepStride);                                                   \
+        if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                        \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                                     \
     }
 
-#define TX_WITH_SCALAR(Name, readsDst)                                                                              \
-    template <typename T, bool isSetMask = true, typename U = T, typename Scalar>                                   \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scalar& scalar, const int32_t& count,     \
-              TX_HERE) {                                                                                            \
-        tx::BeginCounted(#Name, tx::WIDEST<T, U>, count, isSetMask, here);                                          \
-        tx::Reads(src);                                                                                             \
-        if (readsDst) tx::Reads(dst);                                                                               \
-        tx::Writes(dst);                                                                                            \
-    }                                                                                                               \
-    template <typename T, bool isSetMask = true, typename U = T, typename Scalar>                                   \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scalar& scalar, tx::Mask mask,            \
-              uint8_t repeatTime, const UnaryRepeatParams& params, TX_HERE) {                                       \
-        tx::BeginMasked(#Name, tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);                                \
-        tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                                   \
-        if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                     \
-        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                                  \
+#define TX_WITH_SCALAR(Name, readsDst)                                                                          \
+    template <typename T, bool isSetMask = true, typename U = T, typename Scalar>                               \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scalar& scalar, const int32_t& count, \
+              TX_HERE) {                                                                                        \
+        tx::BeginCounted(#Name, tx::WIDEST<T, U>, count, isSetMask, here);                                      \
+        tx::Reads(src);                                                                                         \
+        if (readsDst) tx::Reads(dst);                                                                           \
+        tx::Writes(dst);                                                                                        \
+    }                                                                                                           \
+    template <typename T, bool isSetMask = true, typename U = T, typename Scalar>                               \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scalar& scalar, tx::Mask mask,        \
+              uint8_t repeatTime, const UnaryRepeatParams& params, TX_HERE) {                                   \
+        tx::BeginMasked(#Name, tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);                            \
+        tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                               \
+        if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                 \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                              \
     }
 
 TX_UNARY(Abs)
@@ -88,7 +87,16 @@ TX_WITH_SCALAR(Muls, false)
 TX_WITH_SCALAR(ShiftLeft, false)
 TX_WITH_SCALAR(ShiftRight, false)
 
-enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD, CAST_HYBRID };
+enum class RoundMode : uint8_t {
+    CAST_NONE,
+    CAST_RINT,
+    CAST_FLOOR,
+    CAST_CEIL,
+    CAST_ROUND,
+    CAST_TRUNC,
+    CAST_ODD,
+    CAST_HYBRID
+};
 
 template <typename T, typename U>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, uint32_t count, TX_HERE) {
@@ -98,8 +106,8 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode&
 }
 
 template <typename T, typename U, bool isSetMask = true>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, tx::Mask mask, uint8_t repeatTime,
-          const UnaryRepeatParams& params, TX_HERE) {
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, tx::Mask mask,
+          uint8_t repeatTime, const UnaryRepeatParams& params, TX_HERE) {
     tx::BeginMasked("Cast", tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);
     tx::Reads(src, params.srcBlkStride, params.srcRepStride);
     tx::Writes(dst, params.dstBlkStride, params.dstRepStride);

@@ -67,6 +67,8 @@ constexpr int64_t CeilDiv(int64_t value, int64_t unit) { return (value + unit - 
 constexpr int64_t AlignUp(int64_t value, int64_t unit) { return CeilDiv(value, unit) * unit; }
 
 template <typename T>
-constexpr int64_t Bytes(int64_t count) { return CeilDiv(count * BITS<T>, 8); }
+constexpr int64_t Bytes(int64_t count) {
+    return CeilDiv(count * BITS<T>, 8);
+}
 
 }  // namespace tx

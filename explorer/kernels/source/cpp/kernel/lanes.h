@@ -12,7 +12,11 @@ enum class MaskMode : uint8_t { NORMAL, COUNTER };
 struct UnaryRepeatParams {
     UnaryRepeatParams() {}
     UnaryRepeatParams(uint16_t dstBlock, uint16_t srcBlock, uint8_t dstRepeat, uint8_t srcRepeat, bool half = false)
-        : dstBlkStride(dstBlock), srcBlkStride(srcBlock), dstRepStride(dstRepeat), srcRepStride(srcRepeat), halfBlock(half) {}
+        : dstBlkStride(dstBlock),
+          srcBlkStride(srcBlock),
+          dstRepStride(dstRepeat),
+          srcRepStride(srcRepeat),
+          halfBlock(half) {}
 
     uint32_t blockNumber = 8;
     uint16_t dstBlkStride = 1, srcBlkStride = 1;
@@ -24,8 +28,12 @@ struct BinaryRepeatParams {
     BinaryRepeatParams() {}
     BinaryRepeatParams(uint8_t dstBlock, uint8_t src0Block, uint8_t src1Block, uint8_t dstRepeat, uint8_t src0Repeat,
                        uint8_t src1Repeat)
-        : dstBlkStride(dstBlock), src0BlkStride(src0Block), src1BlkStride(src1Block), dstRepStride(dstRepeat),
-          src0RepStride(src0Repeat), src1RepStride(src1Repeat) {}
+        : dstBlkStride(dstBlock),
+          src0BlkStride(src0Block),
+          src1BlkStride(src1Block),
+          dstRepStride(dstRepeat),
+          src0RepStride(src0Repeat),
+          src1RepStride(src1Repeat) {}
 
     uint32_t blockNumber = 8;
     uint8_t dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1;
@@ -54,7 +62,9 @@ inline void SetMask(const Mask& mask, int64_t laneBits) {
     Uses(mask.low);
     if (mask.isBits || inCounterMode) return tx_set_mask(mask.high, mask.low);
     const int64_t lanes = 8 * REPEAT_BYTES / laneBits;
-    const auto ones = [](int64_t count) { return count >= 64 ? ~uint64_t{0} : count <= 0 ? 0 : (uint64_t{1} << count) - 1; };
+    const auto ones = [](int64_t count) {
+        return count >= 64 ? ~uint64_t{0} : count <= 0 ? 0 : (uint64_t{1} << count) - 1;
+    };
     CheckField("mask", mask.low, 0, lanes);
     const int64_t bits = lanes > 128 ? CeilDiv(mask.low, lanes / 128) : mask.low;
     tx_set_mask(ones(bits - 64), ones(bits));
@@ -109,7 +119,9 @@ inline void SetMaskNorm() { tx_set_counter_mode(tx::inCounterMode = false); }
 inline void ResetMask() { tx_set_mask(~uint64_t{0}, ~uint64_t{0}); }
 
 template <typename T, MaskMode mode = MaskMode::NORMAL>
-void SetVectorMask(uint64_t high, uint64_t low) { tx_set_mask(high, low); }
+void SetVectorMask(uint64_t high, uint64_t low) {
+    tx_set_mask(high, low);
+}
 
 template <typename T, MaskMode mode = MaskMode::NORMAL>
 void SetVectorMask(int32_t count, TX_HERE) {

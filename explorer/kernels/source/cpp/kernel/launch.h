@@ -14,12 +14,15 @@ template <typename T>
 T ReadTiling(const void* address) {
     static_cast<void>(DECLARED_AS_TILING<std::remove_cv_t<T>>);
     uint64_t words[(sizeof(T) + 7) / 8];
-    for (uint64_t i = 0; i < sizeof(words) / 8; ++i) words[i] = tx_constant(reinterpret_cast<uint64_t>(address) + 8 * i, 8);
+    for (uint64_t i = 0; i < sizeof(words) / 8; ++i)
+        words[i] = tx_constant(reinterpret_cast<uint64_t>(address) + 8 * i, 8);
     return *reinterpret_cast<T*>(words);
 }
 
 template <typename... Keys>
-constexpr bool IsAmong(uint64_t key, Keys... keys) { return ((key == static_cast<uint64_t>(keys)) || ...); }
+constexpr bool IsAmong(uint64_t key, Keys... keys) {
+    return ((key == static_cast<uint64_t>(keys)) || ...);
+}
 
 // `arguments[i]` points at the bytes of argument i.
 template <typename... Parameters, size_t... I>
@@ -94,7 +97,9 @@ TX_TYPE_CODE(DT_INT4, int4b_t)
 struct AnyValue {
     uint64_t value;
     template <typename T>
-    constexpr operator T() const { return static_cast<T>(value); }
+    constexpr operator T() const {
+        return static_cast<T>(value);
+    }
 };
 
 }  // namespace tx

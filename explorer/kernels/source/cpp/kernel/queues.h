@@ -24,11 +24,20 @@ constexpr Pipe ConsumerOf(TPosition from, TPosition to) {
 // A TQue names one position. These are the two ends that it stands for.
 constexpr TPosition SourceOf(TPosition position) {
     switch (position) {
-        case TPosition::A2: return TPosition::A1;
-        case TPosition::B2: case TPosition::C2PIPE2GM: return TPosition::B1;
-        case TPosition::C2: return TPosition::C1;
-        case TPosition::VECOUT: case TPosition::VECCALC: case TPosition::CO1: case TPosition::CO2: return position;
-        default: return TPosition::GM;
+        case TPosition::A2:
+            return TPosition::A1;
+        case TPosition::B2:
+        case TPosition::C2PIPE2GM:
+            return TPosition::B1;
+        case TPosition::C2:
+            return TPosition::C1;
+        case TPosition::VECOUT:
+        case TPosition::VECCALC:
+        case TPosition::CO1:
+        case TPosition::CO2:
+            return position;
+        default:
+            return TPosition::GM;
     }
 }
 
@@ -72,7 +81,9 @@ public:
         return pool.Leased<T>(tx_alloc_tensor(pool.number), POSITION);
     }
     template <typename T>
-    void AllocTensor(LocalTensor<T>& tensor, TX_HERE) { tensor = AllocTensor<T>(here); }
+    void AllocTensor(LocalTensor<T>& tensor, TX_HERE) {
+        tensor = AllocTensor<T>(here);
+    }
 
     template <typename T>
     void FreeTensor(const LocalTensor<T>& tensor, TX_HERE) {
@@ -81,7 +92,9 @@ public:
     }
 
     template <typename T>
-    bool EnQue(const LocalTensor<T>& tensor, TX_HERE) { return EnQue<source, target, T>(tensor, here); }
+    bool EnQue(const LocalTensor<T>& tensor, TX_HERE) {
+        return EnQue<source, target, T>(tensor, here);
+    }
     template <TPosition from, TPosition to, typename T>
     bool EnQue(const LocalTensor<T>& tensor, TX_HERE) {
         constexpr tx::Pipe pipe = tx::ProducerOf(from, to);
@@ -91,9 +104,13 @@ public:
     }
 
     template <typename T>
-    LocalTensor<T> DeQue(TX_HERE) { return DeQue<source, target, T>(here); }
+    LocalTensor<T> DeQue(TX_HERE) {
+        return DeQue<source, target, T>(here);
+    }
     template <typename T>
-    void DeQue(LocalTensor<T>& tensor, TX_HERE) { tensor = DeQue<T>(here); }
+    void DeQue(LocalTensor<T>& tensor, TX_HERE) {
+        tensor = DeQue<T>(here);
+    }
     template <TPosition from, TPosition to, typename T>
     LocalTensor<T> DeQue(TX_HERE) {
         constexpr tx::Pipe pipe = tx::ConsumerOf(from, to);
@@ -124,15 +141,21 @@ template <TPosition position = TPosition::VECCALC>
 class TBuf {
 public:
     template <typename T>
-    LocalTensor<T> Get() const { return pool.Leased<T>(tx_pool_lease(pool.number), position); }
+    LocalTensor<T> Get() const {
+        return pool.Leased<T>(tx_pool_lease(pool.number), position);
+    }
     template <typename T>
-    LocalTensor<T> Get(uint32_t count) const { return GetWithOffset<T>(count, 0); }
+    LocalTensor<T> Get(uint32_t count) const {
+        return GetWithOffset<T>(count, 0);
+    }
     template <typename T>
     LocalTensor<T> GetWithOffset(uint32_t count, uint32_t byteOffset) const {
         return {tx::Advanced<uint8_t>(Get<T>().at, byteOffset), count, position};
     }
     template <typename T>
-    LocalTensor<T> AllocTensor() const { return Get<T>(); }
+    LocalTensor<T> AllocTensor() const {
+        return Get<T>();
+    }
     template <typename T>
     void FreeTensor(const LocalTensor<T>&) const {}
 
@@ -176,7 +199,9 @@ public:
     // The lowest id that is not allocated.
     TEventID FetchEventID(HardEvent event) const { return __builtin_ctz(~taken[static_cast<int>(event)]); }
     template <HardEvent event>
-    TEventID FetchEventID() const { return FetchEventID(event); }
+    TEventID FetchEventID() const {
+        return FetchEventID(event);
+    }
     template <HardEvent event>
     TEventID AllocEventID() {
         const TEventID id = FetchEventID(event);
@@ -184,7 +209,9 @@ public:
         return id;
     }
     template <HardEvent event>
-    void ReleaseEventID(TEventID id) { taken[static_cast<int>(event)] &= ~(1u << id); }
+    void ReleaseEventID(TEventID id) {
+        taken[static_cast<int>(event)] &= ~(1u << id);
+    }
 
 private:
     uint32_t taken[static_cast<int>(HardEvent::MAX)] = {};

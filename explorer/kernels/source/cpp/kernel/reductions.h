@@ -5,7 +5,8 @@
 namespace AscendC {
 
 template <typename T, bool isSetMask = true>
-void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, int32_t count, TX_HERE) {
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, int32_t count,
+               TX_HERE) {
     const int64_t repeats = tx::BeginCounted("ReduceSum", tx::BITS<T>, count, isSetMask, here);
     tx::Reads(src);
     tx::Contiguous(tx::Mode::Scratch, tx::TYPE<T>, work.at, tx::Bytes<T>(repeats));

@@ -29,24 +29,46 @@ using TEventID = int8_t;
 #define TX_EVENT(from, to) from##_##to = PIPE_##from * 8 + PIPE_##to
 #define TX_EVENTS(first, second) TX_EVENT(first, second), TX_EVENT(second, first)
 enum class HardEvent : uint8_t {
-    TX_EVENTS(MTE2, MTE1), TX_EVENTS(MTE1, M), TX_EVENTS(MTE2, V), TX_EVENTS(MTE3, V), TX_EVENTS(M, V),
-    TX_EVENTS(MTE3, MTE1), TX_EVENTS(MTE1, V), TX_EVENTS(MTE2, M), TX_EVENTS(M, FIX), TX_EVENTS(MTE3, MTE2),
-    TX_EVENTS(S, V), TX_EVENTS(S, MTE2), TX_EVENTS(S, MTE3), TX_EVENTS(MTE2, FIX), TX_EVENTS(FIX, S), TX_EVENTS(M, S),
-    TX_EVENTS(FIX, MTE3), TX_EVENTS(MTE1, FIX), TX_EVENTS(FIX, V), TX_EVENT(V, V), TX_EVENT(FIX, FIX), MAX = 64
+    TX_EVENTS(MTE2, MTE1),
+    TX_EVENTS(MTE1, M),
+    TX_EVENTS(MTE2, V),
+    TX_EVENTS(MTE3, V),
+    TX_EVENTS(M, V),
+    TX_EVENTS(MTE3, MTE1),
+    TX_EVENTS(MTE1, V),
+    TX_EVENTS(MTE2, M),
+    TX_EVENTS(M, FIX),
+    TX_EVENTS(MTE3, MTE2),
+    TX_EVENTS(S, V),
+    TX_EVENTS(S, MTE2),
+    TX_EVENTS(S, MTE3),
+    TX_EVENTS(MTE2, FIX),
+    TX_EVENTS(FIX, S),
+    TX_EVENTS(M, S),
+    TX_EVENTS(FIX, MTE3),
+    TX_EVENTS(MTE1, FIX),
+    TX_EVENTS(FIX, V),
+    TX_EVENT(V, V),
+    TX_EVENT(FIX, FIX),
+    MAX = 64
 };
 
 template <HardEvent event>
 void SetFlag(int32_t id, TX_HERE) {
-    set_flag(static_cast<pipe_t>(static_cast<int>(event) / 8), static_cast<pipe_t>(static_cast<int>(event) % 8), id, here);
+    set_flag(static_cast<pipe_t>(static_cast<int>(event) / 8), static_cast<pipe_t>(static_cast<int>(event) % 8), id,
+             here);
 }
 
 template <HardEvent event>
 void WaitFlag(int32_t id, TX_HERE) {
-    wait_flag(static_cast<pipe_t>(static_cast<int>(event) / 8), static_cast<pipe_t>(static_cast<int>(event) % 8), id, here);
+    wait_flag(static_cast<pipe_t>(static_cast<int>(event) / 8), static_cast<pipe_t>(static_cast<int>(event) % 8), id,
+              here);
 }
 
 template <pipe_t pipe>
-void PipeBarrier(TX_HERE) { pipe_barrier(pipe, here); }
+void PipeBarrier(TX_HERE) {
+    pipe_barrier(pipe, here);
+}
 
 template <pipe_t from, pipe_t to>
 struct TQueSync {
@@ -62,6 +84,8 @@ void SyncAll(TX_HERE) {
 
 // The software form. Its own use of the two workspaces is not traced.
 template <bool isAIVOnly = true>
-void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t = 0, TX_HERE) { SyncAll(here); }
+void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t = 0, TX_HERE) {
+    SyncAll(here);
+}
 
 }  // namespace AscendC

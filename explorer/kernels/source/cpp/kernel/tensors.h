@@ -9,8 +9,25 @@ using ::half;
 using ::int4b_t;
 
 enum class TPosition : uint8_t {
-    GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, C2PIPE2GM,
-    C2PIPE2LOCAL, MAX
+    GM,
+    A1,
+    A2,
+    B1,
+    B2,
+    C1,
+    C2,
+    CO1,
+    CO2,
+    VECIN,
+    VECOUT,
+    VECCALC,
+    LCM = VECCALC,
+    SPM,
+    SHM = SPM,
+    TSCM,
+    C2PIPE2GM,
+    C2PIPE2LOCAL,
+    MAX
 };
 using QuePosition = TPosition;
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
@@ -23,14 +40,25 @@ namespace tx {
 constexpr Space SpaceOf(AscendC::TPosition position) {
     using P = AscendC::TPosition;
     switch (position) {
-        case P::GM: return Space::GM;
-        case P::A1: case P::B1: case P::C1: case P::TSCM: return Space::L1;
-        case P::A2: return Space::L0A;
-        case P::B2: return Space::L0B;
-        case P::CO1: return Space::L0C;
-        case P::C2: return Space::BT;
-        case P::C2PIPE2GM: return Space::FB;
-        default: return Space::UB;
+        case P::GM:
+            return Space::GM;
+        case P::A1:
+        case P::B1:
+        case P::C1:
+        case P::TSCM:
+            return Space::L1;
+        case P::A2:
+            return Space::L0A;
+        case P::B2:
+            return Space::L0B;
+        case P::CO1:
+            return Space::L0C;
+        case P::C2:
+            return Space::BT;
+        case P::C2PIPE2GM:
+            return Space::FB;
+        default:
+            return Space::UB;
     }
 }
 
@@ -107,7 +135,9 @@ struct GlobalTensor : tx::Tensor<T> {
     T* GetPhyAddr(uint64_t offset = 0) const { return reinterpret_cast<T*>(tx::Advanced<T>(this->at, offset).address); }
     uint64_t GetSize() const { return this->size; }
     template <typename Other>
-    GlobalTensor<Other> ReinterpretCast() const { return {{this->at, this->size * tx::BITS<T> / tx::BITS<Other>}}; }
+    GlobalTensor<Other> ReinterpretCast() const {
+        return {{this->at, this->size * tx::BITS<T> / tx::BITS<Other>}};
+    }
     template <CacheRwMode = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode) {}
 };
@@ -115,11 +145,13 @@ struct GlobalTensor : tx::Tensor<T> {
 template <typename T>
 struct LocalTensor : tx::Tensor<T> {
     LocalTensor() = default;
-    LocalTensor(const tx::Pointer& start, uint64_t count, TPosition place) : tx::Tensor<T>{start, count}, position(place) {}
+    LocalTensor(const tx::Pointer& start, uint64_t count, TPosition place)
+        : tx::Tensor<T>{start, count}, position(place) {}
     // A tensor at a byte address that the kernel chooses.
     LocalTensor(TPosition place, uint32_t address, uint32_t count, TX_HERE) : position(place) {
         tx::Begin("LocalTensor", tx::Pipe::S, here);
-        const int32_t pool = tx_create_pool(tx::SpaceOf(place), address, 1, tx::Bytes<T>(count), tx::Pipe::S, tx::Pipe::S, -1);
+        const int32_t pool =
+            tx_create_pool(tx::SpaceOf(place), address, 1, tx::Bytes<T>(count), tx::Pipe::S, tx::Pipe::S, -1);
         this->at.lease = tx_pool_lease(pool);
         this->at.address = tx_lease_start(this->at.lease);
         this->size = count;
@@ -129,7 +161,9 @@ struct LocalTensor : tx::Tensor<T> {
         return {tx::Advanced<T>(this->at, offset), this->size > offset ? this->size - offset : 0, position};
     }
     template <typename Other>
-    LocalTensor<Other> ReinterpretCast() const { return {this->at, this->size * tx::BITS<T> / tx::BITS<Other>, position}; }
+    LocalTensor<Other> ReinterpretCast() const {
+        return {this->at, this->size * tx::BITS<T> / tx::BITS<Other>, position};
+    }
     uint64_t GetPhyAddr(uint32_t offset = 0) const { return tx::Advanced<T>(this->at, offset).address; }
     uint32_t GetSize() const { return this->size; }
     uint32_t GetLength() const { return tx::Bytes<T>(this->size); }

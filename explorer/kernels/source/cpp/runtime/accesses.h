@@ -43,10 +43,12 @@ inline Place Resolve(uint64_t address, uint64_t lease) {
     if (slot < 0) {
         const bool inGm = region >= 1 && region <= static_cast<uint64_t>(memories.gm.size);
         const int64_t number = inGm ? region - 1 : -1;
-        return {region >= CHIP_REGION ? Space::UB : Space::GM, number, 0, within, 0, inGm ? memories.gm[number].bytes : 0};
+        return {region >= CHIP_REGION ? Space::UB : Space::GM, number, 0, within, 0,
+                inGm ? memories.gm[number].bytes : 0};
     }
     const Pool& pool = allocations.pools[allocations.slots[slot].pool];
-    if (lease && !IsCurrent(lease)) Note(Event::UsedAfterFree, recording.site, 0, allocations.slots[slot].site, pool.number);
+    if (lease && !IsCurrent(lease))
+        Note(Event::UsedAfterFree, recording.site, 0, allocations.slots[slot].site, pool.number);
     const int64_t start = StartOf(slot), offset = address - ChipAddress(pool.row.space, start);
     return {static_cast<Space>(pool.row.space), pool.number, slot - pool.firstSlot, offset, start, pool.row.bytes};
 }
@@ -88,7 +90,8 @@ inline uint64_t KnownBytes(const Place& place, int64_t bytes, bool& known) {
     const uint8_t* contents = place.space == Space::GM && place.pool >= 0 ? memories.gm[place.pool].contents : nullptr;
     known = contents && place.offset >= 0 && place.offset < place.bytes;
     uint64_t bits = 0;
-    if (known) __builtin_memcpy(&bits, contents + place.offset, Least(Least<int64_t>(bytes, 8), place.bytes - place.offset));
+    if (known)
+        __builtin_memcpy(&bits, contents + place.offset, Least(Least<int64_t>(bytes, 8), place.bytes - place.offset));
     return bits;
 }
 
@@ -96,12 +99,18 @@ inline uint64_t UnknownValue(Type type) {
     Tell(Event::DataRead);
     if (memories.unknown == 0) return 0;
     switch (type) {  // the number 3
-        case Type::float16: return 0x4200;
-        case Type::bfloat16: return 0x4040;
-        case Type::float32: return 0x40400000;
-        case Type::float64: return 0x4008000000000000;
-        case Type::boolean: return 1;
-        default: return 3;
+        case Type::float16:
+            return 0x4200;
+        case Type::bfloat16:
+            return 0x4040;
+        case Type::float32:
+            return 0x40400000;
+        case Type::float64:
+            return 0x4008000000000000;
+        case Type::boolean:
+            return 1;
+        default:
+            return 3;
     }
 }
 

@@ -11,9 +11,13 @@ constexpr int PIPES = static_cast<int>(Pipe::All);
 constexpr int SPACES = static_cast<int>(Space::FB) + 1;
 
 template <typename T>
-constexpr T Least(T a, T b) { return a < b ? a : b; }
+constexpr T Least(T a, T b) {
+    return a < b ? a : b;
+}
 template <typename T>
-constexpr T Most(T a, T b) { return a > b ? a : b; }
+constexpr T Most(T a, T b) {
+    return a > b ? a : b;
+}
 constexpr int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // Zeroed memory that lives as long as the instance.

@@ -43,12 +43,14 @@ inline void AccessLanes(Mode mode, Type type, const Place& place, LaneRun run, i
                         int64_t blockPitch, int64_t repeatPitch) {
     int64_t from = run.first * BitsOf(type) / 8;
     const int64_t to = BytesOf(type, run.stop), start = firstRepeat * repeatPitch;
-    if (blockPitch == BLOCK_BYTES) return Access(mode, type, place, {start + from, to - from, 1, 0, repeats, repeatPitch});
+    if (blockPitch == BLOCK_BYTES)
+        return Access(mode, type, place, {start + from, to - from, 1, 0, repeats, repeatPitch});
     while (from < to) {
         const int64_t block = from / BLOCK_BYTES, within = from % BLOCK_BYTES;
         const int64_t bytes = Least(BLOCK_BYTES - within, to - from);
         const int64_t blocks = bytes == BLOCK_BYTES ? (to - from) / BLOCK_BYTES : 1;
-        Access(mode, type, place, {start + block * blockPitch + within, bytes, blocks, blockPitch, repeats, repeatPitch});
+        Access(mode, type, place,
+               {start + block * blockPitch + within, bytes, blocks, blockPitch, repeats, repeatPitch});
         from += blocks * bytes;
     }
 }
@@ -111,6 +113,7 @@ TX_CALL(void, lanes)(tx::Mode mode, tx::Type type, uint64_t address, uint64_t le
         AccessLanes(mode, type, place, lanes.runs[run], 0, lanes.repeats, blockPitch, repeatPitch);
     }
     if (lanes.tail) {
-        AccessLanes(mode, type, place, {0, static_cast<int32_t>(lanes.tail)}, lanes.repeats, 1, blockPitch, repeatPitch);
+        AccessLanes(mode, type, place, {0, static_cast<int32_t>(lanes.tail)}, lanes.repeats, 1, blockPitch,
+                    repeatPitch);
     }
 }

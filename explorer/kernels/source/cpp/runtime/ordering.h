@@ -113,8 +113,8 @@ inline void CompareWith(const History& history, int other, const Touch& touch, S
 // `box` is in the addresses of the memory that `histories` belongs to. `pool` names the buffer in a report.
 inline void Order(Histories& histories, Mode mode, const Box& box, Space space, int64_t pool) {
     const int pipe = static_cast<int>(recording.pipe);
-    const Touch touch{++ordering.clocks[pipe].of[pipe], box.Low(), box.End(), recording.site, recording.position, mode,
-                      box};
+    const Touch touch{
+        ++ordering.clocks[pipe].of[pipe], box.Low(), box.End(), recording.site, recording.position, mode, box};
     for (int other = static_cast<int>(Pipe::V); other < PIPES; ++other) {
         if (other != pipe && histories.of[other].count) CompareWith(histories.of[other], other, touch, space, pool);
     }
@@ -150,7 +150,8 @@ inline int64_t Channel(Pipe from, Pipe to, int32_t id) {
 
 inline void ReportFlagsLeft() {
     for (int channel = 0; channel < PIPES * PIPES * EVENT_IDS; ++channel) {
-        const Flag& flag = ordering.flags[channel / EVENT_IDS / PIPES][channel / EVENT_IDS % PIPES][channel % EVENT_IDS];
+        const Flag& flag =
+            ordering.flags[channel / EVENT_IDS / PIPES][channel / EVENT_IDS % PIPES][channel % EVENT_IDS];
         if (flag.isSet) {
             Report& report = Note(Event::FlagLeft, flag.site, 0, 0, channel);
             if (report.count == 1) report.position = flag.position;

@@ -118,13 +118,16 @@ TX_CALL(int32_t, create_pool)(tx::Space space, int64_t start, int32_t copies, in
     }
     const PoolRow row{recording.site, where, start, copies, bytes, a.round, depth};
     const auto valid = [](Pipe pipe) { return static_cast<Pipe>(static_cast<uint32_t>(pipe) % PIPES); };
-    a.pools.Add({row, a.rows.Number(row), static_cast<int32_t>(a.slots.size), 0, 0, 0, valid(producer), valid(consumer)});
+    a.pools.Add(
+        {row, a.rows.Number(row), static_cast<int32_t>(a.slots.size), 0, 0, 0, valid(producer), valid(consumer)});
     Record(Mode::Allocate, Type::uint8, static_cast<Space>(where), a.pools[a.pools.size - 1].number, 0, {});
     for (int copy = 0; copy < copies; ++copy) a.slots.Add({static_cast<int32_t>(a.pools.size - 1)});
     return a.pools.size;
 }
 
-TX_CALL(int64_t, used_bytes)(tx::Space space) { return tx::allocations.used[static_cast<uint32_t>(space) % tx::SPACES]; }
+TX_CALL(int64_t, used_bytes)(tx::Space space) {
+    return tx::allocations.used[static_cast<uint32_t>(space) % tx::SPACES];
+}
 
 TX_CALL(void, release_all)() {
     for (int64_t& used : tx::allocations.used) used = 0;
@@ -171,8 +174,9 @@ TX_CALL(void, free_tensor)(int32_t number, uint64_t lease) {
     const Pool& pool = PoolOf(number);
     Slot* slot = Returned(pool, lease, Event::FreedTwice);
     if (!slot) return;
-    *slot = {slot->pool, Holder::Nobody, slot->generation + 1, recording.site, recording.position,
-             ClockOf(pool.consumer), true};
+    *slot = {
+        slot->pool, Holder::Nobody, slot->generation + 1, recording.site, recording.position, ClockOf(pool.consumer),
+        true};
     RecordFlag(Mode::Signal, QueueChannel(*slot, true), pool.consumer);
 }
 
@@ -181,7 +185,8 @@ TX_CALL(void, enqueue)(int32_t number, uint64_t lease, tx::Pipe producer) {
     Pool& pool = PoolOf(number);
     Slot* slot = Returned(pool, lease, Event::UsedAfterFree);
     if (!slot) return;
-    if (pool.queued >= Most<int64_t>(pool.row.depth, 1)) Tell(Event::QueueFull, pool.number, pool.queued + 1, pool.row.depth);
+    if (pool.queued >= Most<int64_t>(pool.row.depth, 1))
+        Tell(Event::QueueFull, pool.number, pool.queued + 1, pool.row.depth);
     if (pool.queued == MOST_COPIES) Stop();
     if (producer < Pipe::S || producer >= Pipe::All) producer = pool.producer;
     pool.queue[(pool.head + pool.queued++) % MOST_COPIES] = SlotOf(lease) - pool.firstSlot;

@@ -85,13 +85,15 @@ inline void Record(Mode mode, Type type, Space space, int64_t pool, int64_t copy
     const int64_t how = static_cast<int64_t>(mode), what = static_cast<int64_t>(type);
     const int64_t where = static_cast<int64_t>(space), operand = r.operand++;
     const int64_t tags = r.site << 32 | operand << 12 | how << 8 | what << 4 | where;
-    const int32_t number = r.shapes.Number({tags, pool << 20 | copy, box, r.site, operand, how, what, where, pool, copy,
-                                            r.position, 0});
+    const int32_t number =
+        r.shapes.Number({tags, pool << 20 | copy, box, r.site, operand, how, what, where, pool, copy, r.position, 0});
     ++r.shapes.rows[number].uses;
     ++r.position;
     if (mode <= Mode::Scratch) {
         uint64_t& digest = r.digests[!inGm];
-        digest = (digest + (offset << 24) + (pool << 4) + how + 257 * box.bytes * box.count + box.pitch) * 0x9E3779B97F4A7C15ull + 1;
+        digest = (digest + (offset << 24) + (pool << 4) + how + 257 * box.bytes * box.count + box.pitch) *
+                     0x9E3779B97F4A7C15ull +
+                 1;
     }
     r.stream[r.streamed++] = number;
     if (inGm) r.offsets[r.offsetCount++] = offset;

@@ -24,8 +24,8 @@ TX_CALL(void, report)(Event event, const char* text, int64_t first, int64_t seco
 
 TX_CALL(void, stop)() { Stop(); }
 
-TX_CALL(void, wrapped)(const char* file, int32_t line, Operation operation, int32_t types, uint64_t left, uint64_t right,
-                       uint64_t result) {
+TX_CALL(void, wrapped)(const char* file, int32_t line, Operation operation, int32_t types, uint64_t left,
+                       uint64_t right, uint64_t result) {
     const int64_t site = recording.sites.Number({0, reinterpret_cast<int64_t>(file), line, 0});
     const Event event = operation == Operation::Divide && right == 0 ? Event::DivisionByZero : Event::Wrap;
     Report& report = Note(event, site, 0, 0, left, right, result);

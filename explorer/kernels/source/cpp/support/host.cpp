@@ -11,8 +11,9 @@ using tx::node;
 
 TX_EXPORT(tx_set_platform) void SetPlatform(const fe::PlatFormInfos* platform) { node.platform = *platform; }
 
-TX_EXPORT(tx_add_tensor) void AddTensor(int32_t isOutput, int64_t definitionIndex, int32_t type, int64_t rank,
-                                        const int64_t* extents, const void* data) {
+TX_EXPORT(tx_add_tensor)
+void AddTensor(int32_t isOutput, int64_t definitionIndex, int32_t type, int64_t rank, const int64_t* extents,
+               const void* data) {
     auto* tensor = new gert::Tensor{{}, static_cast<ge::DataType>(type), data, static_cast<size_t>(definitionIndex)};
     for (int64_t axis = 0; axis < rank; ++axis) tensor->shape.MutableStorageShape().AppendDim(extents[axis]);
     tx::Tensors& tensors = isOutput ? node.outputs : node.inputs;
@@ -33,7 +34,8 @@ TX_EXPORT(tx_infer) void Infer() {
     for (size_t i = 0; i < node.outputs.count; ++i) {
         gert::Shape& shape = *tx::ExtentsOf(node.outputs.At(i));
         const size_t rank = shape.GetDimNum() <= gert::Shape::kMaxDimNum ? shape.GetDimNum() : 0;
-        tx::Answer("inferred\t%d\t%d\t%s", node.outputs.At(i)->type, hasShapes, tx::Hex(&shape[0], rank * sizeof(int64_t)));
+        tx::Answer("inferred\t%d\t%d\t%s", node.outputs.At(i)->type, hasShapes,
+                   tx::Hex(&shape[0], rank * sizeof(int64_t)));
     }
 }
 

@@ -63,11 +63,11 @@ long labs(long value) { return value < 0 ? -value : value; }
 long long llabs(long long value) { return value < 0 ? -value : value; }
 int __cxa_atexit(void (*)(void*), void*, void*) { return 0; }
 
-#define TX_PRINTS(channel, buffer, capacity)                                     \
-    va_list arguments;                                                           \
-    va_start(arguments, format);                                                 \
+#define TX_PRINTS(channel, buffer, capacity)                                        \
+    va_list arguments;                                                              \
+    va_start(arguments, format);                                                    \
     const int length = python_format(channel, buffer, capacity, format, arguments); \
-    va_end(arguments);                                                           \
+    va_end(arguments);                                                              \
     return length
 
 int printf(const char* format, ...) { TX_PRINTS(Channel::Print, nullptr, 0); }
@@ -79,18 +79,20 @@ int vsnprintf(char* buffer, size_t capacity, const char* format, va_list argumen
 int puts(const char* text) { return printf("%s\n", text); }
 int putchar(int character) { return printf("%c", character); }
 
-#define TX_MATH1(name)                                               \
-    double name(double x) { return python_math(#name, x, 0); }       \
+#define TX_MATH1(name)                                         \
+    double name(double x) { return python_math(#name, x, 0); } \
     float name##f(float x) { return python_math(#name, x, 0); }
-#define TX_MATH2(name)                                                    \
-    double name(double x, double y) { return python_math(#name, x, y); }  \
+#define TX_MATH2(name)                                                   \
+    double name(double x, double y) { return python_math(#name, x, y); } \
     float name##f(float x, float y) { return python_math(#name, x, y); }
-TX_MATH1(acos) TX_MATH1(asin) TX_MATH1(atan) TX_MATH1(cos) TX_MATH1(cosh) TX_MATH1(erf) TX_MATH1(exp) TX_MATH1(exp2)
-TX_MATH1(expm1) TX_MATH1(log) TX_MATH1(log10) TX_MATH1(log1p) TX_MATH1(log2) TX_MATH1(round) TX_MATH1(sin)
-TX_MATH1(sinh) TX_MATH1(tan) TX_MATH1(tanh) TX_MATH2(atan2) TX_MATH2(fmax) TX_MATH2(fmin) TX_MATH2(fmod) TX_MATH2(pow)
+TX_MATH1(acos)
+TX_MATH1(asin) TX_MATH1(atan) TX_MATH1(cos) TX_MATH1(cosh) TX_MATH1(erf) TX_MATH1(exp) TX_MATH1(exp2) TX_MATH1(expm1)
+    TX_MATH1(log) TX_MATH1(log10) TX_MATH1(log1p) TX_MATH1(log2) TX_MATH1(round) TX_MATH1(sin) TX_MATH1(sinh)
+        TX_MATH1(tan) TX_MATH1(tanh) TX_MATH2(atan2) TX_MATH2(fmax) TX_MATH2(fmin) TX_MATH2(fmod) TX_MATH2(pow)
 
-// What the compiler calls for types that wasm lacks. `optnone` keeps this from being compiled into a call of itself.
-__attribute__((optnone)) __int128 __multi3(__int128 first, __int128 second) {
+    // What the compiler calls for types that wasm lacks. `optnone` keeps this from being compiled into a call of
+    // itself.
+    __attribute__((optnone)) __int128 __multi3(__int128 first, __int128 second) {
     const uint64_t a = first, b = second, aLow = a & 0xFFFFFFFF, bLow = b & 0xFFFFFFFF;
     const uint64_t middle = (a >> 32) * bLow + (aLow * bLow >> 32), other = aLow * (b >> 32) + (middle & 0xFFFFFFFF);
     uint64_t high = (a >> 32) * (b >> 32) + (middle >> 32) + (other >> 32);

@@ -3,16 +3,17 @@
 #include <string>
 
 template class std::basic_string<char>;
-template std::string std::operator+ <char, std::char_traits<char>, std::allocator<char>>(const char*, const std::string&);
+template std::string std::operator+
+    <char, std::char_traits<char>, std::allocator<char>>(const char*, const std::string&);
 
 namespace std {
 inline namespace __1 {
 
-#define TX_TO_STRING(Type, format)                           \
-    string to_string(Type value) {                           \
-        char text[400];                                      \
-        std::snprintf(text, sizeof(text), format, value);    \
-        return text;                                         \
+#define TX_TO_STRING(Type, format)                        \
+    string to_string(Type value) {                        \
+        char text[400];                                   \
+        std::snprintf(text, sizeof(text), format, value); \
+        return text;                                      \
     }
 TX_TO_STRING(int, "%d")
 TX_TO_STRING(unsigned, "%u")

@@ -34,8 +34,9 @@ void Launched() {
 
 TX_EXPORT(tx_allocate) void* Allocate(uint64_t bytes) { return calloc(bytes, 1); }
 
-TX_EXPORT(tx_run_core) void RunCore(void (*invoke)(void (*)(), void* const*), void (*entry)(), void* const* arguments,
-                                    int64_t core, int64_t cores, uint8_t* systemWorkspace, uint8_t* userWorkspace) {
+TX_EXPORT(tx_run_core)
+void RunCore(void (*invoke)(void (*)(), void* const*), void (*entry)(), void* const* arguments, int64_t core,
+             int64_t cores, uint8_t* systemWorkspace, uint8_t* userWorkspace) {
     tx::launch = {core, cores, systemWorkspace, userWorkspace};
     invoke(entry, arguments);
 }
@@ -74,9 +75,9 @@ void Wrapped(const Operands* at, tx::Operation operation, const IntegerType* tar
 
 }  // namespace
 
-#define TX_HANDLER(name, operation, result)                                                   \
+#define TX_HANDLER(name, operation, result)                                                    \
     extern "C" void __ubsan_handle_##name(const Operands* at, uint64_t left, uint64_t right) { \
-        Wrapped(at, tx::Operation::operation, at->type, left, right, result);                 \
+        Wrapped(at, tx::Operation::operation, at->type, left, right, result);                  \
     }
 TX_HANDLER(add_overflow, Add, left + right)
 TX_HANDLER(sub_overflow, Subtract, left - right)
@@ -92,24 +93,24 @@ extern "C" void __ubsan_handle_implicit_conversion(const Operands* at, uint64_t 
 }
 
 // Loads and stores through raw pointers, in a build that raw_pointers.py has rewritten.
-#define TX_RAW_ACCESS(name, T, type)                                                        \
-    extern "C" T tx_raw_load_##name(const T* address, const char* file, int32_t line) {     \
-        if (!(reinterpret_cast<uint64_t>(address) >> (tx::REGION_BITS - 1))) return *address; \
-        tx_begin("*pointer", file, line, tx::Pipe::S);                                      \
+#define TX_RAW_ACCESS(name, T, type)                                                           \
+    extern "C" T tx_raw_load_##name(const T* address, const char* file, int32_t line) {        \
+        if (!(reinterpret_cast<uint64_t>(address) >> (tx::REGION_BITS - 1))) return *address;  \
+        tx_begin("*pointer", file, line, tx::Pipe::S);                                         \
         const uint64_t bits = tx_load(tx::Type::type, reinterpret_cast<uint64_t>(address), 0); \
-        T value;                                                                            \
-        __builtin_memcpy(&value, &bits, sizeof(T));                                         \
-        return value;                                                                       \
-    }                                                                                       \
+        T value;                                                                               \
+        __builtin_memcpy(&value, &bits, sizeof(T));                                            \
+        return value;                                                                          \
+    }                                                                                          \
     extern "C" void tx_raw_store_##name(T value, T* address, const char* file, int32_t line) { \
-        if (!(reinterpret_cast<uint64_t>(address) >> (tx::REGION_BITS - 1))) {              \
-            *address = value;                                                               \
-            return;                                                                         \
-        }                                                                                   \
-        uint64_t bits = 0;                                                                  \
-        __builtin_memcpy(&bits, &value, sizeof(T));                                         \
-        tx_begin("*pointer", file, line, tx::Pipe::S);                                      \
-        tx_store(tx::Type::type, reinterpret_cast<uint64_t>(address), 0, bits);             \
+        if (!(reinterpret_cast<uint64_t>(address) >> (tx::REGION_BITS - 1))) {                 \
+            *address = value;                                                                  \
+            return;                                                                            \
+        }                                                                                      \
+        uint64_t bits = 0;                                                                     \
+        __builtin_memcpy(&bits, &value, sizeof(T));                                            \
+        tx_begin("*pointer", file, line, tx::Pipe::S);                                         \
+        tx_store(tx::Type::type, reinterpret_cast<uint64_t>(address), 0, bits);                \
     }
 TX_RAW_ACCESS(i8, uint8_t, uint8)
 TX_RAW_ACCESS(i16, uint16_t, uint16)
@@ -125,5 +126,6 @@ extern "C" void tx_raw_copy(uint8_t* target, const uint8_t* source, uint64_t byt
         __builtin_memmove(target, source, bytes);
         return;
     }
-    for (uint64_t i = 0; i < bytes; ++i) tx_raw_store_i8(tx_raw_load_i8(source + i, file, line), target + i, file, line);
+    for (uint64_t i = 0; i < bytes; ++i)
+        tx_raw_store_i8(tx_raw_load_i8(source + i, file, line), target + i, file, line);
 }
