@@ -1,5 +1,6 @@
 """Tiling Explorer. The names below are the public Python interface; submodules are internal."""
 
+from explorer.analysis.probe import probe
 from explorer.analysis.shrink import shrink
 from explorer.analysis.sweep import sweep
 from explorer.analysis.tensors.comparison import compare_tensors
@@ -23,6 +24,7 @@ __all__ = [
     "compress_4to2",
     "decode_tiling",
     "plan",
+    "probe",
     "read",
     "read_blocks",
     "read_operator",

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,8 @@ import pandas as pd
 from explorer.analysis.metrics import METRICS, metrics_of
 from explorer.basics.messages import Message, tr
 from explorer.planning.plan import Plan
+
+_MOST_LINES = 4
 
 
 def _flat(fields: Mapping[str, Any], path: str) -> dict[str, Any]:
@@ -29,10 +32,20 @@ def _fields(plan: Plan[Any]) -> dict[str, Any]:
     return {name: value for path, fields in sections.items() for name, value in _flat(fields, path).items()} | formulas
 
 
+def _differing_part(a: Any, b: Any) -> tuple[Any, Any]:
+    """Of two long texts, such as source files, the first line that differs, with its number."""
+    if not (isinstance(a, str) and isinstance(b, str) and max(a.count("\n"), b.count("\n")) > _MOST_LINES):
+        return a, b
+    pairs = enumerate(zip_longest(a.split("\n"), b.split("\n")), 1)
+    number, lines = next((number, lines) for number, lines in pairs if lines[0] != lines[1])
+    first, second = (None if line is None else f"{number}: {line.strip()}" for line in lines)
+    return first, second
+
+
 def differing_fields(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
     """Columns `field`, `A` and `B`. Derived fields count too; one that a plan lacks is None."""
     a, b = _fields(first), _fields(second)
-    rows = [(name, a.get(name), b.get(name)) for name in a | b if a.get(name) != b.get(name)]
+    rows = [(name, *_differing_part(a.get(name), b.get(name))) for name in a | b if a.get(name) != b.get(name)]
     return pd.DataFrame(rows, columns=["field", "A", "B"], dtype=object)
 
 

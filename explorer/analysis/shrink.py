@@ -5,7 +5,7 @@ import contextlib
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +52,12 @@ class Shrunk:
     smallest: bool
 
     def summary(self) -> list[Message]:
+        count = Message("Shapes tried: {trials:,}.", trials=self.trials)
+        return [*self.shapes(), count] if self.failing else self.shapes()
+
+    def shapes(self) -> list[Message]:
+        """The failing shape, its finding and the passing shape, in words."""
+
         def shape(values: Mapping[str, int]) -> str:
             return ", ".join(f"{name} = {value}" for name, value in values.items())
 
@@ -69,31 +75,71 @@ class Shrunk:
             Message("A passing neighbour: {shape}.", shape=shape(self.passing_values))
             if self.passing
             else Message("No passing shape was found."),
-            Message("Shapes tried: {trials:,}.", trials=self.trials),
         ]
 
 
-class _OutOfTrialsError(Exception):
-    pass
+class OutOfTrialsError(Exception):
+    """A search has used its allowance."""
 
 
-class _Search:
-    """A point holds a position in each field's ascending values."""
+class Search:
+    """The shapes tried for one case. A point holds a position in each field's ascending values.
+
+    With `skip_refused`, a shape that the operator's host code refuses neither fails nor passes.
+    """
 
     def __init__(
         self,
         case: Mapping[str, Any],
         axes: Mapping[Variable, Sequence[int]],
-        kind: str,
-        budget: int,
+        trials: int,
         progress: Progress | None,
+        skip_refused: bool,
     ) -> None:
+        if not isinstance(trials, int) or not 10 <= trials <= MAX_TRIALS:
+            raise CaseError("trials", Message("must lie between 10 and {limit:,}", limit=MAX_TRIALS))
         self.case, self.variables, self.axes = case, list(axes), list(axes.values())
-        self.kind, self.budget, self.progress = kind, budget, progress
+        self.budget, self.progress, self.skip_refused = trials, progress, skip_refused
         self.errors: dict[Point, list[Finding] | None] = {}
         self.blocks: dict[Point, int] = {}
-        self.spent, self.allowance = 0.0, (1 - _NEIGHBOUR_SHARE) * budget
+        self.spent, self.allowance = 0.0, float(trials)
+        self.is_sought: Callable[[Finding], bool] = lambda finding: True
         self.best: Point | None = None
+
+    def point_at(self, values: Sequence[int]) -> Point:
+        """The first point at or above these values, as far as the ranges reach."""
+        return tuple(
+            min(bisect.bisect_left(axis, value), len(axis) - 1) for axis, value in zip(self.axes, values, strict=True)
+        )
+
+    @property
+    def own_point(self) -> Point:
+        return self.point_at([variable.value for variable in self.variables])
+
+    def narrow(self, is_sought: Callable[[Finding], bool], trials: float) -> Shrunk:
+        """Spend at most `trials` more on the smallest shape with such an error, and on a passing one beside it."""
+        self.is_sought, self.best, smallest = is_sought, None, False
+        self.allowance = self.spent + (1 - _NEIGHBOUR_SHARE) * trials
+        end = self.spent + trials
+        with contextlib.suppress(OutOfTrialsError):
+            if not any(map(self.fails, sorted(self.errors, key=self.size))):
+                self.start(self.own_point)
+            self.descend()
+            smallest = self.exhaust()
+        if (best := self.best) is None:
+            return Shrunk(None, {}, None, None, {}, len(self.errors), smallest)
+        self.allowance = max(end, self.spent + _NEIGHBOUR_SHARE * trials)
+        failing, beside = self.values(best), self.neighbour(best)
+        passing = self.values(beside) if beside else {}
+        return Shrunk(
+            with_values(self.case, failing),
+            {variable.name: value for variable, value in failing.items()},
+            next(filter(is_sought, self.errors[best] or ())),
+            with_values(self.case, passing) if passing else None,
+            {variable.name: value for variable, value in passing.items()},
+            len(self.errors),
+            smallest,
+        )
 
     def values(self, point: Point) -> dict[Variable, int]:
         return {
@@ -106,20 +152,21 @@ class _Search:
     def errors_at(self, point: Point) -> list[Finding] | None:
         """None for a shape that is refused: it neither fails nor passes."""
         if point not in self.errors:
-            if self.spent >= self.allowance:
-                raise _OutOfTrialsError
+            if self.spent >= self.allowance or len(self.errors) >= self.budget:
+                raise OutOfTrialsError
             self.errors[point], self.spent = None, self.spent + 1
             with contextlib.suppress(CaseError):
                 planned = plan(with_values(self.case, self.values(point)))
                 self.blocks[point] = planned.log.blocks.table.rows
                 self.spent += self.blocks[point] / BLOCKS_PER_TRIAL
-                self.errors[point] = [finding for finding in planned.check() if finding.severity == "error"]
+                if not (self.skip_refused and _is_refused(planned)):
+                    self.errors[point] = [finding for finding in planned.check() if finding.severity == "error"]
             if self.progress:
                 self.progress(min(self.spent / self.budget, 1.0))
         return self.errors[point]
 
     def fails(self, point: Point) -> bool:
-        found = any(finding.kind == self.kind for finding in self.errors_at(point) or ())
+        found = any(map(self.is_sought, self.errors_at(point) or ()))
         if found and (self.best is None or self.size(point) < self.size(self.best)):
             self.best = point
         return found
@@ -159,11 +206,11 @@ class _Search:
     def exhaust(self) -> bool:
         """Try every smaller shape, smallest first. True if there were few enough."""
         limit = self.size(self.best)[0] if self.best else math.inf
-        smaller = list(itertools.islice(self._points_under(limit, ()), 4 * self.budget + 1))
+        smaller = list(itertools.islice(self.points_under(limit), 4 * self.budget + 1))
         any(map(self.fails, sorted(smaller, key=self.size)))
         return len(smaller) <= 4 * self.budget
 
-    def _points_under(self, limit: float, start: Point) -> Iterator[Point]:
+    def points_under(self, limit: float, start: Point = ()) -> Iterator[Point]:
         if len(start) == len(self.axes):
             yield start
             return
@@ -172,11 +219,10 @@ class _Search:
             point = (*start, position)
             if axis[position] > 0 and self.size(point + (0,) * (len(self.axes) - len(point)))[0] >= limit:
                 return
-            yield from self._points_under(limit, point)
+            yield from self.points_under(limit, point)
 
     def neighbour(self, point: Point) -> Point | None:
         """The nearest passing shape that differs in one field, or failing that any passing shape seen."""
-        self.allowance = max(self.budget, self.spent + _NEIGHBOUR_SHARE * self.budget)
         moves = [
             (abs(position - point[field]), _moved(point, field, position), (field, position > point[field]))
             for field, axis in enumerate(self.axes)
@@ -184,7 +230,7 @@ class _Search:
             if 0 <= position < len(axis)
         ]
         most_blocks, too_far = max(_NEIGHBOUR_GROWTH * self.blocks[point], BLOCKS_PER_TRIAL), set()
-        with contextlib.suppress(_OutOfTrialsError):
+        with contextlib.suppress(OutOfTrialsError):
             for _, candidate, direction in sorted(moves):
                 if direction in too_far:
                     continue
@@ -200,7 +246,11 @@ class _Search:
     def _round_shapes(self) -> Iterator[Point]:
         """Every field at the same power of two, for a bug that only several aligned sizes hide."""
         for power in range(_ROUND_POWERS):
-            yield tuple(min(bisect.bisect_left(axis, 2**power), len(axis) - 1) for axis in self.axes)
+            yield self.point_at([2**power] * len(self.axes))
+
+
+def _is_refused(planned: Plan[Any]) -> bool:
+    return any(finding.kind == "host-refuses" for finding in planned.check())
 
 
 def _moved(point: Point, field: int, position: int) -> Point:
@@ -228,11 +278,19 @@ def _is_size(variable: Variable, planned: Plan[Any]) -> bool:
     return 1 < variable.value < 2**62 and variable.value != INT32_MAX and not _CHOICE.search(variable.name)
 
 
-def default_ranges(planned: Plan[Any]) -> dict[str, str]:
+def sizes_of(planned: Plan[Any]) -> list[Variable]:
     """The free sizes that the case's problem gives."""
-    sizes = [variable for variable in variables_of(planned).values() if _is_size(variable, planned)]
+    variables = variables_of(planned).values()
+    if any(variable.extent for variable in variables):
+        sizes = [variable for variable in variables if variable.extent and variable.extent.varies]
+    else:
+        sizes = [variable for variable in variables if _is_size(variable, planned)]
     largest = sorted(sizes, key=lambda variable: -variable.value)[:MAX_FIELDS]
-    return {variable.name: default_range(variable) for variable in sizes if variable in largest}
+    return [variable for variable in sizes if variable in largest]
+
+
+def default_ranges(planned: Plan[Any]) -> dict[str, str]:
+    return {variable.name: default_range(variable) for variable in sizes_of(planned)}
 
 
 def shrink(
@@ -252,7 +310,8 @@ def shrink(
     if kind is None:
         raise CaseError("case", Message("has no error finding, so there is nothing to shrink"))
     axes = axes_of(planned, default_ranges(planned) if ranges is None else ranges)
-    return smallest_failing(planned.clean_case, axes, kind, trials, progress)
+    search = Search(planned.clean_case, axes, trials, progress, skip_refused=not _is_refused(planned))
+    return search.narrow(lambda finding: finding.kind == kind, trials)
 
 
 def axes_of(planned: Plan[Any], ranges: Mapping[str, object]) -> dict[Variable, Sequence[int]]:
@@ -267,38 +326,7 @@ def axes_of(planned: Plan[Any], ranges: Mapping[str, object]) -> dict[Variable, 
                 "is worked out by a formula, and a number in its place could hide the bug; vary its inputs"
             )
             raise CaseError(f"ranges.{name}", reason)
+        if variable in axes:
+            raise CaseError(f"ranges.{name}", Message("is the same as {name}; give one range", name=variable.name))
         axes[variable] = _ascending(given, f"ranges.{name}")
     return axes
-
-
-def smallest_failing(
-    case: Mapping[str, Any],
-    axes: Mapping[Variable, Sequence[int]],
-    kind: str,
-    trials: int = DEFAULT_TRIALS,
-    progress: Progress | None = None,
-) -> Shrunk:
-    """Search for an error of `kind`, starting from the `value` of each variable. `case` itself need not fail."""
-    if not isinstance(trials, int) or not 10 <= trials <= MAX_TRIALS:
-        raise CaseError("trials", Message("must lie between 10 and {limit:,}", limit=MAX_TRIALS))
-    search, smallest = _Search(case, axes, kind, trials, progress), False
-    with contextlib.suppress(_OutOfTrialsError):
-        search.start(
-            tuple(min(bisect.bisect_left(axis, variable.value), len(axis) - 1) for variable, axis in axes.items())
-        )
-        search.descend()
-        smallest = search.exhaust()
-    if search.best is None:
-        return Shrunk(None, {}, None, None, {}, len(search.errors), smallest)
-    finding = next(finding for finding in search.errors[search.best] or () if finding.kind == kind)
-    failing, beside = search.values(search.best), search.neighbour(search.best)
-    passing = search.values(beside) if beside else {}
-    return Shrunk(
-        with_values(search.case, failing),
-        {variable.name: value for variable, value in failing.items()},
-        finding,
-        with_values(search.case, passing) if passing else None,
-        {variable.name: value for variable, value in passing.items()},
-        len(search.errors),
-        smallest,
-    )

@@ -1,6 +1,7 @@
 """Plan a case for every value of one or two fields."""
 
 import contextlib
+import copy
 import itertools
 import math
 from collections.abc import Mapping, Sequence
@@ -95,16 +96,21 @@ def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
 
 def host_choice(case: Mapping[str, Any], variables: Sequence[Variable]) -> dict[str, int]:
     """What the host tiler, or the kernel's default, gives these fields when the case leaves them open."""
-    names = {variable.path[1] for variable in variables}
-    tiling = {name: value for name, value in case.get("tiling", {}).items() if name not in names}
+    tiling = copy.deepcopy(case.get("tiling", {}))
+    for variable in variables:
+        _section_of(variable, tiling).pop(variable.path[-1], None)
     with contextlib.suppress(CaseError):
         chosen: Plan[Any] = plan({**case, "tiling": tiling})
-        return {
-            column_name(variable): chosen.tiling[field]
-            for variable in variables
-            if (field := str(variable.path[1])) in chosen.tiling
-        }
+        values = {column_name(one): _section_of(one, chosen.tiling).get(one.path[-1]) for one in variables}
+        return {name: value for name, value in values.items() if value is not None}
     return {}
+
+
+def _section_of(variable: Variable, tiling: dict[Any, Any]) -> dict[Any, Any]:
+    """The tiling itself, or the nested struct that holds the field."""
+    for name in variable.path[1:-1]:
+        tiling = tiling.get(name, {})
+    return tiling
 
 
 def unbeaten(cells: pd.DataFrame) -> Mask:

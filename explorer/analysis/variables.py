@@ -10,6 +10,7 @@ from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
 from explorer.core.formula.ctypes import INT64
 from explorer.core.formula.inspection import free_value
+from explorer.planning.definition import Extent
 from explorer.planning.plan import Plan
 
 _LISTED_ENTRIES = 8
@@ -19,6 +20,7 @@ class Variable(NamedTuple):
     """`name` is how users call it; `value` is the case's own or the host tiler's.
 
     A variable `is_free` unless the case works it out from other values. `declared` is its C type, if it has one.
+    `extent` is set if the kernel declares it as one.
     """
 
     name: str
@@ -26,6 +28,11 @@ class Variable(NamedTuple):
     value: int
     is_free: bool = True
     declared: str | None = None
+    extent: Extent | None = None
+
+    @property
+    def paths(self) -> tuple[tuple[str | int, ...], ...]:
+        return self.extent.paths if self.extent else (self.path,)
 
 
 def _variable(case: Mapping[str, Any], name: str, path: tuple[str, ...], value: int) -> Variable:
@@ -40,16 +47,17 @@ def _variable(case: Mapping[str, Any], name: str, path: tuple[str, ...], value: 
 
 def variables_of(plan: Plan[Any]) -> dict[str, Variable]:
     """By name. A name that an earlier section has taken gets its section in front, as in `tiling.preTokens`."""
-    sections: dict[tuple[str, ...], Mapping[str, Any]] = {
-        **plan.definition.variable_sections(),
-        ("tiling",): {name: plan.tiling.get(name) for name in plan.kernel.tiling.model_fields},
-        ("hardware",): {name: getattr(plan.hardware, name) for name in plan.kernel.hardware_fields},
-    }
+    sections = dict(plan.definition.variable_sections())
+    sections.setdefault(("tiling",), {name: plan.tiling.get(name) for name in plan.kernel.tiling.model_fields})
+    sections["hardware",] = {name: getattr(plan.hardware, name) for name in plan.kernel.hardware_fields}
     found: dict[str, Variable] = {}
     for path, fields in sections.items():
         for field, value in fields.items():
-            name = f"{path[0]}.{field}" if field in found else field
-            if isinstance(value, int) and not isinstance(value, bool):
+            name = ".".join((*path, field)) if path[0] == "tiling" and path[1:] else field
+            name = f"{path[0]}.{name}" if name in found else name
+            if isinstance(value, Extent):
+                found[name] = Variable(name, value.paths[0], value.value, extent=value)
+            elif isinstance(value, int) and not isinstance(value, bool):
                 found[name] = _variable(plan.clean_case, name, (*path, field), value)
             elif isinstance(value, list) and path[0] == "problem" and len(value) <= _LISTED_ENTRIES:
                 entries = {f"{name}[{axis}]": (axis, entry) for axis, entry in enumerate(value) if type(entry) is int}
@@ -59,10 +67,22 @@ def variables_of(plan: Plan[Any]) -> dict[str, Variable]:
     return found
 
 
+def _other_names(variable: Variable) -> set[str]:
+    """Each path and its endings, such as `sizes.rows`. A shape's entry may also go by its tensor, as in `y[0]`."""
+    names = {f"{variable.path[0]}.{variable.name}"}
+    for path in variable.paths:
+        dotted = ".".join(map(str, path))
+        parts = re.sub(r"\.(\d+)$", r"[\1]", dotted).split(".")
+        names |= {dotted, *(".".join(parts[start:]) for start in range(len(parts) - 1))}
+    return names | {name.replace(".shape[", "[") for name in names}
+
+
 def variable_named(plan: Plan[Any], name: str, field: str) -> Variable:
     variables, typed = variables_of(plan), re.sub(r"\s", "", normalize_text(str(name)))
+    if typed in variables:
+        return variables[typed]
     for variable in variables.values():
-        if typed in (variable.name, f"{variable.path[0]}.{variable.name}", ".".join(map(str, variable.path))):
+        if typed in _other_names(variable):
             return variable
     raise CaseError(field, unknown(Message("whole-number field"), name, variables))
 
@@ -71,11 +91,11 @@ def with_values(case: Mapping[str, Any], values: Mapping[Variable, int]) -> dict
     """A copy of the case with other values. A constant keeps its declared type."""
     changed = copy.deepcopy(dict(case))
     for variable, value in values.items():
-        section = changed
-        for name in variable.path[:-1]:
-            section = section.setdefault(name, {})  # type: ignore[arg-type]
-        last = variable.path[-1]
-        section[last] = f"{variable.declared} {last} = {value};" if variable.declared else value  # type: ignore[index]
+        for *names, last in variable.paths:
+            section: Any = changed
+            for name in names:
+                section = section.setdefault(name, {})
+            section[last] = f"{variable.declared} {last} = {value};" if variable.declared else value
     return changed
 
 

@@ -1,4 +1,4 @@
-"""The commands that look for the cause in a case: shrink and formulas."""
+"""The commands that look for the cause in a case: shrink, probe and formulas."""
 
 import sys
 from dataclasses import asdict
@@ -7,7 +7,10 @@ from typing import Annotated
 
 import typer
 
-from explorer.analysis import shrink as shrinking
+from explorer.analysis.probe import DEFAULT_TRIALS as PROBE_TRIALS
+from explorer.analysis.probe import probe as probe_case
+from explorer.analysis.shrink import DEFAULT_TRIALS as SHRINK_TRIALS
+from explorer.analysis.shrink import shrink as shrink_case
 from explorer.cli.common import AsJson, CaseFile, app, finish, named_values, progress_bar, write_file
 from explorer.core.cases.document import case_json
 from explorer.planning.registry import plan
@@ -20,7 +23,7 @@ def shrink(
         list[str] | None,
         typer.Argument(metavar="FIELD=LOW..HIGH...", help="The fields to vary. By default, the problem's sizes."),
     ] = None,
-    trials: Annotated[int, typer.Option(help="The most shapes to try.")] = shrinking.DEFAULT_TRIALS,
+    trials: Annotated[int, typer.Option(help="The most shapes to try.")] = SHRINK_TRIALS,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write failing.json and passing.json here.")
     ] = None,
@@ -29,11 +32,39 @@ def shrink(
     """Search for a small shape that fails as the case does, and a passing neighbour."""
     named = named_values(ranges, "ranges") if ranges else None
     with progress_bar() as progress:
-        found = shrinking.shrink(case, named, trials=trials, progress=progress)
+        found = shrink_case(case, named, trials=trials, progress=progress)
     for name, shape in (("failing", found.failing), ("passing", found.passing)):
         if output and shape:
             write_file(output / f"{name}.json", case_json(shape, indent=2).encode(), "--output")
     finish(not found.failing, as_json, asdict(found), [*found.summary()])
+
+
+@app.command()
+def probe(
+    case: CaseFile,
+    ranges: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="FIELD=LOW..HIGH...", help="The fields to vary. By default, the problem's sizes."),
+    ] = None,
+    trials: Annotated[int, typer.Option(help="The most shapes to try.")] = PROBE_TRIALS,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="Write failing-N.json and passing-N.json here."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Try awkward sizes, and give the smallest failing shape for each cause of errors."""
+    named = named_values(ranges, "ranges") if ranges else None
+    with progress_bar() as progress:
+        found = probe_case(case, named, trials=trials, progress=progress)
+    lines: list[object] = [*found.summary()]
+    for number, cause in enumerate(found, 1):
+        lines += ["", *cause.shapes()]
+        for name, shape in (("failing", cause.failing), ("passing", cause.passing)):
+            if output and shape:
+                write_file(output / f"{name}-{number}.json", case_json(shape, indent=2).encode(), "--output")
+    result = {"trials": found.trials, "refused": found.refused, "summary": found.summary()}
+    finish(not found, as_json, result | {"causes": [asdict(cause) for cause in found]}, lines)
 
 
 @app.command()

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from explorer.basics.arith import Column
 from explorer.basics.fields import Section
@@ -33,6 +33,14 @@ class ParsedCase(Generic[ProblemT]):
     formulas: Mapping[str, str]
 
 
+class Extent(NamedTuple):
+    """A size that the case holds at each of `paths`. By default, a search changes it if it `varies`."""
+
+    value: int
+    paths: tuple[tuple[str | int, ...], ...]
+    varies: bool = True
+
+
 class Definition(ABC, Generic[ProblemT]):
     """A kernel worked out for one case. A subclass sets `log` when it is made."""
 
@@ -58,7 +66,10 @@ class Definition(ABC, Generic[ProblemT]):
         return finding
 
     def variable_sections(self) -> dict[tuple[str, ...], Mapping[str, Any]]:
-        """The named values of the problem whose whole numbers a sweep can vary, by the path of their section."""
+        """The named values whose whole numbers a sweep can vary, by the path of their section.
+
+        If any is an `Extent`, only those make up the shape. The kernel's declared tiling fields need not be listed.
+        """
         return {("problem",): self.problem.model_dump()}
 
     @property

@@ -1,6 +1,6 @@
 """A source case worked out: the operator is built, its host function gives the tiling, and every core is traced."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from explorer.kernels.source.log import SourceLog, build_log
 from explorer.kernels.source.operator import Operator
 from explorer.kernels.source.tracing.cores import call_stack, trace_launch
 from explorer.kernels.source.tracing.sandbox import Frame
+from explorer.kernels.source.variables import variable_sections
 from explorer.planning.definition import Definition, ParsedCase
 
 
@@ -38,6 +39,9 @@ class TracedOperator(Definition[Problem]):
 
     def tiling_fields(self) -> dict[str, Any]:
         return self.launch.fields
+
+    def variable_sections(self) -> dict[tuple[str, ...], Mapping[str, Any]]:
+        return variable_sections(self.problem, self.launch)
 
     @cached_property
     def physical_hardware(self) -> Hardware:

@@ -18,6 +18,7 @@ from explorer.planning.plan import Plan
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
 from explorer.ui.page import Page
+from explorer.ui.panels.probing import show_probe
 from explorer.ui.plans import cached_plan
 from explorer.ui.verdict import show_verdict
 from explorer.ui.widgets import bound
@@ -39,7 +40,14 @@ def show_shrinking(page: Page[Any]) -> None:
         )
         if preset := next((preset for preset in presets(state.kernel).values() if preset.broken), None):
             st.button("Try a broken case", on_click=state.load, args=(preset.case,), type="primary")
-        return
+    else:
+        _show_search(page)
+    st.divider()
+    show_probe(page)
+
+
+def _show_search(page: Page[Any]) -> None:
+    plan, state = page.plan, page.state
     variables = {name: variable for name, variable in variables_of(plan).items() if variable.is_free}
     named = state.view.get("vary", ",".join(default_ranges(plan))).split(",")
     chosen = [name for name in named if name in variables][:MAX_FIELDS]
