@@ -18,7 +18,13 @@ from explorer.kernels.source.fields import Problem
 from explorer.kernels.source.limits import MAX_TENSOR_BYTES
 from explorer.kernels.source.operator import Operator, is_tiling, is_workspace
 from explorer.kernels.source.tensors import Operand, choose_dtypes, follow_the_first, operands_of
-from explorer.kernels.source.tracing.host_calls import HostTiling, attribute_values, infer_outputs, run_tiling
+from explorer.kernels.source.tracing.host_calls import (
+    HostTiling,
+    attribute_values,
+    infer_outputs,
+    platform_of,
+    run_tiling,
+)
 
 _LAUNCH_FIELDS = {"blockDim": MAX_CORES, "tilingKey": 2**64 - 1, "workspaceSize": MAX_TENSOR_BYTES}
 
@@ -91,7 +97,6 @@ class _Arguments:
         self.operator, self.launch, self.kernel = operator, launch, kernel
         self.given, self.used = given, set(_LAUNCH_FIELDS)
         self.pointers: dict[str, int] = {}
-        self.has_values = bool(launch.host.data) or operator.entry.has_main
         declared = len(operator.declaration.tensors)
         rest = [one for one in kernel.parameters[declared:] if one.is_pointer]
         by_position = rest[-2:] if declared and len(rest) >= 2 else [None, None]
@@ -114,7 +119,7 @@ class _Arguments:
         patched = bytearray(data.ljust(layout.size, b"\0"))
         names = [member.name for member in layout.members]
         missing = [name for name in names if name not in self.given]
-        if missing and not self.has_values:
+        if missing and not data:
             reason = Message(
                 "is required, because there is no tiling function. Give all of: {names}", names=", ".join(missing)
             )
@@ -142,7 +147,9 @@ class _Arguments:
         by_size = self.kernel.layouts.tilings_of_size(len(data))
         layout = self.launch.host.struct or parameter.struct or self.kernel.struct or next(iter(by_size), None)
         if layout:
-            self.launch.struct, data = layout, self._filled(layout, data)
+            # A main() that reads its tiling from a file finds none in the sandbox, and copies only zeros.
+            is_known = self.launch.host.data or any(data)
+            self.launch.struct, data = layout, self._filled(layout, data if is_known else b"")
         return self.launch.add(GmBuffer(parameter.name, len(data), dtype="uint8", contents=data))
 
     def _workspace(self, parameter: Parameter, given: int | None) -> int:
@@ -224,7 +231,7 @@ def plan_launch(operator: Operator, problem: Problem, hardware: Hardware, given:
         for name, one in operator.tensors.items()
         if name not in launch.operands
     }
-    launch.kernel = kernel = operator.build(dtypes | absent, key, launch.host.struct)
+    launch.kernel = kernel = operator.build(dtypes | absent, key, launch.host.struct, platform_of(hardware))
     for parameter in kernel.parameters:
         if not parameter.is_pointer or parameter.struct:
             launch.operands.pop(parameter.name, None)

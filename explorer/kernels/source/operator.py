@@ -66,7 +66,9 @@ class Operator:
             return dict(zip(names, declared, strict=False))
         return {name: DeclaredTensor(name, False) for name in names if not is_workspace(name) and not is_tiling(name)}
 
-    def build(self, dtypes: Mapping[str, str], tiling_key: int, host_struct: Struct | None) -> BuiltKernel:
+    def build(
+        self, dtypes: Mapping[str, str], tiling_key: int, host_struct: Struct | None, platform: tuple[int, ...] = ()
+    ) -> BuiltKernel:
         """`dtypes` are by parameter name."""
         defines = {"TILING_KEY_VAR": f"{tiling_key}UL"}
         for name, dtype in dtypes.items():
@@ -94,4 +96,15 @@ class Operator:
         }
         name = host_struct.short_name if host_struct and host_struct.short_name in generated else ""
         settings = tuple(sorted((used | self._defines).items()))
-        return build_kernel(Recipe(files, entry, settings, tiling_key, tuple(generated.values()), name, key_header))
+        return build_kernel(
+            Recipe(
+                files,
+                entry,
+                settings,
+                tiling_key,
+                tuple(generated.values()),
+                name,
+                key_header,
+                platform if entry.has_main else (),
+            )
+        )

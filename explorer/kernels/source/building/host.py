@@ -1,6 +1,7 @@
 """An operator's host code as a wasm module, and what its definition declares."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from explorer.kernels.source.tracing.sandbox import Sandbox, translate
 if TYPE_CHECKING:
     import wasmtime
 
+_FAILURE = re.compile(r"(?<=\breturn)[ \t]+((?:ge::)?GRAPH_(?:FAILED|PARAM_INVALID))(?=\s*[;)])")
 _PRESENCE = {1: "optional", 3: "dynamic"}
 
 
@@ -107,6 +109,8 @@ def _describe(tensor: DeclaredTensor, kind: str, value: str) -> None:
 
 @lru_cache(64)
 def _compiled(files: Files, unit: str, defines: Defines) -> Compiled | None:
+    # A failure that logs nothing can then be shown at its line.
+    files = tuple((path, _FAILURE.sub(r" ::tx::FailedAt(\1, __FILE__, __LINE__)", text)) for path, text in files)
     with workshop(files, {"host.cpp": "\n".join([*define_lines(defines), f'#include "{USER_ROOT}/{unit}"'])}) as shop:
         try:
             return shop.compile("host", f"{GENERATED_ROOT}/host.cpp")

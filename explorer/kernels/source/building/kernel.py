@@ -25,7 +25,10 @@ _MAINS = ("__main_argc_argv", "__main_void")
 
 
 class Recipe(NamedTuple):
-    """All that a build of the kernel depends on. `generated` are the host's structs that the kernel cannot see."""
+    """All that a build of the kernel depends on. `generated` are the host's structs that the kernel cannot see.
+
+    `platform` is the chip as main() sees it.
+    """
 
     files: Files
     entry: Entry
@@ -34,6 +37,7 @@ class Recipe(NamedTuple):
     generated: tuple[Struct, ...] = ()
     host_struct: str = ""
     key_header: str = ""
+    platform: tuple[int, ...] = ()
     traces_pointers: bool = False
 
 
@@ -94,6 +98,8 @@ def _template_arguments(recipe: Recipe) -> Iterator[str]:
 def _unit(recipe: Recipe) -> str:
     entry = recipe.entry
     lines = [*define_lines(recipe.defines), *(struct.declaration() for struct in recipe.generated)]
+    if recipe.platform:
+        lines.append(f"fe::PlatFormInfos tx::platform{{{', '.join(map(str, recipe.platform))}}};")
     if recipe.host_struct:
         lines.append(f"using TxTiling = {recipe.host_struct};")
     lines += [f'#include "{USER_ROOT}/{path}"' for path in (recipe.key_header, entry.unit) if path]

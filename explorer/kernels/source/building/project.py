@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from explorer.kernels.source.building.diagnostics import USER_ROOT
+
 UNIT_SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".asc", ".cce")
 SOURCE_SUFFIXES = (*UNIT_SUFFIXES, ".h", ".hpp", ".hh", ".inc", ".inl")
 _SKIPPED_FOLDERS = re.compile(
@@ -14,6 +16,7 @@ _SKIPPED_FOLDERS = re.compile(
 _HOST_MARKS = re.compile(r"\b(TilingContext|InferShapeContext|OpDef|IMPL_OP\w*)\b")
 _ARCH_FOLDERS = {2201: ("arch22", "arch32"), 3510: ("arch35",), 2002: ("arch20",)}
 _COMMENT = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*")', re.DOTALL)
+_FROM_REPOSITORY = re.compile(r'(#\s*include\s*)"(?:[\w.-]+/)*(\w+)/(op_(?:host|kernel)/[^"\n]+)"')
 
 Files = tuple[tuple[str, str], ...]
 
@@ -81,4 +84,10 @@ class Project:
                 needed.add(path)
                 for name, macro in re.findall(r'#\s*include\s*(?:[<"]([^>"\n]+)|(\w))', self.files[path]):
                     pending += self.files if macro else by_name.get(posixpath.basename(name.replace("\\", "/")), [])
-        return tuple((path, self.files[path]) for path in sorted(needed))
+        return tuple((path, _FROM_REPOSITORY.sub(self._own_include, self.files[path])) for path in sorted(needed))
+
+    def _own_include(self, found: re.Match[str]) -> str:
+        """An operator may name its own header from the root of its repository, which the case does not hold."""
+        directive, folder, path = found.groups()
+        is_own = path in self.files and any(folder in posixpath.basename(other) for other in self.files)
+        return f'{directive}"{USER_ROOT}/{path}"' if is_own else found[0]

@@ -80,6 +80,19 @@ def attribute_values(declared: Mapping[str, DeclaredAttribute], given: Mapping[s
     return values
 
 
+def platform_of(hardware: Hardware) -> tuple[int, ...]:
+    """The members of fe::PlatFormInfos."""
+    return tuple(getattr(hardware, name) for name in _PLATFORM)
+
+
+def _require_values(host: Host, sandbox: Sandbox, operands: Sequence[Operand]) -> None:
+    """A host function that failed after it asked for contents that the case lacks has not refused the case."""
+    inputs = [tensor for tensor in host.declaration.tensors if not tensor.is_output]
+    wanted = [tensor for (index,) in sandbox.answered("wants_values") for tensor in inputs[int(index) :][:1]]
+    if operand := next((one for one in operands if one.declared in wanted), None):
+        raise CaseError(f"{operand.field}.values", Message("is required, because the host code reads this tensor"))
+
+
 def _prepared(host: Host, operands: Sequence[Operand], attributes: Mapping[str, Any], hardware: Hardware) -> Sandbox:
     if sum(operand.count or 1 for operand in operands) > MAX_TENSORS or len(attributes) > _MOST_ATTRIBUTES:
         reason = Message(
@@ -90,9 +103,7 @@ def _prepared(host: Host, operands: Sequence[Operand], attributes: Mapping[str, 
         raise CaseError("problem.tensors", reason)
     sandbox = Sandbox(host.module)
     sandbox.answers.clear()
-    sandbox.require(
-        "tx_set_platform", sandbox.put(struct.pack("<9q", *(getattr(hardware, name) for name in _PLATFORM)))
-    )
+    sandbox.require("tx_set_platform", sandbox.put(struct.pack("<9q", *platform_of(hardware))))
     for position, operand in enumerate(operands):
         alike = [one for one in host.declaration.tensors if one.is_output == operand.is_output]
         earlier = sum(one.is_output == operand.is_output for one in operands[:position])
@@ -134,6 +145,8 @@ def infer_outputs(host: Host, operands: Sequence[Operand], attributes: Mapping[s
         operand.dtype = operand.dtype or TYPE_OF_CODE.get(int(code))
         if operand.shape is None and has_shape == "1" and min(shape, default=0) >= 0:
             operand.shape = shape
+    if any(operand.shape is None for operand in outputs):
+        _require_values(host, sandbox, operands)
 
 
 def _refusal(host: Host, sandbox: Sandbox, halt: Halt | None, reports: Sequence[Report]) -> Finding:
@@ -166,6 +179,7 @@ def run_tiling(
         next(filter(None, reversed(structs)), None), reports=Tables(sandbox).reports(), printed="".join(sandbox.printed)
     )
     if halt or sandbox.answered("tiled")[-1][0] != "0":
+        _require_values(host, sandbox, operands)
         result.refusal = _refusal(host, sandbox, halt, result.reports)
     else:
         _, *numbers, data = sandbox.answered("tiled")[-1]

@@ -2,15 +2,9 @@
 #pragma once
 #include <cstdint>
 
+#include "../common/platform.h"
 #include "../common/support.h"
 #include "graph.h"
-
-namespace fe {
-// Python sets the members from the case's hardware.
-struct PlatFormInfos {
-    int64_t arch, cubeCores, vectorCores, ubSize, l1Size, l0aSize, l0bSize, l0cSize, l2Size;
-};
-}  // namespace fe
 
 namespace gert {
 
@@ -42,6 +36,7 @@ public:
     const char* GetStr(size_t index) const { return GetAttrPointer<char>(index); }
     auto GetListInt(size_t index) const { return GetAttrPointer<TypedContinuousVector<int64_t>>(index); }
     auto GetListFloat(size_t index) const { return GetAttrPointer<TypedContinuousVector<float>>(index); }
+    auto GetListBool(size_t index) const { return GetAttrPointer<TypedContinuousVector<bool>>(index); }
     size_t GetAttrNum() const { return count; }
 
     const void* values[64];
@@ -54,9 +49,28 @@ public:
     size_t GetCapacity() const { return sizeof(bytes); }
     size_t GetDataSize() const { return size; }
     void SetDataSize(size_t count) { size = count; }
+    template <typename T>
+    ge::graphStatus Append(const T* items, size_t count) {
+        if (count > (sizeof(bytes) - size) / sizeof(T)) return ge::GRAPH_FAILED;
+        __builtin_memcpy(bytes + size, items, count * sizeof(T));
+        size += count * sizeof(T);
+        return ge::GRAPH_SUCCESS;
+    }
+    template <typename T>
+    ge::graphStatus Append(const T& item) {
+        return Append(&item, 1);
+    }
 
     size_t size;
     alignas(16) uint8_t bytes[65536];
+};
+
+// Which of the tensors that are present belong to one input or output of the definition.
+struct AnchorInstanceInfo {
+    size_t GetInstanceStart() const { return start; }
+    size_t GetInstanceNum() const { return count; }
+
+    size_t start, count;
 };
 
 }  // namespace gert
@@ -75,6 +89,14 @@ struct Tensors {
         }
         return nullptr;
     }
+    const gert::AnchorInstanceInfo* Instances(size_t definitionIndex) const {
+        auto* found = new gert::AnchorInstanceInfo{};
+        for (size_t i = 0; i < count; ++i) {
+            found->start += items[i]->definitionIndex < definitionIndex;
+            found->count += items[i]->definitionIndex == definitionIndex;
+        }
+        return found;
+    }
 };
 
 // One call of the operator.
@@ -82,7 +104,6 @@ struct Node {
     const char* name;
     Tensors inputs, outputs;
     gert::RuntimeAttrs attributes;
-    fe::PlatFormInfos platform;
     gert::TilingData tiling;
     uint64_t blockDim, tilingKey;
     size_t workspaces[16];
@@ -97,12 +118,23 @@ inline gert::Shape* ExtentsOf(gert::Tensor* tensor) { return tensor ? &tensor->s
 
 namespace gert {
 
-// A plain index counts the tensors that are present. The Optional, Required and Dynamic forms count the definition's.
-class ExtendedKernelContext {
+class ComputeNodeInfo {
 public:
     const char* GetNodeName() const { return tx::node.name; }
     const char* GetNodeType() const { return tx::node.name; }
     const RuntimeAttrs* GetAttrs() const { return &tx::node.attributes; }
+    size_t GetInputsNum() const { return tx::node.inputs.count; }
+    size_t GetOutputsNum() const { return tx::node.outputs.count; }
+    const AnchorInstanceInfo* GetInputInstanceInfo(size_t index) const { return tx::node.inputs.Instances(index); }
+    const AnchorInstanceInfo* GetOutputInstanceInfo(size_t index) const { return tx::node.outputs.Instances(index); }
+};
+
+// A plain index counts the tensors that are present. The Optional, Required and Dynamic forms count the definition's.
+class ExtendedKernelContext : public ComputeNodeInfo {
+public:
+    const ComputeNodeInfo* GetComputeNodeInfo() const { return this; }
+    const AnchorInstanceInfo* GetIrInputInstanceInfo(size_t index) const { return GetInputInstanceInfo(index); }
+    const AnchorInstanceInfo* GetIrOutputInstanceInfo(size_t index) const { return GetOutputInstanceInfo(index); }
     size_t GetComputeNodeInputNum() const { return tx::node.inputs.count; }
     size_t GetComputeNodeOutputNum() const { return tx::node.outputs.count; }
     const Tensor* GetInputDesc(size_t index) const { return tx::node.inputs.At(index); }
@@ -118,7 +150,7 @@ public:
     const Tensor* GetDynamicInputTensor(size_t index, size_t within) const {
         return GetDynamicInputDesc(index, within);
     }
-    fe::PlatFormInfos* GetPlatformInfo() const { return &tx::node.platform; }
+    fe::PlatFormInfos* GetPlatformInfo() const { return &tx::platform; }
 };
 
 class TilingContext : public ExtendedKernelContext {
@@ -155,7 +187,14 @@ public:
         tx::node.tilingKey = key;
         return ge::GRAPH_SUCCESS;
     }
+    ge::graphStatus SetSimdNumBlocks(uint32_t cores) { return SetBlockDim(cores); }
+    uint32_t GetSimdNumBlocks() const { return GetBlockDim(); }
+    int32_t GetDeterministic() const { return 0; }
+
+    // These do not change what is traced.
     ge::graphStatus SetScheduleMode(uint32_t) { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetLocalMemorySize(uint32_t) { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetDynUBufSize(uint32_t) { return ge::GRAPH_SUCCESS; }
 };
 
 class TilingParseContext : public ExtendedKernelContext {
@@ -177,16 +216,43 @@ public:
     Shape* GetOutputShape(size_t index) { return tx::ExtentsOf(tx::node.outputs.At(index)); }
 };
 
+template <typename T>
+class Range {
+public:
+    T* GetMin() const { return low; }
+    T* GetMax() const { return high; }
+    void SetMin(T* value) { low = value; }
+    void SetMax(T* value) { high = value; }
+
+private:
+    T *low = nullptr, *high = nullptr;
+};
+
+// Shapes are always known, so a function that takes this context is compiled and never called.
+class InferShapeRangeContext : public ExtendedKernelContext {
+public:
+    const Range<Shape>* GetInputShapeRange(size_t index) const;
+    const Range<Shape>* GetOptionalInputShapeRange(size_t index) const;
+    Range<Shape>* GetOutputShapeRange(size_t index);
+};
+
 class InferDataTypeContext : public ExtendedKernelContext {
 public:
-    ge::DataType GetInputDataType(size_t index) const {
-        return GetInputDesc(index) ? GetInputDesc(index)->type : ge::DT_UNDEFINED;
+    ge::DataType GetInputDataType(size_t index) const { return TypeOf(GetInputDesc(index)); }
+    ge::DataType GetOutputDataType(size_t index) const { return TypeOf(GetOutputDesc(index)); }
+    ge::DataType GetOptionalInputDataType(size_t index) const { return GetDynamicInputDataType(index, 0); }
+    ge::DataType GetRequiredInputDataType(size_t index) const { return GetDynamicInputDataType(index, 0); }
+    ge::DataType GetDynamicInputDataType(size_t index, size_t within) const {
+        return TypeOf(GetDynamicInputDesc(index, within));
     }
     ge::graphStatus SetOutputDataType(size_t index, ge::DataType type) {
         if (!GetOutputDesc(index)) return ge::GRAPH_FAILED;
         tx::node.outputs.At(index)->type = type;
         return ge::GRAPH_SUCCESS;
     }
+
+private:
+    static ge::DataType TypeOf(const Tensor* tensor) { return tensor ? tensor->type : ge::DT_UNDEFINED; }
 };
 
 }  // namespace gert

@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "../common/support.h"
+
 namespace ge {
 
 using graphStatus = uint32_t;
 constexpr graphStatus GRAPH_SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, GRAPH_PARAM_INVALID = 50331649;
+constexpr int64_t UNKNOWN_DIM = -1, UNKNOWN_DIM_NUM = -2;
 
 enum DataType {
     DT_FLOAT = 0,
@@ -25,6 +28,11 @@ enum DataType {
     DT_STRING = 13,
     DT_COMPLEX64 = 16,
     DT_COMPLEX128 = 17,
+    DT_QINT8 = 18,
+    DT_QINT16 = 19,
+    DT_QINT32 = 20,
+    DT_QUINT8 = 21,
+    DT_QUINT16 = 22,
     DT_BF16 = 27,
     DT_UNDEFINED = 28,
     DT_INT4 = 29,
@@ -46,7 +54,15 @@ enum Format {
     FORMAT_ND = 2,
     FORMAT_NC1HWC0 = 3,
     FORMAT_FRACTAL_Z = 4,
-    FORMAT_FRACTAL_NZ = 29
+    FORMAT_HWCN = 16,
+    FORMAT_NDHWC = 27,
+    FORMAT_FRACTAL_NZ = 29,
+    FORMAT_NCDHW = 30,
+    FORMAT_DHWCN = 31,
+    FORMAT_NDC1HWC0 = 32,
+    FORMAT_FRACTAL_Z_3D = 33,
+    FORMAT_RESERVED = 40,
+    FORMAT_NCL = 47
 };
 
 inline int GetSizeByDataType(DataType type) {
@@ -127,24 +143,37 @@ public:
     const Shape& GetOriginShape() const { return shape; }
     const Shape& GetShape() const { return shape; }
     Shape& MutableStorageShape() { return shape; }
+    Shape& MutableOriginShape() { return shape; }
 
 private:
     Shape shape;
 };
 
-// The description of one input or output. `data` is null unless the case gives the values.
-class Tensor {
-public:
-    ge::DataType GetDataType() const { return type; }
+// Every tensor of a case is in the format ND.
+struct StorageFormat {
     ge::Format GetStorageFormat() const { return ge::FORMAT_ND; }
     ge::Format GetOriginFormat() const { return ge::FORMAT_ND; }
+};
+
+enum TensorPlacement { kOnDeviceHbm, kOnHost, kFollowing };
+
+// The description of one input or output. `data` is null unless the case gives the values.
+class Tensor : public StorageFormat {
+public:
+    ge::DataType GetDataType() const { return type; }
+    const StorageFormat& GetFormat() const { return *this; }
+    size_t GetSize() const { return GetShapeSize() * ge::GetSizeByDataType(type); }
+    const void* GetAddr() const {
+        if (!data) tx::Answer("wants_values\t%lu", definitionIndex);
+        return data;
+    }
     const StorageShape& GetShape() const { return shape; }
     const Shape& GetStorageShape() const { return shape.GetStorageShape(); }
     const Shape& GetOriginShape() const { return shape.GetStorageShape(); }
     int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
     template <typename T>
     const T* GetData() const {
-        return static_cast<const T*>(data);
+        return static_cast<const T*>(GetAddr());
     }
 
     StorageShape shape;

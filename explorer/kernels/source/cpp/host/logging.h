@@ -2,14 +2,66 @@
 #pragma once
 #include <cstdio>
 
+#include <string>
+
 #include "../common/support.h"
+
+namespace tx {
+
+// host.py puts this around each failure that the code returns.
+template <typename Status>
+constexpr Status FailedAt(Status status, const char* file, int line) {
+    if (!__builtin_is_constant_evaluated()) Answer("failed_at\t%s\t%d", file, line);
+    return status;
+}
+
+template <typename... Details>
+std::string Invalid(const char* property, const std::string& name, const std::string& found,
+                    const Details&... details) {
+    return ((name + " has the invalid " + property + " " + found) + ... + ("; " + std::string(details)));
+}
+
+}  // namespace tx
 
 #define OP_LOGE(context, ...)                                             \
     do {                                                                  \
         char txMessage[1024];                                             \
-        std::snprintf(txMessage, sizeof(txMessage), "" __VA_ARGS__);      \
+        std::snprintf(txMessage, sizeof(txMessage), __VA_ARGS__);         \
         ::tx::Answer("error\t%s\t%d\t%s", __FILE__, __LINE__, txMessage); \
     } while (0)
+#define OP_LOGE_WITHOUT_REPORT OP_LOGE
+#define OPS_LOG_E OP_LOGE
+#define OPS_REPORT_VECTOR_INNER_ERR OP_LOGE
+#define VECTOR_INNER_ERR_REPORT_TILIING OP_LOGE
+#define VECTOR_INFER_SHAPE_INNER_ERR_REPORT OP_LOGE
+
+// After the name and what was found comes what was expected, or a reason.
+#define TX_LOG_INVALID(property, ...) OP_LOGE(, "%s", ::tx::Invalid(property, __VA_ARGS__).c_str())
+#define OP_LOGE_FOR_INVALID_VALUE(context, ...) TX_LOG_INVALID("value", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(context, ...) TX_LOG_INVALID("value", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(context, ...) TX_LOG_INVALID("value", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_DTYPE(context, ...) TX_LOG_INVALID("dtype", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_DTYPE_WITH_REASON(context, ...) TX_LOG_INVALID("dtype", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_DTYPES_WITH_REASON(context, ...) TX_LOG_INVALID("dtype", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPE(context, ...) TX_LOG_INVALID("shape", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPE_WITH_REASON(context, ...) TX_LOG_INVALID("shape", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPES_WITH_REASON(context, ...) TX_LOG_INVALID("shape", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPEDIM(context, ...) TX_LOG_INVALID("rank", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPEDIM_WITH_REASON(context, ...) TX_LOG_INVALID("rank", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPEDIMS_WITH_REASON(context, ...) TX_LOG_INVALID("rank", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPESIZE(context, ...) TX_LOG_INVALID("size", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPESIZE_WITH_REASON(context, ...) TX_LOG_INVALID("size", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPESIZES_WITH_REASON(context, ...) TX_LOG_INVALID("size", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_FORMAT(context, ...) TX_LOG_INVALID("format", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_FORMAT_WITH_REASON(context, ...) TX_LOG_INVALID("format", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_FORMATS_WITH_REASON(context, ...) TX_LOG_INVALID("format", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_LISTSIZE(context, ...) TX_LOG_INVALID("length", __VA_ARGS__)
+#define OP_LOGE_WITH_INVALID_INPUT_DTYPE OP_LOGE_FOR_INVALID_DTYPE
+#define OP_LOGE_WITH_INVALID_ATTR OP_LOGE_FOR_INVALID_VALUE
+
+#define OPS_LOG_W OP_LOGW
+#define OPS_LOG_I OP_LOGI
+#define OPS_LOG_D OP_LOGD
 #define OP_LOGW(...) static_cast<void>(0)
 #define OP_LOGI(...) static_cast<void>(0)
 #define OP_LOGD(...) static_cast<void>(0)
@@ -21,5 +73,13 @@
             action;                         \
         }                                   \
     } while (0)
+#define OP_TILING_CHECK OP_CHECK_IF
+#define OP_CHECK OP_CHECK_IF
+#define OPS_CHECK OP_CHECK_IF
+#define OPS_ERR_IF OP_CHECK_IF
+#define OPS_CHECK_NULL_WITH_CONTEXT OP_CHECK_NULL_WITH_CONTEXT
 #define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
     OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is nullptr", #pointer), return ge::GRAPH_FAILED)
+
+#define likely(condition) (condition)
+#define unlikely(condition) (condition)

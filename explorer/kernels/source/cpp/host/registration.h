@@ -59,6 +59,7 @@ struct Registration {
     TX_IGNORED(Registration, InputsDataDependency)
     TX_IGNORED(Registration, TilingInputsDataDependency)
     TX_IGNORED(Registration, InferShapeRange)
+    TX_IGNORED(Registration, OutputShapeDependOnCompute)
 };
 
 }  // namespace tx
@@ -73,6 +74,14 @@ struct Registration {
 namespace ops {
 
 enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
+enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
+enum class DependScope { ALL, TILING };
+enum class ScalarType { UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16 };
+
+struct ScalarVar {
+    template <typename T>
+    ScalarVar(ScalarType, T) {}
+};
 
 // `kind` is "input" or "output". Without a kind it belongs to one chip's configuration, and says nothing.
 class OpParamDef {
@@ -95,6 +104,20 @@ public:
     OpParamDef& ValueDepend(Rest...) {
         return Say("needs_values", 1);
     }
+    template <typename... Value>
+    OpParamDef& InitValue(const Value&...) {
+        return Say("prefilled", 1);
+    }
+    OpParamDef& InitValue(const ScalarVar&) { return Say("prefilled", 1); }
+    OpParamDef& InitValue(const std::vector<ScalarVar>&) { return Say("prefilled", 1); }
+    TX_IGNORED(OpParamDef, Scalar)
+    TX_IGNORED(OpParamDef, ScalarList)
+    TX_IGNORED(OpParamDef, To)
+    TX_IGNORED(OpParamDef, Version)
+    TX_IGNORED(OpParamDef, Comment)
+    TX_IGNORED(OpParamDef, DataTypeForBinQuery)
+    TX_IGNORED(OpParamDef, FormatForBinQuery)
+    TX_IGNORED(OpParamDef, OutputShapeDependOnCompute)
     TX_IGNORED(OpParamDef, Format)
     TX_IGNORED(OpParamDef, FormatList)
     TX_IGNORED(OpParamDef, UnknownShapeFormat)
@@ -126,6 +149,10 @@ public:
     OpAttrDef& ListInt(const std::vector<int64_t>& values) { return SayAll("ints", "%ld", values); }
     OpAttrDef& ListFloat() { return Say("floats"); }
     OpAttrDef& ListFloat(const std::vector<float>& values) { return SayAll("floats", "%.9g", values); }
+    OpAttrDef& ListBool() { return Say("bools"); }
+    OpAttrDef& ListBool(const std::vector<bool>& values) { return SayAll("bools", "%d", values); }
+    TX_IGNORED(OpAttrDef, Version)
+    TX_IGNORED(OpAttrDef, Comment)
     TX_IGNORED(OpAttrDef, AttrType)
 
 private:
@@ -177,6 +204,8 @@ public:
         tx::Answer("chip\t%s", chip);
         return *this;
     }
+    TX_IGNORED(OpAICoreDef, SetCheckSupport)
+    TX_IGNORED(OpAICoreDef, SetOpSelectFormat)
 };
 
 class OpDef {
@@ -194,6 +223,10 @@ public:
         tx::functions.inferType = function;
         return *this;
     }
+    TX_IGNORED(OpDef, SetInferShapeRange)
+    TX_IGNORED(OpDef, Comment)
+    TX_IGNORED(OpDef, FormatMatchMode)
+    TX_IGNORED(OpDef, EnableFallBack)
 
 private:
     OpAICoreDef core;

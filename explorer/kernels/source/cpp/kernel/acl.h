@@ -3,14 +3,19 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "../common/half.h"
+#include "../common/platform.h"
+#include "../common/secure_c.h"
 #include "../common/support.h"
 
 using aclError = int;
 using aclrtStream = void*;
 using aclrtContext = void*;
+using aclrtEvent = void*;
 using aclFloat16 = uint16_t;
 constexpr aclError ACL_SUCCESS = 0, ACL_ERROR_NONE = 0;
 enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
+enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
 enum aclrtMemcpyKind {
     ACL_MEMCPY_HOST_TO_HOST,
     ACL_MEMCPY_HOST_TO_DEVICE,
@@ -36,6 +41,20 @@ TX_SUCCEEDS(aclrtSynchronizeDevice)
 TX_SUCCEEDS(aclrtFree)
 TX_SUCCEEDS(aclrtFreeHost)
 TX_SUCCEEDS(aclrtMemset)
+TX_SUCCEEDS(aclrtMemsetAsync)
+TX_SUCCEEDS(aclrtSetCurrentContext)
+TX_SUCCEEDS(aclrtSynchronizeStreamWithTimeout)
+TX_SUCCEEDS(aclrtCreateEvent)
+TX_SUCCEEDS(aclrtDestroyEvent)
+TX_SUCCEEDS(aclrtRecordEvent)
+TX_SUCCEEDS(aclrtSynchronizeEvent)
+TX_SUCCEEDS(aclrtStreamWaitEvent)
+TX_SUCCEEDS(aclrtEventElapsedTime)
+TX_SUCCEEDS(aclrtGetLastError)
+
+inline const char* aclGetRecentErrMsg() { return nullptr; }
+inline float aclFloat16ToFloat(aclFloat16 bits) { return tx::HalfToFloat(bits); }
+inline aclFloat16 aclFloatToFloat16(float value) { return tx::FloatToHalf(value); }
 
 inline aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy) {
     static uint64_t count = 0;
@@ -56,4 +75,9 @@ inline aclError aclrtMemcpy(void* target, size_t, const void* source, size_t byt
         tx::Answer("copied\t%lu\t%s", reinterpret_cast<uint64_t>(target), tx::Hex(source, bytes));
     }
     return ACL_SUCCESS;
+}
+
+inline aclError aclrtMemcpyAsync(void* target, size_t capacity, const void* source, size_t bytes, aclrtMemcpyKind kind,
+                                 aclrtStream) {
+    return aclrtMemcpy(target, capacity, source, bytes, kind);
 }

@@ -4,17 +4,19 @@
 namespace tx {
 Node node{"operator"};
 Functions functions;
+fe::PlatFormInfos platform;
 }  // namespace tx
 
 using tx::functions;
 using tx::node;
 
-TX_EXPORT(tx_set_platform) void SetPlatform(const fe::PlatFormInfos* platform) { node.platform = *platform; }
+TX_EXPORT(tx_set_platform) void SetPlatform(const fe::PlatFormInfos* platform) { tx::platform = *platform; }
 
 TX_EXPORT(tx_add_tensor)
 void AddTensor(int32_t isOutput, int64_t definitionIndex, int32_t type, int64_t rank, const int64_t* extents,
                const void* data) {
-    auto* tensor = new gert::Tensor{{}, static_cast<ge::DataType>(type), data, static_cast<size_t>(definitionIndex)};
+    auto* tensor =
+        new gert::Tensor{{}, {}, static_cast<ge::DataType>(type), data, static_cast<size_t>(definitionIndex)};
     for (int64_t axis = 0; axis < rank; ++axis) tensor->shape.MutableStorageShape().AppendDim(extents[axis]);
     tx::Tensors& tensors = isOutput ? node.outputs : node.inputs;
     tensors.items[tensors.count++] = tensor;

@@ -1,10 +1,16 @@
 // The parts of libc++ that are not in its headers. A module links only those that it uses.
+#include <algorithm>
 #include <cstdio>
+#include <memory>
+#include <new>
 #include <string>
 
 template class std::basic_string<char>;
 template std::string std::operator+
     <char, std::char_traits<char>, std::allocator<char>>(const char*, const std::string&);
+
+void* operator new(size_t bytes, const std::nothrow_t&) noexcept { return operator new(bytes); }
+void* operator new[](size_t bytes, const std::nothrow_t&) noexcept { return operator new(bytes); }
 
 namespace std {
 inline namespace __1 {
@@ -23,6 +29,39 @@ TX_TO_STRING(long long, "%lld")
 TX_TO_STRING(unsigned long long, "%llu")
 TX_TO_STRING(float, "%f")
 TX_TO_STRING(double, "%f")
+
+void __libcpp_verbose_abort(const char*, ...) noexcept { __builtin_trap(); }
+
+// std::sort of plain numbers.
+template <class Less, class Iterator>
+void __sort(Iterator first, Iterator last, Less) {
+    make_heap(first, last);
+    sort_heap(first, last);
+}
+#define TX_SORTS(Type) template void __sort<__less<Type>&, Type*>(Type*, Type*, __less<Type>&)
+TX_SORTS(int);
+TX_SORTS(unsigned);
+TX_SORTS(long);
+TX_SORTS(unsigned long);
+TX_SORTS(float);
+TX_SORTS(double);
+
+// The unordered containers. They work with any number of buckets.
+size_t __next_prime(size_t count) { return count ? count | 1 : 0; }
+
+size_t __hash_memory(_LIBCPP_NOESCAPE const void* bytes, size_t count) noexcept {
+    size_t hash = 0;
+    for (size_t i = 0; i < count; ++i) hash = 131 * hash + static_cast<const unsigned char*>(bytes)[i];
+    return hash;
+}
+
+// std::shared_ptr.
+__shared_count::~__shared_count() {}
+__shared_weak_count::~__shared_weak_count() {}
+const void* __shared_weak_count::__get_deleter(const type_info&) const noexcept { return nullptr; }
+void __shared_weak_count::__release_weak() noexcept {
+    if (__shared_weak_owners_-- == 0) __on_zero_shared_weak();
+}
 
 }  // namespace __1
 }  // namespace std

@@ -1,0 +1,97 @@
+// Get…MaxMinTmpSize: the bytes of temporary UB that a high-level call can use, and that it needs.
+#pragma once
+#include <algorithm>
+#include <vector>
+
+#include "platform.h"
+
+namespace ge {
+
+class Shape {
+public:
+    Shape() = default;
+    explicit Shape(const std::vector<int64_t>& extents) : dims(extents) {}
+    std::vector<int64_t> GetDims() const { return dims; }
+    size_t GetDimNum() const { return dims.size(); }
+    int64_t GetDim(size_t axis) const { return axis < dims.size() ? dims[axis] : 0; }
+    int64_t GetShapeSize() const {
+        int64_t size = !dims.empty();
+        for (int64_t extent : dims) size *= extent;
+        return size;
+    }
+
+private:
+    std::vector<int64_t> dims;
+};
+
+}  // namespace ge
+
+namespace tx {
+constexpr int64_t PaddedTo(int64_t count, int64_t unit) { return (count + unit - 1) / unit * unit; }
+}  // namespace tx
+
+namespace AscendC {
+
+using TensorShape = ge::Shape;
+
+// Most functions keep some copies of their operand: of all of it at best, and of one repeat at least.
+#define TX_KEEPS_COPIES(Name, forHalf, forFloat)                                                                       \
+    inline void Get##Name##MaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reusesSource, uint32_t& most, \
+                                         uint32_t& least) {                                                            \
+        const uint32_t copies = typeSize == 4 ? (forFloat) : (forHalf);                                                \
+        least = copies * 256;                                                                                          \
+        most = std::max<uint32_t>(least, copies * typeSize * shape.GetShapeSize());                                    \
+    }                                                                                                                  \
+    static_assert(true)
+TX_KEEPS_COPIES(Acos, 6, 2);
+TX_KEEPS_COPIES(Asin, 6, 2);
+TX_KEEPS_COPIES(Asinh, 3, 3);
+TX_KEEPS_COPIES(Atan, 12, 5);
+TX_KEEPS_COPIES(Atanh, 4, 1);
+TX_KEEPS_COPIES(Ceil, 2, 1);
+TX_KEEPS_COPIES(Cos, 8, reusesSource ? 2 : 3);
+TX_KEEPS_COPIES(Cosh, 6, 2);
+TX_KEEPS_COPIES(Erf, 8, 3);
+TX_KEEPS_COPIES(Erfc, 16, 7);
+TX_KEEPS_COPIES(Floor, 2, 0);
+TX_KEEPS_COPIES(Frac, 4, 0);
+TX_KEEPS_COPIES(Sigmoid, 1, 1);
+TX_KEEPS_COPIES(Sign, 3, 3);
+TX_KEEPS_COPIES(Sin, 8, reusesSource ? 2 : 3);
+TX_KEEPS_COPIES(Sinh, 4, 1);
+TX_KEEPS_COPIES(Tan, 10, 4);
+TX_KEEPS_COPIES(Tanh, 4, 1);
+TX_KEEPS_COPIES(Trunc, 2, 1);
+
+// Here the floor of the larger size is 256 elements, not 256 bytes.
+inline void GetAcoshMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool, uint32_t& most, uint32_t& least) {
+    const uint32_t copies = typeSize == 4 ? 1 : 2;
+    least = copies * 256;
+    most = typeSize * std::max<uint32_t>(256, copies * shape.GetShapeSize());
+}
+
+// Bytes are widened to half first. A column is spread to one block a row, and then to padded rows if it must be.
+inline void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape& source,
+                                      const ge::Shape& target, uint32_t typeSize, bool, uint32_t& most,
+                                      uint32_t& least) {
+    const int64_t from = source.GetShapeSize(), to = target.GetShapeSize(), rows = target.GetDim(0),
+                  columns = target.GetDim(1);
+    const int64_t width = std::max(typeSize, 2u), lanes = 32 / width;
+    most = least = typeSize == 1 ? 2 * (tx::PaddedTo(from, 16) + tx::PaddedTo(to, 16)) : 0;
+    if (from == to || from == 1) {
+        most = least += typeSize == 1 ? 32 : 0;
+    } else if (tx::platform.arch == 3510) {
+        most = least = 0;
+    } else if (source.GetDim(1) != 1) {
+        most = least += 32;
+    } else if (tx::platform.arch == 2002) {
+        least += 32 + 32 * (tx::PaddedTo(columns, 8) / 8);
+        most += 32 + to * width;
+    } else {
+        const int64_t paddedRow = columns % lanes ? tx::PaddedTo(columns * width, 32) : 0;
+        least += lanes * (32 + paddedRow);
+        most += 32 * tx::PaddedTo(rows, 8) + rows * paddedRow;
+    }
+}
+
+}  // namespace AscendC

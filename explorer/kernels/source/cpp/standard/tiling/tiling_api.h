@@ -1,0 +1,3 @@
+// Only a main() needs this on the kernel side, so it stays out of that side's precompiled header.
+#pragma once
+#include "../../common/temporary_sizes.h"
