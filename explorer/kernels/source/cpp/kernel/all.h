@@ -20,8 +20,19 @@
 #include "launch.h"
 #include "queues.h"
 #include "reductions.h"
-
-namespace AscendC {
-using ::printf;
-#define PRINTF printf
-}  // namespace AscendC
+#include "allocators.h"
+#include "comparisons.h"
+#include "constants.h"
+#include "debugging.h"
+#include "fused.h"
+#include "gathers.h"
+#include "layout_copies.h"
+#include "maths.h"
+#include "operators.h"
+#include "rearranging.h"
+#include "row_reductions.h"
+#include "scalars.h"
+#include "sorting.h"
+#include "system.h"
+#include "tensor_lists.h"
+#include "traits.h"

@@ -69,6 +69,13 @@ struct Pool {
 
 namespace AscendC {
 
+struct TQueConfig {
+    bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
+    uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false, enableLoopQueue = false;
+};
+
 template <TPosition source, TPosition target, int32_t depth, auto mask = 0>
 class TQueBind {
 public:
@@ -168,6 +175,63 @@ private:
     tx::Pool pool;
 };
 
+// A stretch of memory from which buffers are placed one after the other. Stretches may share their memory.
+template <TPosition position, uint32_t bufIDSize = 4>
+class TBufPool {
+public:
+    template <typename Queue>
+    bool InitBuffer(Queue& queue, uint8_t copies, uint32_t length, TX_HERE) {
+        return Take(queue.Place(start + used, copies, length, here));
+    }
+    template <TPosition place>
+    bool InitBuffer(TBuf<place>& buffer, uint32_t length, TX_HERE) {
+        return Take(buffer.Place(start + used, length, here));
+    }
+    template <typename Part>
+    bool InitBufPool(Part& part, uint32_t length, TX_HERE) {
+        tx::Begin("InitBufPool", tx::Pipe::S, here);
+        part.Cover(start + used, length);
+        return Take(part.bytes);
+    }
+    template <typename Part, typename Shared>
+    bool InitBufPool(Part& part, uint32_t length, Shared& shared, TX_HERE) {
+        return part.Share(shared, length, here);
+    }
+    void Reset(TX_HERE) {
+        tx::Begin("Reset", tx::Pipe::S, here);
+        tx_barrier(tx::Pipe::All);
+        used = 0;
+    }
+
+    void Cover(int64_t from, uint32_t length) {
+        start = from;
+        bytes = tx::AlignUp(length, tx::BLOCK_BYTES);
+        used = 0;
+    }
+    void Reserve(uint32_t length, const tx::Here& here) {
+        Cover(tx_used_bytes(tx::SpaceOf(position)), length);
+        TBuf<position>().Place(-1, length, here);
+    }
+    template <typename Shared>
+    bool Share(const Shared& shared, uint32_t length, const tx::Here& here) {
+        tx::Begin("InitBufPool", tx::Pipe::S, here);
+        tx::CheckField("len", length, 0, shared.bytes);
+        Cover(shared.start, length);
+        return true;
+    }
+
+    int64_t start = 0, bytes = 0;
+
+private:
+    bool Take(int64_t length) {
+        tx::CheckField("len", length, 0, used < bytes ? bytes - used : 0);
+        used += length;
+        return true;
+    }
+
+    int64_t used = 0;
+};
+
 class TPipe;
 inline TPipe* currentPipe = nullptr;
 
@@ -185,6 +249,16 @@ public:
     bool InitBuffer(TBuf<position>& buffer, uint32_t length, TX_HERE) {
         buffer.Place(-1, length, here);
         return true;
+    }
+
+    template <typename Part>
+    bool InitBufPool(Part& part, uint32_t length, TX_HERE) {
+        part.Reserve(length, here);
+        return true;
+    }
+    template <typename Part, typename Shared>
+    bool InitBufPool(Part& part, uint32_t length, Shared& shared, TX_HERE) {
+        return part.Share(shared, length, here);
     }
 
     void Init() {}

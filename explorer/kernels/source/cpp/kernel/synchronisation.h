@@ -89,3 +89,56 @@ void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t 
 }
 
 }  // namespace AscendC
+
+namespace tx {
+
+// Cores are traced one by one, so the order that such a flag gives is not known.
+inline void CrossCoreFlag(const char* call, const Here& here) {
+    Begin(call, Pipe::S, here);
+    tx_report(Event::CrossCoreFlag, nullptr, 0, 0, 0);
+}
+
+// For a call that waits for its own vector work. The manual reserves this event id.
+inline void AwaitVectorPipe(const char* call, const Here& here) {
+    Begin(call, Pipe::V, here);
+    tx_set_flag(Pipe::V, Pipe::S, EVENT_ID7);
+    Begin(call, Pipe::S, here);
+    tx_wait_flag(Pipe::V, Pipe::S, EVENT_ID7);
+}
+
+}  // namespace tx
+
+namespace AscendC {
+
+template <uint8_t modeId, pipe_t pipe>
+void CrossCoreSetFlag(uint16_t flagId, TX_HERE) {
+    tx::CrossCoreFlag("CrossCoreSetFlag", here);
+}
+
+template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
+void CrossCoreWaitFlag(uint16_t flagId, TX_HERE) {
+    tx::CrossCoreFlag("CrossCoreWaitFlag", here);
+}
+
+// These also wait for all pipes of their own core.
+#define TX_FLAG_IN_GM(Name)                                                                                         \
+    template <bool isAIVOnly = true>                                                                                \
+    void Name(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t blockIdx = 0, int32_t eventId = 0, \
+              TX_HERE) {                                                                                            \
+        tx::CrossCoreFlag(#Name, here);                                                                             \
+        tx_barrier(tx::Pipe::All);                                                                                  \
+    }
+TX_FLAG_IN_GM(IBSet)
+TX_FLAG_IN_GM(IBWait)
+TX_FLAG_IN_GM(InitDetermineComputeWorkspace)
+TX_FLAG_IN_GM(NotifyNextBlock)
+TX_FLAG_IN_GM(WaitPreBlock)
+
+// The scalar pipe's own accesses are traced in order, and other kernels are not traced at all.
+enum class MemDsbT { ALL, DDR, UB, SEQ };
+template <MemDsbT>
+void DataSyncBarrier() {}
+inline void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
+
+}  // namespace AscendC

@@ -32,6 +32,31 @@ enum class TPosition : uint8_t {
 using QuePosition = TPosition;
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE, RW };
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
+using TTagType = int32_t;
+
+struct ShapeInfo {
+    ShapeInfo() {}
+    ShapeInfo(uint8_t rank, const uint32_t sizes[], DataFormat format = DataFormat::ND)
+        : ShapeInfo(rank, sizes, rank, sizes, format) {}
+    ShapeInfo(uint8_t rank, const uint32_t sizes[], uint8_t originalRank, const uint32_t originalSizes[],
+              DataFormat format)
+        : shapeDim(rank), originalShapeDim(originalRank), dataFormat(format) {
+        for (int axis = 0; axis < rank && axis < 8; ++axis) shape[axis] = sizes[axis];
+        for (int axis = 0; axis < originalRank && axis < 8; ++axis) originalShape[axis] = originalSizes[axis];
+    }
+
+    uint8_t shapeDim = 0, originalShapeDim = 0;
+    DataFormat dataFormat = DataFormat::ND;
+    uint32_t shape[8] = {}, originalShape[8] = {};
+};
+
+inline int GetShapeSize(const ShapeInfo& info) {
+    int size = info.shapeDim > 0;
+    for (int axis = 0; axis < info.shapeDim; ++axis) size *= info.shape[axis];
+    return size;
+}
 
 }  // namespace AscendC
 
@@ -80,6 +105,12 @@ void Store(const char* call, const Pointer& at, T value, const Here& here) {
     tx_store(TYPE<T>, at.address, at.lease, ToBits(value));
 }
 
+// A tag belongs to the buffer, so it passes through a queue. The low half of a lease numbers the buffer.
+inline AscendC::TTagType& UserTag(const Pointer& at) {
+    static AscendC::TTagType tags[1024];
+    return tags[at.lease % 1024];
+}
+
 // An index that knows the line it was written on, for operators, which cannot have default arguments.
 struct Index {
     uint64_t value;
@@ -102,6 +133,9 @@ struct Element {
     }
     const Element& operator=(const Element& other) const { return *this = static_cast<T>(other); }
     const Element& operator+=(T value) const { return *this = static_cast<T>(static_cast<T>(*this) + value); }
+    const Element& operator-=(T value) const { return *this = static_cast<T>(static_cast<T>(*this) - value); }
+    const Element& operator*=(T value) const { return *this = static_cast<T>(static_cast<T>(*this) * value); }
+    const Element& operator/=(T value) const { return *this = static_cast<T>(static_cast<T>(*this) / value); }
 };
 
 // What both kinds of tensor can do. `size` counts elements.
@@ -110,7 +144,10 @@ struct Tensor {
     using PrimType = T;
     Pointer at;
     uint64_t size = 0;
+    const AscendC::ShapeInfo* shapeInfo = nullptr;
 
+    void SetShapeInfo(const AscendC::ShapeInfo& info) { shapeInfo = new AscendC::ShapeInfo(info); }
+    AscendC::ShapeInfo GetShapeInfo() const { return shapeInfo ? *shapeInfo : AscendC::ShapeInfo(); }
     T GetValue(uint64_t index, TX_HERE) const { return Load<T>("GetValue", Advanced<T>(at, index), here); }
     template <typename Value>
     void SetValue(uint64_t index, const Value& value, TX_HERE) const {
@@ -170,6 +207,17 @@ struct LocalTensor : tx::Tensor<T> {
     void SetSize(uint32_t count) { this->size = count; }
     void SetBufferLen(uint32_t bytes) { this->size = uint64_t{bytes} * 8 / tx::BITS<T>; }
     int32_t GetPosition() const { return static_cast<int32_t>(position); }
+    void SetUserTag(TTagType tag) const { tx::UserTag(this->at) = tag; }
+    TTagType GetUserTag() const { return tx::UserTag(this->at); }
+    template <typename Other>
+    void SetAddrWithOffset(const LocalTensor<Other>& other, uint32_t offset) {
+        *this = other[offset].template ReinterpretCast<T>();
+    }
+    // `dst = a + b` and the like: see operators.h.
+    template <typename Expression, typename = typename Expression::IsTensorExpression>
+    void operator=(const Expression& expression) const {
+        expression.AssignTo(*this);
+    }
 
     TPosition position = TPosition::VECCALC;
 };
