@@ -1,3 +1,3 @@
-from explorer.ui.kernel_page import show_kernel_page
+from explorer.kernels.source.panels import show_source_page
 
-show_kernel_page("source")
+show_source_page()

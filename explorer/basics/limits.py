@@ -18,6 +18,7 @@ MAX_FORMULA_DEPTH = 100
 DEFAULT_RUN_BYTES = 2 * 2**30
 DEFAULT_SERVER_RUN_BYTES = 4 * 2**30
 RUN_LIMIT_VARIABLE = "TILING_EXPLORER_MAX_RUN_MIB"
+ALLOW_SOURCE_VARIABLE = "TILING_EXPLORER_ALLOW_SOURCE"
 LARGE_PLAN_ROWS = 200_000
 # Called before a large plan allocates anything, so that a shared server can make such plans take turns.
 before_a_large_plan: ContextVar[Callable[[], object] | None] = ContextVar("before_a_large_plan", default=None)

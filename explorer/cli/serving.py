@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
+from explorer.basics.limits import ALLOW_SOURCE_VARIABLE, DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
 from explorer.basics.messages import tr
 from explorer.basics.paths import ROOT
 from explorer.cli.common import app
@@ -24,6 +24,12 @@ def serve(
         int,
         typer.Option(min=1, metavar="MIB", envvar=RUN_LIMIT_VARIABLE, help="The most that a visitor's run may use."),
     ] = DEFAULT_SERVER_RUN_BYTES >> 20,
+    allow_source: Annotated[
+        bool,
+        typer.Option(
+            "--allow-source", envvar=ALLOW_SOURCE_VARIABLE, help="With --host, let visitors compile and trace source."
+        ),
+    ] = False,
 ) -> None:
     """See, run and debug the tiling of Ascend NPU kernels. Without a command, serve the app."""
     if context.invoked_subcommand:
@@ -31,6 +37,7 @@ def serve(
     from explorer.ui import streamlit_internals
 
     os.environ[RUN_LIMIT_VARIABLE] = str(max_run_memory)
+    os.environ[ALLOW_SOURCE_VARIABLE] = str(int(allow_source))
     options = [f"--server.port={port}", f"--server.address={host}"]
     if host not in (_LOOPBACK, "localhost"):
         options += ["--server.allowedHosts=*", "--logger.hideWelcomeMessage=true"]

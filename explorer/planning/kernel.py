@@ -30,7 +30,10 @@ class Kernel:
     can be compared, swept and shrunk. `work_unit` is the unit of a core's load. `columns` gives the meaning and unit
     of each column of `blocks`. With a `showcase` caption, the home page draws its first preset. If a case stands for
     a bare matrix, `bare_matrix` names the buffer that tensor files are compared as. `modelled_archs` are the
-    architectures on which the operator runs the modelled tiler, if not all do.
+    architectures on which the operator runs the modelled tiler, if not all do. The cases of a kernel that
+    `runs_user_code` hold code to compile, so the app keeps them out of addresses and off shared servers. `kept_bytes`
+    is the memory that a definition holds beside its table of blocks. `judged` says, under the verdict, what a
+    definition was checked for. The home page opens with an `invitation`.
     """
 
     name: str
@@ -51,6 +54,10 @@ class Kernel:
     modelled_archs: tuple[int, ...] | None = None
     showcase: Message | None = None
     bare_matrix: str | None = None
+    runs_user_code: bool = False
+    kept_bytes: Callable[[Any], int] = lambda definition: 0
+    judged: Callable[[Any], Message] | None = None
+    invitation: Message | None = None
 
     @property
     def has_shape(self) -> bool:

@@ -9,11 +9,15 @@ from explorer.planning.registry import all_kernels
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import SECTION_TITLES, menu, page_path
 from explorer.ui.plans import cached_plan
+from explorer.ui.user_code import is_allowed
 from explorer.views.overview import core_map
 
 
 def show_home() -> None:
     st.title("Tiling Explorer", anchor=False)
+    for kernel in all_kernels():
+        if kernel.invitation and is_allowed(kernel):
+            _invite(kernel)
     st.markdown(
         "An Ascend NPU kernel cuts its tensors into blocks and deals them to its cores. That is its **tiling**, and "
         "most kernel bugs are one wrong term in it. Set a shape here and see **which core computes what, at which "
@@ -31,6 +35,19 @@ def show_home() -> None:
             with st.container(key=f"directory-{section}", gap=None):
                 for name, title, entry in items:
                     st.page_link(page_path(name), label=f"**{title.render()}** · {entry.purpose.render()}")
+
+
+def _invite(kernel: Kernel) -> None:
+    broken = next(key for key, preset in presets(kernel.name).items() if preset.broken)
+    with st.container(border=True, key="invitation", horizontal=True, vertical_alignment="center"):
+        st.page_link(page_path(kernel.name), label=f"**{kernel.title.render()}**", icon=":material/upload_file:")
+        st.markdown(render(kernel.invitation), width="stretch")
+        st.page_link(
+            page_path(kernel.name),
+            label="See it find a bug",
+            icon=":material/bug_report:",
+            query_params={"preset": broken},
+        )
 
 
 def _show_kernel(kernel: Kernel) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,12 +10,12 @@ import streamlit as st
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, sentences
 from explorer.basics.quantities import core_count
-from explorer.core.cases.document import to_link
 from explorer.core.cases.overrides import overrides_in
 from explorer.hardware.chips import CHIPS
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan
 from explorer.planning.registry import kernel_named, kernel_part
+from explorer.ui.links import case_parameter
 from explorer.ui.navigation import page_path
 from explorer.ui.options import Tab, show_tabs
 from explorer.ui.overrides import show_overrides
@@ -23,6 +24,7 @@ from explorer.ui.panels import blocks, footprints, formulas, run
 from explorer.ui.plans import cached_plan
 from explorer.ui.sidebar import ProblemForm, show_sidebar
 from explorer.ui.state import PageState, state_of
+from explorer.ui.user_code import ask_before_compiling, require_allowed
 from explorer.ui.verdict import show_verdict
 from explorer.ui.widgets import show_refusal
 
@@ -71,7 +73,7 @@ def show_kernel_page(name: str) -> None:
     def show(page: Page[Any]) -> None:
         if kernel.is_tiled:
             with heading:
-                _show_tools(page)
+                show_tools(page)
         show_verdict(page)
         show_tabs(declared.tabs, page, page.state)
 
@@ -80,18 +82,34 @@ def show_kernel_page(name: str) -> None:
     show_case(name, declared.summary, show)
 
 
-def _show_tools(page: Page[Any]) -> None:
+def show_tools(page: Page[Any]) -> None:
     """Links that take this case to the pages that work on any kernel."""
-    link = to_link(page.plan.clean_case)
+    link = case_parameter(page.plan.clean_case)
     for name, (icon, title) in _TOOLS.items():
         st.page_link(page_path(name), label=f"{icon} {title.render()}", query_params={"case": link})
 
 
-def show_case(name: str, summary: Message, body: Callable[[Page[Any]], None]) -> None:
-    """The visitor's case of one kernel: its entries on the left, and `body` if it can be planned."""
+def show_case(
+    name: str,
+    summary: Message,
+    body: Callable[[Page[Any]], None],
+    refused: Callable[[PageState, CaseError], None] | None = None,
+) -> None:
+    """The visitor's case of one kernel: its entries on the left, and `body` if it can be planned.
+
+    Otherwise `refused` is shown, by default the reason and the `rescue` of the kernel's page.
+    """
     kernel, declared, state = kernel_named(name), page_of(name), state_of(name)
     st.session_state["last-kernel"] = name
+    try:
+        require_allowed(kernel)
+    except CaseError as fault:
+        show_refusal(fault, "Source code is turned off on this server.")
+        return
     state.follow_address()
+    if state.offered:
+        ask_before_compiling(state.offered[0], partial(state.load, *state.offered), state.show)
+        return
     if state.link_error:
         show_refusal(state.link_error, "This link cannot be opened, so no case is shown.")
         st.button("Start from a preset", on_click=state.show)
@@ -108,6 +126,8 @@ def show_case(name: str, summary: Message, body: Callable[[Page[Any]], None]) ->
     show_overrides(state, plan.all_overrides if plan else overrides_in(state.draft))
     if plan:
         body(Page(state, plan, declared.groups, [tab.id for tab in declared.tabs]))
+    elif refusal and refused:
+        refused(state, refusal)
     elif refusal:
         show_refusal(refusal, "This case cannot be planned. Your entries are kept.")
         declared.rescue(state, refusal)

@@ -9,9 +9,9 @@ import streamlit as st
 
 from explorer.basics.messages import Message
 from explorer.basics.paths import ROOT
-from explorer.core.cases.document import to_link
 from explorer.planning.kernel import MenuEntry
 from explorer.planning.registry import all_kernels
+from explorer.ui.links import case_parameter
 
 
 class MenuItem(NamedTuple):
@@ -92,5 +92,5 @@ def page_path(name: str) -> Path:
 
 def case_link(case: Mapping[str, Any], label: str, **view: object) -> None:
     """A link that opens a case on its kernel's page."""
-    parameters = {"case": to_link(case)} | {name: str(value) for name, value in view.items()}
+    parameters = {"case": case_parameter(case)} | {name: str(value) for name, value in view.items()}
     st.page_link(page_path(case["kernel"]), label=label, icon=":material/arrow_forward:", query_params=parameters)

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import tr
-from explorer.core.cases.document import Case, case_json, parse_case
+from explorer.core.cases.document import Case, case_json, parse_case, to_link
 from explorer.core.cases.presets import presets
 from explorer.hardware.chips import HardwareFields
 from explorer.planning.kernel import Kernel
@@ -18,11 +19,13 @@ from explorer.planning.registry import kernel_named
 from explorer.ui.form import Form
 from explorer.ui.navigation import page_path
 from explorer.ui.plans import cached_plan
-from explorer.ui.state import PageState, state_of
+from explorer.ui.state import PINNED, PageState, state_of
 from explorer.ui.widgets import bound, show_refusal
 from explorer.views.reports import report
 
 ProblemForm = Callable[[Form, Plan[Any] | None], None]
+# The server refuses a request whose head has over 64 KiB.
+_LONGEST_LINK = 60_000
 
 
 def show_sidebar(
@@ -58,7 +61,7 @@ def show_sidebar(
             st.subheader("Hardware")
             hardware = asdict(plan.hardware) if plan else {"chip": kernel.default_chip}
             form.section(("hardware",), HardwareFields, hardware, ["chip", *kernel.hardware_fields])
-        _case_file(state, plan)
+        _case_file(kernel, state, plan)
 
 
 def preset_menu(state: PageState) -> None:
@@ -91,9 +94,24 @@ def _openable(case: Case) -> dict[str, Any]:
         return case.as_dict() | {"kernel": kernel.name}
 
 
-def _case_file(state: PageState, plan: Plan[Any] | None) -> None:
+def _link_with_code(state: PageState, case: dict[str, Any]) -> None:
+    st.caption("The address holds no source code. It opens this case only on this server, until the server stops.")
+    if st.button("Make a link with the source", help="Anyone who gets that link can read the code.", width="stretch"):
+        view = {name: value for name, value in state.view.items() if name != PINNED}
+        link = f"{st.context.url or ''}?{urlencode({'case': to_link(case), **view})}"
+        with st.container(key="link-with-code"):
+            if len(link) > _LONGEST_LINK:
+                st.text(tr("The code is too long for a link. Download the case, and send that file."))
+            else:
+                st.code(link, None)
+
+
+def _case_file(kernel: Kernel, state: PageState, plan: Plan[Any] | None) -> None:
     st.subheader("Save and share")
-    st.caption("The address bar always holds this case and view: copy it to share them.")
+    if kernel.runs_user_code:
+        _link_with_code(state, plan.clean_case if plan else state.draft)
+    else:
+        st.caption("The address bar always holds this case and view: copy it to share them.")
     text = case_json(plan.clean_case if plan else state.draft, indent=2)
     saved = text, f"{state.kernel}.json", "application/json"
     st.download_button("Download the case", *saved, on_click="ignore", width="stretch")

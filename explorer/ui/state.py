@@ -10,11 +10,12 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.messages import Message
-from explorer.core.cases.document import from_link, to_link
+from explorer.core.cases.document import to_link
 from explorer.core.cases.overrides import Override, overrides_in, without
 from explorer.core.cases.presets import presets
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
+from explorer.ui.links import brings_code, case_parameter, linked_case
 
 PINNED = "pin"
 # What stays in the view when another case is loaded.
@@ -38,7 +39,8 @@ class PageState:
 
     `kernel` names the page and its presets. The page opens cases of the kernel that those presets have.
     `earlier` are the visitor's own cases that another one has replaced, the latest last. `dropped` are the overrides
-    of a preset that went when its shape was changed.
+    of a preset that went when its shape was changed. `offered` is the case and view of a link with code, until the
+    visitor accepts or declines it.
     """
 
     kernel: str
@@ -47,6 +49,7 @@ class PageState:
     link_error: CaseError | None = None
     earlier: list[dict[str, Any]] = field(default_factory=list)
     dropped: list[Override] = field(default_factory=list)
+    offered: tuple[Mapping[str, Any], dict[str, str]] | None = None
     _published: dict[str, str] = field(default_factory=dict)
     _edited: bool = False
     # The draft with every value in its plain form, once it has been shown.
@@ -141,7 +144,7 @@ class PageState:
 
     def publish(self, case: Mapping[str, Any]) -> None:
         self._clean = copy.deepcopy(dict(case))
-        self._published = {"case": to_link(case), **self.view}
+        self._published = {"case": case_parameter(case), **self.view}
         if st.query_params.to_dict() != self._published:
             st.query_params.from_dict(self._published)
 
@@ -149,11 +152,16 @@ class PageState:
         # Right after an edit the browser still reports the address from before it.
         edited, self._edited = self._edited, False
         parameters = st.query_params.to_dict()
+        self.offered = None
         if edited or not parameters:
             self.link_error = None
         elif parameters != self._published:
             try:
-                self.load(self._linked_case(parameters), parameters)
+                link, case = parameters.get("case"), self._linked_case(parameters)
+                if link and brings_code(link):
+                    self.offered, self.link_error = (case, parameters), None
+                else:
+                    self.load(case, parameters)
             except CaseError as refusal:
                 self.link_error = refusal
             self._edited = False
@@ -164,7 +172,7 @@ class PageState:
             raise CaseError("link", Message("it gives one parameter twice"))
         link, preset, known = parameters.pop("case", None), parameters.pop("preset", None), presets(self.kernel)
         if link is not None:
-            case = from_link(link)
+            case = linked_case(link)
             if case.kernel != next(iter(known.values())).case["kernel"]:
                 raise CaseError(
                     "link", Message("its case is for the kernel {name}, not for this page", name=quoted(case.kernel))

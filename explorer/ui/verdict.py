@@ -1,13 +1,14 @@
 """The line that opens every kernel page, and the findings under it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
-from explorer.basics.messages import Message, Plural, tr
-from explorer.core.cases.document import to_link
+from explorer.basics.messages import Message, Plural, Series, tr
 from explorer.core.findings import Finding
 from explorer.planning.plan import Plan
+from explorer.ui.links import case_parameter
 from explorer.ui.navigation import page_path
 from explorer.ui.page import Page
 
@@ -36,8 +37,12 @@ def verdict_line(plan: Plan[Any]) -> str:
     return " · ".join(parts)
 
 
-def show_verdict(page: Page[Any], with_buttons: bool = True) -> None:
+def show_verdict(
+    page: Page[Any], with_buttons: bool = True, show_finding: Callable[[Finding, int], None] | None = None
+) -> None:
+    """`show_finding` draws a finding and its number in place of the usual row."""
     plan, findings = page.plan, page.plan.traced_findings()
+    show_finding = show_finding or (lambda finding, number: _show_finding(page, finding, number, with_buttons))
     explanation = tr(
         "Balance is the mean load of all cores over the heaviest load, counted in {unit}. "
         "The other percentages say how full each on-chip memory is.",
@@ -51,31 +56,45 @@ def show_verdict(page: Page[Any], with_buttons: bool = True) -> None:
                     page_path("shrink"),
                     label="Find the smallest failing shape",
                     icon=":material/compress:",
-                    query_params={"case": to_link(plan.clean_case)},
+                    query_params={"case": case_parameter(plan.clean_case)},
                 )
+        if plan.kernel.judged:
+            with st.container(key="judged"):
+                st.text(plan.kernel.judged(plan.definition).render())
         for number, finding in enumerate(findings[:_SHOWN_AT_ONCE]):
-            _show_finding(page, finding, number, with_buttons)
+            show_finding(finding, number)
         if len(findings) > _SHOWN_AT_ONCE:
             with st.expander(
                 Plural("{count:,} more finding", "{count:,} more findings", len(findings) - _SHOWN_AT_ONCE).render()
             ):
                 for number, finding in enumerate(findings[_SHOWN_AT_ONCE:], _SHOWN_AT_ONCE):
-                    _show_finding(page, finding, number, with_buttons)
+                    show_finding(finding, number)
+
+
+def _tab_of(finding: Finding) -> str:
+    return "writes" if finding.kind in ("written-twice", "never-written") else "footprints"
+
+
+def go_to_finding(page: Page[Any], finding: Finding) -> None:
+    if finding.buffer and finding.address is not None:
+        page.state.show(buffer=finding.buffer, index=finding.address, unit=None)
+    if finding.core is not None and finding.step is not None:
+        page.select(finding.core, finding.step)
+    tab = _tab_of(finding)
+    page.state.show(view=tab, output=finding.buffer if tab == "writes" else None)
 
 
 def _show_finding(page: Page[Any], finding: Finding, number: int, with_button: bool) -> None:
-    is_count = finding.kind in ("written-twice", "never-written")
-    tab = "writes" if is_count else "footprints"
-
-    def show() -> None:
-        if finding.buffer and finding.address is not None:
-            page.state.show(buffer=finding.buffer, index=finding.address, unit=None)
-        if finding.core is not None and finding.step is not None:
-            page.select(finding.core, finding.step)
-        page.state.show(view=tab, output=finding.buffer if is_count else None)
-
+    tab = _tab_of(finding)
     kind, message, action = st.columns([1.3, 8, 0.8], vertical_alignment="top", gap="xsmall")
     kind.badge(finding.kind, color="red" if finding.severity == "error" else "orange")
-    message.text(finding.message.render())
-    if with_button and tab in page.tabs and (finding.core is not None or is_count):
-        action.button("Show", key=f"finding-{number}", on_click=show, help="Go to the place in the pictures.")
+    place = f"{finding.file}:{finding.line}:" if finding.file else None
+    message.text(Series(" ", [place, finding.message]).render())
+    if with_button and tab in page.tabs and (finding.core is not None or tab == "writes"):
+        action.button(
+            "Show",
+            key=f"finding-{number}",
+            on_click=go_to_finding,
+            args=(page, finding),
+            help="Go to the place in the pictures.",
+        )

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from explorer.basics.errors import CaseError
-from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE, at_a_checkpoint
+from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE, at_a_checkpoint, checkpoint
 from explorer.basics.messages import Message
 from explorer.core.running.machine import Progress
 
@@ -36,6 +36,17 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         at_a_checkpoint.reset(token)
+
+
+@contextmanager
+def turn() -> Iterator[None]:
+    """Holds a slot for work that reports no progress, such as compiling and tracing."""
+    while not _slots.acquire(timeout=0.2):
+        checkpoint()
+    try:
+        yield
+    finally:
+        _slots.release()
 
 
 @contextmanager

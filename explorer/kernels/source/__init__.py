@@ -3,6 +3,7 @@
 from explorer.basics.messages import Message
 from explorer.kernels.source.definition import TracedOperator
 from explorer.kernels.source.fields import Problem, TilingFields
+from explorer.kernels.source.summary import kept_bytes, what_was_judged
 from explorer.planning.kernel import Kernel, MenuEntry
 
 KERNEL = Kernel(
@@ -16,6 +17,12 @@ KERNEL = Kernel(
     define=TracedOperator,
     hardware_fields=("vectorCores", "ubSize"),
     work_unit=Message("elements moved to or from GM"),
+    runs_user_code=True,
+    kept_bytes=kept_bytes,
+    judged=what_was_judged,
+    invitation=Message(
+        "Drop your Ascend C source and type a shape. See which core touches what, and the line that is wrong."
+    ),
     columns={
         "line": Message("The line of the write that ends this block, or 0."),
         "isTail": Message("1 if this block writes less than the largest one."),

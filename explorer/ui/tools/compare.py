@@ -1,5 +1,6 @@
 """The Compare page: a pinned case A beside the case B on the left."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -7,14 +8,15 @@ import streamlit as st
 from explorer.analysis.compare import compared_metrics, differing_fields, why_not_ranked
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Plural, tr
-from explorer.core.cases.document import from_link, to_link
 from explorer.hardware.chips import CHIPS
 from explorer.planning.plan import Plan
 from explorer.ui.chart import show_chart
 from explorer.ui.form import as_text
+from explorer.ui.links import brings_code, case_parameter, linked_case
 from explorer.ui.page import Page
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import PINNED
+from explorer.ui.user_code import ask_before_compiling
 from explorer.ui.verdict import verdict_line
 from explorer.ui.widgets import bound
 from explorer.views.overview import pictures
@@ -23,13 +25,13 @@ from explorer.views.overview import pictures
 def show_comparison(page: Page[Any]) -> None:
     state, plan = page.state, page.plan
     case = plan.clean_case
-    state.view.setdefault(PINNED, to_link(_as_the_host_tiles(plan)))
+    state.view.setdefault(PINNED, case_parameter(_as_the_host_tiles(plan)))
 
     def pin(pinned: dict[str, Any]) -> None:
-        state.show(**{PINNED: to_link(pinned)})
+        state.show(**{PINNED: case_parameter(pinned)})
 
     def swap() -> None:
-        state.load(from_link(state.view[PINNED]).as_dict(), {PINNED: to_link(case)})
+        state.load(linked_case(state.view[PINNED]).as_dict(), {PINNED: case_parameter(case)})
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.button("Pin B as A", on_click=pin, args=(case,), type="primary", icon=":material/push_pin:")
@@ -42,8 +44,12 @@ def show_comparison(page: Page[Any]) -> None:
             "A: the same on another chip", CHIPS, index=None, placeholder="Chip", help=help, width=220, **binding
         )
         pinned = _pinned_plan(page)
-        st.button("Swap A and B", on_click=swap, icon=":material/swap_horiz:")
-    _show_sides(pinned, plan)
+        st.button("Swap A and B", on_click=swap, icon=":material/swap_horiz:", disabled=not pinned)
+    if pinned:
+        _show_sides(pinned, plan)
+    else:
+        offered = linked_case(state.view[PINNED]).as_dict()
+        ask_before_compiling(offered, partial(pin, offered), partial(pin, _as_the_host_tiles(plan)))
 
 
 def _as_the_host_tiles(plan: Plan[Any]) -> dict[str, Any]:
@@ -52,9 +58,12 @@ def _as_the_host_tiles(plan: Plan[Any]) -> dict[str, Any]:
     return {section: fields for section, fields in plan.clean_case.items() if section not in own}
 
 
-def _pinned_plan(page: Page[Any]) -> Plan[Any]:
+def _pinned_plan(page: Page[Any]) -> Plan[Any] | None:
+    """None while the code in the link waits for the visitor's consent."""
     try:
-        pinned = cached_plan(from_link(page.state.view[PINNED]).as_dict())
+        if brings_code(page.state.view[PINNED]):
+            return None
+        pinned = cached_plan(linked_case(page.state.view[PINNED]).as_dict())
     except CaseError as refusal:
         raise CaseError(f"A.{refusal.field}", refusal.reason) from None
     if pinned.kernel.name != page.plan.kernel.name:

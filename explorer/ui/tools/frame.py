@@ -7,9 +7,9 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message, tr
-from explorer.core.cases.document import from_link, to_link
 from explorer.planning.registry import NAMES, all_kernels, kernel_named
 from explorer.ui.kernel_page import show_case
+from explorer.ui.links import case_parameter, linked_kernel
 from explorer.ui.navigation import case_link, page_path
 from explorer.ui.page import Page
 from explorer.ui.state import state_of
@@ -37,7 +37,7 @@ def show_tool_page(
         )
 
     if case := st.session_state.pop("case-to-open", None):
-        st.switch_page(page_path(case["kernel"]), query_params={"case": to_link(case)})
+        st.switch_page(page_path(case["kernel"]), query_params={"case": case_parameter(case)})
     st.title(title.render(), anchor=False)
     name = _current_kernel(kernels)
     st.sidebar.selectbox(
@@ -58,7 +58,7 @@ def _current_kernel(kernels: Sequence[str]) -> str:
     usual = next(kernel.name for kernel in all_kernels() if kernel.showcase)
     name = str(st.query_params.get("kernel", last if last in kernels else usual))
     try:
-        name = from_link(st.query_params["case"]).kernel if "case" in st.query_params else name
+        name = linked_kernel(st.query_params["case"]) if "case" in st.query_params else name
     except CaseError:
         return name if name in kernels else kernels[0]  # the page's state reports the damaged link
     if name not in kernels:

@@ -1,8 +1,74 @@
-"""The page Check my operator."""
+"""The page Check my operator: the verdict, then the source beside the pictures."""
 
+from typing import Any
+
+import streamlit as st
+
+from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
-from explorer.ui.kernel_page import CORES, FOOTPRINTS, OFFSETS, TILING, WRITES, KernelPage
+from explorer.kernels.source import KERNEL
+from explorer.kernels.source.panels.code import show_code, show_refused_code
+from explorer.kernels.source.panels.files import show_intake
+from explorer.kernels.source.panels.findings import show_finding
+from explorer.kernels.source.panels.form import show_form
+from explorer.kernels.source.panels.linking import SourcePage
+from explorer.kernels.source.panels.tabs import has_prints, show_cores, show_inside, show_prints
+from explorer.ui.kernel_page import FOOTPRINTS, OFFSETS, RUN, TILING, WRITES, KernelPage, show_case, show_tools
+from explorer.ui.options import Tab, show_tabs
+from explorer.ui.page import Page
+from explorer.ui.state import PageState, state_of
+from explorer.ui.user_code import is_allowed
+from explorer.ui.verdict import show_verdict
+from explorer.ui.widgets import show_refusal
 
 PAGE = KernelPage(
-    Message("Your own Ascend C source, traced on every core."), [CORES, OFFSETS, FOOTPRINTS, WRITES, TILING]
+    Message("Your own Ascend C source, traced on every core."),
+    [
+        Tab("cores", Message("Cores"), show_cores),
+        OFFSETS,
+        FOOTPRINTS,
+        WRITES,
+        Tab("ub-and-pipes", Message("UB and pipes"), show_inside),
+        Tab("prints", Message("Prints"), show_prints, has_prints),
+        RUN,
+        TILING,
+    ],
+    problem_form=show_form,
+    rescue=show_refused_code,
 )
+_LAYOUTS = {"both": Message("Both"), "source": Message("Source"), "pictures": Message("Pictures")}
+
+
+def show_source_page() -> None:
+    def show(common: Page[Any]) -> None:
+        page = SourcePage(common.state, common.plan, common.groups, common.tabs)
+        with heading:
+            show_tools(page)
+        with intake:
+            help = "Show the source beside the pictures, or give one of them the whole width."
+            with st.container(key="source-layout", width="content"):
+                layout = page.choice("Show", "layout", _LAYOUTS, help, buttons=True)
+        show_verdict(page, show_finding=lambda finding, number: show_finding(page, finding, number))
+        if layout == "source":
+            show_code(page)
+        elif layout == "pictures":
+            show_tabs(PAGE.tabs, page, page.state)
+        else:
+            code, pictures = st.columns(2)
+            with code:
+                show_code(page)
+            with pictures, st.container(key="half-width"):
+                show_tabs(PAGE.tabs, page, page.state)
+
+    heading = st.container(horizontal=True, vertical_alignment="center", gap="small")
+    heading.title(KERNEL.title.render(), anchor=False)
+    intake = st.container(horizontal=True, vertical_alignment="center", gap="small")
+    if is_allowed(KERNEL):
+        show_intake(state_of(KERNEL.name), intake)
+    show_case(KERNEL.name, PAGE.summary, show, _show_refused)
+
+
+def _show_refused(state: PageState, refusal: CaseError) -> None:
+    with st.container(key="verdict"):
+        show_refusal(refusal, "Nothing was checked. Mend the code below, or the entries on the left.")
+    show_refused_code(state, refusal)

@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.core.cases.document import to_link
 from explorer.planning.plan import Plan
+from explorer.ui.links import case_parameter
 from explorer.ui.navigation import page_path, page_title
 from explorer.ui.state import state_of
 from explorer.ui.tools.frame import TILED_KERNELS
@@ -32,7 +32,7 @@ def hand_over(chosen: Found, found: list[Found], plan_of: Callable[[Found], Plan
         launch = launches[st.selectbox("Compare it with", launches, help="A launch from your other files.")]
         if not (planned := plan_of(launch)):
             return
-        parameters["case"] = to_link(planned.clean_case)
+        parameters["case"] = case_parameter(planned.clean_case)
     if st.button(page_title(page).render(), type="primary", icon=":material/arrow_forward:"):
         if page == "diff":
             offset_inputs.receive(HeldFile(chosen.file, chosen.data))

@@ -1,0 +1,64 @@
+// A drop zone for files, zips and folders. Unlike Streamlit's own, it keeps the paths and reads only source files.
+
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+async function* filesUnder(entry, isWanted) {
+  if (entry.isFile) {
+    if (isWanted(entry.name)) yield [entry.fullPath.slice(1), await new Promise((...ends) => entry.file(...ends))];
+    return;
+  }
+  if (entry.name === ".git") return;
+  const reader = entry.createReader();
+  const nextBatch = () => new Promise((...ends) => reader.readEntries(...ends));
+  for (let batch = await nextBatch(); batch.length; batch = await nextBatch()) {
+    for (const child of batch) yield* filesUnder(child, isWanted);
+  }
+}
+
+const base64Of = (file) =>
+  new Promise((resolve, reject) => {
+    const reader = Object.assign(new FileReader(), { onerror: reject });
+    reader.onload = () => resolve(reader.result.split("base64,")[1] ?? "");
+    reader.readAsDataURL(file);
+  });
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const zone = parentElement.querySelector(".source-drop");
+  const isWanted = (name) => data.suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
+
+  zone.send = async (named) => {
+    // A zip inside a folder is a build product or a backup, and no part of the source.
+    const wanted = named.filter(([path]) => isWanted(path) && !/\/.*\.zip$/i.test(path));
+    const size = wanted.reduce((sum, [, file]) => sum + file.size, 0);
+    const read = size > data.limit ? [] : wanted.map(async ([path, file]) => [path, await base64Of(file)]);
+    setTriggerValue("drop", { size, files: await Promise.all(read) });
+  };
+  if (zone.firstChild) return;
+
+  zone.append(element("span", { textContent: data.prompt }));
+  for (const [kind, title] of Object.entries(data.choose)) {
+    const input = element("input", { type: "file", multiple: true, hidden: true, webkitdirectory: kind === "folder" });
+    input.onchange = async () => {
+      await zone.send([...input.files].map((file) => [file.webkitRelativePath || file.name, file]));
+      input.value = "";
+    };
+    zone.append(element("button", { textContent: title, onclick: () => input.click() }), input);
+  }
+  zone.ondragover = (event) => {
+    event.preventDefault();
+    zone.classList.add("over");
+  };
+  zone.ondragleave = () => zone.classList.remove("over");
+  zone.ondrop = async (event) => {
+    event.preventDefault();
+    zone.classList.remove("over");
+    // The items can be read only before the first await.
+    const items = [...event.dataTransfer.items].map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+    const named = [];
+    for (const [entry, file] of items) {
+      if (entry) for await (const found of filesUnder(entry, isWanted)) named.push(found);
+      else if (file) named.push([file.name, file]);
+    }
+    await zone.send(named);
+  };
+}

@@ -1,0 +1,125 @@
+"""The ways in which an operator's files reach the page: dropped, chosen or pasted."""
+
+import base64
+import posixpath
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from explorer.basics.errors import CaseError, in_field
+from explorer.basics.messages import Message, tr
+from explorer.basics.quantities import byte_count
+from explorer.core.cases.document import VERSION
+from explorer.core.cases.presets import presets
+from explorer.kernels.source.building.project import SOURCE_SUFFIXES
+from explorer.kernels.source.fields import relative_path
+from explorer.kernels.source.panels.component import show_component
+from explorer.kernels.source.panels.linking import files_of
+from explorer.kernels.source.reading import case_of, source_files
+from explorer.ui.state import PageState
+from explorer.ui.widgets import show_refusal
+from explorer.ui.work import turn
+
+# A drop travels as one message of text, and Streamlit limits the size of those.
+_MOST_DROPPED_BYTES = 16 * 2**20
+_REFUSAL = "source-files-refusal"
+
+
+def _open(state: PageState, files: dict[str, str]) -> None:
+    """A new version of the visitor's own files keeps the entries. Any other operator starts from its source."""
+    is_example = any(
+        preset.case["problem"]["files"].keys() == files.keys() for preset in presets(state.kernel).values()
+    )
+    current = files_of(state)
+    if len(files) > 1 and files.keys() == current.keys() and not is_example:
+        state.load(state.draft | {"problem": state.draft["problem"] | {"files": files}})
+        return
+    try:
+        with turn():
+            case = case_of(files)
+    except CaseError:
+        # Planning it gives the same refusal, with the form and the code to mend it.
+        case = {"version": VERSION, "kernel": state.kernel, "problem": {"files": files}}
+    state.load(case)
+
+
+def _add(state: PageState, files: dict[str, str]) -> None:
+    """A file replaces the only one that has its name."""
+    current = files_of(state)
+    for path, text in files.items():
+        namesakes = [other for other in current if posixpath.basename(other) == posixpath.basename(path)]
+        target = namesakes[0] if len(namesakes) == 1 and path not in current else path
+        state.edit(("problem", "files", target), text)
+        state.show(file=target, line=None)
+
+
+def _keeping_refusals(action: Callable[..., None]) -> Callable[..., None]:
+    def call(*arguments: Any) -> None:
+        try:
+            action(*arguments)
+        except CaseError as refusal:
+            st.session_state[_REFUSAL] = refusal
+
+    return call
+
+
+def _show_drop_zone(key: str, prompt: str, take: Callable[[dict[str, str]], None]) -> None:
+    def receive(drop: dict[str, Any]) -> None:
+        if drop["size"] > _MOST_DROPPED_BYTES:
+            reason = Message(
+                "the files have {size}; the page takes at most {limit}. Give the folder of one operator",
+                size=byte_count(drop["size"]),
+                limit=byte_count(_MOST_DROPPED_BYTES),
+            )
+            raise CaseError("problem.files", reason)
+        take(source_files({path: base64.b64decode(text) for path, text in drop["files"]}))
+
+    data = {
+        "prompt": prompt,
+        "choose": {"files": tr("Choose files"), "folder": tr("Choose a folder")},
+        "suffixes": [*SOURCE_SUFFIXES, ".zip"],
+        "limit": _MOST_DROPPED_BYTES,
+    }
+    show_component("drop", key, data, drop=_keeping_refusals(receive))
+
+
+def _show_paste(state: PageState) -> None:
+    def pasted() -> dict[str, str]:
+        if not st.session_state["source-pasted"].strip():
+            raise CaseError("problem.files", Message("no code was pasted"))
+        with in_field("problem.files"):
+            path = relative_path(st.session_state["source-pasted-name"].strip() or "kernel.cpp")
+        return {path: st.session_state["source-pasted"]}
+
+    with st.form("source-paste", border=False):
+        st.text_area("Code", key="source-pasted", height=260, placeholder='extern "C" __global__ __aicore__ void …')
+        st.text_input("File name", key="source-pasted-name", placeholder="kernel.cpp")
+        with st.container(horizontal=True):
+            check, add = (_keeping_refusals(lambda act=act: act(state, pasted())) for act in (_open, _add))
+            st.form_submit_button("Check this code", on_click=check, type="primary")
+            st.form_submit_button("Add it to the open operator", on_click=add)
+
+
+def _show_files(state: PageState) -> None:
+    _show_drop_zone("source-add", tr("Add or replace files"), lambda files: _add(state, files))
+    for number, path in enumerate(files_of(state)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(path, width="stretch")
+            remove = {"on_click": state.edit, "args": (("problem", "files", path), None)}
+            st.button("Remove", key=f"source-remove-{number}", type="tertiary", **remove)  # type: ignore[arg-type]
+
+
+def show_intake(state: PageState, row: DeltaGenerator) -> None:
+    with row:
+        with st.container(width="stretch"):
+            prompt = tr("Drop your operator here: its folder, a zip or its files")
+            _show_drop_zone("source-drop", prompt, lambda files: _open(state, files))
+        with st.popover("Paste", icon=":material/content_paste:"):
+            _show_paste(state)
+        with (files := st.popover("Files", icon=":material/folder_open:", key="source-files", on_change="rerun")):
+            if files.open:
+                _show_files(state)
+    if refusal := st.session_state.pop(_REFUSAL, None):
+        show_refusal(refusal, "Those files were not opened. The verdict below is for the earlier code.")

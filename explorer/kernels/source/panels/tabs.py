@@ -1,0 +1,112 @@
+"""The tabs that only a traced operator has."""
+
+from itertools import groupby
+from typing import Any
+
+import streamlit as st
+
+from explorer.basics.messages import Message, Series, tr
+from explorer.kernels.source.figures.lanes import WINDOW, Program, lanes
+from explorer.kernels.source.figures.memory import memory_map
+from explorer.kernels.source.panels.linking import linked_number
+from explorer.kernels.source.summary import cores_in_words
+from explorer.ui.page import Page
+from explorer.ui.panels.selection import show_picker
+from explorer.ui.widgets import show_text
+from explorer.views.assignment import block_map
+from explorer.views.resources import core_load
+
+_MOST_DESCRIBED_OUTPUTS = 4
+_MOST_PRINTED_CHARACTERS = 100_000
+
+
+def show_cores(page: Page[Any]) -> None:
+    if not page.selection:
+        st.info("No core made an access.")
+        return
+    words = (cores_in_words(page.definition, output) for output in page.log.outputs[:_MOST_DESCRIBED_OUTPUTS])
+    with st.container(key="cores-in-words"):
+        st.text(Series("\n", words).render())
+    figure = block_map(page.log, "core", zoom=page.zoom("output"), selected=page.selection.row, height=400)
+    page.chart("cores", figure, zoom="output")
+    st.caption("A colour is a core. Click a block to see the line that writes it; drag a box to zoom.")
+    page.chart("load", core_load(page.log.blocks, page.plan.usage, page.plan.kernel.work_unit))
+
+
+def show_inside(page: Any) -> None:
+    """One core's memory and instructions."""
+    if not page.selection:
+        st.info("No core made an access.")
+        return
+    traced, core, position = page.definition, page.selection.core, page.focus.position
+    index, trace = traced.log.index, traced.trace
+    show_picker(page, page.selection)
+
+    def select_pool(numbers: list[int]) -> None:
+        for site in trace.pools["site"][numbers[0] : numbers[0] + 1]:
+            page.select_line(trace.places[site].file, trace.places[site].line)
+
+    page.chart("memory", memory_map(traced, core), on_pick=select_pool)
+    program = Program(index, core)
+    if position is not None and not trace.core_starts[core] <= position <= program.end:
+        position = None
+    first = linked_number(page.state, "first")
+    if first is None or not 0 <= first < len(program):
+        block = program.number_at(index.span_of(page.selection.row).start)
+        first = block if position is None else program.window_around(position)
+
+    def select_instruction(numbers: list[int]) -> None:
+        page.select_record(numbers[0])
+        page.state.show(first=first)
+
+    _show_pager(page, first, len(program))
+    page.chart("lanes", lanes(program, first, position), on_pick=select_instruction)
+    st.caption(
+        "Each pipe runs its own lane from top to bottom. An arrow is a flag or a queue that makes one pipe wait for "
+        "another. Red marks the first occurrence of a race, or a wait that never ends. This is order, not time."
+    )
+
+
+def _show_pager(page: Page[Any], first: int, count: int) -> None:
+    end = max(count - WINDOW, 0)
+    moves = {
+        "first_page": (0, tr("The first instructions")),
+        "chevron_left": (max(first - WINDOW + 4, 0), tr("Earlier instructions")),
+        "chevron_right": (max(min(first + WINDOW - 4, end), first), tr("Later instructions")),
+        "last_page": (end, tr("The last instructions")),
+    }
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        last = max(min(first + WINDOW, count) - 1, 0)
+        st.text(
+            tr("Instructions {first:,} to {last:,} of {count:,}", first=first, last=last, count=count), width="stretch"
+        )
+        for icon, (target, help) in moves.items():
+            action: dict[str, Any] = {"on_click": page.state.show, "kwargs": {"first": target}}
+            st.button(f":material/{icon}:", key=f"lanes-{icon}", help=help, disabled=target == first, **action)
+
+
+def has_prints(page: Page[Any]) -> bool:
+    return bool(page.definition.trace.printed or page.definition.launch.host.printed)
+
+
+def show_prints(page: Page[Any]) -> None:
+    """Neighbouring cores that print the same are listed once."""
+    traced = page.definition
+    parts = [(Message("The host function"), traced.launch.host.printed)]
+    for (text, _), group in groupby(
+        enumerate(traced.trace.printed.items()), lambda one: (one[1][1], one[1][0] - one[0])
+    ):
+        first, *others = (core for _, (core, _) in group)
+        title = (
+            Message("Cores {first}–{last}", first=first, last=others[-1])
+            if others
+            else Message("Core {core}", core=first)
+        )
+        parts.append((title, text))
+    whole = "\n".join(f"── {title.render()} ──\n{text.rstrip()}" for title, text in parts if text)
+    st.caption("What the code printed. Tensor data that you did not give reads as 0 here.")
+    with st.container(key="prints"):
+        show_text(whole[:_MOST_PRINTED_CHARACTERS], height=480)
+    if len(whole) > _MOST_PRINTED_CHARACTERS:
+        st.text(tr("The first {count:,} characters are shown. The download has all.", count=_MOST_PRINTED_CHARACTERS))
+    st.download_button("Download the prints", whole, "prints.txt", "text/plain", on_click="ignore")
