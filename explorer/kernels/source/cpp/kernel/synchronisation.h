@@ -138,6 +138,7 @@ TX_FLAG_IN_GM(WaitPreBlock)
 enum class MemDsbT { ALL, DDR, UB, SEQ };
 template <MemDsbT>
 void DataSyncBarrier() {}
+inline void Barrier() {}
 inline void SetNextTaskStart() {}
 inline void WaitPreTaskEnd() {}
 

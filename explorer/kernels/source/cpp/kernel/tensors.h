@@ -2,6 +2,11 @@
 #pragma once
 #include "instruction.h"
 
+using float16_t = half;
+using float32_t = float;
+// Operators ask the preprocessor whether this type exists.
+#define bfloat16_t bfloat16_t
+
 namespace AscendC {
 
 using ::bfloat16_t;
