@@ -51,9 +51,12 @@ class Operator:
 
     @cached_property
     def entry(self) -> Entry:
-        """Of several, the one that is named after the operator is the default."""
+        """Of several, the default is the one that is named after the operator, or the only one that is launched."""
         named = (one.name for one in self.entries if one.name.replace("_", "") == self.declaration.name.lower())
-        return choose_entry(self.entries, self.entry_name or next(named, None))
+        launched = {one.name for one in self.entries if one.is_launched}
+        return choose_entry(
+            self.entries, self.entry_name or next(named, launched.pop() if len(launched) == 1 else None)
+        )
 
     @cached_property
     def tensors(self) -> dict[str, DeclaredTensor]:

@@ -123,6 +123,9 @@ def choose_dtypes(operands: Mapping[str, Operand]) -> Message | None:
         return operand.dtype in allowed(operand, column) if operand.dtype else any(allowed(operand, column))
 
     column = next((column for column in range(width) if all(agrees(one, column) for one in listed)), None)
+    if listed and not any(all(any(allowed(one, number)) for one in listed) for number in range(width)):
+        reason = Message("every combination of types in the definition has one that is not modelled, such as complex64")
+        raise CaseError("problem.tensors", reason)
     if listed and column is None:
         chosen = ", ".join(f"{operand.name}: {operand.dtype}" for operand in listed if operand.dtype)
         return Message("The operator's definition lists no combination of types with {types}.", types=chosen)

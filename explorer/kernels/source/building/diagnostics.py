@@ -52,7 +52,7 @@ def _advice(text: str) -> Message | None:
     if unknown := _UNKNOWN_NAME.search(text):
         if "no matching" in text:
             return Message("If this is a valid form of {name} in Ascend C, that form is not modelled.", name=unknown[1])
-        if re.search(r"in (namespace )?'(AscendC|gert|ge|ops|platform_ascendc)\b", text):
+        if re.search(r"in (namespace )?'(AscendC|gert|ge|ops|Ops|platform_ascendc)\b", text):
             return Message("{name} is not modelled, or its name is mistyped.", name=unknown[1])
         return Message("If {name} is part of the vendor's API, it is not modelled.", name=unknown[1])
     return None
@@ -66,6 +66,6 @@ def refusal(output: str) -> SourceError:
         last = next((line for line in output.splitlines() if "error" in line), output.strip()[-300:])
         return SourceError(Message("the compiler failed: {output}", output=last[:300]))
     text = found[errors[0]]["text"][:500]
-    reason = sentences(verbatim(f"{text}."), _advice(text))
+    reason = sentences(verbatim(text if text.endswith("?") else f"{text}."), _advice(text))
     place = next((one for one in found[errors[0] :] if user_path(one["path"])), None)
     return SourceError(reason, user_path(place["path"]), int(place["line"])) if place else SourceError(reason)

@@ -32,6 +32,7 @@ class Entry:
     parameters: tuple[str, ...]
     takes_types: tuple[bool, ...]
     has_main: bool
+    is_launched: bool
     declares_keys: bool
     structs: frozenset[str]
 
@@ -100,6 +101,7 @@ def _entries_of(files: Files, unit: str, defines: Defines) -> tuple[Entry, ...]:
                 names,
                 takes_types,
                 has_main,
+                bool(re.search(rf"\b{found[1]}\s*(<[^;{{}}]*>)?\s*<<<", code)),
                 "ASCENDC_TPL_ARGS_DECL" in code,
                 structs,
             )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from cachetools.func import lru_cache
 
+from explorer.basics.messages import Message
 from explorer.kernels.source.abi import TYPE_OF_CODE
 from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError, user_path
 from explorer.kernels.source.building.entries import Defines, define_lines
@@ -61,12 +62,16 @@ class Declaration:
 
 @dataclass(frozen=True, eq=False)
 class Host:
-    """The built host code. `tiling_place` is where the tiling function is registered, or None if there is none."""
+    """The built host code. `tiling_place` is where the tiling function is registered, or None if there is none.
+
+    `inference_fault` says why the shape inference does not compile.
+    """
 
     module: "wasmtime.Module"
     layouts: Layouts
     declaration: Declaration
     tiling_place: tuple[str | None, int] | None
+    inference_fault: Message | None
 
 
 def _declaration(answers: Iterable[list[str]]) -> Declaration:
@@ -77,8 +82,8 @@ def _declaration(answers: Iterable[list[str]]) -> Declaration:
             if declared.name:
                 break
             declared.name = fields[0]
-        elif kind in ("input", "output"):
-            tensors.setdefault((kind, fields[0]), DeclaredTensor(fields[0], kind == "output"))
+        elif kind in ("input", "output", "chip_input", "chip_output"):
+            tensors.setdefault((kind, fields[0]), DeclaredTensor(fields[0], kind.endswith("output")))
         elif tensor := tensors.get(tuple(fields[:2])):
             _describe(tensor, kind, fields[2])
         elif kind == "attribute":
@@ -90,7 +95,8 @@ def _declaration(answers: Iterable[list[str]]) -> Declaration:
             attribute.default = [*(attribute.default or ()), fields[1]]
         elif kind == "chip":
             declared.chips.append(fields[0])
-    declared.tensors = sorted(tensors.values(), key=lambda tensor: tensor.is_output)
+    general = [tensor for (kind, _), tensor in tensors.items() if not kind.startswith("chip_")]
+    declared.tensors = sorted(general or tensors.values(), key=lambda tensor: tensor.is_output)
     return declared
 
 
@@ -107,30 +113,36 @@ def _describe(tensor: DeclaredTensor, kind: str, value: str) -> None:
         tensor.is_prefilled = True
 
 
+def _with_traced_failures(text: str) -> str:
+    """A failure that logs nothing can then be shown at its line."""
+    return _FAILURE.sub(r" ::tx::FailedAt(\1, __FILE__, __LINE__)", text)
+
+
 @lru_cache(64)
-def _compiled(files: Files, unit: str, defines: Defines) -> Compiled | None:
-    # A failure that logs nothing can then be shown at its line.
-    files = tuple((path, _FAILURE.sub(r" ::tx::FailedAt(\1, __FILE__, __LINE__)", text)) for path, text in files)
+def _compiled(files: Files, unit: str, defines: Defines) -> Compiled | Message:
+    files = tuple((path, _with_traced_failures(text)) for path, text in files)
     with workshop(files, {"host.cpp": "\n".join([*define_lines(defines), f'#include "{USER_ROOT}/{unit}"'])}) as shop:
         try:
             return shop.compile("host", f"{GENERATED_ROOT}/host.cpp")
-        except SourceError:
-            # Shape inference only saves typing: without it, an output has the shape that the form shows.
+        except SourceError as error:
+            # Shape inference only saves typing: without it, the case must give the shapes of the outputs.
             if "infer" in posixpath.basename(unit).lower():
-                return None
+                return error.reason
             raise
 
 
 @lru_cache(16)
 def _linked(units: tuple[tuple[str, Files], ...], defines: Defines) -> Host:
     with ThreadPoolExecutor(2) as pool:
-        parts = [part for part in pool.map(lambda unit: _compiled(unit[1], unit[0], defines), units) if part]
+        results = list(pool.map(lambda unit: _compiled(unit[1], unit[0], defines), units))
+    parts = [result for result in results if isinstance(result, Compiled)]
+    fault = next((result for result in results if isinstance(result, Message)), None)
     with workshop() as shop:
         module = translate(shop.link("host", [part.code for part in parts]))
     sandbox = Sandbox(module)
     places = [(user_path(file), int(line)) for file, line in sandbox.answered("tiling_function")]
     layouts = Layouts("".join(part.layouts for part in parts))
-    return Host(module, layouts, _declaration(sandbox.answers), places[-1] if places else None)
+    return Host(module, layouts, _declaration(sandbox.answers), places[-1] if places else None, fault)
 
 
 def build_host(project: Project, defines: Defines) -> Host | None:

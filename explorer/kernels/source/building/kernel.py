@@ -20,7 +20,7 @@ from explorer.kernels.source.tracing.sandbox import Sandbox, translate
 if TYPE_CHECKING:
     import wasmtime
 
-_LAUNCH = re.compile(r"((?:\w+::)*(\w+)\s*(?:<(?!<<)[^;{}]*?>)?)\s*?<<<(.*?)>>>", re.DOTALL)
+_LAUNCH = re.compile(r"\b((?:\w+::)*(\w+)\s*(?:<(?!<<)(?:[^;{}()]|\([^;{}()]*\))*?>)?)\s*?<<<(.*?)>>>", re.DOTALL)
 _MAINS = ("__main_argc_argv", "__main_void")
 
 
@@ -78,11 +78,15 @@ class BuiltKernel:
         return build_kernel(self.recipe._replace(traces_pointers=True))
 
 
-def _plain_launches(text: str) -> str:
+def _plain_launches(text: str, entry: Entry) -> str:
     """`entry<<<…>>>` as a call that C++ accepts, on the same lines."""
 
     def plain(found: re.Match[str]) -> str:
         call = f'::tx::Launcher({found[1]}, "{found[2]}", {found[3]})'
+        if entry.takes_types and found[2] == entry.name and "<" not in found[1]:
+            # The template's arguments follow from those of the launch.
+            pointer = f"static_cast<void (*)(decltype(txValues)...)>({found[1]})"
+            call = f'[&](auto... txValues) {{ ::tx::Launcher({pointer}, "{found[2]}", {found[3]})(txValues...); }}'
         return call + "\n" * (found[0].count("\n") - call.count("\n"))
 
     return _LAUNCH.sub(plain, without_comments(text)) if "<<<" in text else text
@@ -131,7 +135,7 @@ def _launch(sandbox: Sandbox, entry: Entry) -> None:
 
 @lru_cache(32)
 def build_kernel(recipe: Recipe) -> BuiltKernel:
-    files = tuple((path, _plain_launches(text)) for path, text in recipe.files)
+    files = tuple((path, _plain_launches(text, recipe.entry)) for path, text in recipe.files)
     with workshop(files, {"kernel.cpp": _unit(recipe)}) as shop:
         compiled = shop.compile("kernel", f"{GENERATED_ROOT}/kernel.cpp", recipe.traces_pointers)
         if recipe.traces_pointers:

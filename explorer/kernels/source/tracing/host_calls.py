@@ -145,8 +145,13 @@ def infer_outputs(host: Host, operands: Sequence[Operand], attributes: Mapping[s
         operand.dtype = operand.dtype or TYPE_OF_CODE.get(int(code))
         if operand.shape is None and has_shape == "1" and min(shape, default=0) >= 0:
             operand.shape = shape
-    if any(operand.shape is None for operand in outputs):
+    if unknown_output := next((operand for operand in outputs if operand.shape is None), None):
         _require_values(host, sandbox, operands)
+        if host.inference_fault:
+            reason = Message(
+                "is required, because the shape inference does not compile: {fault}", fault=host.inference_fault
+            )
+            raise CaseError(f"{unknown_output.field}.shape", reason)
 
 
 def _refusal(host: Host, sandbox: Sandbox, halt: Halt | None, reports: Sequence[Report]) -> Finding:

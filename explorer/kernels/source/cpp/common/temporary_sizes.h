@@ -28,6 +28,7 @@ private:
 
 namespace tx {
 constexpr int64_t PaddedTo(int64_t count, int64_t unit) { return (count + unit - 1) / unit * unit; }
+inline uint32_t BytesAsFloat(const ge::Shape& shape) { return std::max<int64_t>(256, 4 * shape.GetShapeSize()); }
 }  // namespace tx
 
 namespace AscendC {
@@ -48,6 +49,7 @@ TX_KEEPS_COPIES(Asin, 6, 2);
 TX_KEEPS_COPIES(Asinh, 3, 3);
 TX_KEEPS_COPIES(Atan, 12, 5);
 TX_KEEPS_COPIES(Atanh, 4, 1);
+TX_KEEPS_COPIES(Axpy, 4, 0);
 TX_KEEPS_COPIES(Ceil, 2, 1);
 TX_KEEPS_COPIES(Cos, 8, reusesSource ? 2 : 3);
 TX_KEEPS_COPIES(Cosh, 6, 2);
@@ -55,6 +57,8 @@ TX_KEEPS_COPIES(Erf, 8, 3);
 TX_KEEPS_COPIES(Erfc, 16, 7);
 TX_KEEPS_COPIES(Floor, 2, 0);
 TX_KEEPS_COPIES(Frac, 4, 0);
+TX_KEEPS_COPIES(Log, 0, 0);
+TX_KEEPS_COPIES(Log10, 0, 0);
 TX_KEEPS_COPIES(Sigmoid, 1, 1);
 TX_KEEPS_COPIES(Sign, 3, 3);
 TX_KEEPS_COPIES(Sin, 8, reusesSource ? 2 : 3);
@@ -62,6 +66,38 @@ TX_KEEPS_COPIES(Sinh, 4, 1);
 TX_KEEPS_COPIES(Tan, 10, 4);
 TX_KEEPS_COPIES(Tanh, 4, 1);
 TX_KEEPS_COPIES(Trunc, 2, 1);
+TX_KEEPS_COPIES(Xor, 1, 1);
+
+// These keep their copies as float, whatever the operand's type.
+inline uint32_t GetGeluMinTmpSize(const ge::Shape&, uint32_t) { return 3 * 256; }
+inline uint32_t GetGeluMaxTmpSize(const ge::Shape& shape, uint32_t) { return 3 * tx::BytesAsFloat(shape); }
+
+inline void GetGeluMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t& most, uint32_t& least) {
+    most = GetGeluMaxTmpSize(shape, typeSize);
+    least = GetGeluMinTmpSize(shape, typeSize);
+}
+
+inline bool GetExpMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reusesSource, uint32_t& most,
+                                uint32_t& least) {
+    const uint32_t copies = typeSize == 4 ? 3 - reusesSource : 4;
+    most = copies * tx::BytesAsFloat(shape);
+    least = copies * 256;
+    return true;
+}
+
+inline void GetLog2MaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool, uint32_t& most, uint32_t& least) {
+    most = typeSize == 2 ? tx::BytesAsFloat(shape) : 0;
+    least = typeSize == 2 ? 256 : 0;
+}
+
+// One byte for each element.
+inline void GetClampMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool, uint32_t& most, uint32_t& least) {
+    least = typeSize == 4 ? 64 : 128;
+    most = std::max<uint32_t>(least, shape.GetShapeSize());
+}
+
+inline void GetSiluTmpSize(const ge::Shape&, uint32_t, bool, uint32_t& most, uint32_t& least) { most = least = 0; }
+inline void GetSwishTmpSize(const ge::Shape&, uint32_t, bool, uint32_t& most, uint32_t& least) { most = least = 0; }
 
 // Here the floor of the larger size is 256 elements, not 256 bytes.
 inline void GetAcoshMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool, uint32_t& most, uint32_t& least) {

@@ -83,11 +83,11 @@ struct ScalarVar {
     ScalarVar(ScalarType, T) {}
 };
 
-// `kind` is "input" or "output". Without a kind it belongs to one chip's configuration, and says nothing.
+// `kind` is "input" or "output". In one chip's configuration it starts with "chip_".
 class OpParamDef {
 public:
     OpParamDef(const char* ofKind, const char* called) : kind(ofKind), name(called) {
-        if (kind) tx::Answer("%s\t%s", kind, name);
+        tx::Answer("%s\t%s", kind, name);
     }
     OpParamDef& ParamType(Option option) { return Say("presence", option); }
     OpParamDef& DataType(const std::vector<ge::DataType>& types) {
@@ -97,7 +97,7 @@ public:
     OpParamDef& DataTypeList(const std::vector<ge::DataType>& types) { return DataType(types); }
     template <typename... Rest>
     OpParamDef& Follow(const char* other, Rest...) {
-        if (kind) tx::Answer("follows\t%s\t%s\t%s", kind, name, other);
+        tx::Answer("follows\t%s\t%s\t%s", kind, name, other);
         return *this;
     }
     template <typename... Rest>
@@ -126,7 +126,7 @@ public:
 
 private:
     OpParamDef& Say(const char* what, int value) {
-        if (kind) tx::Answer("%s\t%s\t%s\t%d", what, kind, name, value);
+        tx::Answer("%s\t%s\t%s\t%d", what, kind, name, value);
         return *this;
     }
     const char* kind;
@@ -181,8 +181,8 @@ private:
 class OpAICoreConfig {
 public:
     explicit OpAICoreConfig(const char* = nullptr) {}
-    OpParamDef& Input(const char* name) { return *new OpParamDef(nullptr, name); }
-    OpParamDef& Output(const char* name) { return Input(name); }
+    OpParamDef& Input(const char* name) { return *new OpParamDef("chip_input", name); }
+    OpParamDef& Output(const char* name) { return *new OpParamDef("chip_output", name); }
     TX_IGNORED(OpAICoreConfig, DynamicCompileStaticFlag)
     TX_IGNORED(OpAICoreConfig, DynamicFormatFlag)
     TX_IGNORED(OpAICoreConfig, DynamicRankSupportFlag)

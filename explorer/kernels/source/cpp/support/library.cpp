@@ -1,4 +1,7 @@
 // The parts of libc++ that are not in its headers. A module links only those that it uses.
+#include <__chrono/steady_clock.h>
+#include <__chrono/system_clock.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <memory>
@@ -11,6 +14,13 @@ template std::string std::operator+
 
 void* operator new(size_t bytes, const std::nothrow_t&) noexcept { return operator new(bytes); }
 void* operator new[](size_t bytes, const std::nothrow_t&) noexcept { return operator new(bytes); }
+
+void* operator new(size_t bytes, std::align_val_t alignment) {
+    const size_t room = bytes + static_cast<size_t>(alignment);
+    const uintptr_t end = reinterpret_cast<uintptr_t>(operator new(room)) + static_cast<size_t>(alignment);
+    return reinterpret_cast<void*>(end & -static_cast<size_t>(alignment));
+}
+void operator delete(void*, size_t, std::align_val_t) noexcept {}
 
 namespace std {
 inline namespace __1 {
@@ -54,6 +64,10 @@ size_t __hash_memory(_LIBCPP_NOESCAPE const void* bytes, size_t count) noexcept 
     for (size_t i = 0; i < count; ++i) hash = 131 * hash + static_cast<const unsigned char*>(bytes)[i];
     return hash;
 }
+
+// Time stands still.
+chrono::steady_clock::time_point chrono::steady_clock::now() noexcept { return {}; }
+chrono::system_clock::time_point chrono::system_clock::now() noexcept { return {}; }
 
 // std::shared_ptr.
 __shared_count::~__shared_count() {}
