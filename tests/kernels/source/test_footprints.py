@@ -218,6 +218,28 @@ UNMASKED: dict[str, Callable[[Trial], Footprint]] = {
         touches(a=t.at("a"), dst=t.at("dst"))
     ),
     "Axpy<T, T>(dst, a, T(2), t.count)": lambda t: touches(a=t.first(), dst=t.first()) | {"read dst": t.first()},
+    "Transpose(dst, a)": lambda t: touches(a=t.first(256), dst=t.first(256)),
+    "Transpose(dst, a, scratch, {1, uint16_t(t.repeats), 4, 4, TransposeType::TRANSPOSE_NCHW2NHWC})": lambda t: touches(
+        a=t.first(16 * t.repeats), work=t.elements(range(t.repeats + 2), 512), dst=t.first(16 * t.repeats)
+    ),
+    "Scatter(dst, a, bits, 0, t.count)": lambda t: touches(
+        a=t.first(), bits=t.elements(range(t.count), 4), dst=set(range(BUFFER_BYTES))
+    ),
+    "dst.SetSize(64); GatherMask(dst, a, bits, true, t.count, picking, kept)": lambda t: touches(
+        a=t.at("a", product(range(t.repeats), range(t.count))),
+        bits={element // 8 for element in range(t.count)},
+        dst=t.first(min(64, t.repeats * t.count)),
+    ),
+    "a.SetSize(t.count); dst = a < b": compare_count,
+    "Extract(dst, dst[512].template ReinterpretCast<uint32_t>(), a, t.repeats)": lambda t: touches(
+        a=t.elements(range(32 * t.repeats), 8),
+        dst=t.first(32 * t.repeats) | {512 * t.size + byte for byte in range(128 * t.repeats)},
+    ),
+    "SwiGLU(dst, a, b, 1.0f, t.count)": lambda t: touches(a=t.first(), b=t.first(), dst=t.first()),
+    "ClampMax(dst, a, 1, t.count)": lambda t: touches(a=t.first(), dst=t.first()),
+    "DataCopy(out, a, DataCopyParams(1, t.repeats, 0, 0), DataCopyEnhancedParams())": lambda t: {
+        key: set(range(32 * t.repeats)) for key in ("read a", "write y")
+    },
     "Sort32(dst, a, bits, t.repeats)": lambda t: touches(
         a=t.first(32 * t.repeats), bits=t.elements(range(32 * t.repeats), 4), dst=t.elements(range(32 * t.repeats), 8)
     ),
@@ -394,3 +416,50 @@ def test_each_tensor_of_a_list_is_read_and_a_total_needs_no_flag():
 def test_a_buffer_that_leaves_its_pool_is_an_error():
     findings = plan_of(TOTALS, LIST, bytes=544).check()
     assert [finding.field for finding in findings if finding.kind == "field-range"] == ["len"]
+
+
+SCALARS = {
+    "ScalarCast<float, int32_t, RoundMode::CAST_RINT>(2.5f)": 2,
+    "ScalarCast<float, int32_t, RoundMode::CAST_ROUND>(2.5f)": 3,
+    "ScalarCast<float, int32_t, RoundMode::CAST_FLOOR>(-2.25f) + 10": 7,
+    "ToFloat(ToBfloat16(257.0f))": 256,
+    "Ceil(65, 32u)": 3,
+    "AlignUp(65, 32)": 96,
+    "min(9, uint64_t{4}) + Std::max(1, 2)": 6,
+    "sqrt(81.0f) + abs(-2)": 11,
+    "ScalarGetSFFValue<0>(0b0111)": 3,
+    "GetBitCount<1>(0b1011)": 3,
+    "CountLeadingZero(1)": 63,
+    "sizeof(Conditional<SupportType<half, float, half>(), int64_t, int8_t>::type)": 8,
+}
+
+
+def test_scalar_helpers_give_their_values():
+    stores = "".join(f"out.SetValue({expression}, 1);" for expression in SCALARS)
+    source = f"""
+#include "kernel_operator.h"
+using namespace AscendC;
+extern "C" __global__ __aicore__ void values(GM_ADDR y) {{
+    GlobalTensor<uint8_t> out;
+    out.SetGlobalBuffer(y);
+    {stores}
+}}
+"""
+    plan = plan_of({"values.cpp": source}, {"y": {"shape": [512], "dtype": "uint8"}})
+    assert plan.trace["offset"].tolist() == list(SCALARS.values())
+
+
+def test_a_flag_between_cores_is_reported_as_not_checked():
+    source = """
+#include "kernel_operator.h"
+using namespace AscendC;
+extern "C" __global__ __aicore__ void flags(GM_ADDR y) {
+    LocalTensor<float> rest;
+    PopStackBuffer<float, TPosition::LCM>(rest);
+    DumpTensor(rest, 1, 8);
+    CrossCoreSetFlag<0, PIPE_MTE3>(3);
+    CrossCoreWaitFlag(3);
+}
+"""
+    findings = plan_of({"flags.cpp": source}, {"y": {"shape": [8], "dtype": "uint8"}}).check()
+    assert {(finding.kind, finding.line) for finding in findings} == {("not-checked", 8), ("not-checked", 9)}
