@@ -23,6 +23,8 @@ PINS = {pin["kernel"]: pin for pin in map(json.loads, (SAVED / "pins.jsonl").rea
 FUNCTIONS = {
     "plan": "case",
     "read": "path kernel tiling_key",
+    "read_operator": "path",
+    "probe": "case ranges * trials progress",
     "read_blocks": "path rename",
     "decode_tiling": "kernel words tiling_key",
     "compress_4to2": "weight",
@@ -50,10 +52,12 @@ FLAGS = {
     "tensors": "--buffer --rtol --atol --dtype --golden-dtype --layout --golden-layout --pitch --start --dump "
     "--golden-dump --json",
     "shrink": "--trials --output -o --json",
+    "probe": "--trials --output -o --json",
+    "trace": "--tensor -t --attr -a --set -s --entry --chip --define -D --output -o --json",
     "sweep": "--json",
     "report": "--output -o",
 }
-PAGES = "home learn masks compare sweep read diff tensors shrink gallery"
+PAGES = "home learn masks compare sweep read diff tensors shrink gallery source"
 
 
 def saved(kernel):
@@ -81,7 +85,9 @@ def test_results_keep_their_attributes():
         (saved("flash_attention"), "mask"),
         (saved("layout"), "source_map pack unpack"),
         (saved("instruction"), "source_map instructions"),
-        (saved("matmul").check()[0], "kind severity message count buffer field core step address"),
+        (saved("matmul").check()[0], "kind severity message count buffer field core step address file line"),
+        (saved("source"), "tiling blocks trace"),
+        (saved("source").trace, "core step file line call pipe mode buffer offset"),
         (saved("matmul").run(), "inputs outputs reference ok"),
         (explorer.CaseError("field", "reason"), "field"),
         (record, "kernel source values missing warnings notes faults case"),
@@ -92,6 +98,10 @@ def test_results_keep_their_attributes():
         (
             explorer.shrink(SAVED / "matmul.json", {"K": (1, 2)}),
             "failing passing failing_values passing_values smallest",
+        ),
+        (
+            explorer.probe(SAVED / "source.json", trials=10)[0],
+            "failing passing failing_values passing_values smallest finding",
         ),
         (
             explorer.sweep(SAVED / "matmul.json", {"K": [1]}),

@@ -9,10 +9,14 @@ import sys
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import tr
 from explorer.cli.common import app
+from explorer.planning.registry import kernel_part, kernels_with
 
 # Each module adds its commands to `app`.
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")
+for _kernel in kernels_with("commands"):
+    for _command in kernel_part(_kernel, "commands", "COMMANDS"):
+        app.command()(_command)
 
 
 def main() -> None:

@@ -7,10 +7,11 @@ from typing import Annotated
 
 import typer
 
+from explorer.basics.command_line import AsJson, finish, write_file
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.basics.messages import Message, Series
 from explorer.basics.quantities import finding_count
-from explorer.cli.common import AsJson, CaseFile, app, finish, has_error, write_file
+from explorer.cli.common import CaseFile, app, has_error
 from explorer.core.running.arrays import load_npy, npy_bytes
 from explorer.planning.registry import plan
 

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from explorer.basics.command_line import AsJson, finish
 from explorer.basics.messages import Message, Series
-from explorer.cli.common import AsJson, CaseFile, app, finish
+from explorer.cli.common import CaseFile, app
 from explorer.offsets.causes import find_causes
 from explorer.offsets.columns import parse_renames
 from explorer.offsets.comparison import compare

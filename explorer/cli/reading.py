@@ -8,15 +8,24 @@ from typing import Annotated, Any
 
 import typer
 
+from explorer.basics.command_line import AsJson, write_file
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.messages import Message, render, tr
 from explorer.basics.parsing import normalize_text
-from explorer.cli.common import AsJson, app, write_file
+from explorer.cli.common import app
 from explorer.core.cases.document import case_json
+from explorer.planning.device_tiling import DeviceTiling
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
 from explorer.readers.logs import reading
-from explorer.readers.logs.comparison import against_host, core_count_warning, dtype_clue, explain_fault, is_case_for
+from explorer.readers.logs.comparison import (
+    against_host,
+    core_count_warning,
+    device_tiling,
+    dtype_clue,
+    explain_fault,
+    is_case_for,
+)
 from explorer.readers.logs.record import Record
 
 MAX_IN_FULL = 20
@@ -30,7 +39,10 @@ def read(
         list[str] | None, typer.Option("--set", "-s", metavar="NAME=VALUE", help="A value that the file lacks.")
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="CASE", help="Write the case here.")] = None,
-    against: Annotated[Path | None, typer.Option(metavar="CASE", help="Compare the faults with this case.")] = None,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="CASE", help="Compare the faults with this case. A source case also decodes the tiling."),
+    ] = None,
     kernel: Annotated[str | None, typer.Option(metavar="NAME", help="The kernel of data that names none.")] = None,
     tiling_key: Annotated[int | None, typer.Option(metavar="KEY", help="The key of data that names none.")] = None,
     as_json: AsJson = False,
@@ -53,10 +65,10 @@ def read(
             )
         write_file(output, (case_json(modelled[0].case(**answers), indent=2) + "\n").encode(), "--output")
     if compared and len(records) > MAX_IN_FULL:
-        records = {number: found for number, found in records.items() if found.faults}
+        records = {number: found for number, found in records.items() if found.faults} or records
     in_full = len(records) <= MAX_IN_FULL
     reports = [
-        _summary(number, found) | (_examined(found, answers, compared) if in_full else {})
+        _report(number, found, answers, compared) if in_full else _summary(number, found)
         for number, found in records.items()
     ]
     if as_json:
@@ -87,6 +99,8 @@ def _answers(settings: list[str], records: list[Record]) -> dict[str, str]:
 
 def _case_to_compare(path: Path, records: list[Record]) -> Plan[Any]:
     planned, faulting = plan(path), [record for record in records if record.faults]
+    if any(_own_tiling(record, planned) for record in records):
+        return planned
     if not faulting:
         raise CaseError("--against", Message("compares faults with a case, and no fault was read"))
     if not any(is_case_for(record, planned) for record in faulting):
@@ -99,6 +113,27 @@ def _case_to_compare(path: Path, records: list[Record]) -> Plan[Any]:
             ),
         )
     return planned
+
+
+def _own_tiling(record: Record, against: Plan[Any] | None) -> DeviceTiling | None:
+    """What the case's own struct makes of the record, if it has any tiling data."""
+    return device_tiling(record, against) if against and (record.tiling_bytes or record.printed) else None
+
+
+def _report(number: int, record: Record, answers: dict[str, str], against: Plan[Any] | None) -> dict[str, Any]:
+    if not (tiling := _own_tiling(record, against)):
+        return _summary(number, record) | _examined(record, answers, against)
+    plain = record.without_struct()
+    report = _summary(number, plain) | _examined(plain, answers, against)
+    differing = [one for one in tiling.fields if one.differs]
+    return report | {
+        "kernel": against and against.kernel.name,
+        "values": plain.values | {one.name: one.device for one in tiling.fields},
+        "warnings": [*report["warnings"], *tiling.notes],
+        "differences": [{"field": one.name, "logged": one.device, "host": one.expected} for one in differing],
+        "comparison": [*tiling.differences(), tiling.verdict],
+        "overrides": tiling.overrides,
+    }
 
 
 def _summary(number: int, record: Record) -> dict[str, Any]:
@@ -161,12 +196,16 @@ def _lines(report: dict[str, Any]) -> list[str]:
         lines.append(tr("missing: {fields} (give with --set NAME=VALUE)", fields=", ".join(report["missing"])))
     if report.get("defaulted"):
         lines.append(tr("not in the file, so left at the default: {fields}", fields=", ".join(report["defaulted"])))
-    lines += [
-        tr("differs: {field} is {logged}; the host tiler chooses {host}", **field)
-        for field in report.get("differences", ())
-    ]
-    if report.get("differences") == [] and report["unread"]:
-        lines.append(tr("The fields that were read are the host tiler's, but some lines were not read."))
-    elif report.get("differences") == []:
-        lines.append(tr("The logged tiling is the host tiler's."))
+    lines += map(render, report.get("comparison") or _against_host_tiler(report))
     return [_heading(report), *(f"  {line}" for line in lines)]
+
+
+def _against_host_tiler(report: dict[str, Any]) -> list[Message]:
+    if report.get("differences") != []:
+        return [
+            Message("differs: {field} is {logged}; the host tiler chooses {host}", **field)
+            for field in report.get("differences", ())
+        ]
+    if report["unread"]:
+        return [Message("The fields that were read are the host tiler's, but some lines were not read.")]
+    return [Message("The logged tiling is the host tiler's.")]

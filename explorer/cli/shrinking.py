@@ -11,7 +11,8 @@ from explorer.analysis.probe import DEFAULT_TRIALS as PROBE_TRIALS
 from explorer.analysis.probe import probe as probe_case
 from explorer.analysis.shrink import DEFAULT_TRIALS as SHRINK_TRIALS
 from explorer.analysis.shrink import shrink as shrink_case
-from explorer.cli.common import AsJson, CaseFile, app, finish, named_values, progress_bar, write_file
+from explorer.basics.command_line import AsJson, finish, named_values, write_file
+from explorer.cli.common import CaseFile, app, progress_bar
 from explorer.core.cases.document import case_json
 from explorer.planning.registry import plan
 

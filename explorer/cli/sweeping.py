@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from explorer.analysis import sweep as sweeping
-from explorer.cli.common import AsJson, CaseFile, app, has_error, named_values, progress_bar, write_file
+from explorer.basics.command_line import AsJson, named_values, write_file
+from explorer.cli.common import CaseFile, app, has_error, progress_bar
 from explorer.planning.registry import plan
 
 

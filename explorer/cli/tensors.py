@@ -7,7 +7,8 @@ import typer
 
 from explorer.analysis.tensors.comparison import compare_tensors
 from explorer.analysis.tensors.options import Options
-from explorer.cli.common import AsJson, CaseFile, app, finish
+from explorer.basics.command_line import AsJson, finish
+from explorer.cli.common import CaseFile, app
 
 _OUTPUT_HELP = "What the kernel wrote: a .npy file, raw bytes, or a log with DumpTensor text."
 _GOLDEN_HELP = "What it should have written: a .npy file, raw bytes, or a log with DumpTensor text."

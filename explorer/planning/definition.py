@@ -18,6 +18,7 @@ from explorer.core.findings import Finding
 from explorer.core.formula.replacements import Formulas
 from explorer.core.formula.table import Table, constants_from
 from explorer.hardware.chips import Hardware
+from explorer.planning.device_tiling import DeviceTiling
 
 ProblemT = TypeVar("ProblemT", bound=Section)
 TilingT = TypeVar("TilingT")
@@ -71,6 +72,10 @@ class Definition(ABC, Generic[ProblemT]):
         If any is an `Extent`, only those make up the shape. The kernel's declared tiling fields need not be listed.
         """
         return {("problem",): self.problem.model_dump()}
+
+    def device_tiling(self, data: bytes | None, printed: Mapping[str, Any]) -> DeviceTiling | None:
+        """A device's bytes and printed values, decoded. None unless the case itself declares the tiling struct."""
+        return None
 
     @property
     def stored_layout(self) -> str:

@@ -14,7 +14,8 @@ from explorer.core.cases.document import Case, CaseSource, load_case
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan
 
-NAMES = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parents[1] / "kernels")]) if module.ispkg]
+_FOLDER = Path(__file__).parents[1] / "kernels"
+NAMES = [module.name for module in pkgutil.iter_modules([str(_FOLDER)]) if module.ispkg]
 
 
 def kernel_name(text: str) -> str:
@@ -29,6 +30,11 @@ def kernel_named(name: str) -> Kernel:
 def all_kernels() -> list[Kernel]:
     """In the order of the menu."""
     return sorted(map(kernel_named, NAMES), key=lambda kernel: kernel.menu.position)
+
+
+def kernels_with(module: str) -> list[str]:
+    """The kernels that have this optional module. None of them is imported."""
+    return [name for name in NAMES if (_FOLDER / name / f"{module}.py").is_file()]
 
 
 @cache

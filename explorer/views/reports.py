@@ -9,9 +9,10 @@ import plotly.offline
 
 from explorer.analysis.metrics import METRICS, metrics_of
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import render, tr
+from explorer.basics.messages import Message, Series, render, tr
 from explorer.basics.quantities import finding_count
 from explorer.core.cases.document import case_json, to_link
+from explorer.core.findings import Finding
 from explorer.planning.plan import Plan
 from explorer.views.overview import pictures
 
@@ -22,6 +23,10 @@ table { border-collapse: collapse } td, th { border-bottom: 1px solid #ddd; padd
 pre { background: #f4f4f2; padding: .7rem; white-space: pre-wrap; overflow-wrap: anywhere }
 """  # noqa: E501
 _EXPLAINED_BLOCKS = 3
+
+
+def _placed(finding: Finding) -> Message:
+    return Series(" ", [f"{finding.file}:{finding.line}:" if finding.file else None, finding.message])
 
 
 def _table(heading: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
@@ -49,7 +54,8 @@ def report(plan: Plan[Any]) -> str:
     title = escape(tr("{kernel}: {findings}", kernel=kernel.title, findings=finding_count(len(findings))))
     sections = {}
     if findings:
-        sections["Findings"] = _table(("severity", "kind", ""), ((f.severity, f.kind, f.message) for f in findings))
+        rows = ((finding.severity, finding.kind, _placed(finding)) for finding in findings)
+        sections["Findings"] = _table(("severity", "kind", ""), rows)
     for name, figure in pictures(plan).items():
         figure.update_layout(title_text="" if figure.layout.title.text == name else figure.layout.title.text)
         sections[name] = figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False})

@@ -12,6 +12,7 @@ from explorer.core.findings import Finding
 from explorer.hardware.chips import CHIPS, Hardware
 from explorer.kernels.source.building.project import Project
 from explorer.kernels.source.checking.findings import Placed, find_all
+from explorer.kernels.source.decoding import decode_tiling
 from explorer.kernels.source.fields import Problem
 from explorer.kernels.source.launch import plan_launch
 from explorer.kernels.source.log import SourceLog, build_log
@@ -20,6 +21,7 @@ from explorer.kernels.source.tracing.cores import call_stack, trace_launch
 from explorer.kernels.source.tracing.sandbox import Frame
 from explorer.kernels.source.variables import variable_sections
 from explorer.planning.definition import Definition, ParsedCase
+from explorer.planning.device_tiling import DeviceTiling
 
 
 class TracedOperator(Definition[Problem]):
@@ -39,6 +41,9 @@ class TracedOperator(Definition[Problem]):
 
     def tiling_fields(self) -> dict[str, Any]:
         return self.launch.fields
+
+    def device_tiling(self, data: bytes | None, printed: Mapping[str, Any]) -> DeviceTiling:
+        return decode_tiling(self.launch, data, printed)
 
     def variable_sections(self) -> dict[tuple[str, ...], Mapping[str, Any]]:
         return variable_sections(self.problem, self.launch)

@@ -14,7 +14,7 @@ from explorer.basics.decoding import decode_text
 from explorer.basics.errors import CaseError, in_field, quoted
 from explorer.basics.messages import Message
 from explorer.core.cases.document import VERSION, read_file
-from explorer.hardware.chips import CHIPS
+from explorer.hardware.chips import CHIPS, resolve_hardware
 from explorer.kernels.source.building.project import SOURCE_SUFFIXES, Project, is_skipped
 from explorer.kernels.source.fields import Problem, relative_path
 from explorer.kernels.source.limits import MAX_FILES, MAX_SOURCE_BYTES, MAX_ZIP_BYTES, MAX_ZIP_ENTRIES
@@ -113,26 +113,34 @@ def files_at(path: str | os.PathLike[str]) -> dict[str, str]:
     return source_files({name: read_file(root / name, MAX_SOURCE_BYTES, "path") for name in kept})
 
 
-def case_of(files: Mapping[str, str], entry: str | None = None) -> dict[str, Any]:
-    """A case with what the source says: its chip, tensors, types and attributes. The first input gets an example
-    shape.
+def case_of(
+    files: Mapping[str, str], entry: str | None = None, *, chip: str | None = None, **given: Any
+) -> dict[str, Any]:
+    """A case with what the source says: its chip, tensors, types and attributes.
+
+    `given` are further fields of the problem. If they hold no shape, the first input gets an example.
     """
-    problem = Problem.parse({"files": files, "entry": entry}, "problem")
-    configs = Operator(Project(problem.files, CHIPS[DEFAULT_CHIP]["arch"])).declaration.chips
-    chip = next((chip for config, chip in _CHIP_OF_CONFIG.items() if config in configs), DEFAULT_CHIP)
-    operator = Operator(Project(problem.files, CHIPS[chip]["arch"]), entry)
-    tensors: dict[str, dict[str, Any]] = {}
+    problem = Problem.parse({"files": files, "entry": entry, **given}, "problem")
+    if not chip:
+        configs = Operator(Project(problem.files, CHIPS[DEFAULT_CHIP]["arch"]), None, problem.defines).declaration.chips
+        chip = next((chip for config, chip in _CHIP_OF_CONFIG.items() if config in configs), DEFAULT_CHIP)
+    hardware = resolve_hardware({"chip": chip}, DEFAULT_CHIP, as_host_sees_it=True)
+    operator = Operator(Project(problem.files, hardware.arch), entry, problem.defines)
+    tensors: dict[str, dict[str, Any]] = problem.given().get("tensors", {})
     if operator.declaration.tensors:
         operands = operands_of(problem, operator.tensors)
         choose_dtypes(operands)
+        needs_example, written, tensors = all(one.shape is None for one in operands.values()), tensors, {}
         for name, operand in operands.items():
-            known = {"shape": None if tensors else EXAMPLE_SHAPE, "dtype": operand.dtype, "output": operand.is_output}
-            tensors[name] = {field: value for field, value in known.items() if value}
+            example = EXAMPLE_SHAPE if needs_example and not tensors else None
+            known = {"shape": example, "dtype": operand.dtype, "output": operand.is_output}
+            own = written.get(name) or (written.get(operand.declared.name) if operand.shape is not None else None)
+            tensors[name] = {field: value for field, value in known.items() if value} | (own or {})
     defaults = {name: default_of(attribute) for name, attribute in operator.declaration.attributes.items()}
     # JSON has no infinity. An attribute that is left out keeps its default anyway.
     attributes = {name: value for name, value in defaults.items() if not re.search("None|inf|nan", str(value))}
-    filled = problem.given() | {"tensors": tensors, "attrs": attributes}
-    return {"version": VERSION, "kernel": "source", "hardware": {"chip": chip}, "problem": filled}
+    filled = problem.given() | {"tensors": tensors, "attrs": attributes | problem.attrs}
+    return {"version": VERSION, "kernel": "source", "hardware": {"chip": hardware.chip}, "problem": filled}
 
 
 def read_operator(path: str | os.PathLike[str]) -> dict[str, Any]:

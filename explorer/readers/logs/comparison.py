@@ -10,6 +10,7 @@ from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, sentences
 from explorer.basics.quantities import core_count
 from explorer.core.accesses.records import Records
+from explorer.planning.device_tiling import DeviceTiling
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
 from explorer.readers.logs.kernel_formats import format_of, operator_kernels
@@ -61,6 +62,11 @@ def dtype_clue(record: Record) -> Message | None:
 def is_case_for(record: Record, planned: Plan[Any]) -> bool:
     """A kernel that models no operator, such as the user's own, can stand for any."""
     return record.kernel in (None, planned.kernel.name) or planned.kernel.name not in operator_kernels()
+
+
+def device_tiling(record: Record, planned: Plan[Any]) -> DeviceTiling | None:
+    """The record's tiling under the names of the case's own struct, if its kernel has one for each case."""
+    return planned.definition.device_tiling(record.tiling_bytes, record.printed)
 
 
 def core_count_warning(record: Record, planned: Plan[Any]) -> Message | None:

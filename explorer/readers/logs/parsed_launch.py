@@ -72,6 +72,16 @@ class ParsedLaunch:
     # The name that the file gives to the operator, its node or its kernel function.
     operator: str = ""
     tiling_bytes: bytes | None = None
+    # Whether only the size or key of the data led to `kernel`.
+    is_guessed: bool = False
+    # Whether the decoded key was read out of the bytes, with a modelled struct.
+    is_key_from_struct: bool = False
+    # The warnings and notes that tell how the data fits the modelled structs.
+    struct_remarks: list[Message] = field(default_factory=list)
+
+    def warn_of_struct(self, warning: Message) -> None:
+        self.warnings.append(warning)
+        self.struct_remarks.append(warning)
 
 
 class Hint(NamedTuple):

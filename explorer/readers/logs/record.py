@@ -1,6 +1,7 @@
 """One launch found in a file, and the case that reproduces it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -55,6 +56,29 @@ class Record:
     @property
     def has_shape(self) -> bool:
         return bool(self.logged_tiling) or set(self.missing) <= {"dtype", *self._format.non_shape_fields}
+
+    @property
+    def is_guessed(self) -> bool:
+        return self._launch.is_guessed
+
+    @property
+    def printed(self) -> Values:
+        """The tiling values that the file gives by name, with the launch's block count and key."""
+        names = ("numBlocks",) if self._launch.is_key_from_struct else ("numBlocks", "tilingKey")
+        return self._launch.named | {name: self.values[name] for name in names if name in self.values}
+
+    def without_struct(self) -> "Record":
+        """The launch as the file has it, with nothing that a modelled kernel's struct made of its bytes."""
+        launch = self._launch
+        plain = replace(
+            launch,
+            kernel=None,
+            is_guessed=False,
+            decoded={name: value for name, value in self.printed.items() if name == "tilingKey"},
+            warnings=[warning for warning in launch.warnings if warning not in launch.struct_remarks],
+            notes=[note for note in launch.notes if note not in launch.struct_remarks],
+        )
+        return Record(plain, self.unread)
 
     def case(self, /, **missing: Any) -> dict[str, Any]:
         """The launch as a case, with the logged tiling as overrides. Any field given here replaces the file's."""

@@ -51,19 +51,20 @@ def decode_bytes(
     whole = data.ljust(min(size or 0, 8 * MAX_WORDS), b"\0")
     struct, fitting = _keyed(structs, key), [] if loose else _fitting(structs, whole)
     if struct and not loose and not _holds(struct, whole):
-        launch.warnings.append(_wrong_size(len(whole), struct, key, fitting))
+        launch.warn_of_struct(_wrong_size(len(whole), struct, key, fitting))
         struct = fitting[0] if fitting else struct
     elif not struct and key is None and len(fitting) == 1:
         struct = fitting[0]
 
     if struct:
         if len(data) < (struct.size if loose else min(struct.size, len(whole))):
-            launch.warnings.append(
+            launch.warn_of_struct(
                 Message("The tiling data stops after {given} of {size} bytes.", given=len(data), size=struct.size)
             )
         launch.decoded |= _fields_present(struct, data)
+        launch.is_key_from_struct = key is None
     else:
-        launch.warnings.append(_why_undecoded(launch.kernel, key, len(whole), fitting))
+        launch.warn_of_struct(_why_undecoded(launch.kernel, key, len(whole), fitting))
         launch.decoded |= plain_words(data)
     if key is not None:
         launch.decoded["tilingKey"] = key
@@ -148,11 +149,12 @@ def decode_string(launch: ParsedLaunch, words: list[int], key: int | None) -> No
         launch.decoded, remarks = decode_words(launch.kernel or "", words, struct.keys[0])
         launch.decoded |= {} if key is None else {"tilingKey": key}
         launch.warnings += remarks
-        launch.tiling_bytes = data
+        launch.struct_remarks += remarks
+        launch.tiling_bytes, launch.is_key_from_struct = data, key is None
         return
     decode_bytes(launch, data, key)
     if struct and not _fitting(structs, data):
-        launch.warnings.append(Message("{counts}.", counts=word_counts(len(words), struct.name, struct.size // width)))
+        launch.warn_of_struct(Message("{counts}.", counts=word_counts(len(words), struct.name, struct.size // width)))
     elif not structs:
         launch.notes.append(Message("Each number was taken as an int64 word, as the shared test executor prints them."))
 
@@ -165,9 +167,10 @@ def _guess_kernel(
 
     kernels = {kernel for kernel in owners(by_size) if _keyed(structs_of(kernel), key) or key is None} or owners(by_key)
     if len(kernels) == 1:
-        launch.kernel = kernels.pop()
+        launch.kernel, launch.is_guessed = kernels.pop(), True
         if key is None:
             note = Message("The data names no operator; its size led to {kernel}.", kernel=launch.kernel)
         else:
             note = Message("The data names no operator; its size and key led to {kernel}.", kernel=launch.kernel)
         launch.notes.append(note)
+        launch.struct_remarks.append(note)

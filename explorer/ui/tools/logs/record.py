@@ -11,11 +11,20 @@ from explorer.basics.fields import FormHint
 from explorer.basics.messages import Message, Plural, render, sentences, tr
 from explorer.basics.quantities import finding_count
 from explorer.core.cases.document import case_json
+from explorer.planning.device_tiling import DeviceTiling
 from explorer.planning.plan import Plan
 from explorer.planning.registry import NAMES, kernel_named
-from explorer.readers.logs.comparison import against_host, core_count_warning, dtype_clue, explain_fault
+from explorer.readers.logs.comparison import (
+    Clue,
+    against_host,
+    core_count_warning,
+    device_tiling,
+    dtype_clue,
+    explain_fault,
+)
 from explorer.readers.logs.record import Record
-from explorer.ui.navigation import case_link
+from explorer.ui.navigation import case_link, page_path
+from explorer.ui.panels.device_tiling import show_device_tiling
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import state_of
 from explorer.ui.tools.logs.found import MAX_LAUNCHES, Found
@@ -28,6 +37,13 @@ _CURRENT_CASE, _TYPED = "My current case on the kernel's page", "A shape that I 
 
 def show_record(chosen: Found, found: list[Found]) -> None:
     record = chosen.record
+    has_data = record.faults or record.tiling_bytes or record.printed
+    own = _own_case(chosen) if has_data and (record.is_guessed or not record.kernel) else None
+    if tiling := own and device_tiling(record, own):
+        record = record.without_struct()
+    elif own and (record.kernel or not record.faults):
+        st.text(tr("A case of {kernel} has no struct of its own, so it is not used here.", kernel=own.kernel.title))
+        own = None
     st.subheader(kernel_named(record.kernel).title if record.kernel else "What this is", anchor=False)
     st.text("\n".join([tr("From {source}.", source=record.source), *map(render, record.notes)]))
     if record.warnings:
@@ -42,15 +58,39 @@ def show_record(chosen: Found, found: list[Found]) -> None:
         _show_values(record)
     with left:
         launch = _launch_for(chosen, found) if record.faults and record.kernel else chosen
-        planned = _own_case(chosen) if record.faults and not record.kernel else _planned(record, launch)
+        planned = own or _planned(record, launch)
         if planned and (warning := core_count_warning(record, planned)):
             st.warning(warning.render(), icon=":material/warning:")
+        if own and tiling:
+            _show_decoded(record, own, tiling)
+            return
         if record.faults:
             _show_faults(record, planned)
         if planned:
             _show_way_on(record, planned)
         if planned and launch and launch.record.logged_tiling:
             _show_against_host(planned, bool(launch.record.unread))
+
+
+def _show_decoded(record: Record, planned: Plan[Any], tiling: DeviceTiling) -> None:
+    """The case is already on its page and holds the visitor's source, so the way there is a button and no link."""
+    if record.faults:
+        _show_faults(record, planned, with_links=False)
+    show_device_tiling(tiling)
+    kernel, faulting = planned.kernel, _faulting_block(record, planned)
+    if faulting:
+        label = tr("Open it on the {kernel} page, with core {core} selected", kernel=kernel.title, core=faulting.core)
+    else:
+        label = tr("Open it on the {kernel} page", kernel=kernel.title)
+    if st.button(label, key="read-open-own", icon=":material/arrow_forward:"):
+        if faulting:
+            state_of(kernel.name).show(core=faulting.core, step=faulting.step or 0)
+        st.switch_page(page_path(kernel.name))
+
+
+def _faulting_block(record: Record, planned: Plan[Any]) -> Clue | None:
+    clues = (clue for fault in record.faults[:MAX_FAULTS] for clue in explain_fault(fault, planned))
+    return next((clue for clue in clues if clue.core is not None), None)
 
 
 def _show_values(record: Record) -> None:
@@ -85,12 +125,15 @@ def _launch_for(chosen: Found, found: list[Found]) -> Found | None:
 def _own_case(chosen: Found) -> Plan[Any] | None:
     """The plan for a report of an operator that is not modelled, such as the visitor's own."""
     kernel = st.selectbox(
-        "Compare the faults with my current case on the page",
+        "Compare the faults with my current case on the page"
+        if chosen.record.faults
+        else "Decode it with my current case on the page",
         NAMES,
         index=None,
         format_func=lambda name: kernel_named(name).title,
         key=f"read-own-{chosen.key}",
-        help="Describe the kernel on that page first, with the values of this launch.",
+        help="Describe the kernel on that page first, with the values of this launch. "
+        "An operator's source also decodes the tiling.",
     )
     try:
         return cached_plan(state_of(kernel).draft) if kernel else None
@@ -157,8 +200,7 @@ def _ask(launch: Found) -> dict[str, str]:
 
 
 def _show_way_on(record: Record, planned: Plan[Any]) -> None:
-    clues = (clue for fault in record.faults[:MAX_FAULTS] for clue in explain_fault(fault, planned))
-    faulting = next((clue for clue in clues if clue.core is not None), None)
+    faulting = _faulting_block(record, planned)
     title = planned.kernel.title
     with st.container(key="read-open", border=True):
         findings = planned.check()
@@ -183,13 +225,13 @@ def _show_way_on(record: Record, planned: Plan[Any]) -> None:
             st.download_button("Download the case", text, f"{planned.kernel.name}.json", "application/json")
 
 
-def _show_faults(record: Record, planned: Plan[Any] | None) -> None:
+def _show_faults(record: Record, planned: Plan[Any] | None, with_links: bool = True) -> None:
     with st.container(key="read-faults"):
         st.markdown("**Faults**, and the numbers of the plan that fit them" if planned else "**Faults**")
         for fault in record.faults[:MAX_FAULTS]:
             clues = explain_fault(fault, planned) if planned else []
             show_text("\n".join([fault.message.render(), *(f"→ {clue.text.render()}" for clue in clues)]))
-            if planned and (block := next((clue for clue in clues if clue.core is not None), None)):
+            if planned and with_links and (block := next((clue for clue in clues if clue.core is not None), None)):
                 label = tr("Show core {core}, step {step}", core=block.core, step=block.step or 0)
                 case_link(planned.clean_case, label, core=block.core, step=block.step or 0)
         if len(record.faults) > MAX_FAULTS:
