@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from tests.headless import open_page
+
 KERNEL_FILE = "op_kernel/twice.cpp"
 # Each is clean at the saved shape of 64 x 96.
 ROUNDED_STORE = "DataCopyPad(yGm[at], result, bytes)", "DataCopy(yGm[at], result, count)"
@@ -18,3 +20,11 @@ def twice(*edits, rows=64, **tiling):
         files[KERNEL_FILE] = files[KERNEL_FILE].replace(old, new)
     case["problem"]["sizes"]["rows"] = rows
     return case | {"tiling": tiling}
+
+
+def open_with(page, link):
+    """A link with code is compiled only after a click."""
+    app = open_page(page, case=link)
+    next(button for button in app.main.button if button.label.startswith("Compile")).click().run()
+    assert not app.exception
+    return app

@@ -16,6 +16,7 @@ from explorer.core.cases.presets import presets
 from explorer.planning.registry import NAMES
 from explorer.ui.navigation import page_names, page_path
 from tests.headless import open_page
+from tests.saved_operator import open_with
 
 SAVED, SAMPLES = (Path(__file__).parent / name for name in ("saved", "samples"))
 PINS = {pin["kernel"]: pin for pin in map(json.loads, (SAVED / "pins.jsonl").read_text().splitlines())}
@@ -130,7 +131,7 @@ def test_a_saved_case_and_its_link_open_whole(kernel):
     assert plan.blocks[list(pin["columnSums"])].sum().to_dict() == pin["columnSums"]
     assert set(pin["findings"]) <= {finding.kind for finding in plan.check()}
     assert explorer.plan(from_link(pin["link"])).clean_case == plan.clean_case
-    page = open_page(kernel, case=pin["link"])
+    page = open_with(kernel, pin["link"]) if kernel == "source" else open_page(kernel, case=pin["link"])
     assert page.tabs and not page.error and page.session_state[f"page-state-{kernel}"].draft == plan.clean_case
     for section in ("problem", "tiling"):
         assert set(pin[section]) <= getattr(plan.kernel, section).model_fields.keys()

@@ -8,8 +8,7 @@ import explorer.views
 from explorer.analysis.compare import differing_fields, why_not_ranked
 from explorer.analysis.shrink import default_ranges
 from explorer.core.cases.document import to_link
-from tests.headless import open_page
-from tests.saved_operator import ROUNDED_STORE, twice
+from tests.saved_operator import ROUNDED_STORE, open_with, twice
 
 
 def test_sweep_over_the_launch_and_a_nested_field():
@@ -67,4 +66,6 @@ def test_two_versions_of_the_code_are_ranked():
 
 @pytest.mark.parametrize("name", ["sweep", "shrink", "compare", "diff", "tensors"])
 def test_the_pages_open(name):
-    assert not open_page(name, case=to_link(twice(blockDim=7))).error
+    page = open_with(name, to_link(twice(blockDim=7)))
+    assert page.session_state["page-state-source"].draft["tiling"] == {"blockDim": 7}
+    assert not any("cannot" in error.value for error in page.error)

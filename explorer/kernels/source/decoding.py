@@ -69,7 +69,7 @@ def _from_bytes(struct: Struct, data: bytes, notes: list[Message]) -> Leaves:
             )
         )
     # A value that the data does not reach depends on the filling.
-    filled, reached = _leaves(struct.decode(data.ljust(struct.size, b"\xff"))), {}
+    filled, reached = _leaves(struct.decode(data.ljust(struct.size, b"\xff"))), Leaves()
     for name, value in _leaves(struct.decode(data)).items():
         if isinstance(value, list):
             pairs = takewhile(lambda pair: _same(*pair), zip(value, filled[name], strict=True))

@@ -40,7 +40,6 @@ def _show_causes(page: Page[Any], found: Probed) -> None:
         for number, cause in enumerate(found):
             with st.container(border=True):
                 st.text(Series("\n", cause.shapes()).render())
-                # A button, because a link would put the user's source into the address.
                 st.button(
                     "Use the failing shape", key=f"probed-{number}", on_click=page.state.load, args=(cause.failing,)
                 )

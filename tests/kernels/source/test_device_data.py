@@ -11,7 +11,7 @@ from explorer.core.cases.document import to_link
 from explorer.readers.logs.comparison import device_tiling
 from explorer.readers.logs.reading import read_data
 from tests.headless import open_page
-from tests.saved_operator import twice
+from tests.saved_operator import open_with, twice
 
 REPORT = (Path(__file__).parents[2] / "faults" / "own_kernel.log").read_text()
 HOSTS = struct.pack("<QIIf2H", 6144, 256, 768, 0.1, 64, 96)
@@ -69,15 +69,12 @@ def test_a_refused_case_has_nothing_to_compare():
 
 def test_the_read_page_decodes_with_the_current_case():
     page = open_page("read")
-    page.session_state["page-state-source"] = open_page("diff", case=to_link(twice())).session_state[
-        "page-state-source"
-    ]
+    page.session_state["page-state-source"] = open_with("source", to_link(twice())).session_state["page-state-source"]
     page.text_area[0].input(REPORT).run()
     next(box for box in page.selectbox if "current case" in box.label).select("source").run()
     assert ["total", "46", "6144", "differs"] in page.dataframe[0].value.to_numpy().tolist()
     assert not any("No struct" in str(element.value) for element in [*page.text, *page.code])
-    page.button(key="read-open-own").click().run()
-    assert not page.exception and page.session_state["page-state-source"].view["core"] == "5"
+    assert any("with core 5 selected" in link.proto.label for link in page.get("page_link"))
 
 
 def _panel(case):

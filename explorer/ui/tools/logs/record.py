@@ -11,11 +11,9 @@ from explorer.basics.fields import FormHint
 from explorer.basics.messages import Message, Plural, render, sentences, tr
 from explorer.basics.quantities import finding_count
 from explorer.core.cases.document import case_json
-from explorer.planning.device_tiling import DeviceTiling
 from explorer.planning.plan import Plan
 from explorer.planning.registry import NAMES, kernel_named
 from explorer.readers.logs.comparison import (
-    Clue,
     against_host,
     core_count_warning,
     device_tiling,
@@ -23,7 +21,7 @@ from explorer.readers.logs.comparison import (
     explain_fault,
 )
 from explorer.readers.logs.record import Record
-from explorer.ui.navigation import case_link, page_path
+from explorer.ui.navigation import case_link
 from explorer.ui.panels.device_tiling import show_device_tiling
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import state_of
@@ -61,36 +59,14 @@ def show_record(chosen: Found, found: list[Found]) -> None:
         planned = own or _planned(record, launch)
         if planned and (warning := core_count_warning(record, planned)):
             st.warning(warning.render(), icon=":material/warning:")
-        if own and tiling:
-            _show_decoded(record, own, tiling)
-            return
         if record.faults:
             _show_faults(record, planned)
+        if tiling:
+            show_device_tiling(tiling)
         if planned:
-            _show_way_on(record, planned)
-        if planned and launch and launch.record.logged_tiling:
+            _show_way_on(record, planned, is_own_code=bool(tiling))
+        if planned and not own and launch and launch.record.logged_tiling:
             _show_against_host(planned, bool(launch.record.unread))
-
-
-def _show_decoded(record: Record, planned: Plan[Any], tiling: DeviceTiling) -> None:
-    """The case is already on its page and holds the visitor's source, so the way there is a button and no link."""
-    if record.faults:
-        _show_faults(record, planned, with_links=False)
-    show_device_tiling(tiling)
-    kernel, faulting = planned.kernel, _faulting_block(record, planned)
-    if faulting:
-        label = tr("Open it on the {kernel} page, with core {core} selected", kernel=kernel.title, core=faulting.core)
-    else:
-        label = tr("Open it on the {kernel} page", kernel=kernel.title)
-    if st.button(label, key="read-open-own", icon=":material/arrow_forward:"):
-        if faulting:
-            state_of(kernel.name).show(core=faulting.core, step=faulting.step or 0)
-        st.switch_page(page_path(kernel.name))
-
-
-def _faulting_block(record: Record, planned: Plan[Any]) -> Clue | None:
-    clues = (clue for fault in record.faults[:MAX_FAULTS] for clue in explain_fault(fault, planned))
-    return next((clue for clue in clues if clue.core is not None), None)
 
 
 def _show_values(record: Record) -> None:
@@ -199,19 +175,20 @@ def _ask(launch: Found) -> dict[str, str]:
     return given
 
 
-def _show_way_on(record: Record, planned: Plan[Any]) -> None:
-    faulting = _faulting_block(record, planned)
+def _show_way_on(record: Record, planned: Plan[Any], is_own_code: bool) -> None:
+    clues = (clue for fault in record.faults[:MAX_FAULTS] for clue in explain_fault(fault, planned))
+    faulting = next((clue for clue in clues if clue.core is not None), None)
     title = planned.kernel.title
     with st.container(key="read-open", border=True):
         findings = planned.check()
         unit = planned.log.blocks.unit
-        summary = Message(
-            "The modelled kernel has {blocks} and {findings}.",
-            blocks=unit.counted(planned.log.blocks.count),
-            findings=finding_count(len(findings)),
-        )
+        counts = {"blocks": unit.counted(planned.log.blocks.count), "findings": finding_count(len(findings))}
+        if is_own_code:
+            summary = Message("With the case's own tiling, your operator has {blocks} and {findings}.", **counts)
+        else:
+            summary = Message("The modelled kernel has {blocks} and {findings}.", **counts)
         cause = Message("So look for the fault in the kernel's code, not in its tiling.")
-        is_sure = not (findings or record.unread or core_count_warning(record, planned))
+        is_sure = not (is_own_code or findings or record.unread or core_count_warning(record, planned))
         st.text(sentences(summary, cause if record.faults and is_sure else None).render())
         if findings:
             show_text("\n".join(finding.headline.render() for finding in findings[:MAX_FAULTS]))
@@ -225,13 +202,13 @@ def _show_way_on(record: Record, planned: Plan[Any]) -> None:
             st.download_button("Download the case", text, f"{planned.kernel.name}.json", "application/json")
 
 
-def _show_faults(record: Record, planned: Plan[Any] | None, with_links: bool = True) -> None:
+def _show_faults(record: Record, planned: Plan[Any] | None) -> None:
     with st.container(key="read-faults"):
         st.markdown("**Faults**, and the numbers of the plan that fit them" if planned else "**Faults**")
         for fault in record.faults[:MAX_FAULTS]:
             clues = explain_fault(fault, planned) if planned else []
             show_text("\n".join([fault.message.render(), *(f"→ {clue.text.render()}" for clue in clues)]))
-            if planned and with_links and (block := next((clue for clue in clues if clue.core is not None), None)):
+            if planned and (block := next((clue for clue in clues if clue.core is not None), None)):
                 label = tr("Show core {core}, step {step}", core=block.core, step=block.step or 0)
                 case_link(planned.clean_case, label, core=block.core, step=block.step or 0)
         if len(record.faults) > MAX_FAULTS:
