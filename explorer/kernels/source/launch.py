@@ -142,6 +142,20 @@ class _Arguments:
         start = address >> REGION_BITS << REGION_BITS
         return address, max(self.kernel.allocated.get(start, 0) - (address - start), 0)
 
+    def _copied(self, name: str, address: int, size: int) -> bytes | None:
+        """What main() has put into a small tensor. Zeros may stand for a file that is missing, and count as unknown.
+
+        A table of pointers leads to allocations that no parameter names. Those become buffers too.
+        """
+        data = bytearray(self.kernel.copied.get(address, b""))
+        if len(data) != size or not any(data):
+            return None
+        unnamed = self.kernel.allocated.keys() - {self._from_main(one)[0] for one in self.kernel.parameters}
+        words = memoryview(data)[: size // 8 * 8].cast("Q")
+        for number, at in enumerate([at for at, word in enumerate(words) if word in unnamed]):
+            words[at] = self.launch.add(GmBuffer(f"{name}{number}", self.kernel.allocated[words[at]], role=None))
+        return bytes(data)
+
     def _tiling(self, parameter: Parameter) -> int:
         data = self.launch.host.data or self.kernel.copied.get(self._from_main(parameter)[0], b"")
         by_size = self.kernel.layouts.tilings_of_size(len(data))
@@ -176,7 +190,8 @@ class _Arguments:
         if self.operator.entry.has_main and operand.shape is None:
             address, size = self._from_main(parameter)
             role: Any = "output" if operand.is_output else None
-            return address and launch.add(GmBuffer(operand.name, size, None, operand.dtype, role))
+            contents = self._copied(operand.name, address, size)
+            return address and launch.add(GmBuffer(operand.name, size, None, operand.dtype, role, contents))
         follow_the_first([operand], launch.operands.values())
         self.pointers[operand.declared.name] = (
             self._list(operand) if operand.count else self._buffer(operand, operand.name)

@@ -170,6 +170,12 @@ def test_a_refusal_names_its_line(body, words):
     assert words in finding.message
 
 
+def test_an_enumeration_in_a_bit_field_is_unsigned():
+    assert (
+        explorer.plan(probe("data.mode = Data::C;", data="enum Mode { A, B, C }; Mode mode : 2;")).tiling["mode"] == 2
+    )
+
+
 def test_types_that_the_definition_does_not_combine_are_refused():
     case = probe()
     case["problem"]["tensors"]["x"]["dtype"] = "int32"

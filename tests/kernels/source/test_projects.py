@@ -189,6 +189,25 @@ def test_a_tiling_that_main_reads_from_a_file_is_required():
     assert explorer.plan(case | {"tiling": {"share": 3}}).tiling["share"] == 3
 
 
+@pytest.mark.parametrize(("share", "expected"), [(64, set()), (128, {"out-of-bounds"})])
+def test_a_table_of_pointers_from_main_is_followed(share, expected):
+    program = """__global__ __aicore__ void move(GM_ADDR table, GM_ADDR y) {
+        GlobalTensor<uint64_t> words;
+        words.SetGlobalBuffer((__gm__ uint64_t*)table);
+        CopyShare<float>((GM_ADDR)words.GetValue(1), y, words.GetValue(0));
+    }
+    int main() {
+        void *x, *y, *table;
+        aclrtMalloc(&x, 256, ACL_MEM_MALLOC_HUGE_FIRST);
+        aclrtMalloc(&y, 4 * SHARE, ACL_MEM_MALLOC_HUGE_FIRST);
+        aclrtMalloc(&table, 16, ACL_MEM_MALLOC_HUGE_FIRST);
+        const uint64_t words[] = {SHARE, (uint64_t)x};
+        aclrtMemcpy(table, 16, words, 16, ACL_MEMCPY_HOST_TO_DEVICE);
+        move<<<1, nullptr, nullptr>>>((uint8_t*)table, (uint8_t*)y);
+    }"""
+    assert errors(explorer.plan(case_of({"move.asc": COPY + program.replace("SHARE", str(share))}))) == expected
+
+
 def test_a_bare_kernel_takes_its_scalars_from_the_tiling():
     assert not errors(explorer.plan(bare_case(share=64, blockDim=4)))
     assert errors(explorer.plan(bare_case(share=64, blockDim=3))) == {"never-written"}

@@ -212,5 +212,5 @@ class Layouts:
         bits = (int(line["low"]), int(line["high"]) - int(line["low"]) + 1) if line["low"] else None
         # The dump does not give the width of an enumeration, so the room up to the next member decides.
         room = (end - offset) // max(math.prod(extents), 1)
-        other = "Q" if declared.endswith("*") else "i" if room >= 4 else "H" if room >= 2 else "B"
+        other = "Q" if declared.endswith("*") else "I" if bits else "i" if room >= 4 else "H" if room >= 2 else "B"
         yield Member(name, offset, inner or _CODES.get(declared, other), extents, bits)
