@@ -54,6 +54,23 @@ def test_printed_names_find_their_fields():
     assert explorer.plan(twice(**tiling.overrides)).tiling["share"] == {"tileLen": 128, "perCore": 768}
 
 
+def test_a_dump_in_a_log_wins_over_its_printed_names():
+    prefix = "[INFO] OP(7,python3):2026-03-09-10:15:02.104.348 [a.cpp:8][NNOP][{}][7] OpName:[Twice] "
+    words = " ".join(map(str, struct.unpack("<6I", HOSTS)))
+    tiling = decoded(
+        f"{prefix.format('DumpTilingInfo')}total: 77\n"
+        f"{prefix.format('SplitDataAndPrint')}PrintTilingData[0]: Aligned TilingData Size: 24, data(uint32_t): {words} "
+    )
+    assert len(tiling.fields) == 5 and not differing(tiling)
+    assert tiling.notes == ["The bytes and the printed values disagree on total; the bytes are used."]
+
+
+def test_without_a_host_function_the_cases_values_are_compared():
+    case = twice(blockDim=8, total=6144, share={"tileLen": 64, "perCore": 768}, factor=0.1, dims=[64, 96])
+    del case["problem"]["files"]["op_host/twice.cpp"], case["problem"]["attrs"]
+    assert decoded(HOSTS, case).differences() == ["differs: share.tileLen is 256; the case has 64"]
+
+
 def test_a_nan_is_shown_and_is_no_override():
     tiling = decoded(struct.pack("<QIIf2H", 6144, 256, 768, math.nan, 64, 96))
     assert differing(tiling)["factor"][0] == "nan" and "factor" not in tiling.overrides
