@@ -126,9 +126,9 @@ def test_lines_and_pictures_select_each_other(visitor):
     visitor.choose("Preset", "Broken: a race between pipes")
     visitor.press("Show")
     assert "race" in visitor.chart("lanes").locator(".annotation-text").all_text_contents()
-    assert "inBuf" in visitor.chart("memory").text_content()
+    assert "inPair" in visitor.chart("memory").text_content()
     visitor.click("memory", 0, 1000)
-    assert "InitBuffer" in row(visitor, "selected").inner_text()
+    assert "inPair(" in row(visitor, "selected").inner_text()
 
 
 def test_a_pasted_kernel_gets_a_form_while_it_is_refused(visitor):
@@ -158,7 +158,8 @@ def test_a_chosen_folder_keeps_its_paths(visitor):
 
 @pytest.mark.parametrize("flags", [[], ["--allow-source"]])
 def test_a_shared_server_takes_source_only_with_the_flag(browser, flags):
-    command = [sys.executable, "-c", "from explorer.cli import main; main()", "--host", "0.0.0.0", *flags]
+    # The app takes this spelling of 127.0.0.1 for a shared address, so the test opens no port to other machines.
+    command = [sys.executable, "-c", "from explorer.cli import main; main()", "--host", "127.1", *flags]
     with server(command) as address:
         guest = Visitor(browser, address)
         for path in ("source", "shrink?case=source.lost-tail"):
