@@ -126,6 +126,8 @@ def test_lines_and_pictures_select_each_other(visitor):
     visitor.choose("Preset", "Broken: a race between pipes")
     visitor.press("Show")
     assert "race" in visitor.chart("lanes").locator(".annotation-text").all_text_contents()
+    assert "Div(" in row(visitor, "partner").inner_text()
+    visitor.tab("Memory")
     assert "inPair" in visitor.chart("memory").text_content()
     visitor.click("memory", 0, 1000)
     assert "inPair(" in row(visitor, "selected").inner_text()

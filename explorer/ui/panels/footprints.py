@@ -44,7 +44,10 @@ def show_footprints(page: Page[Any]) -> None:
     for access in page.log.block(*page.selection[:2])[1]:
         if access.boxes.live.any():
             by_buffer.setdefault(access.buffer.name, []).append(access)
-    ordered = sorted(by_buffer.values(), key=lambda accesses: len(accesses[0].buffer.shape) == 1)
+    # A block of a traced kernel touches many buffers, so those with a faulty line come first.
+    faulty = {finding.buffer for finding in page.plan.check() if finding.line}
+    names = sorted(by_buffer, key=lambda name: (name not in faulty, len(by_buffer[name][0].buffer.shape) == 1))
+    ordered = [by_buffer[name] for name in names]
     for start in range(0, len(ordered), 2):
         for column, accesses in zip(st.columns(2), ordered[start : start + 2], strict=False):
             with column, st.container(border=True):

@@ -21,11 +21,17 @@ from explorer.kernels.source.log import TraceIndex
 from explorer.views import canvas, palette
 
 WINDOW = 28
-_ROW_PIXELS = 21
+_ROW_PIXELS = 19
 # In the order in which data passes through a core.
 _LANES = ("S", "MTE2", "MTE1", "M", "V", "FIX", "MTE3")
-_COLOURS = {"MTE2": "#3377cc66", "MTE1": "#3377cc66", "MTE3": "#ee990066", "FIX": "#ee990066", "S": "#99999966"}
-_COMPUTE, _ARROW, _SELECTED = "#22aa7766", "#8a8fa0", "#ff0066"
+_COLOURS = {
+    "MTE2": palette.READ,
+    "MTE1": palette.READ,
+    "MTE3": palette.WRITE,
+    "FIX": palette.WRITE,
+    "S": palette.UNKNOWN,
+}
+_COMPUTE, _ARROW, _SELECTED = "#22aa77", "#8a8fa0", "#ff0066"
 _HALF_WIDTH = 0.42
 
 
@@ -49,7 +55,9 @@ class Program:
 
     def window_around(self, position: int) -> int:
         """The first instruction of a window that shows a record and what leads to it."""
-        return max(min(self.number_at(position) - WINDOW * 2 // 3, len(self) - WINDOW), 0)
+        number = self.number_at(position)
+        near = (earlier for earlier, later in self.races() if later == number and later - earlier < WINDOW - 4)
+        return max(min(next(near, number - WINDOW // 3) - 3, len(self) - WINDOW), 0)
 
     def pipe(self, number: int) -> str:
         position = int(self.starts[number])
@@ -82,9 +90,10 @@ class Program:
                 yield tr("writes {buffer}: {count:,} from element {offset:,}", **values)
 
 
-def _rgba(colour: str) -> str:
-    red, green, blue, alpha = bytes.fromhex(colour[1:])
-    return f"rgba({red},{green},{blue},{alpha / 255:.2f})"
+def _tint(colour: str) -> str:
+    """Pale enough for the page's own text colour, on a light and on a dark page."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},0.42)"
 
 
 def _arrow(start: tuple[float, float], end: tuple[float, float], colour: str, width: float) -> dict[str, object]:
@@ -120,7 +129,9 @@ def lanes(program: Program, first: int, selected: int | None = None) -> go.Figur
         half = _HALF_WIDTH if pipe in pipes else len(pipes) / 2 - 0.5 + _HALF_WIDTH
         is_flag = program.modes[number] in (SIGNAL, WAIT, BARRIER)
         is_faulty = number in racing or waits.get(number, 0) is None
-        fill = _rgba("#dd223377") if is_faulty else palette.EMPTY if is_flag else _rgba(_COLOURS.get(pipe, _COMPUTE))
+        fill = (
+            _tint(palette.MISSING) if is_faulty else palette.EMPTY if is_flag else _tint(_COLOURS.get(pipe, _COMPUTE))
+        )
         hover = "<br>".join(map(html.escape, program.details(number)))
         bars.append((y, x - half, 2 * half, fill, 2 * (number == chosen), hover, [int(program.starts[number])]))
         labels.append((x, y, html.escape(f"{place.call} :{place.line}")))

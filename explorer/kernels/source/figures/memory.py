@@ -26,7 +26,7 @@ def memory_map(traced: TracedOperator, core: int) -> go.Figure:
     title = tr("Core {core}: {fills}", core=core, fills=", ".join(fills))
     shown = pools[:_MOST_ROWS]
     axis = tr("byte") if shown == pools else tr("byte (the first {count} allocations)", count=_MOST_ROWS)
-    figure = canvas.blank(axis, "", 85 + 22 * len(shown), title, pick="pool")
+    figure = canvas.blank(axis, "", 90 + 28 * len(shown), title, pick="pool")
     labels, bars, limits = [], [], []
     for row, pool in enumerate(shown):
         buffer, place = index.chip_buffers[pool], index.trace.places[index.trace.pools["site"][pool]]
@@ -54,6 +54,11 @@ def memory_map(traced: TracedOperator, core: int) -> go.Figure:
     widest = max(*ends.values(), *map(hardware.capacity, ends))
     figure.layout.xaxis.update(range=[0, 1.02 * widest], tickformat=",d", fixedrange=True)
     figure.layout.yaxis.update(
-        tickvals=list(range(len(shown))), ticktext=labels, range=[len(shown) - 0.5, -0.5], ticks="", fixedrange=True
+        tickvals=list(range(len(shown))),
+        ticktext=labels,
+        range=[len(shown) - 0.5, -0.5],
+        ticks="",
+        ticklabelstandoff=6,
+        fixedrange=True,
     )
     return figure

@@ -12,10 +12,11 @@ from explorer.kernels.source.panels.files import show_intake
 from explorer.kernels.source.panels.findings import show_finding
 from explorer.kernels.source.panels.form import show_form
 from explorer.kernels.source.panels.linking import SourcePage
-from explorer.kernels.source.panels.tabs import has_prints, show_cores, show_inside, show_prints
+from explorer.kernels.source.panels.tabs import has_prints, show_cores, show_memory, show_pipes, show_prints
 from explorer.ui.kernel_page import FOOTPRINTS, OFFSETS, RUN, TILING, WRITES, KernelPage, show_case, show_tools
 from explorer.ui.options import Tab, show_tabs
 from explorer.ui.page import Page
+from explorer.ui.panels.probing import show_probe
 from explorer.ui.state import PageState, state_of
 from explorer.ui.user_code import is_allowed
 from explorer.ui.verdict import show_verdict
@@ -28,7 +29,8 @@ PAGE = KernelPage(
         OFFSETS,
         FOOTPRINTS,
         WRITES,
-        Tab("ub-and-pipes", Message("UB and pipes"), show_inside),
+        Tab("memory", Message("Memory"), show_memory),
+        Tab("pipes", Message("Pipes"), show_pipes),
         Tab("prints", Message("Prints"), show_prints, has_prints),
         RUN,
         TILING,
@@ -49,16 +51,12 @@ def show_source_page() -> None:
             with st.container(key="source-layout", width="content"):
                 layout = page.choice("Show", "layout", _LAYOUTS, help, buttons=True)
         show_verdict(page, show_finding=lambda finding, number: show_finding(page, finding, number))
-        if layout == "source":
-            show_code(page)
-        elif layout == "pictures":
-            show_tabs(PAGE.tabs, page, page.state)
-        else:
-            code, pictures = st.columns(2)
-            with code:
-                show_code(page)
-            with pictures, st.container(key="half-width"):
-                show_tabs(PAGE.tabs, page, page.state)
+        # After a clean verdict, other shapes are the next thing to try. After an error, the line is.
+        above, work, below = st.container(), st.container(), st.container()
+        with work:
+            _show_work(page, layout)
+        with below if any(finding.severity == "error" for finding in page.plan.check()) else above:
+            show_probe(page)
 
     heading = st.container(horizontal=True, vertical_alignment="center", gap="small")
     heading.title(KERNEL.title.render(), anchor=False)
@@ -66,6 +64,19 @@ def show_source_page() -> None:
     if is_allowed(KERNEL):
         show_intake(state_of(KERNEL.name), intake)
     show_case(KERNEL.name, PAGE.summary, show, _show_refused)
+
+
+def _show_work(page: SourcePage, layout: str) -> None:
+    if layout == "source":
+        show_code(page)
+    elif layout == "pictures":
+        show_tabs(PAGE.tabs, page, page.state)
+    else:
+        code, pictures = st.columns(2)
+        with code:
+            show_code(page)
+        with pictures, st.container(key="half-width"):
+            show_tabs(PAGE.tabs, page, page.state)
 
 
 def _show_refused(state: PageState, refusal: CaseError) -> None:

@@ -1,7 +1,7 @@
 """The source with its marks, and what the selected line does."""
 
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,6 +102,12 @@ def _call_stack(page: SourcePage, position: int | None) -> list[Frame]:
     return stack
 
 
+def _earlier_ends_of_races(trace: Trace) -> Iterator[Mark]:
+    for race in (report for report in trace.reports if report.event == "Race"):
+        text = tr("This line races with {call} at {place}.", call=race.place.call, place=race.place.label)
+        yield Mark(race.other.file or "", race.other.line, "partner", text)
+
+
 def show_code(page: SourcePage) -> None:
     traced, focus = page.definition, page.focus
     trace, files = traced.trace, traced.problem.files
@@ -110,6 +116,7 @@ def show_code(page: SourcePage) -> None:
         for finding in page.plan.check()
         if finding.file in files and finding.line
     ]
+    marks += _earlier_ends_of_races(trace)
     places = (trace.places[site] for site in np.unique(trace.shapes["site"][trace.is_access]))
     lines = {place.line for place in places if place.file == focus.file}
     # The replay for a call stack can take as long as a core's trace, so it waits for a finding or a click.

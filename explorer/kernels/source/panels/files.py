@@ -2,6 +2,7 @@
 
 import base64
 import posixpath
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -24,18 +25,24 @@ from explorer.ui.work import turn
 
 # A drop travels as one message of text, and Streamlit limits the size of those.
 _MOST_DROPPED_BYTES = 16 * 2**20
+_KERNEL_FUNCTION = re.compile(r"__global__[^;{]{0,200}?\bvoid\s+(\w+)")
 _REFUSAL = "source-files-refusal"
 
 
+def _kernel_functions(files: dict[str, str]) -> set[str]:
+    return {name for text in files.values() for name in _KERNEL_FUNCTION.findall(text)}
+
+
 def _open(state: PageState, files: dict[str, str]) -> None:
-    """A new version of the visitor's own files keeps the entries. Any other operator starts from its source."""
-    is_example = any(
-        preset.case["problem"]["files"].keys() == files.keys() for preset in presets(state.kernel).values()
-    )
-    current = files_of(state)
-    if len(files) > 1 and files.keys() == current.keys() and not is_example:
-        state.load(state.draft | {"problem": state.draft["problem"] | {"files": files}})
-        return
+    """New files for the visitor's own operator keep the entries. Any other operator starts from its source."""
+    current, functions = files_of(state), _kernel_functions(files)
+    if current and all(preset.case["problem"]["files"] != current for preset in presets(state.kernel).values()):
+        if not any("__global__" in text for text in files.values()):
+            _add(state, files)
+            return
+        if files.keys() == current.keys() and functions == _kernel_functions(current):
+            state.load(state.draft | {"problem": state.draft["problem"] | {"files": files}})
+            return
     try:
         with turn():
             case = case_of(files)

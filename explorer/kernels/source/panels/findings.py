@@ -8,7 +8,7 @@ from explorer.kernels.source.panels.linking import SourcePage
 from explorer.ui.verdict import go_to_finding
 
 # These are about the order of instructions or about allocations, and not about the elements of a block.
-_INSIDE_A_CORE = ("race", "deadlock", "misuse", "capacity")
+_OWN_TABS = {"race": "pipes", "deadlock": "pipes", "misuse": "pipes", "capacity": "memory"}
 
 
 def _go_to(page: SourcePage, finding: Finding, number: int) -> None:
@@ -17,8 +17,8 @@ def _go_to(page: SourcePage, finding: Finding, number: int) -> None:
     is_between_cores = finding.kind == "race" and buffer and buffer.space == "GM" and finding.address is not None
     if finding.core is not None or buffer:
         go_to_finding(page, finding)
-    if finding.kind in _INSIDE_A_CORE and not is_between_cores:
-        page.state.show(view="ub-and-pipes")
+    if finding.kind in _OWN_TABS and not is_between_cores:
+        page.state.show(view=_OWN_TABS[finding.kind])
     page.select_line(finding.file, finding.line, position)
 
 

@@ -47,6 +47,7 @@ class SourceForm:
 
     def _text(self, path: Path, label: str, resolved: object = None, help: str | None = None) -> None:
         binding = self._bound(path, as_text(self.state.value(path)))
+        resolved = f"{resolved:.7g}" if isinstance(resolved, float) else resolved
         st.text_input(_label(label), placeholder=as_text(resolved)[:200], help=help, **binding)
 
     def _menu(self, path: Path, label: str, options: Iterable[str], resolved: str | None, **style: Any) -> None:

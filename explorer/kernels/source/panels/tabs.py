@@ -33,20 +33,31 @@ def show_cores(page: Page[Any]) -> None:
     page.chart("load", core_load(page.log.blocks, page.plan.usage, page.plan.kernel.work_unit))
 
 
-def show_inside(page: Any) -> None:
-    """One core's memory and instructions."""
+def show_memory(page: Any) -> None:
     if not page.selection:
         st.info("No core made an access.")
         return
-    traced, core, position = page.definition, page.selection.core, page.focus.position
-    index, trace = traced.log.index, traced.trace
+    trace = page.definition.trace
     show_picker(page, page.selection)
 
     def select_pool(numbers: list[int]) -> None:
         for site in trace.pools["site"][numbers[0] : numbers[0] + 1]:
             page.select_line(trace.places[site].file, trace.places[site].line)
 
-    page.chart("memory", memory_map(traced, core), on_pick=select_pool)
+    page.chart("memory", memory_map(page.definition, page.selection.core), on_pick=select_pool)
+    st.caption(
+        "A row is one allocation, with its number of buffers and their bytes. The red line is the end of the memory. "
+        "Click a buffer to see the line that allocates it."
+    )
+
+
+def show_pipes(page: Any) -> None:
+    if not page.selection:
+        st.info("No core made an access.")
+        return
+    core, position = page.selection.core, page.focus.position
+    index, trace = page.definition.log.index, page.definition.trace
+    show_picker(page, page.selection)
     program = Program(index, core)
     if position is not None and not trace.core_starts[core] <= position <= program.end:
         position = None
