@@ -29,7 +29,7 @@ def verdict_line(plan: Plan[Any]) -> str:
     if warnings := len(findings) - errors:
         parts.append(_badge("orange", "warning", Plural("{count:,} warning", "{count:,} warnings", warnings)))
     parts = parts or [_badge("green", "check", Message("No findings"))]
-    if plan.kernel.is_tiled:
+    if plan.kernel.is_tiled and plan.log.blocks.count:
         usage, blocks = plan.usage, plan.log.blocks
         parts.append(tr("**{used}** of {available} cores", used=usage.cores_used, available=usage.cores_available))
         parts += [blocks.unit.counted(blocks.count).render(), tr("balance **{balance:.0%}**", balance=usage.balance)]

@@ -15,6 +15,11 @@ from tests.browser.driver import Visitor, server
 
 GOOD = "DataCopyPad(zGm[done], result, DataCopyExtParams{1, bytes, 0, 0, 0});"
 BAD = "DataCopy(zGm[done], result, count);"
+DROP = """(target, bytes) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([new Uint8Array(bytes)], "operator.zip"));
+  target.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
 BARE_KERNEL = """#include "kernel_operator.h"
 using namespace AscendC;
 // <img src=x onerror="document.title='markup'">
@@ -33,8 +38,7 @@ def drop_zip(visitor, files):
         for path, text in files.items():
             archive.writestr(f"my_operator/{path}", text)
     with visitor.rerun():
-        file = {"name": "operator.zip", "mimeType": "application/zip", "buffer": packed.getvalue()}
-        visitor.page.locator(".source-drop input").first.set_input_files(file)
+        visitor.page.locator("h1").evaluate(DROP, list(packed.getvalue()))
 
 
 def code(visitor):
@@ -80,6 +84,10 @@ def test_a_dropped_zip_gets_a_marked_line_and_mending_it_gives_a_clean_verdict(v
     retype(visitor, "byts", "bytes")
     assert "No findings" in visitor.text("verdict")
     assert row(visitor, "error").count() == 0
+
+    drop_zip(visitor, presets("source")["overlapping-cores"].case["problem"]["files"])
+    assert "written-twice" in visitor.text("verdict")
+    assert "x [997, 991]" in visitor.text("judged")
 
 
 def test_a_reload_keeps_the_source_and_no_address_holds_it(visitor):

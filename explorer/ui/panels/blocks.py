@@ -64,12 +64,12 @@ def offset_column(page: Page[Any], default: str = "") -> str:
     )
 
 
-def show_offsets(page: Page[Any]) -> None:
+def show_offsets(page: Page[Any], default: str = "") -> None:
     picture, numbers = st.columns([5, 3])
     with picture:
         menu, meaning = st.columns([2, 3], vertical_alignment="bottom")
         with menu:
-            column = offset_column(page)
+            column = offset_column(page, default)
         meaning.caption(column_help(page, column, CLICK_HINT))
         _show_block_map(page, "offsets", column)
     with numbers:

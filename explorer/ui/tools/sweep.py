@@ -55,6 +55,9 @@ def _around(variable: Variable) -> str:
 def _axes(page: Page[Any]) -> dict[Variable, str]:
     variables = variables_of(page.plan)
     likely = sorted(variables, key=lambda name: (name not in _FIRST_CHOICES, variables[name].path[0] != "tiling"))
+    if page.plan.kernel.runs_user_code:
+        # The other fields of the user's tiling do not follow one that is set, so the shape is the better start.
+        likely.sort(key=lambda name: variables[name].path[0] != "problem")
     columns, axes = st.columns([2, 3, 2, 3]), {}
     directions = (
         ("across", tr("Across"), tr("Values across"), likely),
@@ -89,7 +92,9 @@ def show_sweep(page: Page[Any]) -> None:
         ".." in text for text in page.state.view.values()
     )
     if cells is None:
-        if not is_quick and not st.button("Sweep", type="primary", icon=":material/grid_view:"):
+        # The number of blocks does not bound the time that the user's code takes.
+        needs_click = not is_quick or plan.kernel.runs_user_code
+        if needs_click and not st.button("Sweep", type="primary", icon=":material/grid_view:"):
             return
         with heavy_work("Sweeping") as progress:
             cells = sweep(plan.clean_case, fields, progress=progress)

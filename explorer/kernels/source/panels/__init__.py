@@ -8,12 +8,20 @@ from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
 from explorer.kernels.source import KERNEL
 from explorer.kernels.source.panels.code import show_code, show_refused_code
+from explorer.kernels.source.panels.device_data import show_device_data
 from explorer.kernels.source.panels.files import show_intake
 from explorer.kernels.source.panels.findings import show_finding
 from explorer.kernels.source.panels.form import show_form
 from explorer.kernels.source.panels.linking import SourcePage
-from explorer.kernels.source.panels.tabs import has_prints, show_cores, show_memory, show_pipes, show_prints
-from explorer.ui.kernel_page import FOOTPRINTS, OFFSETS, RUN, TILING, WRITES, KernelPage, show_case, show_tools
+from explorer.kernels.source.panels.tabs import (
+    has_prints,
+    show_cores,
+    show_memory,
+    show_offsets,
+    show_pipes,
+    show_prints,
+)
+from explorer.ui.kernel_page import FOOTPRINTS, RUN, TILING, WRITES, KernelPage, show_case, show_tools
 from explorer.ui.options import Tab, show_tabs
 from explorer.ui.page import Page
 from explorer.ui.panels.probing import show_probe
@@ -26,7 +34,7 @@ PAGE = KernelPage(
     Message("Your own Ascend C source, traced on every core."),
     [
         Tab("cores", Message("Cores"), show_cores),
-        OFFSETS,
+        Tab("offsets", Message("Offsets"), show_offsets),
         FOOTPRINTS,
         WRITES,
         Tab("memory", Message("Memory"), show_memory),
@@ -34,6 +42,7 @@ PAGE = KernelPage(
         Tab("prints", Message("Prints"), show_prints, has_prints),
         RUN,
         TILING,
+        Tab("device", Message("Device"), show_device_data),
     ],
     problem_form=show_form,
     rescue=show_refused_code,

@@ -130,7 +130,7 @@ def show_code(page: SourcePage) -> None:
 def _show_accesses(page: SourcePage, focus: Focus, positions: Column) -> None:
     trace, place = page.definition.trace, f"{posixpath.basename(focus.file)}:{focus.line}"
     if not len(positions):
-        st.text(tr("{place} makes no access. The lines that do have a dot.", place=place))
+        st.text(tr("{place} makes no access. A dot marks each line that makes one.", place=place))
         return
     anchor = trace.core_starts[page.selection.core if page.selection else 0]
     middle = int(positions.searchsorted(anchor if focus.position is None else focus.position))

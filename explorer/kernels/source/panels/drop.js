@@ -44,14 +44,19 @@ export default function ({ data, parentElement, setTriggerValue }) {
     };
     zone.append(element("button", { textContent: title, onclick: () => input.click() }), input);
   }
-  zone.ondragover = (event) => {
-    event.preventDefault();
-    zone.classList.add("over");
-  };
-  zone.ondragleave = () => zone.classList.remove("over");
-  zone.ondrop = async (event) => {
-    event.preventDefault();
-    zone.classList.remove("over");
+  const target = data.anywhere ? window : zone;
+  const listen = (type, handle) =>
+    target.addEventListener(type, function listener(event) {
+      if (!zone.isConnected) return target.removeEventListener(type, listener);
+      zone.classList.remove("over");
+      // Another zone or an upload field may have taken the event, and dragged text is no file.
+      if (event.defaultPrevented || !event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      handle(event);
+    });
+  listen("dragover", () => zone.classList.add("over"));
+  listen("dragleave", () => {});
+  listen("drop", async (event) => {
     // The items can be read only before the first await.
     const items = [...event.dataTransfer.items].map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
     const named = [];
@@ -60,5 +65,5 @@ export default function ({ data, parentElement, setTriggerValue }) {
       else if (file) named.push([file.name, file]);
     }
     await zone.send(named);
-  };
+  });
 }

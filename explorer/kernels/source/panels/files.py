@@ -33,6 +33,13 @@ def _kernel_functions(files: dict[str, str]) -> set[str]:
     return {name for text in files.values() for name in _KERNEL_FUNCTION.findall(text)}
 
 
+def _with_shapes_only(case: dict[str, Any]) -> dict[str, Any]:
+    """The form shows the rest in grey. Left open, the other types follow when one type is changed."""
+    problem = case["problem"]
+    tensors = {name: {"shape": tensor["shape"]} for name, tensor in problem["tensors"].items() if "shape" in tensor}
+    return case | {"problem": {"files": problem["files"], "tensors": tensors}}
+
+
 def _open(state: PageState, files: dict[str, str]) -> None:
     """New files for the visitor's own operator keep the entries. Any other operator starts from its source."""
     current, functions = files_of(state), _kernel_functions(files)
@@ -45,7 +52,7 @@ def _open(state: PageState, files: dict[str, str]) -> None:
             return
     try:
         with turn():
-            case = case_of(files)
+            case = _with_shapes_only(case_of(files))
     except CaseError:
         # Planning it gives the same refusal, with the form and the code to mend it.
         case = {"version": VERSION, "kernel": state.kernel, "problem": {"files": files}}
@@ -72,7 +79,9 @@ def _keeping_refusals(action: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
-def _show_drop_zone(key: str, prompt: str, take: Callable[[dict[str, str]], None]) -> None:
+def _show_drop_zone(key: str, prompt: str, take: Callable[[dict[str, str]], None], anywhere: bool = False) -> None:
+    """With `anywhere`, it also takes what is dropped on the rest of the page."""
+
     def receive(drop: dict[str, Any]) -> None:
         if drop["size"] > _MOST_DROPPED_BYTES:
             reason = Message(
@@ -85,6 +94,7 @@ def _show_drop_zone(key: str, prompt: str, take: Callable[[dict[str, str]], None
 
     data = {
         "prompt": prompt,
+        "anywhere": anywhere,
         "choose": {"files": tr("Choose files"), "folder": tr("Choose a folder")},
         "suffixes": [*SOURCE_SUFFIXES, ".zip"],
         "limit": _MOST_DROPPED_BYTES,
@@ -122,7 +132,7 @@ def show_intake(state: PageState, row: DeltaGenerator) -> None:
     with row:
         with st.container(width="stretch"):
             prompt = tr("Drop your operator here: its folder, a zip or its files")
-            _show_drop_zone("source-drop", prompt, lambda files: _open(state, files))
+            _show_drop_zone("source-drop", prompt, lambda files: _open(state, files), anywhere=True)
         with st.popover("Paste", icon=":material/content_paste:"):
             _show_paste(state)
         with (files := st.popover("Files", icon=":material/folder_open:", key="source-files", on_change="rerun")):

@@ -11,6 +11,7 @@ from explorer.kernels.source.figures.memory import memory_map
 from explorer.kernels.source.panels.linking import linked_number
 from explorer.kernels.source.summary import cores_in_words
 from explorer.ui.page import Page
+from explorer.ui.panels import blocks
 from explorer.ui.panels.selection import show_picker
 from explorer.ui.widgets import show_text
 from explorer.views.assignment import block_map
@@ -31,6 +32,11 @@ def show_cores(page: Page[Any]) -> None:
     page.chart("cores", figure, zoom="output")
     st.caption("A colour is a core. Click a block to see the line that writes it; drag a box to zoom.")
     page.chart("load", core_load(page.log.blocks, page.plan.usage, page.plan.kernel.work_unit))
+
+
+def show_offsets(page: Page[Any]) -> None:
+    columns = (f"{buffer.name}Offset" for buffer in page.log.outputs)
+    blocks.show_offsets(page, next((name for name in columns if name in page.log.blocks.table.names), ""))
 
 
 def show_memory(page: Any) -> None:
