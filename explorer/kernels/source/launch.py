@@ -59,10 +59,21 @@ class Launch:
     buffers: list[GmBuffer] = field(default_factory=list)
     arguments: list[bytes] = field(default_factory=list)
     workspaces: tuple[int, int] = (0, 0)
+    tiling_data: bytes = b""
 
     @property
     def refusal(self) -> Finding | None:
         return self.host.refusal
+
+    def parameter_block(self) -> tuple[bytes, list[int]]:
+        """What get_para_base() points at, and each argument's offset in it. The tiling data follows the arguments."""
+        block, offsets = b"", []
+        for data in [*self.arguments, self.tiling_data]:
+            alignment = 4 if len(data) <= 4 else 8
+            block += bytes(-len(block) % alignment)
+            offsets.append(len(block))
+            block += data
+        return block, offsets[:-1]
 
     def add(self, buffer: GmBuffer) -> int:
         self.buffers.append(buffer)
@@ -164,6 +175,7 @@ class _Arguments:
             # A main() that reads its tiling from a file finds none in the sandbox, and copies only zeros.
             is_known = self.launch.host.data or any(data)
             self.launch.struct, data = layout, self._filled(layout, data if is_known else b"")
+        self.launch.tiling_data = data
         return self.launch.add(GmBuffer(parameter.name, len(data), dtype="uint8", contents=data))
 
     def _workspace(self, parameter: Parameter, given: int | None) -> int:
@@ -187,7 +199,7 @@ class _Arguments:
             return self.pointers[operand.declared.name]
         if not operand.dtype and parameter.dtype != "uint8":
             operand.dtype = parameter.dtype
-        if self.operator.entry.has_main and operand.shape is None:
+        if self.operator.entry.has_main and operand.shape is None and not operand.count:
             address, size = self._from_main(parameter)
             role: Any = "output" if operand.is_output else None
             contents = self._copied(operand.name, address, size)
@@ -231,7 +243,8 @@ class _Arguments:
 def plan_launch(operator: Operator, problem: Problem, hardware: Hardware, given: Mapping[str, Any]) -> Launch:
     numbers, entry = _launch_fields(given), operator.entry
     launch = Launch(
-        operands_of(problem, operator.tensors), attribute_values(operator.declaration.attributes, problem.attrs)
+        operands_of(problem, operator.tensors, bool(operator.declaration.tensors)),
+        attribute_values(operator.declaration.attributes, problem.attrs),
     )
     if mismatch := choose_dtypes(launch.operands):
         launch.host.refusal = host_refuses("dtype", mismatch)

@@ -128,7 +128,7 @@ def case_of(
     operator = Operator(Project(problem.files, hardware.arch), entry, problem.defines)
     tensors: dict[str, dict[str, Any]] = problem.given().get("tensors", {})
     if operator.declaration.tensors:
-        operands = operands_of(problem, operator.tensors)
+        operands = operands_of(problem, operator.tensors, bool(operator.declaration.tensors))
         choose_dtypes(operands)
         needs_example, written, tensors = all(one.shape is None for one in operands.values()), tensors, {}
         for name, operand in operands.items():

@@ -81,8 +81,11 @@ def _shape(name: str, extents: Iterable[int | str], sizes: Mapping[str, int]) ->
     return shape
 
 
-def operands_of(problem: Problem, declared: Mapping[str, DeclaredTensor]) -> dict[str, Operand]:
-    """An optional input is present only if the case lists it. The definition's own names are accepted too."""
+def operands_of(problem: Problem, declared: Mapping[str, DeclaredTensor], has_definition: bool) -> dict[str, Operand]:
+    """An optional input is present only if the case lists it. The definition's own names are accepted too.
+
+    Without a definition, a count is what makes a tensor a list.
+    """
     parameter_of = {tensor.name: name for name, tensor in declared.items()} | {name: name for name in declared}
     given: dict[str, TensorFields] = {}
     for name, fields in problem.tensors.items():
@@ -96,6 +99,9 @@ def operands_of(problem: Problem, declared: Mapping[str, DeclaredTensor]) -> dic
             raise CaseError(
                 f"problem.tensors.{name}.count", Message("must lie between 1 and {limit}", limit=MAX_TENSORS // 4)
             )
+        if fields.count is not None and has_definition and declared[parameter_of[name]].presence != "dynamic":
+            reason = Message("is for a list of tensors, and the definition does not mark this tensor as DYNAMIC")
+            raise CaseError(f"problem.tensors.{name}.count", reason)
         given[parameter_of[name]] = fields
     operands = {}
     for name, tensor in declared.items():
@@ -105,7 +111,7 @@ def operands_of(problem: Problem, declared: Mapping[str, DeclaredTensor]) -> dic
             if shape is None and fields.values is not None:
                 shape = np.array(fields.values, object).shape
             is_output = tensor.is_output if fields.output is None else fields.output
-            count = (fields.count or 1) if tensor.presence == "dynamic" else None
+            count = (fields.count or 1) if tensor.presence == "dynamic" else fields.count
             operands[name] = Operand(name, tensor, shape, fields.dtype, is_output, fields.values, count)
     return operands
 

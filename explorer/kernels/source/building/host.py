@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import wasmtime
 
 _FAILURE = re.compile(r"(?<=\breturn)[ \t]+((?:ge::)?GRAPH_(?:FAILED|PARAM_INVALID))(?=\s*[;)])")
+_INITIALISED_ARRAY = re.compile(r"\b(\w+)\s*(\[[^\[\];]+\])\s*=?\s*(\{[^{};]*\})\s*;")
 _PRESENCE = {1: "optional", 3: "dynamic"}
 
 
@@ -118,17 +119,38 @@ def _with_traced_failures(text: str) -> str:
     return _FAILURE.sub(r" ::tx::FailedAt(\1, __FILE__, __LINE__)", text)
 
 
+def _with_plain_array(files: Files, error: SourceError) -> Files:
+    """g++ accepts `int a[n] = {…};` with a variable n. For clang, the refused line becomes two statements."""
+    texts = dict(files)
+    if error.file in texts and error.line and "variable-sized object may not be initialized" in error.cause:
+        lines = texts[error.file].split("\n")
+        plain = r"\1\2; ::tx::Initialise(\1, sizeof(\1), \3);"
+        lines[error.line - 1] = _INITIALISED_ARRAY.sub(plain, lines[error.line - 1])
+        texts[error.file] = "\n".join(lines)
+    return tuple(texts.items())
+
+
+def _compile(files: Files, unit: str, defines: Defines, rewrites_left: int = 16) -> Compiled:
+    generated = {"host.cpp": "\n".join([*define_lines(defines), f'#include "{USER_ROOT}/{unit}"'])}
+    try:
+        with workshop(files, generated) as shop:
+            return shop.compile("host", f"{GENERATED_ROOT}/host.cpp")
+    except SourceError as error:
+        rewritten = _with_plain_array(files, error)
+        if rewritten == files or not rewrites_left:
+            raise
+    return _compile(rewritten, unit, defines, rewrites_left - 1)
+
+
 @lru_cache(64)
 def _compiled(files: Files, unit: str, defines: Defines) -> Compiled | Message:
-    files = tuple((path, _with_traced_failures(text)) for path, text in files)
-    with workshop(files, {"host.cpp": "\n".join([*define_lines(defines), f'#include "{USER_ROOT}/{unit}"'])}) as shop:
-        try:
-            return shop.compile("host", f"{GENERATED_ROOT}/host.cpp")
-        except SourceError as error:
-            # Shape inference only saves typing: without it, the case must give the shapes of the outputs.
-            if "infer" in posixpath.basename(unit).lower():
-                return error.reason
-            raise
+    try:
+        return _compile(tuple((path, _with_traced_failures(text)) for path, text in files), unit, defines)
+    except SourceError as error:
+        # Shape inference only saves typing: without it, the case must give the shapes of the outputs.
+        if "infer" in posixpath.basename(unit).lower():
+            return error.reason
+        raise
 
 
 @lru_cache(16)

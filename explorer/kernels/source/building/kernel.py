@@ -83,7 +83,10 @@ def _plain_launches(text: str, entry: Entry) -> str:
 
     def plain(found: re.Match[str]) -> str:
         call = f'::tx::Launcher({found[1]}, "{found[2]}", {found[3]})'
-        if entry.takes_types and found[2] == entry.name and "<" not in found[1]:
+        if not entry.has_main:
+            # Nothing runs this launch, and it may leave out template arguments that only the tiling key gives.
+            call = "[](auto&&...) {}"
+        elif entry.takes_types and found[2] == entry.name and "<" not in found[1]:
             # The template's arguments follow from those of the launch.
             pointer = f"static_cast<void (*)(decltype(txValues)...)>({found[1]})"
             call = f'[&](auto... txValues) {{ ::tx::Launcher({pointer}, "{found[2]}", {found[3]})(txValues...); }}'

@@ -27,7 +27,8 @@ class Cores:
                 sandbox.runtime_memory[address:][: buffer.byte_size] = np.frombuffer(buffer.contents, np.uint8)[
                     : buffer.byte_size
                 ]
-        self._arguments = sandbox.put(np.array([sandbox.put(data) for data in launch.arguments], np.uint64).tobytes())
+        block, offsets = launch.parameter_block()
+        self._arguments = sandbox.put((np.array(offsets, np.int64) + sandbox.put(block)).tobytes())
         sandbox.save()
         self.streams: list[tuple[Array, Column]] = []
         self._records = self._gm_records = 0

@@ -22,6 +22,7 @@
 #include "../common/template_arguments.h"
 #include "../common/tiling_definition.h"
 #include "context.h"
+#include "image_inputs.h"
 #include "logging.h"
 #include "reduction_sizes.h"
 #include "registration.h"

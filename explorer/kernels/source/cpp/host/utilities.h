@@ -7,6 +7,16 @@
 #include "../common/numbers.h"
 #include "context.h"
 
+namespace tx {
+
+// host.py puts this after an array of variable length that has an initialiser.
+template <typename T>
+void Initialise(T* array, size_t bytes, std::initializer_list<std::remove_cv_t<T>> first) {
+    for (size_t i = 0; i < bytes / sizeof(T); ++i) array[i] = i < first.size() ? first.begin()[i] : T{};
+}
+
+}  // namespace tx
+
 namespace ge {
 
 struct TypeUtils {

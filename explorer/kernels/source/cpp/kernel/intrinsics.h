@@ -1,5 +1,6 @@
 // The compiler's own instructions, which take raw pointers. Each is traced as the Ascend C call that stands for it.
 #pragma once
+#include "launch.h"
 #include "comparisons.h"
 #include "constants.h"
 #include "copies.h"
@@ -34,6 +35,8 @@ inline uint64_t keptByLastReduce = 0;
 
 }  // namespace tx
 
+inline const int64_t& block_idx = tx::launch.core;
+inline const int64_t& block_num = tx::launch.cores;
 inline int64_t get_block_idx() { return tx::launch.core; }
 inline int64_t get_block_num() { return tx::launch.cores; }
 inline void set_mask_count() { AscendC::SetMaskCount(); }
@@ -45,11 +48,7 @@ inline void set_cmpmask(const void* bits, TX_HERE) {
     AscendC::SetCmpMask(tx::InUb(static_cast<const uint8_t*>(bits), here), here);
 }
 
-// The layout of the launch's arguments in memory is not modelled.
-inline uint64_t get_para_base(TX_HERE) {
-    tx::Unsupported("get_para_base", here);
-    return 0;
-}
+inline uint64_t get_para_base() { return reinterpret_cast<uint64_t>(tx::parameterBlock); }
 
 #define TX_UB(pointer) tx::InUb(pointer, here)
 #define TX_UB_AS(T, pointer) TX_UB(static_cast<const T*>(pointer))

@@ -24,6 +24,9 @@ constexpr bool IsAmong(uint64_t key, Keys... keys) {
     return ((key == static_cast<uint64_t>(keys)) || ...);
 }
 
+// The arguments lie one after the other, and the tiling data follows them.
+inline const void* parameterBlock = nullptr;
+
 // `arguments[i]` points at the bytes of argument i.
 template <typename... Parameters, size_t... I>
 void CallWith(void (*entry)(Parameters...), void* const* arguments, std::index_sequence<I...>) {
@@ -32,6 +35,7 @@ void CallWith(void (*entry)(Parameters...), void* const* arguments, std::index_s
 
 template <typename... Parameters>
 void Invoke(void (*entry)(), void* const* arguments) {
+    if (sizeof...(Parameters)) parameterBlock = arguments[0];
     CallWith(reinterpret_cast<void (*)(Parameters...)>(entry), arguments, std::index_sequence_for<Parameters...>());
 }
 

@@ -59,6 +59,16 @@ struct Pool {
         number = tx_create_pool(SpaceOf(position), start, copies, length, producer, consumer, depth);
     }
 
+    // A pool of the user's own gives the address of each copy. They must lie one after the other.
+    int32_t plannedCopies = 0;
+    int64_t firstAddress = 0;
+    bool IsFirstCopy(uint32_t index, int64_t address, uint32_t length, const Here& here) {
+        if (index == 0) firstAddress = address;
+        if (index && (address != firstAddress + int64_t{index} * bytes || AlignUp(length, BLOCK_BYTES) != bytes))
+            Unsupported("InitBufHandle", here);
+        return index == 0;
+    }
+
     template <typename T>
     AscendC::LocalTensor<T> Leased(uint64_t lease, TPosition position) const {
         return {Pointer{tx_lease_start(lease), lease}, uint64_t{bytes} * 8 / BITS<T>, position};
@@ -68,6 +78,8 @@ struct Pool {
 }  // namespace tx
 
 namespace AscendC {
+
+using TBufHandle = uint8_t*;
 
 struct TQueConfig {
     bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
@@ -131,6 +143,12 @@ public:
     bool HasIdleBuffer() const { return tx_free_count(pool.number) > 0; }
     void FreeAllEvent() {}
 
+    void InitStartBufHandle(TBufHandle, uint8_t copies, uint32_t) { pool.plannedCopies = copies; }
+    template <typename Owner>
+    void InitBufHandle(Owner*, uint32_t index, TBufHandle, uint32_t address, uint32_t length, TX_HERE) {
+        if (pool.IsFirstCopy(index, address, length, here)) Place(address, pool.plannedCopies, length, here);
+    }
+
     // Returns the bytes taken. A queue of depth 0 works in place and has no limit of its own.
     int64_t Place(int64_t start, uint8_t copies, uint32_t length, const tx::Here& here) {
         pool.Create(POSITION, start, copies, length, PRODUCER, CONSUMER, depth ? depth : copies, here);
@@ -165,6 +183,12 @@ public:
     }
     template <typename T>
     void FreeTensor(const LocalTensor<T>&) const {}
+
+    void InitStartBufHandle(TBufHandle, uint8_t, uint32_t) {}
+    template <typename Owner>
+    void InitBufHandle(Owner*, uint32_t, TBufHandle, uint32_t address, uint32_t length, TX_HERE) {
+        Place(address, length, here);
+    }
 
     int64_t Place(int64_t start, uint32_t length, const tx::Here& here) {
         pool.Create(position, start, 1, length, tx::Pipe::S, tx::Pipe::S, 0, here);
@@ -220,7 +244,7 @@ public:
         return true;
     }
 
-    int64_t start = 0, bytes = 0;
+    int64_t start = 0, bytes = 0, used = 0;
 
 private:
     bool Take(int64_t length) {
@@ -228,9 +252,32 @@ private:
         used += length;
         return true;
     }
-
-    int64_t used = 0;
 };
+
+// Makes a class of the user's a pool that TPipe::InitBufPool accepts. The class places the buffers itself.
+#define EXTERN_IMPL_BUFPOOL(Class, position, handleCount)                             \
+public:                                                                               \
+    ::AscendC::TBufPool<position> txStretch;                                          \
+    uint8_t txHandles[handleCount] = {}, txHandlesUsed = 0;                           \
+    void Init() { txStretch.used = txHandlesUsed = 0; }                               \
+    void Reset(TX_HERE) {                                                             \
+        txStretch.Reset(here);                                                        \
+        Init();                                                                       \
+    }                                                                                 \
+    ::AscendC::TBufHandle GetBufHandle(uint8_t offset) { return txHandles + offset; } \
+    uint32_t GetCurAddr() const { return txStretch.start + txStretch.used; }          \
+    void SetCurAddr(uint32_t address) { txStretch.used = address - txStretch.start; } \
+    uint8_t GetCurBufSize() const { return txHandlesUsed; }                           \
+    void SetCurBufSize(uint8_t count) { txHandlesUsed = count; }
+
+template <TPosition position, uint32_t bufIDSize>
+auto& StretchOf(TBufPool<position, bufIDSize>& pool) {
+    return pool;
+}
+template <typename Custom>
+auto StretchOf(Custom& pool) -> decltype((pool.txStretch)) {
+    return pool.txStretch;
+}
 
 class TPipe;
 inline TPipe* currentPipe = nullptr;
@@ -253,12 +300,12 @@ public:
 
     template <typename Part>
     bool InitBufPool(Part& part, uint32_t length, TX_HERE) {
-        part.Reserve(length, here);
+        StretchOf(part).Reserve(length, here);
         return true;
     }
     template <typename Part, typename Shared>
     bool InitBufPool(Part& part, uint32_t length, Shared& shared, TX_HERE) {
-        return part.Share(shared, length, here);
+        return StretchOf(part).Share(StretchOf(shared), length, here);
     }
 
     void Init() {}
