@@ -80,6 +80,39 @@ def test_temporary_sizes():
     assert values(computed(*"abcde", before=before)) == [3 * 4096, 3 * 256, 16 * 32 + 10 * 96, 8 * 128, 8 * 64]
 
 
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("GetPowerMaxMinTmpSize(ge::Shape({1024}), ge::Shape({1024}), false, 2, false", [14 * 2048 + 256, 2048]),
+        ("GetPowerMaxMinTmpSize(ge::Shape({1}), ge::Shape({1024}), true, 4, false", [7 * 4096, 7 * 256]),
+        ("GetRoundMaxMinTmpSize(chip, ge::Shape({1024}), 2, false", [2048, 256]),
+        ("GetFmodMaxMinTmpSize(ge::Shape({1024}), 2, false", [8 * 2048, 8 * 256]),
+        ("GetLgammaMaxMinTmpSize(ge::Shape({1024}), 4, true", [7 * 4096, 7 * 256]),
+        ("GetDigammaMaxMinTmpSize(ge::Shape({1024}), 2, false", [16 * 2048, 16 * 256]),
+        ("GetSumMaxMinTmpSize(513, 4, false", [64, 64]),
+        ("GetMeanMaxMinTmpSize(100, 2, 4, false", [32 + 448, 32 + 448]),
+        ("GetCumSumMaxMinTmpSize(ge::Shape({20, 16}), 4, true, false", [4096, 2048]),
+    ],
+)
+def test_temporary_sizes_of_single_calls(call, expected):
+    before = f"uint32_t a, b; platform_ascendc::PlatformAscendC chip(nullptr); AscendC::{call}, a, b);"
+    assert values(computed("a", "b", before=before)) == expected
+
+
+def test_key_header_without_a_guard_is_included_twice():
+    keys = "ASCENDC_TPL_ARGS_DECL(Probe, ASCENDC_TPL_UINT_DECL(MODE, 2, ASCENDC_TPL_UI_LIST, 5, 7));"
+    twice = '#include "keys.h"\n#include "keys.h"\nstruct Data { int64_t v[1]; };'
+    files = {"op_kernel/keys.h": keys, "op_kernel/probe_data.h": twice}
+    assert values(computed("GET_TPL_TILING_KEY(7)", files=files)) == [1]
+
+
+@pytest.mark.parametrize(("chip", "kib"), [("910B2", 192), ("310P3", 256), ("950PR_9589", 248)])
+def test_kernel_sees_the_ub_size_of_its_chip(chip, kib):
+    kernel = KERNEL + f"static_assert(AscendC::TOTAL_UB_SIZE == {kib} * 1024);"
+    case = computed("1", files={"op_kernel/probe.cpp": kernel}) | {"hardware": {"chip": chip}}
+    assert values(case) == [1]
+
+
 def test_standard_library():
     before = """std::vector<int64_t> v{5, 1, 3}; std::sort(v.begin(), v.end());
         std::unordered_map<std::string, int> m; for (int i = 0; i < 40; ++i) m[std::to_string(i)] = i;

@@ -104,7 +104,8 @@ def _template_arguments(recipe: Recipe) -> Iterator[str]:
 
 def _unit(recipe: Recipe) -> str:
     entry = recipe.entry
-    lines = [*define_lines(recipe.defines), *(struct.declaration() for struct in recipe.generated)]
+    lines = [*define_lines(recipe.defines), '#include "/tracing/kernel/chip_sizes.h"']
+    lines += [struct.declaration() for struct in recipe.generated]
     if recipe.platform:
         lines.append(f"fe::PlatFormInfos tx::platform{{{', '.join(map(str, recipe.platform))}}};")
     if recipe.host_struct:

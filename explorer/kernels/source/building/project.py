@@ -84,7 +84,12 @@ class Project:
                 needed.add(path)
                 for name, macro in re.findall(r'#\s*include\s*(?:[<"]([^>"\n]+)|(\w))', self.files[path]):
                     pending += self.files if macro else by_name.get(posixpath.basename(name.replace("\\", "/")), [])
-        return tuple((path, _FROM_REPOSITORY.sub(self._own_include, self.files[path])) for path in sorted(needed))
+        return tuple((path, self._as_compiled(self.files[path])) for path in sorted(needed))
+
+    def _as_compiled(self, text: str) -> str:
+        """A header of tiling keys may have no guard. The vendor's macros can be repeated, but ours define a table."""
+        guard = "\n\n#pragma once\n" if "ASCENDC_TPL_ARGS_DECL" in text else ""
+        return _FROM_REPOSITORY.sub(self._own_include, text) + guard
 
     def _own_include(self, found: re.Match[str]) -> str:
         """An operator may name its own header from the root of its repository, which the case does not hold."""

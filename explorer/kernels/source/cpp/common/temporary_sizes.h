@@ -29,19 +29,23 @@ private:
 namespace tx {
 constexpr int64_t PaddedTo(int64_t count, int64_t unit) { return (count + unit - 1) / unit * unit; }
 inline uint32_t BytesAsFloat(const ge::Shape& shape) { return std::max<int64_t>(256, 4 * shape.GetShapeSize()); }
+constexpr int64_t RepeatsOf(int64_t count, int64_t typeSize) { return (count * typeSize + 255) / 256; }
+
+// Most functions keep some copies of their operand: of all of it at best, and of one repeat at least.
+inline void KeepCopies(uint32_t copies, const ge::Shape& shape, uint32_t typeSize, uint32_t& most, uint32_t& least) {
+    least = copies * 256;
+    most = std::max<uint32_t>(least, copies * typeSize * shape.GetShapeSize());
+}
 }  // namespace tx
 
 namespace AscendC {
 
 using TensorShape = ge::Shape;
 
-// Most functions keep some copies of their operand: of all of it at best, and of one repeat at least.
 #define TX_KEEPS_COPIES(Name, forHalf, forFloat)                                                                       \
     inline void Get##Name##MaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reusesSource, uint32_t& most, \
                                          uint32_t& least) {                                                            \
-        const uint32_t copies = typeSize == 4 ? (forFloat) : (forHalf);                                                \
-        least = copies * 256;                                                                                          \
-        most = std::max<uint32_t>(least, copies * typeSize * shape.GetShapeSize());                                    \
+        tx::KeepCopies(typeSize == 4 ? (forFloat) : (forHalf), shape, typeSize, most, least);                          \
     }                                                                                                                  \
     static_assert(true)
 TX_KEEPS_COPIES(Acos, 6, 2);
@@ -56,6 +60,7 @@ TX_KEEPS_COPIES(Cosh, 6, 2);
 TX_KEEPS_COPIES(Erf, 8, 3);
 TX_KEEPS_COPIES(Erfc, 16, 7);
 TX_KEEPS_COPIES(Floor, 2, 0);
+TX_KEEPS_COPIES(Fmod, 8, 1);
 TX_KEEPS_COPIES(Frac, 4, 0);
 TX_KEEPS_COPIES(Log, 0, 0);
 TX_KEEPS_COPIES(Log10, 0, 0);
@@ -104,6 +109,65 @@ inline void GetAcoshMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, boo
     const uint32_t copies = typeSize == 4 ? 1 : 2;
     least = copies * 256;
     most = typeSize * std::max<uint32_t>(256, copies * shape.GetShapeSize());
+}
+
+// On the 950 these two need a fixed size. Elsewhere they keep copies like most functions.
+inline void GetLgammaMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reusesSource, uint32_t& most,
+                                   uint32_t& least) {
+    tx::KeepCopies(typeSize == 4 ? 8 - reusesSource : 26, shape, typeSize, most, least);
+    if (tx::platform.arch == 3510) most = least = 4 * shape.GetShapeSize();
+}
+
+inline void GetDigammaMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reusesSource, uint32_t& most,
+                                    uint32_t& least) {
+    const bool isFixed = tx::platform.arch == 3510;
+    tx::KeepCopies(typeSize == 4 ? (isFixed ? 0 : 7 - reusesSource) : (isFixed ? 4 : 16), shape, typeSize, most, least);
+    if (isFixed) least = most;
+}
+
+inline void GetRoundMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape& shape, uint32_t typeSize,
+                                  bool, uint32_t& most, uint32_t& least) {
+    const uint32_t copies = (typeSize != 4) + (tx::platform.arch == 2002);
+    tx::KeepCopies(tx::platform.arch == 3510 ? 0 : copies, shape, typeSize, most, least);
+}
+
+// The shape {1} stands for a scalar, which takes one more copy. Floating types also need one repeat for masks.
+inline void GetPowerMaxMinTmpSize(const ge::Shape& base, const ge::Shape& exponent, bool isInteger, uint32_t typeSize,
+                                  bool, uint32_t& most, uint32_t& least) {
+    const auto isScalar = [](const ge::Shape& shape) { return shape.GetDimNum() == 1 && shape.GetDim(0) == 1; };
+    const uint32_t count = (isScalar(base) ? exponent : base).GetShapeSize();
+    if (tx::platform.arch == 3510) {
+        most = least = isInteger ? 0 : 3 * 4 * count;
+        return;
+    }
+    const bool isHalf = !isInteger && typeSize != 4, hasScalar = isScalar(base) || isScalar(exponent);
+    const uint32_t wideCopies = (isHalf ? 7 : (isInteger ? 6 : 4) + hasScalar) + (tx::platform.arch == 2002);
+    const uint32_t masks = isInteger ? 0 : 256;
+    least = wideCopies * 256 + masks;
+    most = wideCopies * std::max<uint32_t>(256, 4 * count) + masks;
+}
+
+// One partial result for each repeat of a row.
+inline void GetSumMaxMinTmpSize(uint32_t columns, uint32_t typeSize, bool, uint32_t& most, uint32_t& least) {
+    most = least = tx::PaddedTo(tx::RepeatsOf(columns, typeSize) * typeSize, 32);
+}
+
+// A row of half that is added as float is widened first.
+inline void GetMeanMaxMinTmpSize(uint32_t columns, uint32_t typeSize, uint32_t sumTypeSize, bool, uint32_t& most,
+                                 uint32_t& least) {
+    const int64_t widened = sumTypeSize > typeSize ? 4 * tx::PaddedTo(columns, 16) : 0;
+    most = least = tx::PaddedTo(tx::RepeatsOf(columns, sumTypeSize), 32) + widened;
+}
+
+// Half is added as float. Along the last axis, bands of 16 rows are transposed there and back.
+inline void GetCumSumMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isLastAxis, bool, uint32_t& most,
+                                   uint32_t& least) {
+    const int64_t rowBytes = shape.GetDim(1) * (typeSize == 2 ? 6 : 8);
+    most = least = typeSize == 2 ? 4 * shape.GetShapeSize() : 0;
+    if (isLastAxis) {
+        least = 16 * rowBytes;
+        most = tx::PaddedTo(shape.GetDim(0), 16) * rowBytes;
+    }
 }
 
 // Bytes are widened to half first. A column is spread to one block a row, and then to padded rows if it must be.
