@@ -174,3 +174,24 @@ def test_a_tensor_list_has_a_record_for_each_task_and_not_for_each_task_and_tens
 def test_a_tensor_of_a_list_is_located_in_its_own_batch():
     plan = make(INFER | {"kvListSeqLens": [64, 0, 30]})
     assert plan.locate("key2", 0).boIdx.tolist() == [2] and plan.locate("key1", 0).empty
+
+
+@pytest.mark.parametrize(
+    ("problem", "pages", "cause"),
+    [
+        (INFER | {"s2Size": 512}, {"blockSize": 1}, "would span"),
+        (INFER | {"dSize": 72}, {"blockSize": 16, "paLayoutType": 2}, "Nz pages need"),
+        (INFER | {"bSize": 128, "s2Size": 2**20}, {"blockSize": 16}, "would hold"),
+    ],
+)
+def test_pages_that_cannot_be_generated_leave_the_keys_whole(problem, pages, cause):
+    plan, whole = make(problem | pages), make(problem)
+    assert plan.tiling == whole.tiling and plan.log.buffers == whole.log.buffers
+    added = [finding for finding in plan.check() if finding not in whole.check()]
+    assert [finding.field for finding in added] == list(pages)
+    assert all(finding.severity == "warning" and cause in finding.message for finding in added)
+
+
+def test_a_given_table_with_unusable_pages_is_refused():
+    with pytest.raises(explorer.CaseError, match=r"problem\.paLayoutType"):
+        make(PAGED | {"dSize": 72, "paLayoutType": 2})

@@ -1,7 +1,7 @@
 """FlashAttention, for training and inference."""
 
 from explorer.basics.messages import Message
-from explorer.kernels.flash_attention.definition import FlashAttention
+from explorer.kernels.flash_attention.definition import define_attention
 from explorer.kernels.flash_attention.fields import Problem, Tiling
 from explorer.kernels.flash_attention.host_checks import MODELLED_ARCHS
 from explorer.kernels.flash_attention.meanings import MEANINGS
@@ -21,6 +21,6 @@ KERNEL = Kernel(
     modelled_archs=MODELLED_ARCHS,
     columns=MEANINGS,
     runner=FlashAttentionRunner,
-    define=FlashAttention,
+    define=define_attention,
     showcase=Message("Tiles of the scores under a causal mask, for four heads."),
 )

@@ -1,5 +1,6 @@
 """The definition of flash_attention: its tiling, its access log and its own rules."""
 
+import contextlib
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any
@@ -35,7 +36,7 @@ from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.skipped_scores import skipped_scores
 from explorer.kernels.flash_attention.stored_mask import ALL, stored_mask
 from explorer.kernels.flash_attention.tiling import AttentionTiling
-from explorer.planning.definition import FormulaDefinition
+from explorer.planning.definition import FormulaDefinition, ParsedCase
 
 
 class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
@@ -45,9 +46,9 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
     tail = "s1RealSize != s1BaseSize"
     work = "s1RealSize * (s2EndIdx - s2StartIdx)"
 
-    @cached_property
-    def shape(self) -> Shape:
-        return Shape(self.problem)
+    def __init__(self, case: ParsedCase[Problem], why_unpaged: Message | None = None) -> None:
+        self.shape = Shape(case.problem, why_unpaged)
+        super().__init__(case)
 
     @cached_property
     def blueprint(self) -> Blueprint:
@@ -188,6 +189,21 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
     def shared_values(self) -> dict[str, int | float]:
         """The members of CVSharedParams, before narrowing."""
         return shared_params.member_values(self.shape, self.tiling, self.constants)
+
+
+def define_attention(case: ParsedCase[Problem]) -> FlashAttention:
+    """A blockSize with no blockTable asks for generated pages. If those cannot be planned, the keys stay whole."""
+    try:
+        return FlashAttention(case)
+    except CaseError as refusal:
+        if case.problem.blockSize and case.problem.blockTable is None:
+            reason = Message(
+                "there is no blockTable, and pages cannot be generated ({cause}), so the keys are not paged",
+                cause=refusal.message,
+            )
+            with contextlib.suppress(CaseError):
+                return FlashAttention(case, reason)
+        raise
 
 
 def _moved_before(fields: dict[str, Any], anchor: str, moved: list[str]) -> dict[str, Any]:

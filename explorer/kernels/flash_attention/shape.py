@@ -31,12 +31,13 @@ class Shape:
     """A problem with its lengths and features worked out.
 
     `s1` and `s2` are the tensors' lengths, in TND the longest batch's. `ignored` maps a field to the reason.
+    With `why_unpaged`, the fields of paged KV are ignored for that reason.
     """
 
-    def __init__(self, given: Problem) -> None:
+    def __init__(self, given: Problem, why_unpaged: Message | None = None) -> None:
         self.training = given.path == "train"
         self.packed = given.layout == "TND"
-        self.ignored = self._ignored_fields(given)
+        self.ignored = self._ignored_fields(given, why_unpaged)
         defaults = {name: Problem.model_fields[name].default for name in self.ignored}
         self.problem = problem = given.model_copy(update=defaults)
         self.mode, self.group, self.key_heads = problem.sparseMode, problem.gSize, problem.n2Size
@@ -116,11 +117,13 @@ class Shape:
             before, after = np.where(is_band, band, (unbounded, zero if self.mode in (2, 8) else lead))
         return KeepRule(queries, keys, before, after, self.prefixes * (self.has_mask and self.mode in (5, 6)))
 
-    def _ignored_fields(self, problem: Problem) -> dict[str, Message]:
+    def _ignored_fields(self, problem: Problem, why_unpaged: Message | None) -> dict[str, Message]:
         other_path = Message("only inference has it") if self.training else Message("only training has it")
         reasons = dict.fromkeys(INFERENCE_ONLY if self.training else TRAINING_ONLY, other_path)
         if not self.training and problem.blockTable is None and (problem.kvListSeqLens or not problem.blockSize):
             reasons |= dict.fromkeys(_PAGE_FIELDS, Message("the keys are not paged"))
+        elif why_unpaged:
+            reasons |= dict.fromkeys(_PAGE_FIELDS, why_unpaged)
         if self.packed:
             reasons |= dict.fromkeys(("bSize", "s1Size", "s2Size"), Message("TND takes it from the actual lengths"))
         elif self.training:
