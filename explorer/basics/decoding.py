@@ -8,4 +8,7 @@ def decode_text(data: bytes) -> str:
 
     Latin-1 takes what is none of these, so ASCII always survives.
     """
+    # UnicodeDammit logs a warning for empty input.
+    if not data:
+        return ""
     return UnicodeDammit(data, user_encodings=["utf-8", "gb18030", "latin-1"]).unicode_markup or ""

@@ -35,10 +35,6 @@ _LABELS = {
 }
 # The link parameters that belong to one pair of files.
 PARAMETERS = ("example", "dump", "golden_dump", "element", "core", "step", *_LABELS)
-# Streamlit rounds the limit that it shows to whole gigabytes.
-_HIDE_ROUNDED_LIMIT = (
-    "<style>[class*=st-key-tensor-upload] [data-testid=stFileUploaderDropzoneInstructions] {display: none}</style>"
-)
 
 
 @cache
@@ -73,7 +69,6 @@ def show_files(page: Page[Any]) -> dict[str, HeldFile]:
         st.caption("No files at hand? Try:", width="content")
         for name, example in _examples().items():
             st.button(example["title"], on_click=_open_example, args=(name,), icon=":material/lightbulb:")
-    st.html(_HIDE_ROUNDED_LIMIT)
     files = {}
     for column, (role, label) in zip(st.columns(2), ROLES.items(), strict=True):
         with column:
