@@ -129,7 +129,7 @@ class Visitor:
         editors = [table for table in self.app.dataframe if table.proto.editing_mode]
         if editors:
             table = self.rng.choice(editors)
-            cell = {self.rng.choice([name for name in table.value if name != "output"]): self.text()}
+            cell = {self.rng.choice([name for name in table.value if name not in ("output", "padded")]): self.text()}
             change = self.rng.choice([{"edited_rows": {0: cell}}, {"added_rows": [cell]}, {"deleted_rows": [0]}])
             self.history.append(("table", change))
             unchanged = {"edited_rows": {}, "added_rows": [], "deleted_rows": []}

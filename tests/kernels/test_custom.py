@@ -165,3 +165,28 @@ def test_pasted_statements_become_formulas_and_survive_the_editor():
     formulas = Listing(text).formulas
     assert list(formulas) == ["count", "at", "len"] and Listing(join_statements(formulas)).formulas == formulas
     assert explorer.plan(elementwise(**formulas)).blocks.equals(explorer.plan(elementwise()).blocks)
+
+
+def reading(count, **buffer):
+    buffers = {"x": {"dtype": "float16", "shape": [100], **buffer}}
+    accesses = [{"buffer": "x", "mode": "read", "extents": [count]}]
+    return {"kernel": "custom", "problem": {"buffers": buffers, "accesses": accesses}}
+
+
+@pytest.mark.parametrize(
+    ("count", "padded", "expected"),
+    [
+        (100, True, []),
+        (101, False, [("out-of-bounds", "error")]),
+        (101, True, [("padding-overrun", "warning")]),
+        (115, True, [("padding-overrun", "warning")]),
+        (116, True, [("out-of-bounds", "error")]),
+    ],
+)
+def test_a_padded_buffer_allows_less_than_one_block_more(count, padded, expected):
+    assert [(one.kind, one.severity) for one in explorer.plan(reading(count, padded=padded)).check()] == expected
+
+
+def test_only_a_buffer_in_gm_can_be_padded():
+    with pytest.raises(explorer.CaseError, match=r"problem\.buffers\.x\.padded"):
+        explorer.plan(reading(100, padded=True, space="UB"))

@@ -153,8 +153,10 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
             start = None if fields.start is None else self._number(fields.start, f"{path}.start", 0)
             if not on_chip and (start or copies > 1):
                 raise CaseError(f"{path}.{'start' if start else 'copies'}", Message("is only for on-chip buffers"))
+            if on_chip and fields.padded:
+                raise CaseError(f"{path}.padded", Message("is only for buffers in GM"))
             role: Any = "output" if fields.output else "scratch" if on_chip else "input"
-            yield Buffer(name, fields.dtype, shape, fields.space, role, copies, start)
+            yield Buffer(name, fields.dtype, shape, fields.space, role, copies, start, has_slack=fields.padded)
 
     def declare_formulas(self) -> dict[str, str]:
         return {}

@@ -105,6 +105,7 @@ class BufferFields(Section):
     dtype: DTypeName = form_field("Element type, such as float16 or int8.")
     shape: Axes = form_field("Extents of one copy in elements, slowest axis first.")
     output: Flag = form_field("A GM buffer whose every element must be written exactly once.", False)
+    padded: Flag = form_field("In GM: an overrun of less than 32 bytes is only a warning.", False)
     copies: Expression = form_field("On chip: 2 for double buffering. Offsets count within one copy.", 1)
     start: Expression | None = form_field("On chip: its first byte. Blank takes the next free aligned place.", None)
 

@@ -28,6 +28,7 @@ from explorer.ui.widgets import bound
 from explorer.views.assignment import block_map
 
 Rows = list[dict[str, Any]]
+_FLAGS = "output", "padded"
 _CHOICES = {"space": SPACES, "mode": MODES}
 
 
@@ -179,7 +180,7 @@ def _show_table(rows: Rows, model: type[Section], store: Callable[[Rows], None],
                 help=info.description, options=_CHOICES[name], default=_CHOICES[name][0]
             )
         else:
-            kind = st.column_config.CheckboxColumn if name == "output" else st.column_config.TextColumn
+            kind = st.column_config.CheckboxColumn if name in _FLAGS else st.column_config.TextColumn
             config[name] = kind(help=info.description)
     columns = [*more_columns, *model.model_fields]
     cells = [{name: _cell(name, row) for name in columns} for row in rows]
@@ -192,7 +193,7 @@ def _show_table(rows: Rows, model: type[Section], store: Callable[[Rows], None],
 
 
 def _cell(name: str, row: Mapping[str, Any]) -> object:
-    return bool(row.get(name)) if name == "output" else as_text(row.get(name, "GM" if name == "space" else None))
+    return bool(row.get(name)) if name in _FLAGS else as_text(row.get(name, "GM" if name == "space" else None))
 
 
 PAGE = KernelPage(
