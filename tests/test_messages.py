@@ -17,6 +17,8 @@ from explorer.basics.quantities import element_count
 
 ROOT = Path(__file__).parents[1]
 SOURCES = sorted(path for folder in ("explorer", "pages") for path in (ROOT / folder).rglob("*.py"))
+# These assemble the messages themselves, search patterns for C++, and LLVM text.
+NOT_ENGLISH = ("basics/messages.py", "source/abi.py", "source/building/raw_pointers.py")
 TEMPLATE_COUNTS = {"Message": 1, "tr": 1, "Plural": 2}
 # Two words in a row, or one word beside a placeholder. Formulas, markup and patterns have an operator in between.
 PROSE = re.compile(
@@ -103,6 +105,6 @@ def test_the_scan_finds_assembled_english(source):
 
 
 def test_no_code_assembles_english():
-    sources = [path for path in SOURCES if path.name != "messages.py"]
+    sources = [path for path in SOURCES if not path.as_posix().endswith(NOT_ENGLISH)]
     faults = [f"{path.relative_to(ROOT)}, {fault}" for path in sources for fault in faults_of(path.read_text("utf-8"))]
     assert not faults, "\n".join(faults)

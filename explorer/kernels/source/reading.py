@@ -94,6 +94,7 @@ def source_files(uploads: Mapping[str, bytes]) -> dict[str, str]:
     for name, data in uploads.items():
         if name.lower().endswith(".zip"):
             contents |= dict(_unzipped(name, data))
+            _within_limits(map(len, contents.values()))
     if not contents:
         raise CaseError(
             _FIELD,
