@@ -1,6 +1,7 @@
 """The frame of every kernel page: entries on the left, then the verdict, then one tab at a time."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -118,7 +119,8 @@ def show_case(
     plan: Plan[Any] | None = None
     refusal: CaseError | None = None
     try:
-        plan = cached_plan(state.draft)
+        with st.spinner("Compiling and tracing", show_time=True) if kernel.runs_user_code else nullcontext():
+            plan = cached_plan(state.draft)
     except CaseError as fault:
         refusal = fault
     show_sidebar(kernel, state, plan, refusal, declared.problem_form)

@@ -127,6 +127,10 @@ def test_lines_and_pictures_select_each_other(visitor):
     with visitor.rerun():
         visitor.page.locator('.source-editor .row[data-line="32"] .line-number').click()
     assert "sq_diff.h:32 makes 288 accesses" in visitor.text("line-accesses")
+    with visitor.rerun():
+        visitor.page.locator(".source-editor .stack button").last.click()
+    assert visitor.page.get_by_label("File", exact=True).input_value() == "op_kernel/sq_diff.cpp"
+    assert "sq_diff.h:32" in visitor.page.locator(".source-editor .stack").inner_text()
     assert "cores 0–38: 20,608 elements each" in visitor.text("cores-in-words")
     visitor.click("cores", 500, 500)
     assert GOOD in row(visitor, "selected").inner_text()

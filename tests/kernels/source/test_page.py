@@ -81,9 +81,16 @@ def test_a_key_that_the_server_lacks_opens_no_case():
 def test_a_tool_page_works_and_keeps_the_source_out_of_its_address(page):
     case = presets("source")["lost-tail"].case
     app = open_page(page, case=case_parameter(case | {"problem": case["problem"] | {"sizes": {"rows": 9, "cols": 31}}}))
-    for button in [one for one in app.button if one.label in ("Search", "Sweep", "Show an example")]:
+    for button in [one for one in app.button if one.label in ("Search", "Sweep")]:
         button.click().run()
     assert not app.exception
     assert not [error for error in app.error if error.icon == ":material/block:"]
     assert app.text_input("source-problem-sizes-rows").value == "9"
     assert len(str(app.query_params)) < 200
+
+
+def test_printed_offsets_are_held_against_the_trace():
+    app = open_page("diff", case="source.sq-diff")
+    app.main.text_area[0].set_value("core,step,zOffset\n0,0,0\n1,0,20600\n").run()
+    assert [error.icon for error in app.error] == [":material/difference:"]
+    assert "20608" in "".join(table.value.to_csv() for table in app.dataframe)

@@ -77,7 +77,7 @@ class Program:
     def details(self, number: int) -> Iterator[str]:
         start = int(self.starts[number])
         place, channel = self.trace.place_at(start), int(self.channels[number])
-        yield f"{place.call}, {place.label}"
+        yield f"{place.call}, {place.label}" if place.file else place.call
         if self.modes[number] in (SIGNAL, WAIT) and 0 <= channel < FIRST_QUEUE_CHANNEL:
             yield flag_name(channel)
         stop = self.starts[number + 1] if number + 1 < len(self) else self.end
@@ -134,7 +134,7 @@ def lanes(program: Program, first: int, selected: int | None = None) -> go.Figur
         )
         hover = "<br>".join(map(html.escape, program.details(number)))
         bars.append((y, x - half, 2 * half, fill, 2 * (number == chosen), hover, [int(program.starts[number])]))
-        labels.append((x, y, html.escape(f"{place.call} :{place.line}")))
+        labels.append((x, y, html.escape(f"{place.call} :{place.line}" if place.file else place.call)))
     ys, lefts, widths, fills, outlines, hovers, picks = zip(*bars, strict=True)
     height = 60 + _ROW_PIXELS * (ys[-1] + 1)
     figure = canvas.blank("", tr("instruction, in program order"), height, pick="record")

@@ -1,7 +1,7 @@
 """The source with its marks, and what the selected line does."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,16 +38,19 @@ def _show_editor(
     marks: Iterable[Mark],
     traced: Iterable[int] = (),
     stack: Iterable[Frame] = (),
+    on_line: Callable[[Focus], None] | None = None,
 ) -> None:
     """`traced` are the lines of the open file that made records."""
 
     def pick(place: dict[str, Any]) -> None:
         state.show(file=place["file"], line=place.get("line"), at=None, first=None)
+        if on_line:
+            on_line(Focus(place["file"], place.get("line")))
 
     def edit(change: dict[str, Any]) -> None:
         state.edit(("problem", "files", change["file"]), change["text"])
         st.session_state.pop("source-shown-error", None)
-        pick(change)
+        state.show(file=change["file"], line=change["line"], at=None, first=None)
 
     data = {
         "files": list(files),
@@ -92,7 +95,7 @@ def _positions_of(trace: Trace, focus: Focus) -> Column:
 
 
 def _call_stack(page: SourcePage, position: int | None) -> list[Frame]:
-    if position is None:
+    if position is None or not 0 <= position < len(page.definition.trace.stream):
         return []
     inputs = page.plan.clean_case, position
     if (stack := result_for("call-stack", inputs)) is None:
@@ -120,8 +123,21 @@ def show_code(page: SourcePage) -> None:
     places = (trace.places[site] for site in np.unique(trace.shapes["site"][trace.is_access]))
     lines = {place.line for place in places if place.file == focus.file}
     # The replay for a call stack can take as long as a core's trace, so it waits for a finding or a click.
-    is_wanted = "at" in page.state.view or any(mark[:2] == focus[:2] for mark in marks)
-    _show_editor(page.state, files, focus, marks, lines, _call_stack(page, focus.position if is_wanted else None))
+    is_marked = any(mark[:2] == focus[:2] for mark in marks)
+    position = focus.position if is_marked and focus.position is not None else linked_number(page.state, "at")
+    stack = _call_stack(page, position)
+    callers = {(frame.file, frame.line) for frame in stack}
+
+    def follow(picked: Focus) -> None:
+        """A caller keeps the call stack. Another line selects its next access, from the selected block on."""
+        if picked[:2] in callers:
+            page.select_line(picked.file, picked.line, position)
+        elif page.selection and len(found := _positions_of(trace, picked)):
+            start = traced.log.index.span_of(page.selection.row).start
+            page.select_record(int(found[min(int(found.searchsorted(start)), len(found) - 1)]))
+
+    is_in_stack = focus.position is not None or focus[:2] in callers
+    _show_editor(page.state, files, focus, marks, lines, stack if is_in_stack else (), follow)
     if focus.line:
         with st.container(key="line-accesses"):
             _show_accesses(page, focus, _positions_of(trace, focus))
@@ -140,7 +156,7 @@ def _show_accesses(page: SourcePage, focus: Focus, positions: Column) -> None:
     if len(table) < len(positions):
         st.text(
             tr(
-                "{place} makes {accesses}. {listed:,} are listed, from the selected block on.",
+                "{place} makes {accesses}. {listed:,} are listed.",
                 place=place,
                 accesses=count,
                 listed=len(table),

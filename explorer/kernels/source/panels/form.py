@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -114,9 +115,7 @@ class SourceForm:
             is_stray = bool(self.outline.tensors) and all(declared is not one for one in self.outline.tensors.values())
             if is_stray or (declared.presence == "optional" and not declared.is_output):
                 is_given = name in section(self.state, *_TENSORS)
-                toggle = bound(
-                    f"source-given-{name}", is_given, lambda on, path=path: self.state.edit(path, {} if on else None)
-                )  # type: ignore[misc]
+                toggle = bound(f"source-given-{name}", is_given, partial(self._pass_tensor, path))
                 st.checkbox(tr("Pass {name}", name=_label(name)), **toggle)
                 if not is_given:
                     continue
@@ -133,6 +132,9 @@ class SourceForm:
             if declared.needs_values:
                 self._show_values(name)
             self._show_refusal([path])
+
+    def _pass_tensor(self, path: Path, is_passed: bool) -> None:
+        self.state.edit(path, {} if is_passed else None)
 
     def _show_values(self, name: str) -> None:
         help = tr("Its contents in row-major order, if they steer the kernel or the host function.")
