@@ -2,6 +2,8 @@
 #pragma once
 #include <stdint.h>
 
+#include "operations.h"
+
 namespace tx {
 
 enum class Pipe : int32_t { S, V, M, MTE1, MTE2, MTE3, FIX, All };
@@ -58,7 +60,7 @@ enum class Event : int32_t {
     Unsupported,
     DataRead,
     CrossCoreFlag,
-    Budget
+    Budget, Undefined, NoArithmetic
 };
 
 enum class Operation : int32_t { Add, Subtract, Multiply, Negate, Divide, Convert };
@@ -106,6 +108,10 @@ TX_CALL(int64_t, select_masked)(int32_t laneBits, int64_t repeats);
 // An operand that follows the chosen lanes. Strides count 32-byte blocks. A negative repeatStride means packed.
 TX_CALL(void, lanes)(tx::Mode mode, tx::Type type, uint64_t address, uint64_t lease, int64_t blockStride,
                      int64_t repeatStride);
+
+// Ends an instruction with its arithmetic. `scalarType` is a Type, or -1 if there is no scalar.
+// An instruction that never calls this can be traced, but not run.
+TX_CALL(void, compute)(tx::Op op, int32_t scalarType, uint64_t scalarBits, int64_t first, int64_t second, int64_t third, int64_t fourth);
 
 // One element on the scalar pipe, as its bits.
 TX_CALL(uint64_t, load)(tx::Type type, uint64_t address, uint64_t lease);

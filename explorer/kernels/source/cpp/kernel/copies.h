@@ -51,9 +51,17 @@ struct Side {
     bool inGm;
 };
 
-inline void Copy(Type type, const Side& target, const Side& source, int64_t count) {
+// What lies around the data in a run of the target that is longer than the source's.
+struct Padding {
+    int64_t bytesBefore;
+    bool isFilled;
+    uint64_t bits;
+};
+
+inline void Copy(Type type, const Side& target, const Side& source, int64_t count, const Padding& padding = {}) {
     Strided(Mode::Read, type, source.at, source.bytes, count, source.pitch, source.inGm ? 1 : BLOCK_BYTES);
     Strided(Mode::Write, type, target.at, target.bytes, count, target.pitch, target.inGm ? 1 : BLOCK_BYTES);
+    tx_compute(Op::Copy, static_cast<int32_t>(type), padding.bits, padding.bytesBefore, padding.isFilled, 0, 0);
 }
 
 constexpr Pipe PipeOfCopy(bool toGm, bool fromGm) { return toGm ? Pipe::MTE3 : fromGm ? Pipe::MTE2 : Pipe::V; }
@@ -90,17 +98,18 @@ void CheckPaddedCopy(const Params& params) {
 }
 
 // Each run fills whole blocks in UB, padding included.
-template <typename T, typename Params, typename Padding>
-void CopyPaddedIn(const Pointer& target, const Pointer& source, const Params& params, const Padding& padding,
-                  const Here& here) {
+template <typename T, typename Params, typename PadParams>
+void CopyPaddedIn(const Pointer& target, const Pointer& source, const Params& params, const PadParams& padding, const Here& here) {
     Begin("DataCopyPad", Pipe::MTE2, here);
     CheckPaddedCopy(params);
     CheckField("leftPadding", padding.leftPadding, 0, BLOCK_BYTES / sizeof(T));
     CheckField("rightPadding", padding.rightPadding, 0, BLOCK_BYTES / sizeof(T));
     const int64_t bytes = params.blockLen, added = (padding.leftPadding + padding.rightPadding) * sizeof(T);
     const int64_t filled = bytes ? AlignUp(bytes + added, BLOCK_BYTES) : 0;
+    // DataCopyPadParams holds the bits of the value.
+    const uint64_t bits = std::is_same_v<PadParams, AscendC::DataCopyPadParams> ? ToBits(padding.paddingValue) : ToBits(static_cast<T>(padding.paddingValue));
     Copy(TYPE<T>, {target, filled, filled + params.dstStride * BLOCK_BYTES, false},
-         {source, bytes, bytes + params.srcStride, true}, params.blockCount);
+         {source, bytes, bytes + params.srcStride, true}, params.blockCount, {static_cast<int64_t>(padding.leftPadding * sizeof(T)), padding.isPad && added > 0, bits});
 }
 
 template <typename T, typename Params>

@@ -9,14 +9,16 @@ namespace AscendC {
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count, TX_HERE) {   \
         tx::BeginCounted(#Name, tx::BITS<T>, count, isSetMask, here);                                  \
         tx::Reads(src);                                                                                \
-        tx::Writes(dst);                                                                               \
+        tx::Writes(dst); \
+        tx::Compute(tx::Op::Name); \
     }                                                                                                  \
     template <typename T, bool isSetMask = true>                                                       \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, tx::Mask mask, uint8_t repeatTime, \
               const UnaryRepeatParams& params, TX_HERE) {                                              \
         tx::BeginMasked(#Name, tx::BITS<T>, mask, repeatTime, isSetMask, here);                        \
         tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                      \
-        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                     \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride); \
+        tx::Compute(tx::Op::Name); \
     }
 
 // With `readsDst`, the call also takes the old value of its destination.
@@ -28,7 +30,8 @@ namespace AscendC {
         tx::Reads(src0);                                                                                               \
         tx::Reads(src1);                                                                                               \
         if (readsDst) tx::Reads(dst);                                                                                  \
-        tx::Writes(dst);                                                                                               \
+        tx::Writes(dst); \
+        tx::Compute(tx::Op::Name); \
     }                                                                                                                  \
     template <typename T, bool isSetMask = true, typename U = T>                                                       \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, tx::Mask mask,        \
@@ -37,17 +40,19 @@ namespace AscendC {
         tx::Reads(src0, params.src0BlkStride, params.src0RepStride);                                                   \
         tx::Reads(src1, params.src1BlkStride, params.src1RepStride);                                                   \
         if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                        \
-        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                                     \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride); \
+        tx::Compute(tx::Op::Name); \
     }
 
-#define TX_WITH_SCALAR(Name, readsDst)                                                                          \
+#define TX_WITH_SCALAR(Name, op, readsDst)                                                                          \
     template <typename T, bool isSetMask = true, typename U = T, typename Scalar>                               \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scalar& scalar, const int32_t& count, \
               TX_HERE) {                                                                                        \
         tx::BeginCounted(#Name, tx::WIDEST<T, U>, count, isSetMask, here);                                      \
         tx::Reads(src);                                                                                         \
         if (readsDst) tx::Reads(dst);                                                                           \
-        tx::Writes(dst);                                                                                        \
+        tx::Writes(dst); \
+        tx::ComputeWith(tx::Op::op, static_cast<U>(scalar)); \
     }                                                                                                           \
     template <typename T, bool isSetMask = true, typename U = T, typename Scalar>                               \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scalar& scalar, tx::Mask mask,        \
@@ -55,7 +60,8 @@ namespace AscendC {
         tx::BeginMasked(#Name, tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);                            \
         tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                               \
         if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                 \
-        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                              \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride); \
+        tx::ComputeWith(tx::Op::op, static_cast<U>(scalar)); \
     }
 
 TX_UNARY(Abs)
@@ -78,14 +84,14 @@ TX_BINARY(MulAddDst, true)
 TX_BINARY(Or, false)
 TX_BINARY(Sub, false)
 TX_BINARY(SubRelu, false)
-TX_WITH_SCALAR(Adds, false)
-TX_WITH_SCALAR(Axpy, true)
-TX_WITH_SCALAR(LeakyRelu, false)
-TX_WITH_SCALAR(Maxs, false)
-TX_WITH_SCALAR(Mins, false)
-TX_WITH_SCALAR(Muls, false)
-TX_WITH_SCALAR(ShiftLeft, false)
-TX_WITH_SCALAR(ShiftRight, false)
+TX_WITH_SCALAR(Adds, Add, false)
+TX_WITH_SCALAR(Axpy, Axpy, true)
+TX_WITH_SCALAR(LeakyRelu, LeakyRelu, false)
+TX_WITH_SCALAR(Maxs, Max, false)
+TX_WITH_SCALAR(Mins, Min, false)
+TX_WITH_SCALAR(Muls, Mul, false)
+TX_WITH_SCALAR(ShiftLeft, ShiftLeft, false)
+TX_WITH_SCALAR(ShiftRight, ShiftRight, false)
 
 enum class RoundMode : uint8_t {
     CAST_NONE,
@@ -103,6 +109,7 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode&
     tx::BeginCounted("Cast", tx::WIDEST<T, U>, count, true, here);
     tx::Reads(src);
     tx::Writes(dst);
+    tx::Compute(tx::Op::Cast, static_cast<int64_t>(mode));
 }
 
 template <typename T, typename U, bool isSetMask = true>
@@ -111,12 +118,14 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode&
     tx::BeginMasked("Cast", tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);
     tx::Reads(src, params.srcBlkStride, params.srcRepStride);
     tx::Writes(dst, params.dstBlkStride, params.dstRepStride);
+    tx::Compute(tx::Op::Cast, static_cast<int64_t>(mode));
 }
 
 template <typename T, bool isSetMask = true, typename Scalar>
 void Duplicate(const LocalTensor<T>& dst, const Scalar& scalar, const int32_t& count, TX_HERE) {
     tx::BeginCounted("Duplicate", tx::BITS<T>, count, isSetMask, here);
     tx::Writes(dst);
+    tx::ComputeWith(tx::Op::Move, static_cast<T>(scalar));
 }
 
 template <typename T, bool isSetMask = true, typename Scalar>
@@ -124,6 +133,7 @@ void Duplicate(const LocalTensor<T>& dst, const Scalar& scalar, tx::Mask mask, u
                uint8_t repeatStride, TX_HERE) {
     tx::BeginMasked("Duplicate", tx::BITS<T>, mask, repeatTime, isSetMask, here);
     tx::Writes(dst, blockStride, repeatStride);
+    tx::ComputeWith(tx::Op::Move, static_cast<T>(scalar));
 }
 
 }  // namespace AscendC

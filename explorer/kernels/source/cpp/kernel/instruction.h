@@ -46,6 +46,16 @@ inline void Strided(Mode mode, Type type, const Pointer& at, int64_t bytes, int6
     tx_span(mode, type, at.address, at.lease, alignment, bytes, count, pitch, 1, 0);
 }
 
+// The last line of a call: what it computes from its operands. common/operations.h explains the parameters.
+inline void Compute(Op op, int64_t first = 0, int64_t second = 0, int64_t third = 0, int64_t fourth = 0) {
+    tx_compute(op, -1, 0, first, second, third, fourth);
+}
+
+template <typename T>
+void ComputeWith(Op op, T scalar, int64_t first = 0, int64_t second = 0, int64_t third = 0, int64_t fourth = 0) {
+    tx_compute(op, static_cast<int32_t>(TYPE<T>), ToBits(scalar), first, second, third, fourth);
+}
+
 // The footprint of the current call is a bound, not exact.
 inline void Approximate() { tx_report(Event::Approximate, nullptr, 0, 0, 0); }
 

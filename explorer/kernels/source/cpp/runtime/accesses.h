@@ -4,29 +4,6 @@
 
 namespace tx {
 
-// `contents` is null unless the launch knows the values.
-struct GmBuffer {
-    int64_t bytes;
-    uint8_t* contents;
-    Histories histories;
-};
-
-struct Memories {
-    List<GmBuffer> gm;
-    Histories chip[SPACES];
-    Atomic atomic;
-    // What a value reads as when it is not known. A second trace with another shows whether it matters.
-    uint64_t unknown;
-};
-
-inline Memories memories;
-
-// Where an address lies. `pool` is -1 if it lies in no buffer. `offset` counts from the start of one copy.
-struct Place {
-    Space space;
-    int64_t pool, copy, offset, start, bytes;
-};
-
 inline int64_t SlotAround(int64_t space, int64_t start) {
     for (int64_t slot = allocations.slots.size - 1; slot >= 0; --slot) {
         const PoolRow& row = allocations.pools[allocations.slots[slot].pool].row;
@@ -44,7 +21,7 @@ inline Place Resolve(uint64_t address, uint64_t lease) {
         const bool inGm = region >= 1 && region <= static_cast<uint64_t>(memories.gm.size);
         const int64_t number = inGm ? region - 1 : -1;
         return {region >= CHIP_REGION ? Space::UB : Space::GM, number, 0, within, 0,
-                inGm ? memories.gm[number].bytes : 0};
+                inGm ? memories.gm[number].storage.size : 0};
     }
     const Pool& pool = allocations.pools[allocations.slots[slot].pool];
     if (lease && !IsCurrent(lease))
@@ -57,6 +34,7 @@ inline Place Resolve(uint64_t address, uint64_t lease) {
 inline bool Admit(const Place& place, int32_t alignment) {
     if (place.pool < 0) {
         Tell(Event::Unallocated, static_cast<int64_t>(place.space));
+        pending.isBroken = true;
         return false;
     }
     if (alignment > 1 && (place.start + place.offset) % alignment != 0) {
@@ -66,15 +44,18 @@ inline bool Admit(const Place& place, int32_t alignment) {
     return true;
 }
 
+inline Mode WithAtomics(Mode mode, const Place& place) {
+    const bool isAtomic = place.space == Space::GM && memories.atomic != Atomic::None && recording.pipe != Pipe::S;
+    return mode == Mode::Write && isAtomic ? Mode::Accumulate : mode;
+}
+
 // `box.start` counts from the operand's address.
 inline void Access(Mode mode, Type type, const Place& place, Box box) {
     if (box.Empty()) return;
     box = box.Simplified();
     box.start += place.offset;
     const bool inGm = place.space == Space::GM;
-    if (inGm && mode == Mode::Write && memories.atomic != Atomic::None && recording.pipe != Pipe::S) {
-        mode = Mode::Accumulate;
-    }
+    if (inGm && !running.IsReplaying() && (box.Low() < 0 || box.End() >= place.bytes + BLOCK_BYTES)) ++memories.gm[place.pool].strays;
     // What leaves its buffer is reported as that, and not again as a race with the neighbour.
     Box absolute = box;
     if (box.count == 1 && box.outerCount == 1) absolute.bytes = Least(box.bytes, place.bytes - box.start);
@@ -86,13 +67,10 @@ inline void Access(Mode mode, Type type, const Place& place, Box box) {
     Record(mode, type, place.space, place.pool, place.copy, box);
 }
 
-inline uint64_t KnownBytes(const Place& place, int64_t bytes, bool& known) {
-    const uint8_t* contents = place.space == Space::GM && place.pool >= 0 ? memories.gm[place.pool].contents : nullptr;
-    known = contents && place.offset >= 0 && place.offset < place.bytes;
-    uint64_t bits = 0;
-    if (known)
-        __builtin_memcpy(&bits, contents + place.offset, Least(Least<int64_t>(bytes, 8), place.bytes - place.offset));
-    return bits;
+inline void AddSpan(Mode mode, Type type, const Place& place, const Box& box) {
+    mode = WithAtomics(mode, place);
+    Access(mode, type, place, box);
+    pending.Add({mode, type, place, box});
 }
 
 inline uint64_t UnknownValue(Type type) {
@@ -114,12 +92,24 @@ inline uint64_t UnknownValue(Type type) {
     }
 }
 
-inline int64_t BytesOf(Type type, int64_t count) { return CeilDiv(count * BitsOf(type), 8); }
+inline uint64_t ReadScalar(Type type, const Place& place) {
+    if (place.pool < 0) return 0;
+    const Operand operand{Mode::Read, type, place, {0, BytesOf(type, 1), 1, 0, 1, 0}};
+    uint64_t bits = 0;
+    uint8_t state = operand.State();
+    // A word that is only partly defined is usual, as when a mask is read by the word.
+    if (state == MIXED) state = running.withValues ? KNOWN : UNKNOWN;
+    if (state > UNKNOWN) ReachScalar(state);
+    if (state != KNOWN && !running.withValues) return UnknownValue(type);
+    place.Memory().Read(place.start + place.offset, operand.box.bytes, reinterpret_cast<uint8_t*>(&bits));
+    return bits;
+}
 
 }  // namespace tx
 
 TX_CALL(void, begin)(const char* call, const char* file, int32_t line, tx::Pipe pipe) {
     using namespace tx;
+    if (pending.count || pending.isBroken) Abandon();
     if (pipe < Pipe::S || pipe >= Pipe::All) pipe = Pipe::S;
     const Site site{reinterpret_cast<int64_t>(call), reinterpret_cast<int64_t>(file), line, static_cast<int64_t>(pipe)};
     recording.site = recording.sites.Number(site);
@@ -134,33 +124,46 @@ TX_CALL(void, span)(tx::Mode mode, tx::Type type, uint64_t address, uint64_t lea
     const tx::Box box{0, bytes, count, pitch, outerCount, outerPitch};
     if (box.Empty()) return;
     const tx::Place place = tx::Resolve(address, lease);
-    if (tx::Admit(place, alignment)) tx::Access(mode, type, place, box);
+    if (tx::Admit(place, alignment)) tx::AddSpan(mode, type, place, box);
 }
 
 TX_CALL(void, rest)(tx::Mode mode, tx::Type type, uint64_t address, uint64_t lease) {
     const tx::Place place = tx::Resolve(address, lease);
-    if (tx::Admit(place, tx::BLOCK_BYTES)) tx::Access(mode, type, place, {0, place.bytes - place.offset, 1, 0, 1, 0});
+    if (tx::Admit(place, tx::BLOCK_BYTES) && place.offset < place.bytes) tx::AddSpan(mode, type, place, {0, place.bytes - place.offset, 1, 0, 1, 0});
 }
 
 TX_CALL(uint64_t, load)(tx::Type type, uint64_t address, uint64_t lease) {
     using namespace tx;
     const Place place = Resolve(address, lease);
     if (Admit(place, 1)) Access(Mode::Read, type, place, {0, BytesOf(type, 1), 1, 0, 1, 0});
-    bool known;
-    const uint64_t bits = KnownBytes(place, BytesOf(type, 1), known);
-    return known ? bits : UnknownValue(type);
+    return Remembered([&] { return ReadScalar(type, place); });
 }
 
-TX_CALL(void, store)(tx::Type type, uint64_t address, uint64_t lease, uint64_t) {
-    const tx::Place place = tx::Resolve(address, lease);
-    if (tx::Admit(place, 1)) tx::Access(tx::Mode::Write, type, place, {0, tx::BytesOf(type, 1), 1, 0, 1, 0});
+TX_CALL(void, store)(tx::Type type, uint64_t address, uint64_t lease, uint64_t bits) {
+    using namespace tx;
+    const Place place = Resolve(address, lease);
+    if (!Admit(place, 1)) return;
+    const Operand operand{Mode::Write, type, place, {0, BytesOf(type, 1), 1, 0, 1, 0}};
+    Access(Mode::Write, type, place, operand.box);
+    if (running.IsReplaying()) return;
+    place.Memory().Write(place.start + place.offset, operand.box.bytes, reinterpret_cast<uint8_t*>(&bits));
+    operand.MarkAll(KNOWN);
 }
 
-TX_CALL(uint64_t, computed_value)() { return tx::UnknownValue(tx::Type::uint64); }
+TX_CALL(uint64_t, computed_value)() {
+    using namespace tx;
+    Abandon();
+    return Remembered([] { return vectorUnit.resultState == KNOWN ? vectorUnit.result : UnknownValue(Type::uint64); });
+}
 
 TX_CALL(uint64_t, constant)(uint64_t address, int32_t bytes) {
-    bool known;
-    return tx::KnownBytes(tx::Resolve(address, 0), tx::Most(bytes, 0), known);
+    const tx::Place place = tx::Resolve(address, 0);
+    uint64_t bits = 0;
+    if (place.space == tx::Space::GM && place.pool >= 0 && place.offset >= 0 && place.Memory().values) {
+        const int64_t inside = tx::Least<int64_t>(tx::Least(bytes, 8), place.bytes - place.offset);
+        if (inside > 0) place.Memory().Read(place.offset, inside, reinterpret_cast<uint8_t*>(&bits));
+    }
+    return bits;
 }
 
 TX_CALL(void, set_atomic)(tx::Atomic atomic) { tx::memories.atomic = atomic; }

@@ -7,25 +7,6 @@
 
 namespace tx {
 
-struct LaneRun {
-    int32_t first, stop;
-};
-
-// `repeats` repeats with the lanes of `runs`, and then one with the first `tail` lanes.
-struct Lanes {
-    int64_t perRepeat, repeats, tail;
-    LaneRun runs[64];
-    int runCount;
-};
-
-struct VectorUnit {
-    uint64_t high, low;
-    bool counts;
-    Lanes lanes;
-};
-
-inline VectorUnit vectorUnit;
-
 inline int64_t LanesPerRepeat(int32_t laneBits) { return 8 * REPEAT_BYTES / Most(Least(laneBits, 64), 4); }
 
 inline int64_t SelectCount(int32_t laneBits, int64_t count) {
@@ -106,9 +87,10 @@ TX_CALL(void, lanes)(tx::Mode mode, tx::Type type, uint64_t address, uint64_t le
     const int64_t packed = BytesOf(type, lanes.perRepeat), blockPitch = blockStride * BLOCK_BYTES;
     const int64_t repeatPitch = repeatStride < 0 ? packed : repeatStride * BLOCK_BYTES;
     const bool whole = lanes.runCount == 1 && lanes.runs[0].first == 0 && lanes.runs[0].stop == lanes.perRepeat;
-    if (whole && blockStride == 1 && repeatPitch == packed) {
-        return Access(mode, type, place, {0, lanes.repeats * packed + BytesOf(type, lanes.tail), 1, 0, 1, 0});
-    }
+    const bool isPacked = whole && blockStride == 1 && repeatPitch == packed;
+    const Box all{0, lanes.repeats * packed + BytesOf(type, lanes.tail), 1, 0, 1, 0};
+    pending.Add({mode, type, place, all, true, !isPacked, blockPitch, repeatPitch});
+    if (isPacked) return Access(mode, type, place, all);
     for (int run = 0; run < lanes.runCount; ++run) {
         AccessLanes(mode, type, place, lanes.runs[run], 0, lanes.repeats, blockPitch, repeatPitch);
     }

@@ -4,7 +4,7 @@
 // with the other pipes' accesses that it does not know to be finished. In correct code those are few.
 // The vendor's compiler adds the flags to and from the scalar pipe, so a conflict with it adds an order.
 #pragma once
-#include "recording.h"
+#include "meetings.h"
 
 namespace tx {
 
@@ -189,4 +189,5 @@ TX_CALL(void, barrier)(tx::Pipe pipe) {
 TX_CALL(void, sync_all)() {
     tx::FinishAllPipes();
     tx::RecordFlag(tx::Mode::Barrier, 1, tx::Pipe::All);
+    tx::MeetAllCores();
 }

@@ -1,6 +1,6 @@
 // On-chip allocations, and the queues that hand their buffers from pipe to pipe.
 #pragma once
-#include "ordering.h"
+#include "operands.h"
 
 namespace tx {
 
@@ -159,6 +159,7 @@ TX_CALL(uint64_t, alloc_tensor)(int32_t number) {
         slot.site = recording.site;
         slot.position = recording.position;
         if (slot.signalled) {
+            if (!running.IsReplaying()) ChipStorage(static_cast<Space>(pool.row.space)).Mark(StartOf(at), pool.row.bytes, STALE);
             ClockOf(pool.producer).Merge(slot.clock);
             RecordFlag(Mode::Wait, QueueChannel(slot, true), pool.producer);
         }

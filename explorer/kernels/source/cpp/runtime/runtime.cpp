@@ -1,4 +1,5 @@
 // The tracing runtime: one wasm module that an operator's module calls, and that Python steers from core to core.
+#include "computing.h"
 #include "lanes.h"
 
 using namespace tx;
@@ -44,10 +45,40 @@ TX_CALL(void, uses)(uint64_t value) {
     }
 }
 
-// Declares the next GM buffer. With `hasContents`, the result is where Python must put them.
-TX_EXPORT(add_gm) uint8_t* AddGm(int64_t bytes, int32_t hasContents) {
-    return memories.gm.Add({bytes, hasContents ? static_cast<uint8_t*>(Reserve(bytes + 1)) : nullptr}).contents;
+// Before any buffer is declared: make this a run with values, on that many cores.
+TX_EXPORT(use_values) void UseValues(int64_t cores) {
+    running.withValues = true;
+    running.cores.size = 0;
+    while (running.cores.size < cores) running.cores.Add({});
 }
+
+// Declares the next GM buffer. The result is where its contents lie, which Python fills in if it `hasContents`.
+// In a check, no other buffer takes memory.
+TX_EXPORT(add_gm) uint8_t* AddGm(int64_t bytes, int32_t hasContents, int32_t isOutput) {
+    Storage& storage = memories.gm.Add({{bytes, nullptr, nullptr, nullptr, UNKNOWN, PADDING}, isOutput != 0}).storage;
+    if (!hasContents && !running.withValues) return nullptr;
+    storage.values = static_cast<uint8_t*>(Reserve(bytes + 1));
+    storage.FollowStates(hasContents ? KNOWN : UNWRITTEN);
+    if (!hasContents) Fill(storage.values, POISON, bytes);
+    return storage.values;
+}
+
+// After a run: how many accesses left a GM buffer, or how many of its bytes are not defined.
+TX_EXPORT(strays) int64_t Strays(int64_t buffer) { return memories.gm[buffer].strays; }
+
+TX_EXPORT(undefined_bytes) int64_t UndefinedBytes(int64_t buffer) {
+    const Storage& storage = memories.gm[buffer].storage;
+    int64_t count = 0;
+    for (int64_t start = 0; start < storage.size; start += 4096) {
+        const int64_t end = Least<int64_t>(start + 4096, storage.size);
+        if (storage.StateOf(start, end - start) == KNOWN) continue;
+        for (int64_t at = start; at < end; ++at) count += storage.At(at) != KNOWN;
+    }
+    return count;
+}
+
+// How many waits the last core had reached when it had to wait, or 0 if it has ended.
+TX_EXPORT(waiting) int64_t Waiting() { return running.isWaiting ? running.waits : 0; }
 
 // `stopAfter` is the number of records after which the core stops, or -1.
 TX_EXPORT(begin_core) void BeginCore(int64_t core, int64_t unknown, int64_t stopAfter) {
@@ -57,6 +88,8 @@ TX_EXPORT(begin_core) void BeginCore(int64_t core, int64_t unknown, int64_t stop
         recording.sites.Number({});
     }
     recording.core = core;
+    ResumeCore(core);
+    pending.count = pending.isBroken = spills.size = 0;
     recording.site = recording.digests[0] = recording.digests[1] = 0;
     recording.stopAt = stopAfter < 0 ? -1 : recording.position + stopAfter;
     ordering = {};
@@ -67,6 +100,7 @@ TX_EXPORT(begin_core) void BeginCore(int64_t core, int64_t unknown, int64_t stop
     memories.atomic = Atomic::None;
     memories.unknown = unknown;
     vectorUnit = {~uint64_t{0}, ~uint64_t{0}};
+    vectorUnit.resultState = UNKNOWN;
 }
 
 // The result has the digest of the core's GM addresses in its upper half, and that of the others in the lower.
@@ -74,7 +108,9 @@ TX_EXPORT(end_core) uint64_t EndCore(int32_t finished) {
     if (finished) {
         ReportTensorsLeft();
         ReportFlagsLeft();
+        ReportSpills();
     }
+    LeaveCore();
     return recording.digests[0] >> 32 << 32 | recording.digests[1] >> 32;
 }
 

@@ -39,6 +39,8 @@ void RunCore(void (*invoke)(void (*)(), void* const*), void (*entry)(), void* co
              int64_t cores, uint8_t* systemWorkspace, uint8_t* userWorkspace) {
     tx::launch = {core, cores, systemWorkspace, userWorkspace};
     invoke(entry, arguments);
+    // This ends the last instruction.
+    tx_begin("", nullptr, 0, tx::Pipe::S);
 }
 
 // The records that clang passes to the sanitizer's handlers.
