@@ -19,18 +19,14 @@ DefinitionT = TypeVar("DefinitionT", bound=Definition[Any], covariant=True)
 
 
 class Runner(ABC, Generic[DefinitionT]):
-    """The arithmetic of a kernel, and its untiled reference."""
+    """Runs a kernel with real data: its inputs, its memory, and its result."""
 
     def __init__(self, definition: DefinitionT) -> None:
         self.definition = definition
 
     @abstractmethod
-    def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
-        """Run block by block, moving data only through `machine`."""
-
-    @abstractmethod
-    def compute_reference(self, inputs: Tensors) -> Tensors:
-        """The same outputs from untiled numpy."""
+    def result(self, inputs: Tensors, are_given: bool, notes: list[Message], progress: Progress | None) -> Run:
+        """`are_given` is False if all inputs are seeded."""
 
     def input_tensors(self) -> dict[str, Tensor]:
         inputs = (buffer for buffer in self.definition.log.buffers.values() if buffer.role == "input")
@@ -76,11 +72,25 @@ class Runner(ABC, Generic[DefinitionT]):
             )
             raise CaseError("memory_limit", reason)
         notes: list[Message] = []
-        arrays = self.complete_inputs(inputs, seed, notes)
+        return self.result(self.complete_inputs(inputs, seed, notes), bool(inputs), notes, progress)
+
+
+class ReferenceRunner(Runner[DefinitionT]):
+    """The arithmetic of a kernel in numpy, and its untiled reference."""
+
+    @abstractmethod
+    def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
+        """Run block by block, moving data only through `machine`."""
+
+    @abstractmethod
+    def compute_reference(self, inputs: Tensors) -> Tensors:
+        """The same outputs from untiled numpy."""
+
+    def result(self, inputs: Tensors, are_given: bool, notes: list[Message], progress: Progress | None) -> Run:
         machine = Machine(self.definition.log.buffers, self.definition.log.records, progress)
         with np.errstate(all="ignore"):
-            outputs = self.execute(arrays, machine)
-            tolerances = {name: self.tolerance(name, arrays if inputs else None) for name in outputs}
+            outputs = self.execute(inputs, machine)
+            tolerances = {name: self.tolerance(name, inputs if are_given else None) for name in outputs}
         counts = {name: memory.out_of_bounds_count for name, memory in machine.memories.items()}
         out_of_bounds = {name: count for name, count in counts.items() if count}
-        return Run(arrays, outputs, out_of_bounds, notes + machine.notes, tolerances, self.compute_reference)
+        return Run(inputs, outputs, out_of_bounds, notes + machine.notes, tolerances, self.compute_reference)

@@ -11,7 +11,7 @@ from explorer.core.running.result import SMALLEST_HALF_STEP, Tensors, Tolerance,
 from explorer.core.running.tensors import Tensor
 from explorer.kernels.attention_update import execution
 from explorer.kernels.attention_update.definition import AttentionUpdate
-from explorer.planning.runner import Runner
+from explorer.planning.runner import ReferenceRunner
 
 # One unit in the last place of the 16-bit types; float32 allows for exp, log and the order of rounding.
 _RELATIVE_TOLERANCE = {"float32": 1e-5, "float16": 2**-10, "bfloat16": 2**-7}
@@ -21,7 +21,7 @@ _LARGEST_LSE_STEP = 2**-6
 _SEEDED_LSE_RANGE = (2.0, 6.0)
 
 
-class AttentionUpdateRunner(Runner[AttentionUpdate]):
+class AttentionUpdateRunner(ReferenceRunner[AttentionUpdate]):
     """The runner of an attention update. Each input stacks its sp parts along a first axis."""
 
     def __init__(self, definition: AttentionUpdate) -> None:

@@ -22,12 +22,12 @@ from explorer.kernels.flash_attention.reference import SCORES_AT_ONCE, Reference
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.stored_mask import ZERO_EMPTY_ROWS, stored_mask
 from explorer.kernels.flash_attention.tolerance import tolerance_of
-from explorer.planning.runner import Runner
+from explorer.planning.runner import ReferenceRunner
 
 _RANGES = {"dScaleQ": (0.5, 1.5), "dScaleK": (0.5, 1.5), "dScaleV": (0.5, 1.5), "quantScale2": (20, 60)}
 
 
-class FlashAttentionRunner(Runner[FlashAttention]):
+class FlashAttentionRunner(ReferenceRunner[FlashAttention]):
     """The runner of tiled attention, with dense attention as its reference."""
 
     def __init__(self, definition: FlashAttention) -> None:

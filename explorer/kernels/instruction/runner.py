@@ -5,10 +5,10 @@ from explorer.core.running.memory import poisoned
 from explorer.core.running.result import Tensors
 from explorer.instructions.moves import Move
 from explorer.kernels.instruction.definition import SPLIT_ELEMENTS, InstructionCopy, part_label
-from explorer.planning.runner import Runner
+from explorer.planning.runner import ReferenceRunner
 
 
-class InstructionCopyRunner(Runner[InstructionCopy]):
+class InstructionCopyRunner(ReferenceRunner[InstructionCopy]):
     """The runner that makes each move of each instruction issued."""
 
     def memory_bytes(self) -> int:

@@ -5,10 +5,10 @@ import numpy as np
 from explorer.core.running.machine import Machine
 from explorer.core.running.result import Tensors
 from explorer.kernels.layout.definition import Packing
-from explorer.planning.runner import Runner
+from explorer.planning.runner import ReferenceRunner
 
 
-class PackingRunner(Runner[Packing]):
+class PackingRunner(ReferenceRunner[Packing]):
     """The runner that copies each part of the matrix into its fractals, and pads them with zeros."""
 
     def memory_bytes(self) -> int:

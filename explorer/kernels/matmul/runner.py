@@ -11,12 +11,12 @@ from explorer.core.running.result import SMALLEST_HALF_STEP, Tensors, Tolerance,
 from explorer.kernels.matmul.cube import BATCH_DEPTH, Cube
 from explorer.kernels.matmul.definition import Matmul
 from explorer.kernels.matmul.program import tile_programs
-from explorer.planning.runner import Runner
+from explorer.planning.runner import ReferenceRunner
 
 _SLICES_AT_ONCE = 8192
 
 
-class MatmulRunner(Runner[Matmul]):
+class MatmulRunner(ReferenceRunner[Matmul]):
     """A run that performs the records of the access log on one simulated core, tile after tile."""
 
     def memory_bytes(self) -> int:

@@ -5,10 +5,10 @@ from explorer.core.running.result import Tensors
 from explorer.core.running.tensors import Tensor
 from explorer.kernels.slice import execution
 from explorer.kernels.slice.definition import Slice
-from explorer.planning.runner import Runner
+from explorer.planning.runner import ReferenceRunner
 
 
-class SliceRunner(Runner[Slice]):
+class SliceRunner(ReferenceRunner[Slice]):
     """The runner of a slice. It moves an fp4 tensor as packed bytes."""
 
     def input_tensors(self) -> dict[str, Tensor]:

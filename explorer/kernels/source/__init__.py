@@ -3,6 +3,7 @@
 from explorer.basics.messages import Message
 from explorer.kernels.source.definition import TracedOperator
 from explorer.kernels.source.fields import Problem, TilingFields
+from explorer.kernels.source.running.runner import SourceRunner
 from explorer.kernels.source.summary import kept_bytes, what_was_judged
 from explorer.planning.kernel import Kernel, MenuEntry
 
@@ -15,6 +16,7 @@ KERNEL = Kernel(
     problem=Problem,
     tiling=TilingFields,
     define=TracedOperator,
+    runner=SourceRunner,
     hardware_fields=("vectorCores", "ubSize"),
     work_unit=Message("elements moved to or from GM"),
     runs_user_code=True,

@@ -43,6 +43,7 @@ class GmBuffer:
     role: Literal["input", "output", "scratch"] | None = "scratch"
     contents: bytes | None = None
     is_prefilled: bool = False
+    is_in_place: bool = False
 
 
 @dataclass
@@ -195,7 +196,7 @@ class _Arguments:
         if operand.declared.is_output and operand.declared.name in self.pointers:
             # An output that is named like an input is that input, changed in place.
             buffer = launch.buffers[(self.pointers[operand.declared.name] >> REGION_BITS) - 1]
-            buffer.role, buffer.is_prefilled = "output", True
+            buffer.role, buffer.is_prefilled, buffer.is_in_place = "output", True, True
             return self.pointers[operand.declared.name]
         if not operand.dtype and parameter.dtype != "uint8":
             operand.dtype = parameter.dtype

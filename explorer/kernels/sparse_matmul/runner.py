@@ -9,10 +9,10 @@ from explorer.core.running.tensors import Tensor
 from explorer.kernels.sparse_matmul import execution
 from explorer.kernels.sparse_matmul.compression import random_sparse_weight
 from explorer.kernels.sparse_matmul.definition import SparseMatmul
-from explorer.planning.runner import Runner
+from explorer.planning.runner import ReferenceRunner
 
 
-class SparseMatmulRunner(Runner[SparseMatmul]):
+class SparseMatmulRunner(ReferenceRunner[SparseMatmul]):
     """The runner of a sparse matmul. It takes x and the uncompressed weight as plain matrices."""
 
     def input_tensors(self) -> dict[str, Tensor]:

@@ -15,6 +15,12 @@ _BUDGETS = (
     Message("The trace has too many different findings."),
     Message("A core allocates too many buffers."),
 )
+# By the states of cpp/runtime/storage.h.
+_UNDEFINED = {
+    2: Message("padding bytes"),
+    3: Message("bytes that are left from before AllocTensor"),
+    4: Message("bytes that were never written"),
+}
 
 
 class _Wording:
@@ -228,6 +234,29 @@ class _Wording:
     def cross_core_flag(self) -> Message:
         return Message("{call} is not followed, so races between cores are not checked.", call=self.call)
 
+    def undefined(self) -> Message:
+        pool, state, output, byte, _ = self.values
+        source = self.queue() if pool >= 0 else "GM"
+        origin = Message(
+            "{call} at {other} reads {what}, in {buffer}.",
+            call=self.report.other.call,
+            other=self.other,
+            what=_UNDEFINED[state],
+            buffer=source,
+        )
+        if output < 0:
+            reach = Message("On core {core}, {call} reads a value that is not defined.", core=self.core, call=self.call)
+            return sentences(reach, origin)
+        buffer = self.index.gm_buffers[output]
+        reach = Message(
+            "Core {core} writes values that are not defined to {buffer}, first at element {element:,} ({place}).",
+            core=self.core,
+            buffer=buffer.name,
+            element=byte // buffer.dtype.size,
+            place=self.report.place.label,
+        )
+        return sentences(origin, reach)
+
     def budget(self) -> Message:
         ended = Message(
             "It ends here, on core {core}. Use a smaller shape, or look for an endless loop.", core=self.core
@@ -258,6 +287,7 @@ _RULES: dict[str, tuple[Kind, Severity, Callable[[_Wording], Message]]] = {
     "Approximate": ("not-checked", "warning", _Wording.approximate),
     "Unsupported": ("not-checked", "warning", _Wording.unsupported),
     "CrossCoreFlag": ("not-checked", "warning", _Wording.cross_core_flag),
+    "Undefined": ("uninitialised-read", "error", _Wording.undefined),
     "Budget": ("not-checked", "warning", _Wording.budget),
 }
 
@@ -270,7 +300,7 @@ def event_findings(index: TraceIndex) -> Iterator[tuple[Finding, int]]:
             wording = _Wording(report, index)
             message, field = word(wording), report.text if report.event == "FieldRange" else None
             core, step = index.block_of(report.core, report.position)
-            place = report.place
+            place = report.other if report.event == "Undefined" and report.other.file else report.place
             yield (
                 Finding(
                     kind,
@@ -287,6 +317,19 @@ def event_findings(index: TraceIndex) -> Iterator[tuple[Finding, int]]:
                 ),
                 report.position,
             )
+
+
+def fault_of(report: Report) -> Message | None:
+    """For a report of a run with values, whose buffers are numbered in another order than those of the trace."""
+    if report.event == "Undefined" and report.values[2] < 0:
+        return Message("At {place}, {call} reads poison.", place=report.place.label, call=report.place.call)
+    if report.event in _RULES and report.event != "Undefined":
+        kind, severity, _ = _RULES[report.event]
+        if severity == "error" or report.event == "Budget":
+            return Message(
+                "At {place}, {call} has a fault: {kind}.", place=report.place.label, call=report.place.call, kind=kind
+            )
+    return None
 
 
 def halt_findings(index: TraceIndex) -> Iterator[Finding]:

@@ -197,6 +197,9 @@ def _merged(found: Iterable[Placed]) -> list[Placed]:
 def find_all(log: SourceLog, launch: Launch, hardware: Hardware) -> list[Placed]:
     index, trace = log.index, log.index.trace
     found: list[Placed] = [*_bounds(log), *event_findings(index), *((one, None) for one in halt_findings(index))]
+    if any(finding.kind == "out-of-bounds" for finding, _ in found):
+        # What lies outside a buffer is never defined, and that is no fault of its own.
+        found = [(finding, position) for finding, position in found if finding.kind != "uninitialised-read"]
     if trace.is_whole and not trace.gm_follows_data:
         found += skipped_meetings(index)
         if not any(report.event == "CrossCoreFlag" for report in trace.reports):

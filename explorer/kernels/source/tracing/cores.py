@@ -1,13 +1,14 @@
 """Run the kernel once for each core of a launch."""
 
 import weakref
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.kernels.source.building.kernel import BuiltKernel
-from explorer.kernels.source.launch import Launch
+from explorer.kernels.source.launch import GmBuffer, Launch
 from explorer.kernels.source.limits import MAX_GM_RECORDS, MAX_RECORDS
 from explorer.kernels.source.tracing.sandbox import Frame, Halt, Sandbox
 from explorer.kernels.source.tracing.trace import Tables, Trace
@@ -15,18 +16,21 @@ from explorer.kernels.source.tracing.trace import Tables, Trace
 _RETRACED_CORES = 4
 
 
+def run_bytes(launch: Launch) -> int:
+    """The memory that a run needs in the sandbox: the values of GM, their states, and a copy of those."""
+    return 3 * sum(buffer.byte_size for buffer in launch.buffers)
+
+
 class Cores:
     """A sandbox that is set up for one launch. Each core starts from the same memory."""
 
-    def __init__(self, launch: Launch, kernel: BuiltKernel) -> None:
+    def __init__(self, launch: Launch, kernel: BuiltKernel, data: Mapping[str, Array] | None = None) -> None:
+        """`data` has the bytes of the inputs, and makes this a run with values."""
         self.launch, self.kernel = launch, kernel
-        self.sandbox = sandbox = Sandbox(kernel.module)
-        for buffer in launch.buffers:
-            address = sandbox.runtime("add_gm", buffer.byte_size, buffer.contents is not None)
-            if buffer.contents:
-                sandbox.runtime_memory[address:][: buffer.byte_size] = np.frombuffer(buffer.contents, np.uint8)[
-                    : buffer.byte_size
-                ]
+        self.sandbox = sandbox = Sandbox(kernel.module, 0 if data is None else run_bytes(launch))
+        if data is not None:
+            sandbox.runtime("use_values", launch.block_dim)
+        self.addresses = [self._add(buffer, (data or {}).get(buffer.name)) for buffer in launch.buffers]
         block, offsets = launch.parameter_block()
         self._arguments = sandbox.put((np.array(offsets, np.int64) + sandbox.put(block)).tobytes())
         sandbox.save()
@@ -34,6 +38,14 @@ class Cores:
         self._records = self._gm_records = 0
         # A strong reference would form a cycle, and keep the sandbox's memory until the next collection.
         sandbox.on_drain = partial(Cores.drain, weakref.proxy(self))
+
+    def _add(self, buffer: GmBuffer, contents: Array | None) -> int:
+        if contents is None and buffer.contents is not None:
+            contents = np.frombuffer(buffer.contents.ljust(buffer.byte_size, b"\0"), np.uint8)[: buffer.byte_size]
+        address = self.sandbox.runtime("add_gm", buffer.byte_size, contents is not None, buffer.role != "scratch")
+        if contents is not None:
+            self.sandbox.runtime_memory[address:][: buffer.byte_size] = contents
+        return address
 
     def drain(self) -> bool:
         """Take the runtime's records. False when there are too many."""
@@ -65,8 +77,7 @@ def _trace_with(launch: Launch, kernel: BuiltKernel) -> Trace | None:
         starts.append(sandbox.runtime("position"))
         digests.append(digest)
         if sandbox.printed:
-            trace.printed[core] = "".join(sandbox.printed)
-            sandbox.printed.clear()
+            trace.printed[core] = sandbox.take_printed()
         if sandbox.is_overdue and not halt and core + 1 < launch.block_dim:
             halt = Halt("time", [])
         if halt:

@@ -151,7 +151,7 @@ class Sandbox:
     `answers` are the lines that our C++ sent, split into fields. `printed` is what the user's code printed.
     """
 
-    def __init__(self, module: "wasmtime.Module") -> None:
+    def __init__(self, module: "wasmtime.Module", extra_bytes: int = 0) -> None:
         import wasmtime
 
         self.answers: list[list[str]] = []
@@ -161,7 +161,7 @@ class Sandbox:
         self._room_to_print = MAX_PRINTED_CHARACTERS
         self._deadline = time.monotonic() + TRACE_SECONDS
         self._store = store = _closed_at_exit(wasmtime.Store(_engine()))
-        store.set_limits(memory_size=SANDBOX_BYTES)
+        store.set_limits(memory_size=SANDBOX_BYTES + extra_bytes)
         store.set_fuel(FUEL)
         with _setting_up:
             python, runtime = _python_functions(), _runtime()
@@ -206,6 +206,11 @@ class Sandbox:
         finally:
             _current.sandbox = None
         return None
+
+    def take_printed(self) -> str:
+        text = "".join(self.printed)
+        self.printed.clear()
+        return text
 
     def require(self, name: str, *arguments: int) -> None:
         if halt := self.call(name, *arguments):

@@ -60,7 +60,9 @@ enum class Event : int32_t {
     Unsupported,
     DataRead,
     CrossCoreFlag,
-    Budget, Undefined, NoArithmetic
+    Budget,
+    Undefined,
+    NoArithmetic
 };
 
 enum class Operation : int32_t { Add, Subtract, Multiply, Negate, Divide, Convert };
@@ -111,7 +113,8 @@ TX_CALL(void, lanes)(tx::Mode mode, tx::Type type, uint64_t address, uint64_t le
 
 // Ends an instruction with its arithmetic. `scalarType` is a Type, or -1 if there is no scalar.
 // An instruction that never calls this can be traced, but not run.
-TX_CALL(void, compute)(tx::Op op, int32_t scalarType, uint64_t scalarBits, int64_t first, int64_t second, int64_t third, int64_t fourth);
+TX_CALL(void, compute)(tx::Op op, int32_t scalarType, uint64_t scalarBits, int64_t first, int64_t second, int64_t third,
+                       int64_t fourth);
 
 // One element on the scalar pipe, as its bits.
 TX_CALL(uint64_t, load)(tx::Type type, uint64_t address, uint64_t lease);

@@ -99,7 +99,8 @@ void CheckPaddedCopy(const Params& params) {
 
 // Each run fills whole blocks in UB, padding included.
 template <typename T, typename Params, typename PadParams>
-void CopyPaddedIn(const Pointer& target, const Pointer& source, const Params& params, const PadParams& padding, const Here& here) {
+void CopyPaddedIn(const Pointer& target, const Pointer& source, const Params& params, const PadParams& padding,
+                  const Here& here) {
     Begin("DataCopyPad", Pipe::MTE2, here);
     CheckPaddedCopy(params);
     CheckField("leftPadding", padding.leftPadding, 0, BLOCK_BYTES / sizeof(T));
@@ -107,9 +108,12 @@ void CopyPaddedIn(const Pointer& target, const Pointer& source, const Params& pa
     const int64_t bytes = params.blockLen, added = (padding.leftPadding + padding.rightPadding) * sizeof(T);
     const int64_t filled = bytes ? AlignUp(bytes + added, BLOCK_BYTES) : 0;
     // DataCopyPadParams holds the bits of the value.
-    const uint64_t bits = std::is_same_v<PadParams, AscendC::DataCopyPadParams> ? ToBits(padding.paddingValue) : ToBits(static_cast<T>(padding.paddingValue));
+    const uint64_t bits = std::is_same_v<PadParams, AscendC::DataCopyPadParams>
+                              ? ToBits(padding.paddingValue)
+                              : ToBits(static_cast<T>(padding.paddingValue));
     Copy(TYPE<T>, {target, filled, filled + params.dstStride * BLOCK_BYTES, false},
-         {source, bytes, bytes + params.srcStride, true}, params.blockCount, {static_cast<int64_t>(padding.leftPadding * sizeof(T)), padding.isPad && added > 0, bits});
+         {source, bytes, bytes + params.srcStride, true}, params.blockCount,
+         {static_cast<int64_t>(padding.leftPadding * sizeof(T)), padding.isPad && added > 0, bits});
 }
 
 template <typename T, typename Params>

@@ -9,16 +9,16 @@ namespace AscendC {
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count, TX_HERE) {   \
         tx::BeginCounted(#Name, tx::BITS<T>, count, isSetMask, here);                                  \
         tx::Reads(src);                                                                                \
-        tx::Writes(dst); \
-        tx::Compute(tx::Op::Name); \
+        tx::Writes(dst);                                                                               \
+        tx::Compute(tx::Op::Name);                                                                     \
     }                                                                                                  \
     template <typename T, bool isSetMask = true>                                                       \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, tx::Mask mask, uint8_t repeatTime, \
               const UnaryRepeatParams& params, TX_HERE) {                                              \
         tx::BeginMasked(#Name, tx::BITS<T>, mask, repeatTime, isSetMask, here);                        \
         tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                      \
-        tx::Writes(dst, params.dstBlkStride, params.dstRepStride); \
-        tx::Compute(tx::Op::Name); \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                     \
+        tx::Compute(tx::Op::Name);                                                                     \
     }
 
 // With `readsDst`, the call also takes the old value of its destination.
@@ -30,8 +30,8 @@ namespace AscendC {
         tx::Reads(src0);                                                                                               \
         tx::Reads(src1);                                                                                               \
         if (readsDst) tx::Reads(dst);                                                                                  \
-        tx::Writes(dst); \
-        tx::Compute(tx::Op::Name); \
+        tx::Writes(dst);                                                                                               \
+        tx::Compute(tx::Op::Name);                                                                                     \
     }                                                                                                                  \
     template <typename T, bool isSetMask = true, typename U = T>                                                       \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, tx::Mask mask,        \
@@ -40,19 +40,19 @@ namespace AscendC {
         tx::Reads(src0, params.src0BlkStride, params.src0RepStride);                                                   \
         tx::Reads(src1, params.src1BlkStride, params.src1RepStride);                                                   \
         if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                        \
-        tx::Writes(dst, params.dstBlkStride, params.dstRepStride); \
-        tx::Compute(tx::Op::Name); \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                                     \
+        tx::Compute(tx::Op::Name);                                                                                     \
     }
 
-#define TX_WITH_SCALAR(Name, op, readsDst)                                                                          \
+#define TX_WITH_SCALAR(Name, op, readsDst)                                                                      \
     template <typename T, bool isSetMask = true, typename U = T, typename Scalar>                               \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scalar& scalar, const int32_t& count, \
               TX_HERE) {                                                                                        \
         tx::BeginCounted(#Name, tx::WIDEST<T, U>, count, isSetMask, here);                                      \
         tx::Reads(src);                                                                                         \
         if (readsDst) tx::Reads(dst);                                                                           \
-        tx::Writes(dst); \
-        tx::ComputeWith(tx::Op::op, static_cast<U>(scalar)); \
+        tx::Writes(dst);                                                                                        \
+        tx::ComputeWith(tx::Op::op, static_cast<U>(scalar));                                                    \
     }                                                                                                           \
     template <typename T, bool isSetMask = true, typename U = T, typename Scalar>                               \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scalar& scalar, tx::Mask mask,        \
@@ -60,8 +60,8 @@ namespace AscendC {
         tx::BeginMasked(#Name, tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);                            \
         tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                               \
         if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                 \
-        tx::Writes(dst, params.dstBlkStride, params.dstRepStride); \
-        tx::ComputeWith(tx::Op::op, static_cast<U>(scalar)); \
+        tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                              \
+        tx::ComputeWith(tx::Op::op, static_cast<U>(scalar));                                                    \
     }
 
 TX_UNARY(Abs)

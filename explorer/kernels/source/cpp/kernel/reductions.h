@@ -42,6 +42,7 @@ void ReduceRepeats(const Reduction& how, const Tensor<T>& dst, const Tensor<U>& 
     const bool onlyValue = how.type == AscendC::ReduceType::SUM || order == Order::ORDER_ONLY_VALUE;
     const int64_t bytes = onlyValue ? sizeof(T) : order == Order::ORDER_ONLY_INDEX ? sizeof(uint32_t) : 2 * sizeof(T);
     Strided(Mode::Write, TYPE<T>, dst.at, bytes, repeats, how.dstRepStride * bytes, bytes);
+    if (how.type == AscendC::ReduceType::SUM) Compute(Op::Sum, -1);
 }
 
 // One result for each group of `width` lanes that has a chosen lane. `dstRepStride` counts the results of a repeat.
@@ -82,9 +83,10 @@ int64_t ExtremeScratch(int64_t repeats, bool withIndex) {
 // The end of a reduction of all lanes. The scalar pipe delivers the result, so it waits for the vector pipe.
 template <typename T>
 void FinishTotal(const char* call, const Tensor<T>& dst, int64_t results, const Tensor<T>& work, int64_t workCount,
-                 const Here& here) {
+                 const Here& here, bool isSum = false) {
     Contiguous(Mode::Scratch, TYPE<T>, work.at, Bytes<T>(workCount));
     WritesFirst(dst, results, sizeof(T));
+    if (isSum) Compute(Op::Sum);
     AwaitVectorPipe(call, here);
 }
 
@@ -107,14 +109,14 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
                TX_HERE) {
     const int64_t repeats = tx::BeginCounted("ReduceSum", tx::BITS<T>, count, isSetMask, here);
     tx::Reads(src);
-    if (repeats > 0) tx::FinishTotal("ReduceSum", dst, 1, work, 0, here);
+    if (repeats > 0) tx::FinishTotal("ReduceSum", dst, 1, work, 0, here, true);
 }
 
 template <typename T>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, tx::Mask mask,
                int32_t repeatTime, int32_t srcRepStride, TX_HERE) {
     const int64_t repeats = tx::BeginTotal("ReduceSum", src, mask, repeatTime, srcRepStride, here);
-    if (repeats > 0) tx::FinishTotal("ReduceSum", dst, 1, work, repeats, here);
+    if (repeats > 0) tx::FinishTotal("ReduceSum", dst, 1, work, repeats, here, true);
 }
 
 #define TX_EXTREME(Name)                                                                                       \

@@ -55,7 +55,8 @@ inline void Access(Mode mode, Type type, const Place& place, Box box) {
     box = box.Simplified();
     box.start += place.offset;
     const bool inGm = place.space == Space::GM;
-    if (inGm && !running.IsReplaying() && (box.Low() < 0 || box.End() >= place.bytes + BLOCK_BYTES)) ++memories.gm[place.pool].strays;
+    const bool strays = box.Low() < 0 || box.End() > place.bytes + (inGm ? BLOCK_BYTES - 1 : 0);
+    if (strays && !running.IsReplaying()) ++(inGm ? memories.gm[place.pool].strays : memories.chipStrays);
     // What leaves its buffer is reported as that, and not again as a race with the neighbour.
     Box absolute = box;
     if (box.count == 1 && box.outerCount == 1) absolute.bytes = Least(box.bytes, place.bytes - box.start);
@@ -129,7 +130,8 @@ TX_CALL(void, span)(tx::Mode mode, tx::Type type, uint64_t address, uint64_t lea
 
 TX_CALL(void, rest)(tx::Mode mode, tx::Type type, uint64_t address, uint64_t lease) {
     const tx::Place place = tx::Resolve(address, lease);
-    if (tx::Admit(place, tx::BLOCK_BYTES) && place.offset < place.bytes) tx::AddSpan(mode, type, place, {0, place.bytes - place.offset, 1, 0, 1, 0});
+    if (tx::Admit(place, tx::BLOCK_BYTES) && place.offset < place.bytes)
+        tx::AddSpan(mode, type, place, {0, place.bytes - place.offset, 1, 0, 1, 0});
 }
 
 TX_CALL(uint64_t, load)(tx::Type type, uint64_t address, uint64_t lease) {

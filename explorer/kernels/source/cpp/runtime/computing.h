@@ -13,7 +13,8 @@ inline Values Gathered(const Operand& operand, int64_t repeat, bool withValues, 
     int64_t done = 0;
     operand.ForEachPiece(repeat, [&](int64_t address, int64_t bytes) {
         // A source in one piece is used where it lies.
-        const bool inPlace = bytes == size && operand.mode == Mode::Read && memory.values && memory.Holds(address, bytes);
+        const bool inPlace =
+            bytes == size && operand.mode == Mode::Read && memory.values && memory.Holds(address, bytes);
         if (!values.bytes) values.bytes = inPlace ? memory.values + address : scratch.Take(size);
         if (withValues && !inPlace) memory.Read(address, bytes, values.bytes + done);
         if (withStates) memory.ReadStates(address, bytes, values.states + done);
@@ -21,7 +22,8 @@ inline Values Gathered(const Operand& operand, int64_t repeat, bool withValues, 
     });
     for (int64_t at = 0; withStates && operand.mode == Mode::Read && at < size;) {
         const int64_t run = SameUpTo(values.states + at, size - at, values.states[at]);
-        if (values.states[at] > UNKNOWN) Fill(values.states + at, Attributed(values.states[at], operand.ChipPool()), run);
+        if (values.states[at] > UNKNOWN)
+            Fill(values.states + at, Attributed(values.states[at], operand.ChipPool()), run);
         at += run;
     }
     return values;
@@ -41,7 +43,8 @@ inline const uint8_t* Combined(const Operand& target, int64_t address, int64_t b
 }
 
 // `state` is that of all bytes, unless there are `states`. Without `bytes` only the states change.
-inline void Put(const Operand& target, int64_t address, int64_t size, const uint8_t* bytes, const uint8_t* states, uint8_t state) {
+inline void Put(const Operand& target, int64_t address, int64_t size, const uint8_t* bytes, const uint8_t* states,
+                uint8_t state) {
     Storage& memory = target.place.Memory();
     if (bytes && memory.values) {
         memory.Write(address, size, target.mode == Mode::Accumulate ? Combined(target, address, size, bytes) : bytes);
@@ -66,18 +69,21 @@ inline void CopyRuns(const Operand& source, const Operand& target, const Scalar&
     for (int64_t number = 0; number < Least(from.count * from.outerCount, to.count * to.outerCount); ++number) {
         const auto start = [&](const Operand& side) {
             const Box& box = side.box;
-            return side.place.start + side.place.offset + number / box.count * box.outerPitch + number % box.count * box.pitch;
+            return side.place.start + side.place.offset + number / box.count * box.outerPitch +
+                   number % box.count * box.pitch;
         };
         Operand run = source;
         run.place.offset = start(source) - source.place.start;
         run.box = {0, size, 1, 0, 1, 0};
         const uint8_t state = run.State();
         const bool hasValues = memory.values && (running.withValues || state == KNOWN || state == MIXED);
-        const Values values = hasValues || state == MIXED ? Gathered(run, ALL_REPEATS, hasValues, state == MIXED) : Values{};
+        const Values values =
+            hasValues || state == MIXED ? Gathered(run, ALL_REPEATS, hasValues, state == MIXED) : Values{};
         const int64_t address = start(target);
         Put(target, address + before, size, hasValues ? values.bytes : nullptr, values.states, state);
         if (before) Put(target, address, before, padding, nullptr, fills ? KNOWN : PADDING);
-        if (spare > before) Put(target, address + before + size, spare - before, padding, nullptr, fills ? KNOWN : PADDING);
+        if (spare > before)
+            Put(target, address + before + size, spare - before, padding, nullptr, fills ? KNOWN : PADDING);
         scratch.used = Least(mark, scratch.used);
     }
 }
@@ -100,7 +106,8 @@ inline void DeriveStates(Rule rule, const Computation& c, const Values& target) 
             const int64_t bits = BitsOf(source.type), part = target.size / groups;
             const bool isLanewise = rule == Rule::Lanewise;
             const int64_t from = isLanewise ? at * 8 / bits * BitsOf(target.type) / 8 : at / group * part;
-            const int64_t to = isLanewise ? BytesOf(target.type, CeilDiv((at + run) * 8, bits)) : CeilDiv(at + run, group) * part;
+            const int64_t to =
+                isLanewise ? BytesOf(target.type, CeilDiv((at + run) * 8, bits)) : CeilDiv(at + run, group) * part;
             const uint8_t state = isLanewise ? source.states[at] : Folded(source.states[at]);
             for (int64_t i = from, stop = state ? Least(to, target.size) : 0; i < stop; ++i) {
                 target.states[i] = Most(target.states[i], state);
@@ -130,7 +137,9 @@ inline void Apply(const Arithmetic& operation, Computation& c, int64_t repeat, u
         } else if (operand.mode != Mode::Scratch) {
             written[c.targetCount] = &operand;
             const int64_t size = operand.Bytes(repeat);
-            c.targets[c.targetCount++] = isCustom ? Gathered(operand, repeat, true, true) : Values{operand.type, scratch.Take(size), withStates ? scratch.Take(size) : nullptr, size};
+            c.targets[c.targetCount++] =
+                isCustom ? Gathered(operand, repeat, true, true)
+                         : Values{operand.type, scratch.Take(size), withStates ? scratch.Take(size) : nullptr, size};
         }
     }
     if (!c.targetCount && !isCustom) return;
@@ -141,7 +150,8 @@ inline void Apply(const Arithmetic& operation, Computation& c, int64_t repeat, u
     for (int number = 0; withStates && !isCustom && number < c.targetCount; ++number) {
         const Values& target = c.targets[number];
         DeriveStates(operation.rule, c, target);
-        for (int64_t at = 0; at < target.size && !isNeeded; at += SameUpTo(target.states + at, target.size - at, target.states[at])) {
+        for (int64_t at = 0; at < target.size && !isNeeded;
+             at += SameUpTo(target.states + at, target.size - at, target.states[at])) {
             isNeeded = target.states[at] == KNOWN;
         }
     }
@@ -150,7 +160,8 @@ inline void Apply(const Arithmetic& operation, Computation& c, int64_t repeat, u
         const Values& values = c.targets[number];
         int64_t done = 0;
         written[number]->ForEachPiece(repeat, [&](int64_t address, int64_t bytes) {
-            Put(*written[number], address, bytes, isNeeded ? values.bytes + done : nullptr, values.states ? values.states + done : nullptr, common);
+            Put(*written[number], address, bytes, isNeeded ? values.bytes + done : nullptr,
+                values.states ? values.states + done : nullptr, common);
             done += bytes;
         });
     }
@@ -181,15 +192,18 @@ inline void Execute(const Arithmetic& operation, Computation& c) {
 
 }  // namespace tx
 
-TX_CALL(void, compute)(tx::Op op, int32_t scalarType, uint64_t scalarBits, int64_t first, int64_t second, int64_t third, int64_t fourth) {
+TX_CALL(void, compute)(tx::Op op, int32_t scalarType, uint64_t scalarBits, int64_t first, int64_t second, int64_t third,
+                       int64_t fourth) {
     using namespace tx;
     const uint32_t number = static_cast<uint32_t>(op);
     const bool isCopy = op == Op::Copy && pending.count == 2;
-    if (running.IsReplaying() || pending.isBroken || (!isCopy && (number >= static_cast<uint32_t>(Op::Count) || !arithmetic[number].compute))) {
+    if (running.IsReplaying() || pending.isBroken ||
+        (!isCopy && (number >= static_cast<uint32_t>(Op::Count) || !arithmetic[number].compute))) {
         return Abandon();
     }
     static Computation c;
-    c.scalar = {scalarType >= 0, static_cast<Type>(Least(Most(scalarType, 0), static_cast<int32_t>(Type::bit))), scalarBits};
+    c.scalar = {scalarType >= 0, static_cast<Type>(Least(Most(scalarType, 0), static_cast<int32_t>(Type::bit))),
+                scalarBits};
     c.parameters[0] = first;
     c.parameters[1] = second;
     c.parameters[2] = third;

@@ -16,6 +16,7 @@ struct GmBuffer {
 struct Memories {
     List<GmBuffer> gm;
     Histories chip[SPACES];
+    int64_t chipStrays;
     Atomic atomic;
     // What a value reads as when it is not known. A second trace with another shows whether it matters.
     uint64_t unknown;
@@ -78,7 +79,8 @@ struct Operand {
         const int64_t base = place.start + place.offset;
         if (!isScattered && onlyRepeat == ALL_REPEATS) {
             for (int64_t outer = 0; outer < box.outerCount; ++outer) {
-                for (int64_t run = 0; run < box.count; ++run) visit(base + outer * box.outerPitch + run * box.pitch, box.bytes);
+                for (int64_t run = 0; run < box.count; ++run)
+                    visit(base + outer * box.outerPitch + run * box.pitch, box.bytes);
             }
             return;
         }
@@ -90,7 +92,8 @@ struct Operand {
                 const LaneRun run = repeat < lanes.repeats ? lanes.runs[number] : tail;
                 for (int64_t from = run.first * BitsOf(type) / 8, to = BytesOf(type, run.stop); from < to;) {
                     const int64_t within = from % BLOCK_BYTES;
-                    const int64_t bytes = blockPitch == BLOCK_BYTES ? to - from : Least(BLOCK_BYTES - within, to - from);
+                    const int64_t bytes =
+                        blockPitch == BLOCK_BYTES ? to - from : Least(BLOCK_BYTES - within, to - from);
                     visit(base + repeat * repeatPitch + from / BLOCK_BYTES * blockPitch + within, bytes);
                     from += bytes;
                 }
@@ -123,7 +126,8 @@ struct Operand {
         Storage& memory = place.Memory();
         if (mode != Mode::Accumulate || state != KNOWN) memory.Mark(address, bytes, state);
         if (place.space == Space::GM && memories.gm[place.pool].isOutput && (state > UNKNOWN || spills.size)) {
-            WriteOutput(place.pool, Most<int64_t>(address, 0), Least(address + bytes, memory.size), state, mode == Mode::Write);
+            WriteOutput(place.pool, Most<int64_t>(address, 0), Least(address + bytes, memory.size), state,
+                        mode == Mode::Write);
         }
     }
 

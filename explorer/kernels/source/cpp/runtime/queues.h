@@ -159,7 +159,8 @@ TX_CALL(uint64_t, alloc_tensor)(int32_t number) {
         slot.site = recording.site;
         slot.position = recording.position;
         if (slot.signalled) {
-            if (!running.IsReplaying()) ChipStorage(static_cast<Space>(pool.row.space)).Mark(StartOf(at), pool.row.bytes, STALE);
+            if (!running.IsReplaying())
+                ChipStorage(static_cast<Space>(pool.row.space)).Mark(StartOf(at), pool.row.bytes, STALE);
             ClockOf(pool.producer).Merge(slot.clock);
             RecordFlag(Mode::Wait, QueueChannel(slot, true), pool.producer);
         }

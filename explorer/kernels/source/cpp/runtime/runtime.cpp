@@ -63,18 +63,18 @@ TX_EXPORT(add_gm) uint8_t* AddGm(int64_t bytes, int32_t hasContents, int32_t isO
     return storage.values;
 }
 
-// After a run: how many accesses left a GM buffer, or how many of its bytes are not defined.
-TX_EXPORT(strays) int64_t Strays(int64_t buffer) { return memories.gm[buffer].strays; }
+// After a run: how many accesses left a GM buffer, or with -1 any on-chip buffer.
+TX_EXPORT(strays) int64_t Strays(int64_t buffer) {
+    return buffer < 0 ? memories.chipStrays : memories.gm[buffer].strays;
+}
 
-TX_EXPORT(undefined_bytes) int64_t UndefinedBytes(int64_t buffer) {
+// The state of each byte of a GM buffer, or null if all are known.
+TX_EXPORT(states) uint8_t* States(int64_t buffer) {
     const Storage& storage = memories.gm[buffer].storage;
-    int64_t count = 0;
-    for (int64_t start = 0; start < storage.size; start += 4096) {
-        const int64_t end = Least<int64_t>(start + 4096, storage.size);
-        if (storage.StateOf(start, end - start) == KNOWN) continue;
-        for (int64_t at = start; at < end; ++at) count += storage.At(at) != KNOWN;
-    }
-    return count;
+    if (!storage.size || storage.StateOf(0, storage.size) == KNOWN) return nullptr;
+    uint8_t* states = static_cast<uint8_t*>(Reserve(storage.size));
+    storage.ReadStates(0, storage.size, states);
+    return states;
 }
 
 // How many waits the last core had reached when it had to wait, or 0 if it has ended.

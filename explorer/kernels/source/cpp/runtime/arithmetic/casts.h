@@ -9,15 +9,20 @@ enum class Rounding { None, Even, Floor, Ceil, Away, Truncate, Odd };
 
 inline double Rounded(double value, Rounding mode) {
     switch (mode) {
-        case Rounding::Floor: return __builtin_floor(value);
-        case Rounding::Ceil: return __builtin_ceil(value);
-        case Rounding::Away: return __builtin_copysign(__builtin_floor(__builtin_fabs(value) + 0.5), value);
-        case Rounding::Truncate: return __builtin_trunc(value);
+        case Rounding::Floor:
+            return __builtin_floor(value);
+        case Rounding::Ceil:
+            return __builtin_ceil(value);
+        case Rounding::Away:
+            return __builtin_copysign(__builtin_floor(__builtin_fabs(value) + 0.5), value);
+        case Rounding::Truncate:
+            return __builtin_trunc(value);
         case Rounding::Odd: {
             const double cut = __builtin_trunc(value);
             return cut == value || __builtin_trunc(cut / 2) * 2 != cut ? cut : cut + __builtin_copysign(1, value);
         }
-        default: return __builtin_rint(value);
+        default:
+            return __builtin_rint(value);
     }
 }
 
@@ -29,8 +34,10 @@ inline double RoundedTo(Type type, double value, Rounding mode) {
     const int64_t power = Most<int64_t>(exponent, type == Type::float16 ? -14 : -126) - digits;
     const double step = __builtin_bit_cast(double, static_cast<uint64_t>(power + 1023) << 52);
     const double result = Rounded(value / step, mode) * step, largest = type == Type::float16 ? 65504 : 0x1.FEp127;
-    const bool inwards = mode == Rounding::Truncate || mode == Rounding::Odd || mode == (value > 0 ? Rounding::Floor : Rounding::Ceil);
-    return inwards && type != Type::float32 && __builtin_fabs(result) > largest ? __builtin_copysign(largest, value) : result;
+    const bool inwards =
+        mode == Rounding::Truncate || mode == Rounding::Odd || mode == (value > 0 ? Rounding::Floor : Rounding::Ceil);
+    return inwards && type != Type::float32 && __builtin_fabs(result) > largest ? __builtin_copysign(largest, value)
+                                                                                : result;
 }
 
 inline int64_t Saturated(Type type, int64_t value) {
@@ -59,7 +66,8 @@ TX_ARITHMETIC(Cast, Lanewise) {
     const bool toNearest = mode == Rounding::None || mode == Rounding::Even;
     if (source.type == target.type) {  // this rounds to a whole number
         float* results = target.FloatResults();
-        Transform(results, source.Floats(), count, [&](float value) { return mode == Rounding::None ? value : Rounded(value, mode); });
+        Transform(results, source.Floats(), count,
+                  [&](float value) { return mode == Rounding::None ? value : Rounded(value, mode); });
         return target.Store(results);
     }
     if (IsFloat(source.type) && (toNearest || source.Width() < target.Width()) && count == target.Count()) {
@@ -67,7 +75,8 @@ TX_ARITHMETIC(Cast, Lanewise) {
     }
     float* results = target.FloatResults();
     const auto round = [&](double value) { return RoundedTo(target.type, value, mode); };
-    IsFloat(source.type) ? Transform(results, source.Floats(), count, round) : Transform(results, source.Integers(), count, round);
+    IsFloat(source.type) ? Transform(results, source.Floats(), count, round)
+                         : Transform(results, source.Integers(), count, round);
     target.Store(results);
 }
 

@@ -24,7 +24,7 @@ void EachLane(Computation& c, Number* __restrict results, Function function) {
         inputs[i] = NumbersOf<Number>(c.sources[i]);
     }
     const Number scalar = c.scalar.isGiven ? *NumbersOf<Number>(c.scalar.AsValues()) : 0, zero = 0;
-    const Number *__restrict first = inputs[0], *__restrict second = inputs[1], *__restrict third = inputs[2];
+    const Number* __restrict first = inputs[0], * __restrict second = inputs[1], * __restrict third = inputs[2];
     if (c.sourceCount == 0) {
         for (int64_t i = 0; i < count; ++i) results[i] = function(scalar, zero, zero);
     } else if (c.sourceCount == 1) {
@@ -38,7 +38,9 @@ void EachLane(Computation& c, Number* __restrict results, Function function) {
 }
 
 template <typename Function>
-void EachInteger(Computation& c, Function function) { EachLane(c, scratch.Take<int64_t>(c.targets[0].Count()), function); }
+void EachInteger(Computation& c, Function function) {
+    EachLane(c, scratch.Take<int64_t>(c.targets[0].Count()), function);
+}
 
 template <typename Function>
 void EachFloat(Computation& c, Function function) {
@@ -48,23 +50,26 @@ void EachFloat(Computation& c, Function function) {
 // Bit operations see a float as the unsigned integer of its width.
 inline void AsBits(Computation& c) {
     const auto unsignedType = [](Values& values) {
-        if (IsFloat(values.type)) values.type = values.Width() == 2 ? Type::uint16 : values.Width() == 4 ? Type::uint32 : Type::uint64;
+        if (IsFloat(values.type))
+            values.type = values.Width() == 2 ? Type::uint16 : values.Width() == 4 ? Type::uint32 : Type::uint64;
     };
     unsignedType(c.targets[0]);
     for (int i = 0; i < c.sourceCount; ++i) unsignedType(c.sources[i]);
 }
 
-#define TX_NUMBERS(op, expression)                                       \
-    TX_ARITHMETIC(op, Lanewise) {                                        \
-        const auto function = [](auto a, auto b, auto d) { return expression; }; \
+#define TX_NUMBERS(op, expression)                                                      \
+    TX_ARITHMETIC(op, Lanewise) {                                                       \
+        const auto function = [](auto a, auto b, auto d) { return expression; };        \
         IsFloat(c.targets[0].type) ? EachFloat(c, function) : EachInteger(c, function); \
     }
-#define TX_FLOATS(op, expression) \
-    TX_ARITHMETIC(op, Lanewise) { EachFloat(c, [](float a, float b, float d) { return static_cast<float>(expression); }); }
-#define TX_BITS(op, expression)                                                       \
-    TX_ARITHMETIC(op, Lanewise) {                                                     \
-        AsBits(c);                                                                    \
-        EachInteger(c, [](int64_t a, int64_t b, int64_t) { return expression; });     \
+#define TX_FLOATS(op, expression)                                                               \
+    TX_ARITHMETIC(op, Lanewise) {                                                               \
+        EachFloat(c, [](float a, float b, float d) { return static_cast<float>(expression); }); \
+    }
+#define TX_BITS(op, expression)                                                   \
+    TX_ARITHMETIC(op, Lanewise) {                                                 \
+        AsBits(c);                                                                \
+        EachInteger(c, [](int64_t a, int64_t b, int64_t) { return expression; }); \
     }
 
 // A NaN wins, as on the device.
@@ -106,9 +111,12 @@ TX_BITS(ShiftRight, a >> (b < 0 || b > 63 ? 63 : b))
 // The source as it is, or else the scalar in every lane.
 TX_ARITHMETIC(Move, Lanewise) {
     const Values& target = c.targets[0];
-    if (c.sourceCount) return static_cast<void>(__builtin_memcpy(target.bytes, c.sources[0].bytes, Least(target.size, c.sources[0].size)));
+    if (c.sourceCount)
+        return static_cast<void>(
+            __builtin_memcpy(target.bytes, c.sources[0].bytes, Least(target.size, c.sources[0].size)));
     uint64_t word = c.scalar.bits;
-    for (int64_t bits = 8 * target.Width(); bits < 64; bits *= 2) word = (word & ((uint64_t{1} << bits) - 1)) | word << bits;
+    for (int64_t bits = 8 * target.Width(); bits < 64; bits *= 2)
+        word = (word & ((uint64_t{1} << bits) - 1)) | word << bits;
     // Scratch memory has room to round the size up.
     for (int64_t i = 0; i < CeilDiv(target.size, 8); ++i) target.As<uint64_t>()[i] = word;
 }

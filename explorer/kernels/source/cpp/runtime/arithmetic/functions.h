@@ -7,7 +7,9 @@ namespace tx {
 constexpr double LN2 = 0.693147180559945309417;
 
 // For an integer `power` in -1022..1023.
-inline double PowerOfTwo(double power) { return __builtin_bit_cast(double, __builtin_bit_cast(uint64_t, power + 0x1p52 + 1023) << 52); }
+inline double PowerOfTwo(double power) {
+    return __builtin_bit_cast(double, __builtin_bit_cast(uint64_t, power + 0x1p52 + 1023) << 52);
+}
 
 inline double ExpOf(double x) {
     const double bounded = x < -700 ? -700 : x > 700 ? 700 : x;

@@ -37,9 +37,12 @@ void EachGroup(Computation& c, Fold fold) {
         }
         target.Store(results);
     };
-    IsFloat(source.type) ? run(source.Floats(), target.FloatResults()) : run(source.Integers(), scratch.Take<int64_t>(target.Count()));
+    IsFloat(source.type) ? run(source.Floats(), target.FloatResults())
+                         : run(source.Integers(), scratch.Take<int64_t>(target.Count()));
 }
 
-TX_ARITHMETIC(Sum, Fold) { EachGroup(c, [](const auto* values, int64_t count) { return SumOf(values, count); }); }
+TX_ARITHMETIC(Sum, Fold) {
+    EachGroup(c, [](const auto* values, int64_t count) { return SumOf(values, count); });
+}
 
 }  // namespace tx

@@ -19,13 +19,21 @@ inline uint16_t FloatToBfloat(float value) {
 template <typename Visit>
 void WithInteger(Type type, Visit visit) {
     switch (type) {
-        case Type::int8: return visit(static_cast<int8_t*>(nullptr));
-        case Type::uint16: return visit(static_cast<uint16_t*>(nullptr));
-        case Type::int16: return visit(static_cast<int16_t*>(nullptr));
-        case Type::uint32: return visit(static_cast<uint32_t*>(nullptr));
-        case Type::int32: return visit(static_cast<int32_t*>(nullptr));
-        case Type::uint64: case Type::int64: return visit(static_cast<int64_t*>(nullptr));
-        default: return visit(static_cast<uint8_t*>(nullptr));
+        case Type::int8:
+            return visit(static_cast<int8_t*>(nullptr));
+        case Type::uint16:
+            return visit(static_cast<uint16_t*>(nullptr));
+        case Type::int16:
+            return visit(static_cast<int16_t*>(nullptr));
+        case Type::uint32:
+            return visit(static_cast<uint32_t*>(nullptr));
+        case Type::int32:
+            return visit(static_cast<int32_t*>(nullptr));
+        case Type::uint64:
+        case Type::int64:
+            return visit(static_cast<int64_t*>(nullptr));
+        default:
+            return visit(static_cast<uint8_t*>(nullptr));
     }
 }
 
@@ -44,7 +52,9 @@ struct Values {
     int64_t Count() const { return size * 8 / BitsOf(type); }
     int64_t Width() const { return BytesOf(type, 1); }
     template <typename T>
-    T* As() const { return reinterpret_cast<T*>(bytes); }
+    T* As() const {
+        return reinterpret_cast<T*>(bytes);
+    }
 
     // The elements as float. Do not write to the result.
     float* Floats() const {
@@ -69,7 +79,8 @@ struct Values {
         int64_t* integers = scratch.Take<int64_t>(count);
         if (type == Type::int4 || type == Type::bit) {
             for (int64_t i = 0; i < count; ++i) {
-                integers[i] = type == Type::bit ? bytes[i / 8] >> i % 8 & 1 : static_cast<int8_t>(bytes[i / 2] << (i % 2 ? 0 : 4)) >> 4;
+                integers[i] = type == Type::bit ? bytes[i / 8] >> i % 8 & 1
+                                                : static_cast<int8_t>(bytes[i / 2] << (i % 2 ? 0 : 4)) >> 4;
             }
             return integers;
         }
@@ -99,7 +110,8 @@ struct Values {
             for (int64_t i = 0; i < size; ++i) bytes[i] = (integers[2 * i] & 15) | integers[2 * i + 1] << 4;
             return;
         }
-        WithInteger(type, [&]<typename T>(T*) { Transform(As<T>(), integers, Count(), [](int64_t value) { return value; }); });
+        WithInteger(
+            type, [&]<typename T>(T*) { Transform(As<T>(), integers, Count(), [](int64_t value) { return value; }); });
     }
 };
 
@@ -109,7 +121,9 @@ struct Scalar {
     Type type;
     uint64_t bits;
 
-    Values AsValues() const { return {type, reinterpret_cast<uint8_t*>(const_cast<uint64_t*>(&bits)), nullptr, BytesOf(type, 1)}; }
+    Values AsValues() const {
+        return {type, reinterpret_cast<uint8_t*>(const_cast<uint64_t*>(&bits)), nullptr, BytesOf(type, 1)};
+    }
     float Float() const { return *AsValues().Floats(); }
     int64_t Integer() const { return *AsValues().Integers(); }
 };
@@ -143,8 +157,8 @@ struct Arithmetic {
 inline Arithmetic arithmetic[static_cast<int>(Op::Count)];
 
 // At namespace scope: TX_ARITHMETIC(Sum, Fold) { ...uses `c`... }
-#define TX_ARITHMETIC(op, rule)                                                                        \
-    inline void Compute##op(Computation& c);                                                           \
+#define TX_ARITHMETIC(op, rule)                                                                           \
+    inline void Compute##op(Computation& c);                                                              \
     inline const bool has##op = (arithmetic[static_cast<int>(Op::op)] = {Rule::rule, Compute##op}, true); \
     inline void Compute##op(Computation& c)
 
