@@ -34,6 +34,7 @@ class GmBuffer:
     """A buffer that the kernel gets a pointer to. A dtype of None is taken from how the kernel uses it.
 
     A role of None is decided in the same way. A buffer that `is_prefilled` need not be written whole.
+    One that `is_assumed` has the shape of the first tensor, for lack of a better one.
     """
 
     name: str
@@ -44,6 +45,7 @@ class GmBuffer:
     contents: bytes | None = None
     is_prefilled: bool = False
     is_in_place: bool = False
+    is_assumed: bool = False
 
 
 @dataclass
@@ -225,6 +227,7 @@ class _Arguments:
                 role,
                 operand.contents(),
                 operand.declared.is_prefilled,
+                is_assumed=operand.is_assumed,
             )
         )
 

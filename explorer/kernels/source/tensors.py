@@ -21,7 +21,7 @@ from explorer.kernels.source.limits import MAX_TENSOR_BYTES, MAX_TENSORS
 class Operand:
     """One tensor parameter. `count` is the length of a list of equal tensors, or None for a single one.
 
-    A shape or dtype of None is still to be found.
+    A shape or dtype of None is still to be found. `is_assumed` says that the shape inference gave no shape.
     """
 
     name: str
@@ -31,6 +31,7 @@ class Operand:
     is_output: bool
     values: list[object] | None = None
     count: int | None = None
+    is_assumed: bool = False
 
     @property
     def field(self) -> str:

@@ -166,6 +166,55 @@ def test_the_shape_of_an_output_is_inferred():
     assert values(computed(OUTPUT_SIZE, files={"op_host/probe_infershape.cpp": INFERENCE})) == [1001]
 
 
+def with_inference(body):
+    head, tail = INFERENCE.partition("\n")[0], INFERENCE[INFERENCE.index("}\n") :]
+    return computed(OUTPUT_SIZE, files={"op_host/probe_infershape.cpp": f"{head}\n{body}\n{tail}"})
+
+
+@pytest.mark.parametrize("body", ["return ge::GRAPH_SUCCESS;", "return ge::GRAPH_FAILED;"])
+def test_a_shape_that_the_inference_leaves_open_is_assumed_and_proves_no_error(body):
+    case = with_inference(body)
+    assert values(case) == [1001 * 777]
+    [gap] = explorer.plan(case).check()
+    assert (gap.kind, gap.severity) == ("never-written", "warning") and "is assumed" in gap.message
+    case["problem"]["tensors"]["y"]["shape"] = [5]
+    assert [finding.severity for finding in explorer.plan(case).check()] == ["error"]
+
+
+def test_an_inferred_scalar_is_kept():
+    assert values(with_inference("context->GetOutputShape(0)->SetDimNum(0); return ge::GRAPH_SUCCESS;")) == [1]
+
+
+def test_contents_are_required_only_if_the_null_pointer_is_read():
+    before = "const int32_t* x = context->GetInputTensor(0)->GetData<int32_t>();"
+    assert error_of(computed("x[1]", before=before)).field == "problem.tensors.x.values"
+    assert values(computed("x ? x[1] : 9", before=before)) == [9]
+
+
+def test_the_only_tiling_function_serves_every_chip():
+    case = computed("4")
+    files = case["problem"]["files"]
+    tiling, struct, definition = files["op_host/probe.cpp"].partition("struct Probe")
+    files["op_host/arch35/probe_tiling.cpp"] = tiling + "IMPL_OP_OPTILING(Probe).Tiling(Tile);"
+    files["op_host/probe.cpp"] = struct + definition.replace(".SetTiling(Tile)", "")
+    assert values(case) == [4]
+
+
+def test_the_mask_of_a_comparison_has_an_effect_only_on_the_950():
+    body = """{ using namespace AscendC; TPipe pipe; TBuf<> numbers, bits;
+        pipe.InitBuffer(numbers, 32); pipe.InitBuffer(bits, 32);
+        CompareScalar(bits.Get<uint8_t>(), numbers.Get<float>(), 0.f, CMPMODE::GT, 8, 1, {1, 1, 8, 8}); }"""
+    case = computed("1", files={"op_kernel/probe.cpp": KERNEL.replace("{}", body)})
+
+    def overruns(chip):
+        findings = explorer.plan(case | {"hardware": {"chip": chip}}).check()
+        return [finding.message for finding in findings if finding.kind == "out-of-bounds"]
+
+    [message] = overruns("910B2")
+    assert "whole repeats" in message
+    assert not overruns("950PR_9589")
+
+
 def test_inference_that_does_not_compile_makes_the_shape_required():
     case = computed(OUTPUT_SIZE, files={"op_host/probe_infershape.cpp": INFERENCE.replace("ReduceDims", "Fold")})
     error = error_of(case)

@@ -56,7 +56,10 @@ class Project:
             text = self.files[path]
             return "__global__" not in text and ("op_host/" in path or bool(_HOST_MARKS.search(text)))
 
-        return self._for_this_arch(filter(is_host, self._units))
+        units = list(filter(is_host, self._units))
+        own, tilings = self._for_this_arch(units), [path for path in units if "TilingContext" in self.files[path]]
+        # The only tiling function serves every chip, whatever its folder is called.
+        return own if set(own) & set(tilings) else sorted(own + self._for_this_arch(tilings))
 
     def _for_this_arch(self, paths: Iterable[str]) -> list[str]:
         """Where a project has code for several architectures, the file for ours replaces the general one."""

@@ -20,6 +20,7 @@ from explorer.kernels.source.log import SourceLog, TraceIndex
 # A finding, and the position of its record in the trace if it has one.
 Placed = tuple[Finding, int | None]
 _ADDRESS_FAULTS = ("out-of-bounds", "never-written", "written-twice")
+_COMPARISONS = ("Compare", "CompareScalar", "Compares")
 
 
 def pools_of(index: TraceIndex, core: int) -> list[int]:
@@ -162,6 +163,25 @@ def _data_note(log: SourceLog) -> Iterator[Placed]:
         )
 
 
+def _explained(finding: Finding, position: int | None, log: SourceLog, launch: Launch) -> Finding:
+    """Add the cause where the line of source does not show it. A size that was only assumed proves no error."""
+    if finding.kind not in ("out-of-bounds", "never-written"):
+        return finding
+    if any(buffer.is_assumed and buffer.name == finding.buffer for buffer in launch.buffers):
+        cause = Message(
+            "The shape inference gives no shape for {buffer}, so that of the first tensor is assumed. Give the shape "
+            "to check it.",
+            buffer=finding.buffer,
+        )
+        return replace(finding, severity="warning", message=sentences(finding.message, cause))
+    if position is not None and log.index.trace.place_at(position).call in _COMPARISONS:
+        cause = Message(
+            "A comparison works on whole repeats of 256 bytes. Only on the 950 does its mask have an effect."
+        )
+        return replace(finding, message=sentences(finding.message, cause))
+    return finding
+
+
 def _merged(found: Iterable[Placed]) -> list[Placed]:
     """One finding for each cause and line."""
     by_cause: dict[object, list[Placed]] = {}
@@ -206,6 +226,7 @@ def find_all(log: SourceLog, launch: Launch, hardware: Hardware) -> list[Placed]
             found += shared_elements(log)
         # A core that ended early leaves gaps, and those are no fault of their own.
         found += () if trace.halts else _unwritten(log, launch)
+    found = [(_explained(finding, position, log, launch), position) for finding, position in found]
     found = [*_wraps(log, launch, found), *found]
     if trace.gm_follows_data:
         found = [(replace(finding, severity="warning"), position) for finding, position in found]

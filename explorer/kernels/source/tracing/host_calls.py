@@ -23,6 +23,7 @@ from explorer.kernels.source.tracing.trace import Report, Tables
 
 _UNDEFINED_TYPE = 28
 _MOST_ATTRIBUTES = 64
+_NULL_BYTES = 4096
 _PLATFORM = ("arch", "cubeCores", "vectorCores", "ubSize", "l1Size", "l0aSize", "l0bSize", "l0cSize", "l2Size")
 _ITEM_TYPES = {"int": np.int64, "float": np.float32, "bool": np.bool_}
 
@@ -145,6 +146,8 @@ def infer_outputs(host: Host, operands: Sequence[Operand], attributes: Mapping[s
         operand.dtype = operand.dtype or TYPE_OF_CODE.get(int(code))
         if operand.shape is None and has_shape == "1" and min(shape, default=0) >= 0:
             operand.shape = shape
+    for operand in outputs:
+        operand.is_assumed = operand.shape is None and bool(sandbox.answered("infers_shapes"))
     if unknown_output := next((operand for operand in outputs if operand.shape is None), None):
         _require_values(host, sandbox, operands)
         if host.inference_fault:
@@ -172,6 +175,13 @@ def _refusal(host: Host, sandbox: Sandbox, halt: Halt | None, reports: Sequence[
     return Finding("host-refuses", message, file=file, line=line if file else None)
 
 
+def _reads_null(sandbox: Sandbox, again: Sandbox) -> bool:
+    """A null pointer can be read in the sandbox. Other bytes there then change the result."""
+    again.memory[:_NULL_BYTES] = 1
+    again.call("tx_tile")
+    return again.answered("tiled") != sandbox.answered("tiled")
+
+
 def run_tiling(
     host: Host, operands: Sequence[Operand], attributes: Mapping[str, Any], hardware: Hardware
 ) -> HostTiling:
@@ -187,6 +197,8 @@ def run_tiling(
         _require_values(host, sandbox, operands)
         result.refusal = _refusal(host, sandbox, halt, result.reports)
     else:
+        if sandbox.answered("wants_values") and _reads_null(sandbox, _prepared(host, operands, attributes, hardware)):
+            _require_values(host, sandbox, operands)
         _, *numbers, data = sandbox.answered("tiled")[-1]
         result.block_dim, result.key, result.workspace_bytes = map(int, numbers)
         result.data = bytes.fromhex(data)

@@ -107,7 +107,10 @@ public:
     }
 
     size_t GetDimNum() const { return rank; }
-    void SetDimNum(size_t count) { rank = count; }
+    void SetDimNum(size_t count) {
+        rank = count;
+        txIsBlank = false;
+    }
     int64_t GetDim(size_t axis) const { return axis < kMaxDimNum ? dims[axis] : kInvalidDimValue; }
     void SetDim(size_t axis, int64_t extent) {
         if (axis >= kMaxDimNum) return;
@@ -124,13 +127,16 @@ public:
         return size;
     }
     bool IsScalar() const { return rank == 0; }
-    void SetScalar() { rank = 0; }
+    void SetScalar() { SetDimNum(0); }
     int64_t& operator[](size_t axis) { return dims[axis]; }
     const int64_t& operator[](size_t axis) const { return dims[axis]; }
     bool operator==(const Shape& other) const {
         return rank == other.rank && !__builtin_memcmp(dims, other.dims, rank * sizeof(int64_t));
     }
     bool operator!=(const Shape& other) const { return !(*this == other); }
+
+    // Tells an output that the shape inference never set from a scalar.
+    bool txIsBlank = false;
 
 private:
     size_t rank = 0;

@@ -1,4 +1,4 @@
-// The sizes that differ between chips. The precompiled header serves every chip, so each build includes this after it.
+// What differs between chips. The precompiled header serves every chip, so each build includes this after it.
 #pragma once
 
 namespace AscendC {
@@ -10,3 +10,5 @@ constexpr int32_t TOTAL_VEC_LOCAL_SIZE = TMP_UB_OFFSET;
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 
 }  // namespace AscendC
+
+constexpr bool tx::COMPARES_WITH_MASK = __NPU_ARCH__ == 3510;

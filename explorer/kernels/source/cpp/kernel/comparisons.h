@@ -13,11 +13,19 @@ namespace tx {
 
 constexpr int64_t COMPARE_REGISTER_BYTES = 16;
 
-// A comparison works on whole repeats: its mask has no effect, and a count is rounded down.
+// A comparison works on whole repeats: a count is rounded down, and on most chips a mask has no effect.
 template <typename T>
 void BeginComparison(const char* call, int64_t repeats, const Here& here) {
     Uses(repeats);
     BeginUnmasked(call, BITS<T>, repeats * LANES<T>, here);
+}
+
+extern const bool COMPARES_WITH_MASK;
+
+template <typename T>
+void BeginComparison(const char* call, const Mask& mask, int64_t repeats, bool setsMask, const Here& here) {
+    if (!COMPARES_WITH_MASK) return BeginComparison<T>(call, repeats, here);
+    BeginMasked(call, BITS<T>, mask, repeats, setsMask, here);
 }
 
 inline void WritesBits(const Pointer& at) { tx_lanes(Mode::Write, Type::bit, at.address, at.lease, 1, -1); }
@@ -41,9 +49,9 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalT
 }
 
 template <typename T, typename U, bool isSetMask = true>
-void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, tx::Mask,
-             uint8_t repeatTime, const BinaryRepeatParams& params, TX_HERE) {
-    tx::BeginComparison<T>("Compare", repeatTime, here);
+void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
+             tx::Mask mask, uint8_t repeatTime, const BinaryRepeatParams& params, TX_HERE) {
+    tx::BeginComparison<T>("Compare", mask, repeatTime, isSetMask, here);
     tx::Reads(src0, params.src0BlkStride, params.src0RepStride);
     tx::Reads(src1, params.src1BlkStride, params.src1RepStride);
     tx::WritesBits(dst.at);
@@ -58,20 +66,20 @@ void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mod
     tx::Reads(src1, params.src1BlkStride, params.src1RepStride);
 }
 
-#define TX_COMPARE_WITH_SCALAR(Name)                                                                              \
-    template <typename T, typename U, bool isSetMask = true, typename Scalar>                                     \
-    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const Scalar& scalar, CMPMODE mode,           \
-              uint32_t count, TX_HERE) {                                                                          \
-        tx::BeginComparison<T>(#Name, count / tx::LANES<T>, here);                                                \
-        tx::Reads(src);                                                                                           \
-        tx::WritesBits(dst.at);                                                                                   \
-    }                                                                                                             \
-    template <typename T, typename U, bool isSetMask = true, typename Scalar>                                     \
-    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const Scalar& scalar, CMPMODE mode, tx::Mask, \
-              uint8_t repeatTime, const UnaryRepeatParams& params, TX_HERE) {                                     \
-        tx::BeginComparison<T>(#Name, repeatTime, here);                                                          \
-        tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                                 \
-        tx::WritesBits(dst.at);                                                                                   \
+#define TX_COMPARE_WITH_SCALAR(Name)                                                                                   \
+    template <typename T, typename U, bool isSetMask = true, typename Scalar>                                          \
+    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const Scalar& scalar, CMPMODE mode,                \
+              uint32_t count, TX_HERE) {                                                                               \
+        tx::BeginComparison<T>(#Name, count / tx::LANES<T>, here);                                                     \
+        tx::Reads(src);                                                                                                \
+        tx::WritesBits(dst.at);                                                                                        \
+    }                                                                                                                  \
+    template <typename T, typename U, bool isSetMask = true, typename Scalar>                                          \
+    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const Scalar& scalar, CMPMODE mode, tx::Mask mask, \
+              uint8_t repeatTime, const UnaryRepeatParams& params, TX_HERE) {                                          \
+        tx::BeginComparison<T>(#Name, mask, repeatTime, isSetMask, here);                                              \
+        tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                                      \
+        tx::WritesBits(dst.at);                                                                                        \
     }
 TX_COMPARE_WITH_SCALAR(CompareScalar)
 TX_COMPARE_WITH_SCALAR(Compares)

@@ -32,11 +32,13 @@ TX_EXPORT(tx_infer) void Infer() {
     gert::InferDataTypeContext types;
     gert::InferShapeContext shapes;
     if (functions.inferType) functions.inferType(&types);
+    if (functions.inferShape) tx::Answer("infers_shapes");
+    for (size_t i = 0; i < node.outputs.count; ++i) tx::ExtentsOf(node.outputs.At(i))->txIsBlank = true;
     const bool hasShapes = functions.inferShape && functions.inferShape(&shapes) == ge::GRAPH_SUCCESS;
     for (size_t i = 0; i < node.outputs.count; ++i) {
         gert::Shape& shape = *tx::ExtentsOf(node.outputs.At(i));
         const size_t rank = shape.GetDimNum() <= gert::Shape::kMaxDimNum ? shape.GetDimNum() : 0;
-        tx::Answer("inferred\t%d\t%d\t%s", node.outputs.At(i)->type, hasShapes,
+        tx::Answer("inferred\t%d\t%d\t%s", node.outputs.At(i)->type, hasShapes && (rank || !shape.txIsBlank),
                    tx::Hex(&shape[0], rank * sizeof(int64_t)));
     }
 }
