@@ -94,7 +94,9 @@ class Problem(Section):
     defines: Annotated[dict[str, str | int], AfterValidator(_named)] = form_field("Further -D values.", {})
     sizes: Annotated[dict[str, Int], AfterValidator(_named)] = form_field("Named numbers that shapes can use.", {})
     tensors: dict[str, TensorFields] = form_field("By the names of the kernel function's parameters.", {})
-    attrs: dict[str, Any] = form_field("The operator's attributes, by name.", {})
+    attrs: dict[str, Any] = form_field(
+        "The operator's attributes, by name. One that the definition lacks is named by its index.", {}
+    )
 
 
 class TilingFields(Section):

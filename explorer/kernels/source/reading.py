@@ -133,7 +133,7 @@ def case_of(
         choose_dtypes(operands)
         needs_example, written, tensors = all(one.shape is None for one in operands.values()), tensors, {}
         for name, operand in operands.items():
-            example = EXAMPLE_SHAPE if needs_example and not tensors else None
+            example = EXAMPLE_SHAPE if needs_example and not tensors and not operand.is_output else None
             known = {"shape": example, "dtype": operand.dtype, "output": operand.is_output}
             own = written.get(name) or (written.get(operand.declared.name) if operand.shape is not None else None)
             tensors[name] = {field: value for field, value in known.items() if value} | (own or {})

@@ -3,6 +3,7 @@
 import pytest
 
 import explorer
+from explorer.kernels.source.reading import case_of
 from tests.kernels.source.test_projects import COPY, REPOSITORY, bare_case, errors, shaped
 
 
@@ -83,3 +84,31 @@ def test_a_pool_of_the_users_own_places_its_buffers(gap, is_traced):
     entry = "__global__ __aicore__ void move(GM_ADDR x, GM_ADDR y) { CopyShare<half>(x, y, 64); }"
     findings = explorer.plan(bare_case(text + entry, blockDim=4)).check()
     assert [("InitBufHandle" in finding.message) for finding in findings] == ([] if is_traced else [True])
+
+
+def refusal_of(case):
+    with pytest.raises(explorer.CaseError) as refusal:
+        explorer.plan(case)
+    return refusal.value
+
+
+def test_an_attribute_that_the_definition_lacks_is_named_by_its_index():
+    code = """auto* cores = context->GetAttrs()->GetInt(0);
+        return cores ? context->SetBlockDim(*cores) : ge::GRAPH_FAILED;"""
+    case = changed("op_host/move.cpp", "return context->SetBlockDim(4);", code)
+    assert refusal_of(case).field == "problem.attrs.0"
+    case["problem"]["attrs"] = {"0": "3"}
+    assert explorer.plan(case).tiling["blockDim"] == 3
+    case["problem"]["attrs"] = {"0": 3, "2": 1}
+    assert refusal_of(case).field == "problem.attrs.2"
+
+
+def test_an_output_gets_no_example_shape():
+    host = REPOSITORY["op_host/move.cpp"].replace('Input("x")', 'Output("x")')
+    tensors = case_of(REPOSITORY | {"op_host/move.cpp": host})["problem"]["tensors"]
+    assert [tensor.get("shape") for tensor in tensors.values()] == [None, None]
+
+
+def test_a_tiling_key_that_names_no_type_is_explained():
+    refusal = refusal_of(shaped(REPOSITORY, "float32") | {"tiling": {"tilingKey": 128}})
+    assert "The tiling key gives 128 for a type parameter" in str(refusal)

@@ -45,6 +45,12 @@ def _advice(text: str) -> Message | None:
     for pattern, interface in _OUT_OF_SCOPE:
         if pattern.search(text):
             return Message("This operator uses {interface}, which is not modelled.", interface=interface)
+    if code := re.search(r"tx::TypeFromCode<(\d+)", text):
+        return Message(
+            "The tiling key gives {code} for a type parameter of the kernel, and that is no modelled dtype. "
+            "Check the key, or give tiling.tilingKey.",
+            code=code[1],
+        )
     if missing := re.match(r"'(.+)' file not found", text):
         return Message(
             "Add {name} to the files. If it is a header of the toolkit, it is not modelled.", name=missing[1]

@@ -143,6 +143,10 @@ class SourceForm:
     def show_attributes(self) -> None:
         defaults = {(name,): default_of(attribute) for name, attribute in self.outline.attributes.items()}
         given = {(name,): None for name in section(self.state, "problem", "attrs")}
+        # The host code may ask for one more than the definition declares.
+        following = str(len(defaults | given))
+        if self._is_refused(("problem", "attrs", following)):
+            given[(following,)] = None
         self._grid(("problem", "attrs"), defaults | {path: None for path in given if path not in defaults})
 
     def show_rare_fields(self) -> None:

@@ -1,5 +1,7 @@
 """Calls of the user's host functions: shape inference and tiling."""
 
+import contextlib
+import json
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -56,6 +58,19 @@ def _attribute_value(attribute: DeclaredAttribute, given: Any) -> Any:
     return parse(given)
 
 
+def _undeclared(name: str, value: Any) -> DeclaredAttribute:
+    """Its type is that of its value. A form or a command gives the value as text."""
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError):
+            value = json.loads(value)
+    items = value if isinstance(value, list) else [value]
+    kinds = {type(item) for item in items}
+    if kinds <= {int, float} or kinds == {bool}:
+        kind = "float" if float in kinds else "bool" if bool in kinds else "int"
+        return DeclaredAttribute(name, f"{kind}s" if isinstance(value, list) else kind)
+    return DeclaredAttribute(name, "string")
+
+
 def default_of(attribute: DeclaredAttribute) -> Any:
     if attribute.default is None:
         return None
@@ -67,6 +82,10 @@ def default_of(attribute: DeclaredAttribute) -> Any:
 
 
 def attribute_values(declared: Mapping[str, DeclaredAttribute], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A caller may pass more attributes than the definition declares. Those are named by their index."""
+    declared = dict(declared)
+    while (name := str(len(declared))) in given:
+        declared[name] = _undeclared(name, given[name])
     for name in given:
         if name not in declared:
             raise CaseError(f"problem.attrs.{name[:60]}", unknown(Message("attribute"), name, declared))
@@ -94,6 +113,15 @@ def _require_values(host: Host, sandbox: Sandbox, operands: Sequence[Operand]) -
         raise CaseError(f"{operand.field}.values", Message("is required, because the host code reads this tensor"))
 
 
+def _require_attributes(sandbox: Sandbox, attributes: Mapping[str, Any]) -> None:
+    if sandbox.answered("wants_attribute"):
+        reason = Message(
+            "is required, because the host code reads an attribute that the definition does not declare. "
+            "Its name is its index. Write a float with a decimal point"
+        )
+        raise CaseError(f"problem.attrs.{len(attributes)}", reason)
+
+
 def _prepared(host: Host, operands: Sequence[Operand], attributes: Mapping[str, Any], hardware: Hardware) -> Sandbox:
     if sum(operand.count or 1 for operand in operands) > MAX_TENSORS or len(attributes) > _MOST_ATTRIBUTES:
         reason = Message(
@@ -118,7 +146,7 @@ def _prepared(host: Host, operands: Sequence[Operand], attributes: Mapping[str, 
         for _ in range(operand.count or 1):
             sandbox.require("tx_add_tensor", operand.is_output, index, code, len(shape), extents, data)
     for name, value in attributes.items():
-        kind = host.declaration.attributes[name].type
+        kind = (host.declaration.attributes.get(name) or _undeclared(name, value)).type
         try:
             with np.errstate(over="ignore"):
                 data_bytes = (
@@ -195,6 +223,7 @@ def run_tiling(
     )
     if halt or sandbox.answered("tiled")[-1][0] != "0":
         _require_values(host, sandbox, operands)
+        _require_attributes(sandbox, attributes)
         result.refusal = _refusal(host, sandbox, halt, result.reports)
     else:
         if sandbox.answered("wants_values") and _reads_null(sandbox, _prepared(host, operands, attributes, hardware)):

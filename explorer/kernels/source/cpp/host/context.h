@@ -28,6 +28,7 @@ class RuntimeAttrs {
 public:
     template <typename T>
     const T* GetAttrPointer(size_t index) const {
+        if (index >= count) tx::Answer("wants_attribute\t%lu", index);
         return index < count ? static_cast<const T*>(values[index]) : nullptr;
     }
     const int64_t* GetInt(size_t index) const { return GetAttrPointer<int64_t>(index); }
