@@ -12,9 +12,10 @@ from functools import partial
 import numpy as np
 
 import explorer
-from benchmarks import masks
+from benchmarks import masks, source
 from benchmarks.measure import Advantage, checking, peak_megabytes
 from benchmarks.peers.process import Peer, peer, race
+from explorer.core.running.result import Run
 from explorer.hardware.layouts import Layout, elements_per_block
 from explorer.kernels.flash_attention.masks import FULL, PARTIAL
 
@@ -33,7 +34,7 @@ def results() -> Iterator[Advantage]:
     comparisons: list[Callable[[Peer], Iterator[Advantage]]] = [
         partial(comparison, masked=masked) for masked in (True, False) for comparison in (_sanitizer, _tracer)
     ]
-    for comparison in (*comparisons, _offsets, _tile_map):
+    for comparison in (*comparisons, _offsets, _tile_map, _source_tracer, _source_run):
         with peer() as theirs:
             yield from comparison(theirs)
 
@@ -56,6 +57,26 @@ def _tracer(theirs: Peer, masked: bool) -> Iterator[Advantage]:
     work = f"run matmul 2048³, against tilelens's tracer ({_KERNELS[masked]})"
     yield race(work, lambda: explorer.plan(MATMUL).run(run.inputs), theirs, 15, 4)
     yield Advantage(f"peers: {work}: peak memory of the process", our_peak, their_peak, 5, "MB")
+
+
+def _same_rms_norm(theirs: Peer, job: str) -> Run:
+    run = explorer.plan(source.rms_norm()).run()
+    output = theirs.answer(f"triton_rms_norm.{job}", **run.inputs, epsilon=source.EPSILON)
+    np.testing.assert_allclose(run.outputs["y"], output, 2e-3, 1e-4)
+    return run
+
+
+def _source_tracer(theirs: Peer) -> Iterator[Advantage]:
+    _same_rms_norm(theirs, "trace")
+    source.require_clean(source.rms_norm())
+    work = "source to findings, row RMS norm 4096 × 1000, against tilelens's tracer"
+    yield race(work, source.from_source(source.rms_norm()), theirs, 10, 3)
+
+
+def _source_run(theirs: Peer) -> Iterator[Advantage]:
+    case, inputs = source.rms_norm(), _same_rms_norm(theirs, "interpret").inputs
+    work = "plan and run row RMS norm 4096 × 1000, against Triton's interpreter"
+    yield race(work, lambda: explorer.plan(case).run(inputs), theirs, 10, 3)
 
 
 def _offsets(theirs: Peer) -> Iterator[Advantage]:
