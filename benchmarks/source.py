@@ -3,7 +3,6 @@
 import itertools
 import time
 from collections.abc import Callable, Iterator
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,14 @@ import numpy as np
 import explorer
 from benchmarks.measure import Case, Result, checking, peak_megabytes, ratio
 from explorer.basics.arith import Array
+from explorer.basics.paths import DATA
 
 ROWS, COLUMNS, EPSILON = 4096, 1000, 1e-6
 _edits = itertools.count()
 
 
 def example(name: str, **tensors: Any) -> Case:
-    case = explorer.read_operator(str(files("explorer.data") / "operators" / name))
+    case = explorer.read_operator(DATA / "operators" / name)
     case["problem"]["tensors"] = tensors
     return case
 

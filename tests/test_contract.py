@@ -24,7 +24,7 @@ PINS = {pin["kernel"]: pin for pin in map(json.loads, (SAVED / "pins.jsonl").rea
 FUNCTIONS = {
     "plan": "case",
     "read": "path kernel tiling_key",
-    "read_operator": "path",
+    "read_operator": "path, *, include=()",
     "probe": "case ranges * trials progress",
     "read_blocks": "path rename",
     "decode_tiling": "kernel words tiling_key",
@@ -54,7 +54,7 @@ FLAGS = {
     "--golden-dump --json",
     "shrink": "--trials --output -o --json",
     "probe": "--trials --output -o --json",
-    "trace": "--tensor -t --attr -a --set -s --entry --chip --define -D --output -o --json",
+    "trace": "--tensor -t --attr -a --set -s --entry --chip --define -D --include -I --output -o --json",
     "sweep": "--json",
     "report": "--output -o",
 }

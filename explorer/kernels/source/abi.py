@@ -53,3 +53,8 @@ def flag_name(channel: int) -> str:
     pipes, number = divmod(channel, EVENT_IDS)
     source, target = divmod(pipes, PIPES.index("All"))
     return f"{PIPES[source]}_{PIPES[target]}, EVENT_ID{number}"
+
+
+# The toolkit's headers that ours replace.
+_LISTED = (CPP / "provided_includes.txt").read_text(encoding="utf-8").splitlines()
+PROVIDED_INCLUDES = frozenset(line for line in _LISTED if line and not line.startswith("#"))

@@ -14,7 +14,7 @@ from explorer.basics.quantities import finding_count
 from explorer.core.cases.document import case_json
 from explorer.kernels.source.building.diagnostics import SourceError
 from explorer.kernels.source.definition import TracedOperator
-from explorer.kernels.source.reading import case_of, files_at
+from explorer.kernels.source.reading import case_of, files_with_headers
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
 
@@ -91,6 +91,9 @@ def trace(
     defines: Annotated[
         list[str] | None, typer.Option("--define", "-D", metavar="NAME[=V]", help="A macro for the compiler.")
     ] = None,
+    include: Annotated[
+        list[Path] | None, typer.Option("--include", "-I", metavar="FOLDER", help="A folder with further headers.")
+    ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="CASE", help="Write the case here.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -99,7 +102,14 @@ def trace(
     macros = {name: value if equals else "1" for name, equals, value in (one.partition("=") for one in defines or [])}
     attrs, tiling = named_values(attributes or [], "--attr"), _tiling(named_values(settings or [], "--set"))
     try:
-        case = case_of(files_at(path), entry, chip=chip, defines=macros or None, tensors=given, attrs=attrs)
+        case = case_of(
+            files_with_headers(path, include or []),
+            entry,
+            chip=chip,
+            defines=macros or None,
+            tensors=given,
+            attrs=attrs,
+        )
         planned = plan(case | {"tiling": tiling})
     except SourceError as error:
         if error.file:

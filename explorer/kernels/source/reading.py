@@ -6,7 +6,9 @@ import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +17,16 @@ from explorer.basics.errors import CaseError, in_field, quoted
 from explorer.basics.messages import Message
 from explorer.core.cases.document import VERSION, read_file
 from explorer.hardware.chips import CHIPS, resolve_hardware
+from explorer.kernels.source.building.includes import Folder, with_included
 from explorer.kernels.source.building.project import SOURCE_SUFFIXES, Project, is_skipped
 from explorer.kernels.source.fields import Problem, relative_path
-from explorer.kernels.source.limits import MAX_FILES, MAX_SOURCE_BYTES, MAX_ZIP_BYTES, MAX_ZIP_ENTRIES
+from explorer.kernels.source.limits import (
+    MAX_FILES,
+    MAX_INCLUDE_ENTRIES,
+    MAX_SOURCE_BYTES,
+    MAX_ZIP_BYTES,
+    MAX_ZIP_ENTRIES,
+)
 from explorer.kernels.source.operator import Operator
 from explorer.kernels.source.tensors import choose_dtypes, operands_of
 from explorer.kernels.source.tracing.host_calls import default_of
@@ -114,6 +123,41 @@ def files_at(path: str | os.PathLike[str]) -> dict[str, str]:
     return source_files({name: read_file(root / name, MAX_SOURCE_BYTES, "path") for name in kept})
 
 
+def include_folder(name: str, files: Mapping[str, Callable[[], bytes]]) -> Folder:
+    """The source files among `files`, which are named by their paths below the folder `name`."""
+    with in_field("include"):
+        kept = {relative_path(f"{name}/{path}"): read for path, read in files.items() if not is_skipped(path)}
+    if not kept:
+        raise CaseError("include", Message("{name} holds no source file", name=quoted(name)))
+    return {path: lambda read=read: _text(read()) for path, read in kept.items()}  # type: ignore[misc]
+
+
+def _folder_at(root: Path) -> Folder:
+    if not root.is_dir():
+        raise CaseError("include", Message("{name} is not a folder", name=quoted(str(root))))
+    found = list(islice(root.rglob("*"), MAX_INCLUDE_ENTRIES + 1))
+    if len(found) > MAX_INCLUDE_ENTRIES:
+        reason = Message(
+            "{name} has more than {limit:,} entries, which is the limit",
+            name=quoted(root.name),
+            limit=MAX_INCLUDE_ENTRIES,
+        )
+        raise CaseError("include", reason)
+    files = {
+        file.relative_to(root).as_posix(): partial(read_file, file, MAX_SOURCE_BYTES, "include")
+        for file in found
+        if file.is_file()
+    }
+    return include_folder(root.resolve().name, files)
+
+
+def files_with_headers(path: str | os.PathLike[str], include: Iterable[str | os.PathLike[str]]) -> dict[str, str]:
+    """An earlier folder wins."""
+    files = files_at(path)
+    folders = [_folder_at(Path(root)) for root in ([include] if isinstance(include, str | os.PathLike) else include)]
+    return with_included(files, *folders)
+
+
 def case_of(
     files: Mapping[str, str], entry: str | None = None, *, chip: str | None = None, **given: Any
 ) -> dict[str, Any]:
@@ -144,6 +188,9 @@ def case_of(
     return {"version": VERSION, "kernel": "source", "hardware": {"chip": hardware.chip}, "problem": filled}
 
 
-def read_operator(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """A case for the operator in a folder, a zip or one file. Change its shapes, and give it to `plan`."""
-    return case_of(files_at(path))
+def read_operator(path: str | os.PathLike[str], *, include: Iterable[str | os.PathLike[str]] = ()) -> dict[str, Any]:
+    """A case for the operator in a folder, a zip or one file. Change its shapes, and give it to `plan`.
+
+    `include` lists folders with headers from outside the operator. The case takes in those that it needs.
+    """
+    return case_of(files_with_headers(path, include))

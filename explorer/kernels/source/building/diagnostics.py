@@ -53,7 +53,9 @@ def _advice(text: str) -> Message | None:
         )
     if missing := re.match(r"'(.+)' file not found", text):
         return Message(
-            "Add {name} to the files. If it is a header of the toolkit, it is not modelled.", name=missing[1]
+            "Add {name} to the files, or add its folder as an include folder. If it is a header of the toolkit, it is "
+            "not modelled.",
+            name=missing[1],
         )
     if unknown := _UNKNOWN_NAME.search(text):
         if "no matching" in text:

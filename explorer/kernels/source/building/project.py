@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from explorer.kernels.source.building.diagnostics import USER_ROOT
+from explorer.kernels.source.building.includes import INCLUDE, INCLUDED, included_file
 
 UNIT_SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".asc", ".cce")
 SOURCE_SUFFIXES = (*UNIT_SUFFIXES, ".h", ".hpp", ".hh", ".inc", ".inl")
@@ -40,7 +41,9 @@ class Project:
 
     @cached_property
     def _units(self) -> list[str]:
-        units = sorted(path for path in self.files if path.lower().endswith(UNIT_SUFFIXES))
+        units = sorted(
+            path for path in self.files if path.lower().endswith(UNIT_SUFFIXES) and not path.startswith(INCLUDED)
+        )
         return [path for path in units if not is_skipped(path)] or units
 
     @cached_property
@@ -87,10 +90,16 @@ class Project:
                 needed.add(path)
                 for name, macro in re.findall(r'#\s*include\s*(?:[<"]([^>"\n]+)|(\w))', self.files[path]):
                     pending += self.files if macro else by_name.get(posixpath.basename(name.replace("\\", "/")), [])
-        return tuple((path, self._as_compiled(self.files[path])) for path in sorted(needed))
+        return tuple((path, self._as_compiled(path)) for path in sorted(needed))
 
-    def _as_compiled(self, text: str) -> str:
+    def _as_compiled(self, path: str) -> str:
         """A header of tiling keys may have no guard. The vendor's macros can be repeated, but ours define a table."""
+
+        def placed(found: re.Match[str]) -> str:
+            target = included_file(found[2] or found[3], path, self.files)
+            return f'{found[1]}"{USER_ROOT}/{target}"' if target else found[0]
+
+        text = INCLUDE.sub(placed, self.files[path])
         guard = "\n\n#pragma once\n" if "ASCENDC_TPL_ARGS_DECL" in text else ""
         return _FROM_REPOSITORY.sub(self._own_include, text) + guard
 

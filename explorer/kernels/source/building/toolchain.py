@@ -21,7 +21,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from explorer.basics.messages import Message
-from explorer.kernels.source.abi import CPP
+from explorer.kernels.source.abi import CPP, PROVIDED_INCLUDES
 from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError, refusal
 from explorer.kernels.source.building.project import Files
 from explorer.kernels.source.limits import COMPILER_BYTES, COMPILER_SECONDS
@@ -148,7 +148,10 @@ class Workshop:
             {"type": "directory-remap", "name": name, "external-contents": str(path)} for name, path in roots.items()
         ]
         empty = str(CPP / "common" / "provided.h")
-        entries += [{"type": "file", "name": f"/provided/{name}", "external-contents": empty} for name in _provided()]
+        entries += [
+            {"type": "file", "name": f"/provided/{name}", "external-contents": empty}
+            for name in sorted(PROVIDED_INCLUDES)
+        ]
         real_input = (folder / "input.cpp").as_posix()
         entries.append({"type": "file", "name": real_input, "external-contents": real_input})
         overlay = {"version": 0, "use-external-names": False, "redirecting-with": "redirect-only", "roots": entries}
@@ -212,12 +215,6 @@ class Workshop:
 def workshop(files: Files = (), generated: Mapping[str, str] | None = None) -> Iterator[Workshop]:
     with tempfile.TemporaryDirectory(prefix="tiling-explorer-") as folder:
         yield Workshop(Path(folder), files, generated or {})
-
-
-@cache
-def _provided() -> list[str]:
-    lines = (CPP / "provided_includes.txt").read_text(encoding="utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
 
 
 def _built(name: str, folders: Sequence[str], build: Callable[[Workshop, str], object]) -> Path:

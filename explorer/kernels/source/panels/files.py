@@ -4,6 +4,7 @@ import base64
 import posixpath
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -14,11 +15,12 @@ from explorer.basics.messages import Message, tr
 from explorer.basics.quantities import byte_count
 from explorer.core.cases.document import VERSION
 from explorer.core.cases.presets import presets
+from explorer.kernels.source.building.includes import with_included
 from explorer.kernels.source.building.project import SOURCE_SUFFIXES
 from explorer.kernels.source.fields import relative_path
 from explorer.kernels.source.panels.component import show_component
 from explorer.kernels.source.panels.linking import files_of
-from explorer.kernels.source.reading import case_of, source_files
+from explorer.kernels.source.reading import case_of, include_folder, source_files
 from explorer.ui.state import PageState
 from explorer.ui.widgets import show_refusal
 from explorer.ui.work import turn
@@ -69,6 +71,19 @@ def _add(state: PageState, files: dict[str, str]) -> None:
         state.show(file=target, line=None)
 
 
+def _include(state: PageState, uploads: dict[str, bytes]) -> None:
+    current = files_of(state)
+    files = with_included(current, include_folder(".", {path: partial(bytes, data) for path, data in uploads.items()}))
+    if files == current:
+        raise CaseError("include", Message("that folder has no header that the operator lacks"))
+    if state.draft["problem"].get("tensors"):
+        state.edit(("problem", "files"), files)
+    else:
+        # Without these headers the form could not be filled in.
+        state.load({"version": VERSION, "kernel": state.kernel, "problem": {"files": {}}})
+        _open(state, files)
+
+
 def _keeping_refusals(action: Callable[..., None]) -> Callable[..., None]:
     def call(*arguments: Any) -> None:
         try:
@@ -79,7 +94,7 @@ def _keeping_refusals(action: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
-def _show_drop_zone(key: str, prompt: str, take: Callable[[dict[str, str]], None], anywhere: bool = False) -> None:
+def _show_drop_zone(key: str, prompt: str, take: Callable[[dict[str, bytes]], None], anywhere: bool = False) -> None:
     """With `anywhere`, it also takes what is dropped on the rest of the page."""
 
     def receive(drop: dict[str, Any]) -> None:
@@ -90,7 +105,7 @@ def _show_drop_zone(key: str, prompt: str, take: Callable[[dict[str, str]], None
                 limit=byte_count(_MOST_DROPPED_BYTES),
             )
             raise CaseError("problem.files", reason)
-        take(source_files({path: base64.b64decode(text) for path, text in drop["files"]}))
+        take({path: base64.b64decode(text) for path, text in drop["files"]})
 
     data = {
         "prompt": prompt,
@@ -120,7 +135,8 @@ def _show_paste(state: PageState) -> None:
 
 
 def _show_files(state: PageState) -> None:
-    _show_drop_zone("source-add", tr("Add or replace files"), lambda files: _add(state, files))
+    _show_drop_zone("source-add", tr("Add or replace files"), lambda files: _add(state, source_files(files)))
+    _show_drop_zone("source-include", tr("Add an include folder"), lambda files: _include(state, files))
     for number, path in enumerate(files_of(state)):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(path, width="stretch")
@@ -132,7 +148,7 @@ def show_intake(state: PageState, row: DeltaGenerator) -> None:
     with row:
         with st.container(width="stretch"):
             prompt = tr("Drop your operator here: its folder, a zip or its files")
-            _show_drop_zone("source-drop", prompt, lambda files: _open(state, files), anywhere=True)
+            _show_drop_zone("source-drop", prompt, lambda files: _open(state, source_files(files)), anywhere=True)
         with st.popover("Paste", icon=":material/content_paste:"):
             _show_paste(state)
         with (files := st.popover("Files", icon=":material/folder_open:", key="source-files", on_change="rerun")):
