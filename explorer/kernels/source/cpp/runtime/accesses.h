@@ -93,6 +93,14 @@ inline uint64_t UnknownValue(Type type) {
     }
 }
 
+// Scalars have no states. But poison that passes through one stays all ones, or a NaN.
+inline bool LooksLikePoison(Type type, uint64_t bits) {
+    const uint64_t ones = ~uint64_t{0} >> (64 - BitsOf(type));
+    if (type == Type::float16) return (bits & 0x7FFF) > 0x7C00;
+    if (type == Type::float32) return (bits & 0x7FFFFFFF) > 0x7F800000;
+    return (bits & ones) == ones;
+}
+
 inline uint64_t ReadScalar(Type type, const Place& place) {
     if (place.pool < 0) return 0;
     const Operand operand{Mode::Read, type, place, {0, BytesOf(type, 1), 1, 0, 1, 0}};
@@ -100,7 +108,7 @@ inline uint64_t ReadScalar(Type type, const Place& place) {
     uint8_t state = operand.State();
     // A word that is only partly defined is usual, as when a mask is read by the word.
     if (state == MIXED) state = running.withValues ? KNOWN : UNKNOWN;
-    if (state > UNKNOWN) ReachScalar(state);
+    if (state > UNKNOWN) ReachScalar(memories.poisonedScalar = state);
     if (state != KNOWN && !running.withValues) return UnknownValue(type);
     place.Memory().Read(place.start + place.offset, operand.box.bytes, reinterpret_cast<uint8_t*>(&bits));
     return bits;
@@ -149,7 +157,7 @@ TX_CALL(void, store)(tx::Type type, uint64_t address, uint64_t lease, uint64_t b
     Access(Mode::Write, type, place, operand.box);
     if (running.IsReplaying()) return;
     place.Memory().Write(place.start + place.offset, operand.box.bytes, reinterpret_cast<uint8_t*>(&bits));
-    operand.MarkAll(KNOWN);
+    operand.MarkAll(running.withValues && LooksLikePoison(type, bits) ? memories.poisonedScalar : KNOWN);
 }
 
 TX_CALL(uint64_t, computed_value)() {

@@ -17,6 +17,8 @@ struct Memories {
     List<GmBuffer> gm;
     Histories chip[SPACES];
     int64_t chipStrays;
+    // The state of the last undefined scalar that this core read.
+    uint8_t poisonedScalar;
     Atomic atomic;
     // What a value reads as when it is not known. A second trace with another shows whether it matters.
     uint64_t unknown;

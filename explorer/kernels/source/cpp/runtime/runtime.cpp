@@ -99,6 +99,7 @@ TX_EXPORT(begin_core) void BeginCore(int64_t core, int64_t unknown, int64_t stop
     for (GmBuffer& buffer : memories.gm) Forget(buffer.histories);
     memories.atomic = Atomic::None;
     memories.unknown = unknown;
+    memories.poisonedScalar = KNOWN;
     vectorUnit = {~uint64_t{0}, ~uint64_t{0}};
     vectorUnit.resultState = UNKNOWN;
 }
