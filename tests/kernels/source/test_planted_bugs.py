@@ -1,8 +1,10 @@
 """The example operators are clean, and each bug of tests/operators is found at its line."""
 
 import json
+import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import explorer
@@ -10,13 +12,10 @@ from explorer.kernels.source.reading import files_at
 
 ROOT = Path(__file__).parents[3]
 EXPECTED = {path.parent.name: json.loads(path.read_text()) for path in ROOT.glob("tests/operators/*/expected.json")}
-NEEDS_VALUES = "uninitialised-read", "wrong-values"
-BUGS = [
-    pytest.param(name, bug, id=f"{name}: {bug['name']}")
-    for name in sorted(EXPECTED)
-    for bug in EXPECTED[name]["bugs"]
-    if bug["kind"] not in NEEDS_VALUES
+ALL_BUGS = [
+    pytest.param(name, bug, id=f"{name}: {bug['name']}") for name in sorted(EXPECTED) for bug in EXPECTED[name]["bugs"]
 ]
+BUGS = [one for one in ALL_BUGS if one.values[1]["kind"] != "wrong-values"]
 # A count that loses bits on its way into a field is reported as that conversion.
 REPORTED_AS = {"field-range": ("field-range", "overflow")}
 
@@ -54,3 +53,24 @@ def test_a_planted_bug_is_found(name, bug):
 @pytest.mark.parametrize(("name", "bug"), [one for one in BUGS if "tensors" in one.values[1]])
 def test_the_shape_of_a_bug_is_clean_without_it(name, bug):
     assert planned(name, bug, planted=False).check() == []
+
+
+def run_and_compare(name, bug=None):
+    oracle, expected = runpy.run_path(str(ROOT / "tests" / "operators" / name / "oracle.py")), EXPECTED[name]
+    inputs = oracle["inputs"](np.random.default_rng(3), expected["tensors"])
+    run = planned(name, bug).run(inputs)
+    return run, all(
+        np.allclose(run.outputs[output].astype(float), wanted.astype(float), oracle["RTOL"], oracle["ATOL"])
+        for output, wanted in oracle["outputs"](inputs, expected["attrs"]).items()
+    )
+
+
+@pytest.mark.parametrize("name", sorted(EXPECTED))
+def test_a_sound_operator_computes_what_numpy_does(name):
+    run, matches = run_and_compare(name)
+    assert run.ok and matches
+
+
+@pytest.mark.parametrize(("name", "bug"), [one for one in ALL_BUGS if one not in BUGS])
+def test_a_bug_that_stays_in_bounds_shows_in_the_values(name, bug):
+    assert not run_and_compare(name, bug)[1]

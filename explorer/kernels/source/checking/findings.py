@@ -10,12 +10,13 @@ from explorer.core.checking.bounds import out_of_bounds
 from explorer.core.checking.writes import gaps
 from explorer.core.findings import Finding
 from explorer.hardware.chips import SIZE_FIELDS, Hardware
-from explorer.kernels.source.abi import ALLOCATE, REGION_BITS
+from explorer.kernels.source.abi import ALLOCATE, REGION_BITS, TYPES
 from explorer.kernels.source.checking.cross_core import shared_elements, skipped_meetings
 from explorer.kernels.source.checking.events import event_findings, halt_findings
 from explorer.kernels.source.checking.wraps import numbers_in, wrap_finding
 from explorer.kernels.source.launch import Launch
 from explorer.kernels.source.log import SourceLog, TraceIndex
+from explorer.kernels.source.tracing.trace import Trace
 
 # A finding, and the position of its record in the trace if it has one.
 Placed = tuple[Finding, int | None]
@@ -182,6 +183,24 @@ def _explained(finding: Finding, position: int | None, log: SourceLog, launch: L
     return finding
 
 
+def _with_sure_undefined_reads(trace: Trace, found: list[Placed]) -> list[Placed]:
+    """What lies outside a buffer is never defined, which is no fault of its own. And an integer that was not given
+    may be an index, so that the trace misses writes.
+    """
+    if any(finding.kind == "out-of-bounds" for finding, _ in found):
+        return [(finding, position) for finding, position in found if finding.kind != "uninitialised-read"]
+    reads_integers = any(one.event == "DataRead" and "float" not in TYPES[one.values[0]] for one in trace.reports)
+    if not (reads_integers or trace.chip_follows_data):
+        return found
+    doubt = Message("This may be false, because the kernel reads data that was not given. Give its values, or run it.")
+    return [
+        (replace(one, severity="warning", message=sentences(one.message, doubt)), position)
+        if one.kind == "uninitialised-read"
+        else (one, position)
+        for one, position in found
+    ]
+
+
 def _merged(found: Iterable[Placed]) -> list[Placed]:
     """One finding for each cause and line."""
     by_cause: dict[object, list[Placed]] = {}
@@ -217,9 +236,7 @@ def _merged(found: Iterable[Placed]) -> list[Placed]:
 def find_all(log: SourceLog, launch: Launch, hardware: Hardware) -> list[Placed]:
     index, trace = log.index, log.index.trace
     found: list[Placed] = [*_bounds(log), *event_findings(index), *((one, None) for one in halt_findings(index))]
-    if any(finding.kind == "out-of-bounds" for finding, _ in found):
-        # What lies outside a buffer is never defined, and that is no fault of its own.
-        found = [(finding, position) for finding, position in found if finding.kind != "uninitialised-read"]
+    found = _with_sure_undefined_reads(trace, found)
     if trace.is_whole and not trace.gm_follows_data:
         found += skipped_meetings(index)
         if not any(report.event == "CrossCoreFlag" for report in trace.reports):

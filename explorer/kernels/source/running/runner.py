@@ -12,6 +12,7 @@ from explorer.core.running.machine import Progress
 from explorer.core.running.result import Tensors
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES
+from explorer.kernels.source.abi import READ
 from explorer.kernels.source.building.diagnostics import SourceError
 from explorer.kernels.source.checking.events import fault_of
 from explorer.kernels.source.definition import TracedOperator
@@ -63,8 +64,14 @@ class SourceRunner(Runner[TracedOperator]):
         return {
             declared.name: tensor
             for number, declared, tensor in self._tensors("input", "output")
-            if declared.is_in_place or self.definition.log.index.gm_buffers[number].role == "input"
+            if declared.role == "input" or declared.is_in_place or (not declared.role and self._is_read_first(number))
         }
+
+    def _is_read_first(self, number: int) -> bool:
+        """Also true for a buffer that is never touched."""
+        shapes = self.definition.trace.shapes
+        own = shapes[self.definition.trace.in_gm & (shapes["pool"] == number)]
+        return not len(own) or own["mode"][own["first"].argmin()] == READ
 
     def seeded_input(self, name: str, tensor: Tensor, rng: np.random.Generator) -> Array:
         contents = next(buffer.contents for buffer in self.definition.launch.buffers if buffer.name == name)

@@ -58,6 +58,10 @@ struct Padding {
     uint64_t bits;
 };
 
+// The register that DataCopyPad fills its padding from. `isPad` sets it too.
+inline Padding paddingRegister;
+inline void SetPadding(uint64_t bits) { paddingRegister = {0, true, bits}; }
+
 inline void Copy(Type type, const Side& target, const Side& source, int64_t count, const Padding& padding = {}) {
     Strided(Mode::Read, type, source.at, source.bytes, count, source.pitch, source.inGm ? 1 : BLOCK_BYTES);
     Strided(Mode::Write, type, target.at, target.bytes, count, target.pitch, target.inGm ? 1 : BLOCK_BYTES);
@@ -111,9 +115,11 @@ void CopyPaddedIn(const Pointer& target, const Pointer& source, const Params& pa
     const uint64_t bits = std::is_same_v<PadParams, AscendC::DataCopyPadParams>
                               ? ToBits(padding.paddingValue)
                               : ToBits(static_cast<T>(padding.paddingValue));
+    if (padding.isPad) SetPadding(bits);
     Copy(TYPE<T>, {target, filled, filled + params.dstStride * BLOCK_BYTES, false},
          {source, bytes, bytes + params.srcStride, true}, params.blockCount,
-         {static_cast<int64_t>(padding.leftPadding * sizeof(T)), padding.isPad && added > 0, bits});
+         {static_cast<int64_t>(padding.leftPadding * sizeof(T)), paddingRegister.isFilled && added > 0,
+          paddingRegister.bits});
 }
 
 template <typename T, typename Params>

@@ -42,7 +42,7 @@ inline int64_t get_block_num() { return tx::launch.cores; }
 inline void set_mask_count() { AscendC::SetMaskCount(); }
 inline void set_mask_norm() { AscendC::SetMaskNorm(); }
 inline void set_vector_mask(uint64_t high, uint64_t low) { tx::SetMaskRegister(high, low); }
-inline void set_mov_pad_val(uint64_t bits) {}
+inline void set_mov_pad_val(uint64_t bits) { tx::SetPadding(bits); }
 inline int64_t get_rsvd_cnt() { return tx::keptByLastReduce; }
 inline void set_cmpmask(const void* bits, TX_HERE) {
     AscendC::SetCmpMask(tx::InUb(static_cast<const uint8_t*>(bits), here), here);

@@ -93,10 +93,12 @@ TX_FILL_GM(InitGlobalMemory)
 TX_FILL_GM(InitOutput)
 
 inline void DisableDmaAtomic() { SetAtomicNone(); }
-// These change values, not footprints.
+// An atomic write has the type of its tensor.
 template <typename T>
 void SetAtomicType() {}
 template <typename T, TPosition position = TPosition::MAX>
-void SetPadValue(T value) {}
+void SetPadValue(T value) {
+    tx::SetPadding(tx::ToBits(value));
+}
 
 }  // namespace AscendC

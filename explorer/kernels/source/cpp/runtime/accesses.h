@@ -75,7 +75,7 @@ inline void AddSpan(Mode mode, Type type, const Place& place, const Box& box) {
 }
 
 inline uint64_t UnknownValue(Type type) {
-    Tell(Event::DataRead);
+    Tell(Event::DataRead, static_cast<int64_t>(type));
     if (memories.unknown == 0) return 0;
     switch (type) {  // the number 3
         case Type::float16:

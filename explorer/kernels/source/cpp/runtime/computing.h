@@ -95,7 +95,11 @@ inline uint8_t Worst(const uint8_t* states, int64_t count) {
 }
 
 // The states of a target under any rule but Custom.
-inline void DeriveStates(Rule rule, const Computation& c, const Values& target) {
+inline void DeriveStates(const Arithmetic& operation, const Computation& c, const Values& target) {
+    const Rule rule = operation.rule;
+    // Bit logic keeps the bytes of an element apart. Kernels use that to treat pairs of int8 as int16.
+    const Op op = static_cast<Op>(&operation - arithmetic);
+    const bool isBytewise = op == Op::Move || op == Op::Not || op == Op::And || op == Op::Or;
     Fill(target.states, KNOWN, target.size);
     for (int number = 0; number < c.sourceCount; ++number) {
         const Values& source = c.sources[number];
@@ -103,11 +107,13 @@ inline void DeriveStates(Rule rule, const Computation& c, const Values& target) 
         const int64_t groups = Most<int64_t>(CeilDiv(source.size, Most<int64_t>(group, 1)), 1);
         for (int64_t at = 0; at < source.size;) {
             const int64_t run = SameUpTo(source.states + at, source.size - at, source.states[at]);
-            const int64_t bits = BitsOf(source.type), part = target.size / groups;
+            const int64_t bits = isBytewise ? 8 : BitsOf(source.type),
+                          targetBits = isBytewise ? 8 : BitsOf(target.type);
+            const int64_t part = target.size / groups;
             const bool isLanewise = rule == Rule::Lanewise;
-            const int64_t from = isLanewise ? at * 8 / bits * BitsOf(target.type) / 8 : at / group * part;
+            const int64_t from = isLanewise ? at * 8 / bits * targetBits / 8 : at / group * part;
             const int64_t to =
-                isLanewise ? BytesOf(target.type, CeilDiv((at + run) * 8, bits)) : CeilDiv(at + run, group) * part;
+                isLanewise ? CeilDiv(CeilDiv((at + run) * 8, bits) * targetBits, 8) : CeilDiv(at + run, group) * part;
             const uint8_t state = isLanewise ? source.states[at] : Folded(source.states[at]);
             for (int64_t i = from, stop = state ? Least(to, target.size) : 0; i < stop; ++i) {
                 target.states[i] = Most(target.states[i], state);
@@ -149,7 +155,7 @@ inline void Apply(const Arithmetic& operation, Computation& c, int64_t repeat, u
     bool isNeeded = running.withValues || !withStates || isCustom;
     for (int number = 0; withStates && !isCustom && number < c.targetCount; ++number) {
         const Values& target = c.targets[number];
-        DeriveStates(operation.rule, c, target);
+        DeriveStates(operation, c, target);
         for (int64_t at = 0; at < target.size && !isNeeded;
              at += SameUpTo(target.states + at, target.size - at, target.states[at])) {
             isNeeded = target.states[at] == KNOWN;
