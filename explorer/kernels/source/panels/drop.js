@@ -49,8 +49,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
     target.addEventListener(type, function listener(event) {
       if (!zone.isConnected) return target.removeEventListener(type, listener);
       zone.classList.remove("over");
-      // Another zone or an upload field may have taken the event, and dragged text is no file.
-      if (event.defaultPrevented || !event.dataTransfer.types.includes("Files")) return;
+      // Another zone or an upload field keeps what is dropped on it, and dragged text is no file.
+      const field = event.target.closest?.(":has(> input[type=file])") ?? zone;
+      if (field !== zone || !event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       handle(event);
     });

@@ -45,7 +45,7 @@ def _with_shapes_only(case: dict[str, Any]) -> dict[str, Any]:
 def _open(state: PageState, files: dict[str, str]) -> None:
     """New files for the visitor's own operator keep the entries. Any other operator starts from its source."""
     current, functions = files_of(state), _kernel_functions(files)
-    if current and all(preset.case["problem"]["files"] != current for preset in presets(state.kernel).values()):
+    if current and all(preset.case != state.draft for preset in presets(state.kernel).values()):
         if not any("__global__" in text for text in files.values()):
             _add(state, files)
             return
