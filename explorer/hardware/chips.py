@@ -19,6 +19,8 @@ CHIPS: dict[str, dict[str, int]] = {
     for row in csv.DictReader((DATA / "chips.csv").read_text(encoding="utf-8").splitlines())
 }
 SIZE_FIELDS = {"UB": "ubSize", "L1": "l1Size", "L0A": "l0aSize", "L0B": "l0bSize", "L0C": "l0cSize"}
+# The bias table and the buffer of Fixpipe's scales, in bytes by architecture. A case cannot change them.
+TABLE_SIZES = {"BT": {2201: 1024, 3510: 4096}, "FB": {2201: 2048, 3510: 4096}}
 
 
 def _chip_name(value: object) -> str:
@@ -57,7 +59,7 @@ class Hardware:
     l2Size: int
 
     def capacity(self, space: str) -> int:
-        return getattr(self, SIZE_FIELDS[space])
+        return TABLE_SIZES[space].get(self.arch, 0) if space in TABLE_SIZES else getattr(self, SIZE_FIELDS[space])
 
 
 def resolve_hardware(fields: Mapping[str, Any], default_chip: str, as_host_sees_it: bool) -> Hardware:

@@ -11,7 +11,7 @@ from explorer.basics.limits import MAX_ELEMENTS
 from explorer.basics.messages import Message, verbatim
 from explorer.hardware.dtypes import DTYPES, DType
 
-START_ALIGNMENT = {"GM": 1, "UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 1024}
+START_ALIGNMENT = {"GM": 1, "UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 1024, "BT": 64, "FB": 128}
 
 
 @dataclass(frozen=True)

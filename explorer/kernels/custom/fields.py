@@ -12,11 +12,11 @@ from explorer.basics.fields import Flag, Int, Section, form_field, one_of
 from explorer.basics.limits import MAX_FORMULAS
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
-from explorer.core.accesses.buffers import START_ALIGNMENT
 from explorer.core.formula.listing import MAX_LISTING_LENGTH
+from explorer.hardware.chips import SIZE_FIELDS
 from explorer.hardware.dtypes import DTypeName
 
-SPACES = tuple(START_ALIGNMENT)
+SPACES = ("GM", *SIZE_FIELDS)
 MODES = ("read", "write", "accumulate")
 MAX_AXES = 8
 MAX_BUFFERS = MAX_ACCESSES = 64

@@ -105,6 +105,7 @@ def _template_arguments(recipe: Recipe) -> Iterator[str]:
 def _unit(recipe: Recipe) -> str:
     entry = recipe.entry
     lines = [*define_lines(recipe.defines), '#include "/tracing/kernel/chip_sizes.h"']
+    lines.append("TX_EXPORT(tx_last_copy) void TxLastCopy() { tx::AnswerLastCopy(); }")
     lines += [struct.declaration() for struct in recipe.generated]
     if recipe.platform:
         lines.append(f"fe::PlatFormInfos tx::platform{{{', '.join(map(str, recipe.platform))}}};")

@@ -9,7 +9,7 @@ from explorer.basics.messages import Message, sentences
 from explorer.core.checking.bounds import out_of_bounds
 from explorer.core.checking.writes import gaps
 from explorer.core.findings import Finding
-from explorer.hardware.chips import SIZE_FIELDS, Hardware
+from explorer.hardware.chips import SIZE_FIELDS, TABLE_SIZES, Hardware
 from explorer.kernels.source.abi import ALLOCATE, REGION_BITS, TYPES
 from explorer.kernels.source.checking.cross_core import shared_elements, skipped_meetings
 from explorer.kernels.source.checking.events import event_findings, halt_findings
@@ -34,8 +34,8 @@ def pools_of(index: TraceIndex, core: int) -> list[int]:
 def _capacity(index: TraceIndex, hardware: Hardware) -> Iterator[Placed]:
     trace, buffers = index.trace, index.chip_buffers
     allocations = trace.shapes[trace.shapes["mode"] == ALLOCATE]
-    for space, size_field in SIZE_FIELDS.items():
-        capacity = hardware.capacity(space)
+    for space in (*SIZE_FIELDS, *TABLE_SIZES):
+        capacity, size_field = hardware.capacity(space), SIZE_FIELDS.get(space)
         beyond = [
             row for row in allocations if buffers[row["pool"]].space == space and buffers[row["pool"]].end > capacity
         ]

@@ -143,6 +143,8 @@ TX_CALL(int32_t, free_count)(int32_t pool);
 TX_CALL(void, set_flag)(tx::Pipe from, tx::Pipe to, int32_t id);
 TX_CALL(void, wait_flag)(tx::Pipe from, tx::Pipe to, int32_t id);
 TX_CALL(void, barrier)(tx::Pipe pipe);
+// The hardware makes the current instruction wait for what another pipe was given before it.
+TX_CALL(void, follow)(tx::Pipe pipe);
 TX_CALL(void, sync_all)();
 
 // An event at the current instruction. `text` is a string or null. A fatal one ends the core.

@@ -43,6 +43,16 @@ enum class Op : int32_t {
     Cast,
     // The parameter is the number of elements in a group. 0 is all of them, and -1 those of one repeat.
     Sum,
+    // The cube. Restrip cuts a matrix into strips of another width, and converts it to the target's type. A side has
+    // its whole strips in one operand, and a narrower last strip in another. The parameters: columns, the source's
+    // width, the target's width, and flags. The scale is the scalar, or a last source with an entry per column.
+    Restrip,
+    // Transposes each square of whole fractals.
+    TransposeSquares,
+    // The parameters are the words of an ImageWindow, and the scalar is the padding.
+    ImageToColumns,
+    // The parameters: m, n, k and an Addend.
+    Mmad,
     Count
 };
 

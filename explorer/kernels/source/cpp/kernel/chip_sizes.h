@@ -1,6 +1,8 @@
 // What differs between chips. The precompiled header serves every chip, so each build includes this after it.
 #pragma once
 
+constexpr int32_t tx::ARCH = __NPU_ARCH__;
+
 namespace AscendC {
 
 constexpr uint32_t TOTAL_UB_SIZE = (__NPU_ARCH__ == 2201 ? 192 : __NPU_ARCH__ == 2002 ? 256 : 248) * 1024;

@@ -68,24 +68,43 @@ inline void Copy(Type type, const Side& target, const Side& source, int64_t coun
     tx_compute(Op::Copy, static_cast<int32_t>(type), padding.bits, padding.bytesBefore, padding.isFilled, 0, 0);
 }
 
-constexpr Pipe PipeOfCopy(bool toGm, bool fromGm) { return toGm ? Pipe::MTE3 : fromGm ? Pipe::MTE2 : Pipe::V; }
+// The memory that an on-chip address lies in. A tensor that was never allocated counts as in UB.
+inline Space SpaceAt(const Pointer& at) {
+    const uint64_t region = at.address >> REGION_BITS;
+    return region > CHIP_REGION ? static_cast<Space>(region - CHIP_REGION) : Space::UB;
+}
+
+inline void BeginCopy(const Pointer& target, bool toGm, const Pointer& source, bool fromGm, const Here& here) {
+    const Space to = SpaceAt(target), from = SpaceAt(source);
+    if (from == Space::L0C) Unsupported("DataCopy", here);
+    const Pipe onChip = to == Space::FB     ? Pipe::FIX
+                        : from == Space::L1 ? Pipe::MTE1
+                        : to == Space::L1   ? Pipe::MTE3
+                                            : Pipe::V;
+    Begin("DataCopy", toGm ? Pipe::MTE3 : fromGm ? Pipe::MTE2 : onChip, here);
+}
+
+// The bytes that blockLen and dstStride count. They are more in the bias table and in Fixpipe's buffer.
+inline int64_t BurstUnit(const Pointer& target) {
+    return SpaceAt(target) == Space::BT ? 64 : SpaceAt(target) == Space::FB ? 128 : BLOCK_BYTES;
+}
 
 inline void CopyBlocks(Type type, const Pointer& target, bool toGm, const Pointer& source, bool fromGm,
                        const AscendC::DataCopyParams& params, const Here& here) {
-    Begin("DataCopy", PipeOfCopy(toGm, fromGm), here);
+    BeginCopy(target, toGm, source, fromGm, here);
     CheckField("blockCount", params.blockCount, 0, 4095);
     Uses(params.blockLen);
     Uses(params.srcStride);
     Uses(params.dstStride);
-    const int64_t bytes = params.blockLen * BLOCK_BYTES;
-    Copy(type, {target, bytes, bytes + params.dstStride * BLOCK_BYTES, toGm},
+    const int64_t unit = BurstUnit(target), bytes = params.blockLen * unit;
+    Copy(type, {target, bytes, bytes + params.dstStride * unit, toGm},
          {source, bytes, bytes + params.srcStride * BLOCK_BYTES, fromGm}, params.blockCount);
 }
 
 // The count is rounded down to whole 32-byte blocks.
 inline void CopyCount(Type type, const Pointer& target, bool toGm, const Pointer& source, bool fromGm, int64_t count,
                       const Here& here) {
-    Begin("DataCopy", PipeOfCopy(toGm, fromGm), here);
+    BeginCopy(target, toGm, source, fromGm, here);
     const int64_t asked = count * BitsOf(type) / 8, bytes = asked / BLOCK_BYTES * BLOCK_BYTES;
     CheckField("count", count, 0, 65535 * BLOCK_BYTES * 8 / BitsOf(type));
     if (bytes != asked)

@@ -9,7 +9,7 @@ using AscendC::TPosition;
 // The pipe that fills a queue's buffers, and the one that empties them.
 constexpr Pipe ProducerOf(TPosition from, TPosition to) {
     if (from == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT)) return Pipe::MTE2;
-    if (SpaceOf(from) == Space::L1) return Pipe::MTE1;
+    if (SpaceOf(from) == Space::L1) return SpaceOf(to) == Space::FB ? Pipe::FIX : Pipe::MTE1;
     if (SpaceOf(from) == Space::L0C) return Pipe::M;
     return SpaceOf(to) == Space::L1 ? Pipe::MTE3 : Pipe::V;
 }

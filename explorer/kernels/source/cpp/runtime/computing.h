@@ -1,6 +1,7 @@
 // Carrying out an instruction: its states always, and its values wherever they can be known.
 #pragma once
 #include "arithmetic/casts.h"
+#include "arithmetic/cube.h"
 #include "arithmetic/elementwise.h"
 #include "arithmetic/reductions.h"
 

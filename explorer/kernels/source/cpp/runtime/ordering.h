@@ -186,6 +186,11 @@ TX_CALL(void, barrier)(tx::Pipe pipe) {
     tx::RecordFlag(tx::Mode::Barrier, 0, pipe);
 }
 
+TX_CALL(void, follow)(tx::Pipe pipe) {
+    using namespace tx;
+    if (pipe >= Pipe::S && pipe < Pipe::All) ClockOf(recording.pipe).Merge(ClockOf(pipe));
+}
+
 TX_CALL(void, sync_all)() {
     tx::FinishAllPipes();
     tx::RecordFlag(tx::Mode::Barrier, 1, tx::Pipe::All);
