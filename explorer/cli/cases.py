@@ -12,7 +12,7 @@ from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.basics.messages import Message, Series
 from explorer.basics.quantities import finding_count
 from explorer.cli.common import CaseFile, app, has_error
-from explorer.core.running.arrays import load_npy, npy_bytes
+from explorer.core.running.arrays import load_input, npy_bytes
 from explorer.planning.registry import plan
 
 
@@ -54,7 +54,9 @@ def run(
     case: CaseFile,
     inputs: Annotated[
         list[str] | None,
-        typer.Option("--input", "-i", metavar="NAME=FILE.npy", help="An input tensor. Those not given are seeded."),
+        typer.Option(
+            "--input", "-i", metavar="NAME=FILE", help="An input, as .npy or raw .bin. The others are seeded."
+        ),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write NAME.npy here.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Selects the random inputs.")] = 0,
@@ -62,20 +64,16 @@ def run(
     >> 20,
     as_json: AsJson = False,
 ) -> None:
-    """Run a case and compare its outputs with the reference."""
+    """Run a case and compare its outputs with the reference. A source case has no reference."""
     planned = plan(case)
     arrays = {}
     for entry in inputs or []:
         name, path = entry.split("=", 1) if "=" in entry else (Path(entry).stem, entry)
-        arrays[name.strip()] = load_npy(path, f"inputs.{name}")
+        arrays[name.strip()] = load_input(path, f"inputs.{name}")
     result = planned.run(arrays, seed=seed, memory_limit=memory_limit << 20)
     for name, tensor in result.outputs.items() if output else ():
         write_file(Path(output or "", f"{name}.npy"), npy_bytes(tensor), "--output")
     findings = planned.check()
-    details = {
-        "mismatches": {name: int(mask.sum()) for name, mask in result.mismatches.items()},
-        "strays": result.out_of_bounds_counts,
-        "notes": result.notes,
-        "findings": [asdict(finding) for finding in findings],
-    }
-    finish(result.ok and not has_error(findings), as_json, details, [*result.notes, *result.summary(), *findings])
+    details = result.details() | {"findings": [asdict(finding) for finding in findings]}
+    lines = [*result.transcript(), *result.notes, *result.summary(), *findings]
+    finish(result.ok and not has_error(findings), as_json, details, lines)

@@ -53,4 +53,6 @@ def tensors(
         "summary": found.summary(),
         "notes": found.notes,
     }
+    if found.lines:
+        result["lines"] = found.lines
     finish(found.ok, as_json, result, [*found.summary(), *found.notes])

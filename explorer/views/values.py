@@ -12,6 +12,9 @@ from explorer.views.grid import Grid, Window
 
 _SIDE = 96
 _POISON = canvas.Category("NaN or infinite (poison)", "#ff00cc")
+_UNDEFINED = canvas.Category("poison", "#ff00cc")
+_NOT_FINITE = canvas.Category("NaN or infinite", "#ff9900")
+_CLEAR = canvas.Category("", "rgba(0,0,0,0)")
 
 
 def shared_range(reference: Array) -> tuple[float, float]:
@@ -28,8 +31,12 @@ def value_map(
     limits: tuple[float, float],
     zoom: Window | None = None,
     height: int = 330,
+    undefined: Mask | None = None,
 ) -> go.Figure:
-    """Each cell shows its first element, or poison if any of its elements is not finite."""
+    """Each cell shows its first element, or poison if any of its elements is not finite.
+
+    A run that knows which elements are `undefined` has them told apart from a NaN that it computed.
+    """
     window = Window.of(buffer, zoom)
     grid = Grid.even(window, _SIDE)
     matrix = tensor.reshape(buffer.rows, buffer.columns)
@@ -49,8 +56,12 @@ def value_map(
     )
     with np.errstate(invalid="ignore"):
         poisoned = grid.reduced(~np.isfinite(matrix), np.logical_or)
-    if poisoned.any():
-        canvas.add_categories(figure, grid, poisoned.astype(np.uint8), (canvas.Category("", "rgba(0,0,0,0)"), _POISON))
+    kinds, categories = poisoned.astype(np.uint8), [_CLEAR, _POISON]
+    if undefined is not None:
+        kinds[grid.reduced(undefined.reshape(matrix.shape), np.logical_or)] = 2
+        categories = [_CLEAR, _NOT_FINITE, _UNDEFINED]
+    if kinds.any():
+        canvas.add_categories(figure, grid, kinds, categories)
     return figure
 
 

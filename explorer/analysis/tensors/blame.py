@@ -1,7 +1,9 @@
 """Where the wrong elements lie: along each axis, and in which blocks of the plan."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,10 +15,29 @@ from explorer.basics.quantities import BLOCK
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.log import AccessLog
+from explorer.core.accesses.records import Cause, Records
 
 COLUMNS = ["core", "step", "tail", "written", "wrong"]
 _LISTED_RUNS = 6
+_LISTED_LINES = 6
 _CLAIMED = 2
+
+
+class Blame(NamedTuple):
+    """`lines` counts the writes of wrong elements by line of source, where the plan comes from source code."""
+
+    blocks: pd.DataFrame
+    lines: Counter[Cause]
+    sentences: list[Message]
+
+
+def line_of(records: Records) -> Cause | None:
+    cause = records.cause(0) if len(records.core) else None
+    return Cause(file=cause.file, line=cause.line, call=cause.call) if cause and cause.file else None
+
+
+def line_name(cause: Cause) -> Message:
+    return Message("{call} at {file}:{line}", call=cause.call, file=cause.file, line=cause.line)
 
 
 def runs_of(chosen: Mask) -> Message:
@@ -77,25 +98,28 @@ def _addresses(boxes: Boxes) -> Iterator[tuple[Column, Column]]:
                 yield boxes.row[batch], boxes.offset[batch, None] + pattern
 
 
-def blame(log: AccessLog, buffer: Buffer, wrong: Mask) -> tuple[pd.DataFrame, list[Message]]:
+def blame(log: AccessLog, buffer: Buffer, wrong: Mask) -> Blame:
     """The blocks that write a wrong element, and the same in words. An element counts for each of its writers."""
-    writes = [log.boxes_by_row([records]) for records in log.writes_to(buffer.name)]
-    groups = [boxes.touching(0, buffer.size) for boxes in writes]
+    writes = log.writes_to(buffer.name)
+    groups = [log.boxes_by_row([records]).touching(0, buffer.size) for records in writes]
+    lines = Counter[Cause]()
     if sum(boxes.sizes().sum() for boxes in groups) > 8 * buffer.size + 2**26:
         reason = Message(
             "They are not traced to blocks: the plan writes {name} more than 8 times over.", name=buffer.name
         )
-        return pd.DataFrame(columns=COLUMNS), [reason]
+        return Blame(pd.DataFrame(columns=COLUMNS), lines, [reason])
     written, hits = np.zeros((2, log.blocks.table.rows), np.int64)
     # The mask itself records which elements have a writer, which saves a second one of the tensor's size.
     marks = wrong.reshape(-1).view(np.uint8)
-    for boxes in filter(len, groups):
-        for rows, addresses in _addresses(boxes):
+    for line, boxes in zip(map(line_of, writes), groups, strict=True):
+        for rows, addresses in _addresses(boxes) if len(boxes) else ():
             inside = (addresses >= 0) & (addresses < marks.size)
             hit = inside & (marks.take(addresses, mode="clip") != 0)
             np.add.at(written, rows, np.count_nonzero(inside, axis=1))
             np.add.at(hits, rows, np.count_nonzero(hit, axis=1))
             marks[addresses[hit]] = _CLAIMED
+            if line and hit.any():
+                lines[line] += int(np.count_nonzero(hit))
     unclaimed = sum(np.count_nonzero(marks[at : at + STRETCH] == 1) for at in range(0, marks.size, STRETCH))
     np.minimum(marks, 1, out=marks)
 
@@ -105,7 +129,18 @@ def blame(log: AccessLog, buffer: Buffer, wrong: Mask) -> tuple[pd.DataFrame, li
     sentences = list(_sentences(writers, faulty)) if len(faulty) else []
     if unclaimed:
         sentences.append(Message("No block of this plan writes {count:,} of the wrong elements.", count=unclaimed))
-    return faulty, sentences
+    for line, count in lines.most_common(_LISTED_LINES):
+        sentences.append(
+            Plural(
+                "{line} writes a wrong element {count:,} time.",
+                "{line} writes a wrong element {count:,} times.",
+                count,
+                line=line_name(line),
+            )
+        )
+    if len(lines) > _LISTED_LINES:
+        sentences.append(Message("Other lines that write wrong elements: {count:,}.", count=len(lines) - _LISTED_LINES))
+    return Blame(faulty, lines, sentences)
 
 
 def _sentences(writers: pd.DataFrame, faulty: pd.DataFrame) -> Iterator[Message]:

@@ -25,7 +25,9 @@ from explorer.readers.tensors.files import TensorSource
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Public: `ok`, `compared`, `wrong`, `first`, `mismatches`, `blocks`, `explanations`, `notes` and `summary`."""
+    """Public: `ok`, `compared`, `wrong`, `first`, `mismatches`, `blocks`, `lines`, `explanations`, `notes` and
+    `summary`.
+    """
 
     compared: int
     wrong: int
@@ -38,6 +40,7 @@ class Comparison:
     absent: Mask | None = field(repr=False)
     buffer: Buffer = field(repr=False)
     pair: Pair = field(repr=False)
+    lines: list[dict[str, Any]] = field(repr=False)
 
     @property
     def ok(self) -> bool:
@@ -116,15 +119,22 @@ def compare_tensors(
 
     wrong, mismatches = int(np.count_nonzero(mask)), mask.reshape(buffer.shape)
     blocks, readings, observations = pd.DataFrame(columns=COLUMNS), [], []
+    lines = []
     if wrong:
         sample = spread_sample(mask, wrong)
         readings = explanations(pair, sample, wrong, compared)
         observations = [extent_sentence(mismatches)]
         if not plan.kernel.bare_matrix:
-            blocks, sentences = blame(plan.log, buffer, mask)
+            blocks, counts, sentences = blame(plan.log, buffer, mask)
+            lines = [
+                {"file": cause.file, "line": cause.line, "call": cause.call, "wrong": count}
+                for cause, count in counts.most_common()
+            ]
             observations += sentences
         if not readings:  # misread values only look like zeros or like stale memory
             observations += error_patterns(pair, mask, wrong, special, sample)
             observations.append(Message("No other layout, C0, pitch or 16-bit float type explains the dump."))
     first = int(mask.argmax()) if wrong else None
-    return Comparison(compared, wrong, first, readings, notes, mismatches, blocks, observations, absent, buffer, pair)
+    return Comparison(
+        compared, wrong, first, readings, notes, mismatches, blocks, observations, absent, buffer, pair, lines
+    )

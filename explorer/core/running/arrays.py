@@ -2,6 +2,7 @@
 
 import io
 import os
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -23,6 +24,16 @@ def load_npy(source: str | os.PathLike[str] | BinaryIO, field: str) -> Array:
     except Exception as fault:
         reason = Message("is not a .npy file of plain numbers ({cause})", cause=str(fault)[:120])
         raise CaseError(field, reason) from None
+
+
+def load_input(path: str, field: str, data: bytes | None = None) -> Array | bytes:
+    """A .bin file is raw bytes, and any other is .npy. With `data`, `path` is only the name of an upload."""
+    if Path(path).suffix.lower() != ".bin":
+        return load_npy(path if data is None else io.BytesIO(data), field)
+    try:
+        return Path(path).read_bytes() if data is None else data
+    except OSError as fault:
+        raise CaseError(field, Message("cannot be read: {cause}", cause=fault.strerror)) from None
 
 
 def npy_bytes(array: Array) -> bytes:

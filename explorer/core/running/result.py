@@ -89,6 +89,15 @@ class Run:
             lines.append(Message("Accesses that left {name}: {count:,}.", name=name, count=count))
         return lines
 
+    def details(self) -> dict[str, Any]:
+        """The result as JSON data."""
+        counts = {name: int(mask.sum()) for name, mask in self.mismatches.items()}
+        return {"mismatches": counts, "strays": self.out_of_bounds_counts, "notes": self.notes}
+
+    def transcript(self) -> list[Message]:
+        """What the kernel printed."""
+        return []
+
     def _match(self, name: str) -> Message:
         tolerance, size = self.tolerances[name], self.mismatches[name].size
         if tolerance == Tolerance():

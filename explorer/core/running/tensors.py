@@ -9,7 +9,7 @@ import numpy as np
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Plural
-from explorer.core.running.arrays import holds_bit_patterns, in_native_order
+from explorer.core.running.arrays import from_raw, holds_bit_patterns, in_native_order
 from explorer.core.running.memory import POISON_BYTE
 from explorer.hardware.dtypes import DTYPES, DType
 
@@ -42,6 +42,9 @@ class Tensor:
     def accept(self, name: str, given: object, notes: list[Message]) -> Array:
         """The user's array in this tensor's dtype. A conversion that changes its meaning is added to `notes`."""
         field, wanted = f"inputs.{name}", self.dtype
+        if isinstance(given, bytes):
+            notes.append(Message("{name} was read as raw {dtype} values.", name=name, dtype=wanted.name))
+            return self._from_raw(given, field)
         try:
             array = np.asarray(given)
         except ValueError:
@@ -72,6 +75,19 @@ class Tensor:
         if not lossless:
             notes.append(_loss(name, array, converted))
         return converted
+
+    def _from_raw(self, data: bytes, field: str) -> Array:
+        count = math.prod(self.shape)
+        if len(data) != (needed := (count * min(self.dtype.bits, 8) * self.dtype.size + 7) // 8):
+            reason = Message(
+                "has {size:,} bytes; {dtype} {shape} needs {needed:,}",
+                size=len(data),
+                dtype=self.dtype_name,
+                shape=list(self.shape),
+                needed=needed,
+            )
+            raise CaseError(field, reason)
+        return from_raw(data, self.dtype, field)[:count].reshape(self.shape)
 
 
 def _loss(name: str, given: Array, converted: Array) -> Message:

@@ -1,6 +1,6 @@
 """A traced operator in a few words and numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 import numpy as np
@@ -70,3 +70,17 @@ def cores_in_words(traced: TracedOperator, output: Buffer) -> Message:
         shares.append(_share(first, last, count))
         first = last + 1
     return Message("Written to {name} by {shares}.", name=output.name, shares=Series("; ", shares))
+
+
+def prints_by_core(printed: Mapping[int, str], host: str = "") -> list[Message]:
+    """Each text under its heading. Neighbouring cores that print the same are listed once."""
+    parts = [(Message("The host function"), host)]
+    for (text, _), group in groupby(enumerate(sorted(printed.items())), lambda one: (one[1][1], one[1][0] - one[0])):
+        first, *others = (core for _, (core, _) in group)
+        title = (
+            Message("Cores {first}–{last}", first=first, last=others[-1])
+            if others
+            else Message("Core {core}", core=first)
+        )
+        parts.append((title, text))
+    return [Message("── {title} ──\n{text}", title=title, text=text.rstrip()) for title, text in parts if text]

@@ -1,6 +1,5 @@
 """The Run tab: real data through the plan's accesses, against the reference."""
 
-import io
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -12,7 +11,7 @@ from explorer.basics.errors import CaseError, in_field
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.basics.messages import Message, Series, tr
 from explorer.basics.parsing import parse_int
-from explorer.core.running.arrays import load_npy, npy_bytes
+from explorer.core.running.arrays import load_input, npy_bytes
 from explorer.core.running.result import Run
 from explorer.ui.page import Page
 from explorer.ui.panels.footprints import output_choice, show_lookup
@@ -30,28 +29,37 @@ def _upload_key(page: Page[Any], name: str) -> str:
     return f"{page.plan.kernel.name}-input-{name}"
 
 
-def _input_files(page: Page[Any]) -> dict[str, HeldFile]:
+def input_files(page: Page[Any]) -> dict[str, HeldFile]:
     names = page.plan.runner.input_tensors() if page.plan.runner else ()
     return {name: file for name in names if (file := held_file(_upload_key(page, name)))}
 
 
-def _run_inputs(page: Page[Any]) -> object:
-    return page.plan.clean_case, {name: file.digest for name, file in _input_files(page).items()}
+def run_inputs(page: Page[Any]) -> object:
+    """All that a run's result depends on."""
+    return page.plan.clean_case, {name: file.digest for name, file in input_files(page).items()}
 
 
 def last_run(page: Page[Any]) -> Run | None:
     """The visitor's latest run, if it is of this case and these input files."""
-    return result_for("run", _run_inputs(page))
+    return result_for("run", run_inputs(page))
 
 
 def show_run(page: Page[Any]) -> None:
+    about = Message("The run moves data only through the plan's offsets, so a wrong offset gives a wrong tensor.")
+    show_start(page, about)
+    if run := last_run(page):
+        _show_result(page, run)
+
+
+def show_start(page: Page[Any], about: Message) -> None:
+    """The inputs, and the button that starts a run."""
     runner = page.plan.runner
     if not runner:
         return
     st.caption(
         tr(
-            "The run moves data only through the plan's offsets, so a wrong offset gives a wrong tensor. "
-            "Memory that was never written holds poison. This case needs about {size:,.0f} MiB.",
+            "{about} Memory that was never written holds poison. This case needs about {size:,.0f} MiB.",
+            about=about,
             size=runner.memory_bytes() / _MIB,
         )
     )
@@ -63,14 +71,12 @@ def show_run(page: Page[Any]) -> None:
                 "Memory limit in MiB", "memory", help, default=str(min(DEFAULT_RUN_BYTES, MOST_RUN_BYTES) // _MIB)
             )
             for name, tensor in runner.input_tensors().items():
-                help = "A .npy file. Without one, the input is filled with seeded random values."
+                help = "A .npy file, or raw bytes in a .bin file. Without one, the input has seeded random values."
                 upload_field(f"{name}: {tensor.dtype_name} {list(tensor.shape)}", _upload_key(page, name), help=help)
     with st.container(key="run-inputs"):
-        st.text(_sources(runner.input_tensors(), _input_files(page)).render())
+        st.text(_sources(runner.input_tensors(), input_files(page)).render())
     if start:
         _run(page, limit)
-    if run := last_run(page):
-        _show_result(page, run)
 
 
 def _sources(names: Iterable[str], files: Mapping[str, HeldFile]) -> Message:
@@ -93,14 +99,14 @@ def _run(page: Page[Any], limit: str) -> None:
             limit=MOST_RUN_BYTES // _MIB,
         )
         raise CaseError("memory limit", reason)
-    inputs = {name: load_npy(io.BytesIO(file.data), f"inputs.{name}") for name, file in _input_files(page).items()}
+    inputs = {name: load_input(file.name, f"inputs.{name}", file.data) for name, file in input_files(page).items()}
     with heavy_work("Running") as progress:
         run = page.plan.run(inputs, memory_limit=memory_limit, progress=progress)
         run.summary()
     size = sum(
         array.nbytes for arrays in (run.inputs, run.outputs, run.reference, run.mismatches) for array in arrays.values()
     )
-    keep_result("run", _run_inputs(page), run, size)
+    keep_result("run", run_inputs(page), run, size)
 
 
 def _match(given: int, needed: int) -> Message:
@@ -114,7 +120,7 @@ def _match(given: int, needed: int) -> Message:
 def _show_result(page: Page[Any], run: Run) -> None:
     with st.container(key="run-verdict"):
         if run.ok:
-            st.success(_match(len(_input_files(page)), len(run.inputs)).render(), icon=":material/check:")
+            st.success(_match(len(input_files(page)), len(run.inputs)).render(), icon=":material/check:")
         else:
             st.error("The run went wrong.", icon=":material/close:")
         st.text(Series("\n", [*run.summary(), *run.notes]).render())

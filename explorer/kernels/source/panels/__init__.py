@@ -13,6 +13,7 @@ from explorer.kernels.source.panels.files import show_intake
 from explorer.kernels.source.panels.findings import show_finding
 from explorer.kernels.source.panels.form import show_form
 from explorer.kernels.source.panels.linking import SourcePage
+from explorer.kernels.source.panels.run import show_run
 from explorer.kernels.source.panels.tabs import (
     has_prints,
     show_cores,
@@ -21,7 +22,7 @@ from explorer.kernels.source.panels.tabs import (
     show_pipes,
     show_prints,
 )
-from explorer.ui.kernel_page import FOOTPRINTS, RUN, TILING, WRITES, KernelPage, show_case, show_tools
+from explorer.ui.kernel_page import FOOTPRINTS, TILING, WRITES, KernelPage, show_case, show_tools
 from explorer.ui.options import Tab, show_tabs
 from explorer.ui.page import Page
 from explorer.ui.panels.probing import show_probe
@@ -40,7 +41,7 @@ PAGE = KernelPage(
         Tab("memory", Message("Memory"), show_memory),
         Tab("pipes", Message("Pipes"), show_pipes),
         Tab("prints", Message("Prints"), show_prints, has_prints),
-        RUN,
+        Tab("run", Message("Run"), show_run),
         TILING,
         Tab("device", Message("Device"), show_device_data),
     ],

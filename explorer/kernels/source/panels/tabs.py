@@ -1,6 +1,5 @@
 """The tabs that only a traced operator has."""
 
-from itertools import groupby
 from typing import Any
 
 import streamlit as st
@@ -9,7 +8,7 @@ from explorer.basics.messages import Message, Series, tr
 from explorer.kernels.source.figures.lanes import WINDOW, Program, lanes
 from explorer.kernels.source.figures.memory import memory_map
 from explorer.kernels.source.panels.linking import linked_number
-from explorer.kernels.source.summary import cores_in_words
+from explorer.kernels.source.summary import cores_in_words, prints_by_core
 from explorer.ui.page import Page
 from explorer.ui.panels import blocks
 from explorer.ui.panels.selection import show_picker
@@ -107,21 +106,14 @@ def has_prints(page: Page[Any]) -> bool:
 
 
 def show_prints(page: Page[Any]) -> None:
-    """Neighbouring cores that print the same are listed once."""
     traced = page.definition
-    parts = [(Message("The host function"), traced.launch.host.printed)]
-    for (text, _), group in groupby(
-        enumerate(traced.trace.printed.items()), lambda one: (one[1][1], one[1][0] - one[0])
-    ):
-        first, *others = (core for _, (core, _) in group)
-        title = (
-            Message("Cores {first}–{last}", first=first, last=others[-1])
-            if others
-            else Message("Core {core}", core=first)
-        )
-        parts.append((title, text))
-    whole = "\n".join(f"── {title.render()} ──\n{text.rstrip()}" for title, text in parts if text)
-    st.caption("What the code printed. Tensor data that you did not give reads as 0 here.")
+    parts = prints_by_core(traced.trace.printed, traced.launch.host.printed)
+    st.caption("What the code printed. Tensor data that you did not give reads as 0 here. The Run tab has real values.")
+    show_printed(parts)
+
+
+def show_printed(parts: list[Message]) -> None:
+    whole = Series("\n", parts).render()
     with st.container(key="prints"):
         show_text(whole[:_MOST_PRINTED_CHARACTERS], height=480)
     if len(whole) > _MOST_PRINTED_CHARACTERS:

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from explorer.basics.arith import Mask
 from explorer.basics.messages import Message
 from explorer.core.running.result import Run
+from explorer.kernels.source.summary import prints_by_core
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,19 @@ class SourceRun(Run):
 
     def summary(self) -> list[Message]:
         return [*super().summary(), *self.faults]
+
+    def details(self) -> dict[str, Any]:
+        return {
+            "compared": False,
+            "undefined": {name: int(mask.sum()) for name, mask in self.mismatches.items()},
+            "strays": self.out_of_bounds_counts,
+            "faults": self.faults,
+            "printed": {str(core): text for core, text in self.printed.items()},
+            "notes": self.notes,
+        }
+
+    def transcript(self) -> list[Message]:
+        return prints_by_core(self.printed)
 
     def _match(self, name: str) -> Message:
         return Message(

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from explorer.basics.arith import Array, Mask
-from explorer.basics.errors import CaseError
+from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message, sentences
+from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.machine import Progress
 from explorer.core.running.result import Tensors
 from explorer.core.running.tensors import Tensor
@@ -72,6 +73,13 @@ class SourceRunner(Runner[TracedOperator]):
         shapes = self.definition.trace.shapes
         own = shapes[self.definition.trace.in_gm & (shapes["pool"] == number)]
         return not len(own) or own["mode"][own["first"].argmin()] == READ
+
+    def output_buffer(self, name: str) -> Buffer:
+        """An output in its own elements. The log may hold it as bytes."""
+        tensors = {declared.name: tensor for _, declared, tensor in self._tensors("output")}
+        if name not in tensors:
+            raise CaseError("buffer", unknown(Message("output"), name, tensors))
+        return Buffer(name, tensors[name].dtype_name, tensors[name].shape or (1,), role="output")
 
     def seeded_input(self, name: str, tensor: Tensor, rng: np.random.Generator) -> Array:
         contents = next(buffer.contents for buffer in self.definition.launch.buffers if buffer.name == name)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from explorer.analysis.tensors.blame import line_name, line_of
 from explorer.analysis.tensors.comparison import Comparison, compare_tensors
 from explorer.analysis.tensors.pair import patches
 from explorer.basics.errors import CaseError
@@ -14,12 +15,13 @@ from explorer.basics.messages import Message, Series, tr
 from explorer.readers.tensors.files import Upload
 from explorer.ui.options import linked_option
 from explorer.ui.page import Page
+from explorer.ui.panels.comparison import show_comparison
 from explorer.ui.panels.footprints import element_index
 from explorer.ui.panels.selection import show_block
 from explorer.ui.results import keep_result, result_for
 from explorer.ui.tools.tensors.inputs import show_files, show_options
 from explorer.ui.uploads import HeldFile
-from explorer.ui.widgets import bound, show_refusal, show_text
+from explorer.ui.widgets import bound, show_refusal
 from explorer.views.tensors import mismatch_map
 from explorer.views.values import shared_range, value_map
 
@@ -36,14 +38,7 @@ def show_tensors(page: Page[Any]) -> None:
         st.info("Set your kernel's case on the left and give both files. For a bare matrix, choose the kernel Layouts.")
         return
     found = _comparison(page, files, options)
-    with st.container(key="tensor-verdict"):
-        if found.ok and found.compared == found.buffer.size:
-            st.success("The output matches the golden.")
-        elif found.ok:
-            st.warning("No difference was found, but not every element was compared.", icon=":material/warning:")
-        else:
-            st.error("The output differs from the golden.", icon=":material/close:")
-        show_text(Series("\n", [*found.summary(), *found.notes]).render())
+    show_comparison(found)
     picture = st.container()
     selected = _show_element(page, found)
     with picture:
@@ -123,7 +118,9 @@ def _show_element(page: Page[Any], found: Comparison) -> int | None:
     with st.container(key="tensor-element-report"):
         try:
             index = _element(page, found, text)
-            st.text(Series("\n", [_verdict(found, index), _origin(page, found, index)]).render())
+            st.text(
+                Series("\n", [_verdict(found, index), _origin(page, found, index), _lines(page, found, index)]).render()
+            )
         except CaseError as refusal:
             show_refusal(refusal)
             return None
@@ -167,6 +164,14 @@ def _origin(page: Page[Any], found: Comparison, index: int) -> Message | None:
     if len(rows) > 4:
         return Message("Written by {blocks} and {count:,} more.", blocks=blocks, count=len(rows) - 4)
     return Message("Written by {blocks}.", blocks=blocks)
+
+
+def _lines(page: Page[Any], found: Comparison, index: int) -> Message | None:
+    writes = () if page.plan.kernel.bare_matrix else page.log.writes_to(found.buffer.name)
+    lines = [line for records in writes if (line := line_of(records)) and len(records.boxes.rows_holding(index))]
+    return (
+        Message("In the source: {lines}.", lines=Series("; ", map(line_name, dict.fromkeys(lines)))) if lines else None
+    )
 
 
 def _show_values(page: Page[Any], found: Comparison) -> None:
