@@ -18,3 +18,7 @@ MAX_RECORDS = 40_000_000
 MAX_GM_RECORDS = 6_000_000
 MAX_PRINTED_CHARACTERS = 2**20
 MAX_LISTED_RECORDS = 4_000_000
+# Following a value: contiguous pieces of operands in the whole run, and instructions behind one element.
+MAX_JOURNAL_PIECES = 2**21
+MAX_FOLLOWED_INSTRUCTIONS = 20_000
+MAX_WATCHED_BYTES = 2**14

@@ -13,6 +13,7 @@ from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Series, tr
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.arrays import npy_bytes, raw_bytes
+from explorer.kernels.source.panels.origins import show_operands, show_origin
 from explorer.kernels.source.panels.tabs import show_printed
 from explorer.kernels.source.running.result import SourceRun
 from explorer.readers.tensors.files import Upload
@@ -36,6 +37,7 @@ def show_run(page: Any) -> None:
         if len(names) > 1:
             names = [page.choice("Output", "output", names, "The output tensor to draw.", buttons=True)]
         _show_output(page, run, names[0])
+    show_operands(page, run)
     if run.printed:
         with st.expander("What the run printed", expanded=True):
             show_printed(run.transcript())
@@ -67,6 +69,10 @@ def _show_output(page: Any, run: SourceRun, name: str) -> None:
     figure = value_map(buffer, output, tr("Output"), limits, page.zoom(zoom), undefined=run.mismatches[name])
     page.chart("output", figure, **shared)
     _show_downloads(run, buffer)
+    try:
+        show_origin(page, run, buffer)
+    except CaseError as refusal:
+        show_refusal(refusal)
 
 
 def _compare(page: Page[Any], run: SourceRun, name: str) -> Comparison | None:

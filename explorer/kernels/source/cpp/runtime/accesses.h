@@ -1,5 +1,6 @@
 // From an operand of an instruction to its records.
 #pragma once
+#include "journal.h"
 #include "queues.h"
 
 namespace tx {
@@ -111,6 +112,8 @@ inline uint64_t ReadScalar(Type type, const Place& place) {
     if (state > UNKNOWN) ReachScalar(memories.poisonedScalar = state);
     if (state != KNOWN && !running.withValues) return UnknownValue(type);
     place.Memory().Read(place.start + place.offset, operand.box.bytes, reinterpret_cast<uint8_t*>(&bits));
+    const Watch watch(&operand, 1);
+    JournalScalar(operand, bits);
     return bits;
 }
 
@@ -156,6 +159,8 @@ TX_CALL(void, store)(tx::Type type, uint64_t address, uint64_t lease, uint64_t b
     const Operand operand{Mode::Write, type, place, {0, BytesOf(type, 1), 1, 0, 1, 0}};
     Access(Mode::Write, type, place, operand.box);
     if (running.IsReplaying()) return;
+    const Watch watch(&operand, 1);
+    JournalScalar(operand, bits);
     place.Memory().Write(place.start + place.offset, operand.box.bytes, reinterpret_cast<uint8_t*>(&bits));
     operand.MarkAll(running.withValues && LooksLikePoison(type, bits) ? memories.poisonedScalar : KNOWN);
 }

@@ -4,6 +4,7 @@
 #include "arithmetic/cube.h"
 #include "arithmetic/elementwise.h"
 #include "arithmetic/reductions.h"
+#include "journal.h"
 
 namespace tx {
 
@@ -64,6 +65,7 @@ inline void CopyRuns(const Operand& source, const Operand& target, const Scalar&
     const Box &from = source.box, &to = target.box;
     const int64_t size = Least(from.bytes, to.bytes), spare = to.bytes - size;
     before = Least(Most<int64_t>(before, 0), spare);
+    JournalCopy(source, target, size, before);
     uint8_t* padding = scratch.Take(spare);
     for (int64_t i = 0; i < spare; ++i) padding[i] = fills ? scalar.bits >> i % BytesOf(source.type, 1) * 8 : POISON;
     const int64_t mark = scratch.used;
@@ -153,6 +155,7 @@ inline void Apply(const Arithmetic& operation, Computation& c, int64_t repeat, u
     if (operation.rule == Rule::Fold && c.parameters[0] <= 0 && c.sourceCount) {
         c.parameters[0] = Most<int64_t>(c.parameters[0] ? vectorUnit.lanes.Active() : c.sources[0].Count(), 1);
     }
+    JournalArithmetic(operation.rule, c, repeat);
     bool isNeeded = running.withValues || !withStates || isCustom;
     for (int number = 0; withStates && !isCustom && number < c.targetCount; ++number) {
         const Values& target = c.targets[number];
@@ -217,6 +220,7 @@ TX_CALL(void, compute)(tx::Op op, int32_t scalarType, uint64_t scalarBits, int64
     c.parameters[3] = fourth;
     scratch.used = 0;
     vectorUnit.resultState = UNKNOWN;
+    const Watch watch(pending.operands, pending.count);
     if (isCopy) {
         CopyRuns(pending.operands[0], pending.operands[1], c.scalar, first, second);
     } else if (pending.count) {

@@ -91,6 +91,7 @@ TX_EXPORT(begin_core) void BeginCore(int64_t core, int64_t unknown, int64_t stop
     ResumeCore(core);
     pending.count = pending.isBroken = spills.size = 0;
     recording.site = recording.digests[0] = recording.digests[1] = 0;
+    journal.coreStart = recording.position;
     recording.stopAt = stopAfter < 0 ? -1 : recording.position + stopAfter;
     ordering = {};
     allocations.pools.size = allocations.slots.size = allocations.round = wrapCount = 0;

@@ -1,0 +1,82 @@
+"""Repeat a run with the runtime's journal on, and read what cpp/runtime/journal.h kept."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.basics.arith import Array
+from explorer.basics.errors import CaseError
+from explorer.basics.messages import Message
+from explorer.core.running.machine import Progress
+from explorer.core.running.result import Tensors
+from explorer.kernels.source.abi import GM
+from explorer.kernels.source.limits import MAX_JOURNAL_PIECES, MAX_WATCHED_BYTES
+from explorer.kernels.source.naming import pool_names
+from explorer.kernels.source.running.runner import SourceRunner
+from explorer.kernels.source.running.schedule import run_cores
+from explorer.kernels.source.tracing.sandbox import Sandbox
+from explorer.kernels.source.tracing.trace import Place, Tables, Trace
+
+LANEWISE, FOLD, WHOLE, BYTEWISE, PADDING, LOAD = range(6)
+_TABLES = (
+    "core site record flow group scalarType scalarBits",
+    "entry operand mode type space pool address bytes",
+    "site mode type space pool bytes",
+    "operand offset before stateBefore after stateAfter",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Journal:
+    """The tables of journal.h. Entries are in the order of execution, across all cores."""
+
+    entries: Array
+    pieces: Array
+    seen_operands: Array
+    seen_bytes: Array
+    places: list[Place]
+    gm_names: list[str]
+    chip_names: list[str]
+
+    @property
+    def nbytes(self) -> int:
+        return self.entries.nbytes + self.pieces.nbytes
+
+    def buffer_name(self, space: int, pool: int) -> str:
+        return (self.gm_names if space == GM else self.chip_names)[pool]
+
+
+def _table(sandbox: Sandbox, number: int) -> Array:
+    row = np.dtype([(name, np.int64) for name in _TABLES[number].split()])
+    place = sandbox.runtime("journal_table", number)
+    address, count = sandbox.runtime_memory[place:][:16].view(np.int64).tolist()
+    return sandbox.runtime_memory[address:][: count * row.itemsize].view(row).copy()
+
+
+def _repeat(runner: SourceRunner, inputs: Tensors, progress: Progress | None, request: str, *numbers: int) -> Journal:
+    cores = runner.start(inputs)
+    sandbox = cores.sandbox
+    sandbox.runtime(request, *numbers)
+    ending = run_cores(cores, progress)
+    if sandbox.runtime("journal_is_full"):
+        reason = Message(
+            "this run moves more than {limit:,} pieces of data, which is too many to follow. Use a smaller shape",
+            limit=MAX_JOURNAL_PIECES,
+        )
+        raise CaseError("problem", reason)
+    if any(halt.cause == "time" for halt in ending.halts.values()):
+        raise CaseError("problem", Message("this run does not end within the time limit, so it cannot be followed"))
+    tables, gm_names = Tables(sandbox), [buffer.name for buffer in cores.launch.buffers]
+    allocations = Trace(places=tables.places, pools=tables.pools())
+    chip_names = pool_names(allocations, runner.definition.problem.files, set(gm_names))
+    entries, pieces, operands, seen = (_table(sandbox, number) for number in range(len(_TABLES)))
+    return Journal(entries, pieces, operands, seen, tables.places, gm_names, chip_names)
+
+
+def journal_of(runner: SourceRunner, inputs: Tensors, progress: Progress | None = None) -> Journal:
+    return _repeat(runner, inputs, progress, "keep_journal", MAX_JOURNAL_PIECES)
+
+
+def watch(runner: SourceRunner, inputs: Tensors, core: int, record: int, progress: Progress | None = None) -> Journal:
+    """Only the operands of the instruction that makes that record of the core."""
+    return _repeat(runner, inputs, progress, "watch", core, record, MAX_WATCHED_BYTES)
