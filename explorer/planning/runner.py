@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -90,7 +91,7 @@ class ReferenceRunner(Runner[DefinitionT]):
         machine = Machine(self.definition.log.buffers, self.definition.log.records, progress)
         with np.errstate(all="ignore"):
             outputs = self.execute(inputs, machine)
-            tolerances = {name: self.tolerance(name, inputs if are_given else None) for name in outputs}
+        tolerance = partial(self.tolerance, inputs=inputs if are_given else None)
         counts = {name: memory.out_of_bounds_count for name, memory in machine.memories.items()}
         out_of_bounds = {name: count for name, count in counts.items() if count}
-        return Run(inputs, outputs, out_of_bounds, notes + machine.notes, tolerances, self.compute_reference)
+        return Run(inputs, outputs, out_of_bounds, notes + machine.notes, tolerance, self.compute_reference)

@@ -18,7 +18,9 @@ _HALF_RANGE = 2.0**16
 
 def finite_magnitudes(values: Array) -> Array:
     """|values| in float32, with 0 for inf and NaN, so that these cannot widen a tolerance."""
-    return np.nan_to_num(np.abs(values.astype(np.float32)), copy=False, nan=0, posinf=0)
+    magnitudes = np.asarray(np.abs(values.astype(np.float32, copy=False)))
+    magnitudes[~np.isfinite(magnitudes)] = 0
+    return magnitudes
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,13 @@ class Run:
     outputs: Tensors
     out_of_bounds_counts: dict[str, int]
     notes: list[Message]
-    tolerances: dict[str, Tolerance]
+    _compute_tolerance: Callable[[str], Tolerance] = field(repr=False)
     _compute_reference: Callable[[Tensors], Tensors] = field(repr=False)
+
+    @cached_property
+    def tolerances(self) -> dict[str, Tolerance]:
+        with np.errstate(all="ignore"):
+            return {name: self._compute_tolerance(name) for name in self.outputs}
 
     @cached_property
     def reference(self) -> Tensors:

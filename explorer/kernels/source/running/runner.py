@@ -10,7 +10,7 @@ from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message, sentences
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.machine import Progress
-from explorer.core.running.result import Tensors
+from explorer.core.running.result import Tensors, Tolerance
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.source.abi import READ
@@ -133,7 +133,9 @@ class SourceRunner(Runner[TracedOperator]):
         strays[Message("an on-chip buffer")] = sandbox.runtime("strays", -1)
         strays = {name: count for name, count in strays.items() if count}
         faults = list(dict.fromkeys(self._faults(ending, reports)))[:_MOST_FAULTS]
-        return SourceRun(inputs, outputs, strays, notes, {}, lambda _: {}, poisoned, faults, ending.printed)
+        return SourceRun(
+            inputs, outputs, strays, notes, lambda _: Tolerance(), lambda _: {}, poisoned, faults, ending.printed
+        )
 
     def _faults(self, ending: Ending, reports: list[Report]) -> Iterator[Message]:
         if ending.stuck:
