@@ -6,6 +6,7 @@ import numpy as np
 
 import explorer
 from benchmarks.measure import Result, ratio
+from explorer.basics.arith import Array
 
 
 def _sparse_matmul() -> Result:
@@ -30,11 +31,12 @@ def _attention_update() -> Result:
     plan = explorer.plan({"kernel": "attention_update", "problem": problem})
     inputs = plan.run().inputs
 
-    def plain() -> object:
+    def plain() -> Array:
         weights = np.exp(inputs["lse"] - np.logaddexp.reduce(inputs["lse"]))
-        return (weights[..., None] * inputs["go"]).sum(axis=0)
+        return np.einsum("pr,prd->rd", weights, inputs["go"])
 
-    return ratio("attention_update: run 65536 × 128, sp 4, against numpy", lambda: plan.run(inputs), plain, 4)
+    np.testing.assert_allclose(plan.run(inputs).outputs["out"], plain(), 1e-4, 1e-5)
+    return ratio("attention_update: run 65536 × 128, sp 4, against np.einsum", lambda: plan.run(inputs), plain, 3)
 
 
 def results() -> Iterator[Result]:

@@ -284,3 +284,20 @@ def test_presets(name):
     assert plan.kernel.columns.keys() == set(plan.blocks) - {"core", "step"}
     if name != "production":
         assert plan.run().ok != preset.broken
+
+
+def test_cores_that_work_together_compute_what_single_cores_do(monkeypatch):
+    problem = {"bsh": 5003, "d": 40, "sp": 3, "updateType": 1, "dtype": "float16"}
+    for formulas in (
+        {},
+        {"goOffset": "core * perCoreCount * d + 8"},
+        {"goOffset": "core * core * d"},
+        {"lseUbOffset": "1"},
+    ):
+        plan = explorer.plan({"kernel": "attention_update", "problem": problem, "formulas": formulas})
+        together = plan.run()
+        with monkeypatch.context() as patch:
+            patch.setattr("explorer.kernels.attention_update.crews.LARGEST_CREW", 1)
+            alone = plan.run()
+        np.testing.assert_equal(together.outputs, alone.outputs)
+        assert together.out_of_bounds_counts == alone.out_of_bounds_counts and together.ok == (not formulas)

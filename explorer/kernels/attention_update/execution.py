@@ -4,15 +4,15 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.core.accesses.boxes import Box
-from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.records import Mode
 from explorer.core.formula.table import Table
 from explorer.core.running.machine import Machine
 from explorer.core.running.memory import Memory, poisoned
 from explorer.core.running.result import Tensors
+from explorer.kernels.attention_update.crews import LARGEST_CREW, Crew, crews
 from explorer.kernels.attention_update.rules import GO_PARTS, GO_ROWS, LSE_PARTS
 
-_KEPT_VIEWS = 10_000
+_WITH_PARTS = frozenset(["lse", "go", "lseUb", "goUb", "weightUb"])
 
 
 def without_positive_infinity(lse: Array) -> Array:
@@ -29,92 +29,110 @@ def merge_weights(lse: Array) -> tuple[Array, Array]:
     return np.exp(cleaned - merged), merged
 
 
-class _SeparateParts(Memory):
-    """The sp tensors behind one input. A box's first axis picks the tensor; an overrun never reaches the next."""
+class _Memories:
+    """A crew's accesses. Their values have an axis for its cores, after that of the sp parts if they have one.
 
-    def __init__(self, buffer: Buffer, parts: Array) -> None:
-        super().__init__(buffer, parts)
-        self.parts = [Memory(buffer, part) for part in parts]
-        self.part_size = buffer.size
+    Each core keeps its own weights from pass to pass. The rest of UB is shared with other crews.
+    """
 
-    def read(self, box: Box) -> Array:
-        low, high = box.span()
-        if min(box.extents) <= 0 or (low >= 0 and high < self.part_size and box.extents[0] <= len(self.parts)):
-            return super().read(Box(box.offset, box.extents, (self.part_size, *box.strides[1:])))
-        self.out_of_bounds_count += 1
-        values = poisoned(box.extents, self.buffer.dtype)
-        for target, part in zip(values, self.parts, strict=False):
-            target[...] = part.read(Box(box.offset, box.extents[1:], box.strides[1:]))
-        return values
+    def __init__(self, machine: Machine, inputs: Tensors, cores: int) -> None:
+        self.machine, self.inputs = machine, inputs
+        self.crew = Crew(0, 1, 0, 0)
+        self.whole = {name: Memory(machine.buffers[name], parts) for name, parts in inputs.items()}
+        for name, buffer in machine.buffers.items():
+            if buffer.space == "UB":
+                copies = cores if name == "weightUb" else LARGEST_CREW
+                self.whole[name] = Memory(buffer, poisoned(copies * buffer.size, buffer.dtype))
+            elif name not in inputs:
+                self.whole[name] = machine.memory(name)
 
+    def read(self, buffer: str) -> Array:
+        box = self.machine.box(buffer, "read", self.crew.row)
+        if not self._leaves(buffer, box):
+            return self.whole[buffer].read(self._for_crew(buffer, "read", box))
+        if buffer not in self.inputs:
+            return np.expand_dims(self._own(buffer).read(box), int(buffer in _WITH_PARTS))
+        # The parts are separate tensors, so an overrun never reaches the next.
+        values = poisoned(box.extents, self.machine.buffers[buffer].dtype)
+        for target, part in zip(values, self.inputs[buffer], strict=False):
+            target[...] = Memory(self.machine.buffers[buffer], part).read(
+                Box(box.offset, box.extents[1:], box.strides[1:])
+            )
+        return values[:, None]
 
-class _UnifiedBuffer:
-    """The machine's accesses to UB. Most blocks lay UB out alike, so what a site points at is looked up once."""
-
-    def __init__(self, machine: Machine, table: Table) -> None:
-        self.machine = machine
-        origins = [records.site.origin for records in machine.records.values() if records.buffer.space == "UB"]
-        steering = [table[name].tolist() for name in table.names if any(name in origin.uses() for origin in origins)]
-        self.layouts = list(zip(*steering, strict=True))
-        self.views: dict[tuple[str, Mode, tuple[int, ...]], Array | None] = {}
-
-    def read(self, buffer: str, row: int) -> Array:
-        view = self._view(buffer, "read", row)
-        return self.machine.read(buffer, row) if view is None else view
-
-    def write(self, buffer: str, row: int, values: Array) -> None:
-        view = self._view(buffer, "write", row)
-        if view is None:
-            self.machine.write(buffer, row, values)
+    def write(self, buffer: str, values: Array) -> None:
+        box = self.machine.box(buffer, "write", self.crew.row)
+        if self._leaves(buffer, box):
+            self._own(buffer).write(box, values.squeeze(int(buffer in _WITH_PARTS)))
         else:
-            view[...] = values
+            self.whole[buffer].write(self._for_crew(buffer, "write", box), values)
 
-    def _view(self, buffer: str, mode: Mode, row: int) -> Array | None:
-        """None where the access leaves its buffer."""
-        key = buffer, mode, self.layouts[row]
-        if key not in self.views:
-            if len(self.views) >= _KEPT_VIEWS:
-                self.views.clear()
-            box = self.machine.box(buffer, mode, row)
-            low, high = box.span()
-            inside = low >= 0 and high < self.machine.buffers[buffer].size
-            self.views[key] = self.machine.memory(buffer).read(box) if inside else None
-        return self.views[key]
+    def forget_weights(self) -> None:
+        size = self.machine.buffers["weightUb"].size
+        self.whole["weightUb"].flat[self._start("weightUb") :][: self.crew.size * size] = np.nan
+
+    def _start(self, buffer: str) -> int:
+        return self.crew.core * self.machine.buffers[buffer].size if buffer == "weightUb" else 0
+
+    def _own(self, buffer: str) -> Memory:
+        declared = self.machine.buffers[buffer]
+        return Memory(declared, self.whole[buffer].flat[self._start(buffer) :][: declared.size])
+
+    def _leaves(self, buffer: str, box: Box) -> bool:
+        """Counts the access if it does. Only a core that works alone can."""
+        if self.crew.size > 1 or min(box.extents) <= 0:
+            return False
+        low, high = box.span()
+        has_parts = buffer not in self.inputs or box.extents[0] <= len(self.inputs[buffer])
+        if has_parts and low >= 0 and high < self.machine.buffers[buffer].size:
+            return False
+        self.machine.memories.setdefault(buffer, self.whole[buffer]).out_of_bounds_count += 1
+        return True
+
+    def _for_crew(self, buffer: str, mode: Mode, box: Box) -> Box:
+        declared, extents, strides = self.machine.buffers[buffer], list(box.extents), list(box.strides)
+        if buffer in self.inputs:
+            strides[0] = declared.size
+        offsets = self.machine.of_site(buffer, mode).boxes.offset
+        extents.insert(buffer in _WITH_PARTS, self.crew.size)
+        strides.insert(
+            buffer in _WITH_PARTS,
+            declared.size if declared.space == "UB" else int(offsets[self.crew.next_row]) - box.offset,
+        )
+        return Box(box.offset + self._start(buffer), tuple(extents), tuple(strides))
 
 
 def execute(inputs: Tensors, machine: Machine, table: Table) -> None:
-    machine.memories |= {name: _SeparateParts(machine.buffers[name], parts) for name, parts in inputs.items()}
-    ub, inner_pass = _UnifiedBuffer(machine, table), table["bshInLoopCount"]
     # A misaligned UB access faults on the device. Here it yields poison.
     lse_faults = LSE_PARTS.misaligned(table, machine.buffers)
     go_faults = GO_PARTS.misaligned(table, machine.buffers) | GO_ROWS.misaligned(table, machine.buffers)
-    # The cores run side by side, so one that overruns its rows spoils what the next wrote at its start.
-    order = np.lexsort((-table["core"], table["bshUbLoopNum"])).tolist()
-    for position in machine.each(table.rows):
-        row = order[position]
-        if inner_pass[row] == 0:
-            _outer_pass(machine, ub, row, lse_faults[row])
-        _inner_pass(machine, ub, row, go_faults[row])
+    memories = _Memories(machine, inputs, int(table["core"].max(initial=0)) + 1)
+    in_order = crews(machine, table, lse_faults | go_faults)
+    for position in machine.each(len(in_order)):
+        memories.crew = crew = in_order[position]
+        if table["bshInLoopCount"][crew.row] == 0:
+            _outer_pass(memories, lse_faults[crew.row])
+        _inner_pass(memories, go_faults[crew.row])
 
 
-def _outer_pass(machine: Machine, ub: _UnifiedBuffer, row: int, faults: bool) -> None:
-    ub.write("lseUb", row, machine.read("lse", row))
-    lse = ub.read("lseUb", row)
+def _outer_pass(memories: _Memories, faults: bool) -> None:
+    memories.write("lseUb", memories.read("lse"))
+    lse = memories.read("lseUb")
     weights, merged = merge_weights(np.full_like(lse, np.nan) if faults else lse)
     # An earlier pass's weights must not stand in for ones that this pass leaves out.
-    machine.memory("weightUb").flat.fill(np.nan)
-    ub.write("weightUb", row, weights)
-    if machine.has("lseOut", "write"):
-        ub.write("lseOutUb", row, merged)
-        machine.write("lseOut", row, ub.read("lseOutUb", row))
+    memories.forget_weights()
+    memories.write("weightUb", weights)
+    if memories.machine.has("lseOut", "write"):
+        memories.write("lseOutUb", merged)
+        memories.write("lseOut", memories.read("lseOutUb"))
 
 
-def _inner_pass(machine: Machine, ub: _UnifiedBuffer, row: int, faults: bool) -> None:
-    ub.write("goUb", row, machine.read("go", row))
-    go = ub.read("goUb", row).astype(np.float32, copy=False)
-    total = np.einsum("pr,prd->rd", ub.read("weightUb", row), go)
-    ub.write("outUb", row, np.full_like(total, np.nan) if faults else total)
-    machine.write("out", row, ub.read("outUb", row))
+def _inner_pass(memories: _Memories, faults: bool) -> None:
+    memories.write("goUb", memories.read("go"))
+    go = memories.read("goUb").astype(np.float32, copy=False)
+    total = np.einsum("pcr,pcrd->crd", memories.read("weightUb"), go)
+    memories.write("outUb", np.full_like(total, np.nan) if faults else total)
+    memories.write("out", memories.read("outUb"))
 
 
 def reference(inputs: Tensors) -> Tensors:

@@ -10,6 +10,7 @@ from explorer.core.running.machine import Machine
 from explorer.core.running.result import SMALLEST_HALF_STEP, Tensors, Tolerance, finite_magnitudes
 from explorer.core.running.tensors import Tensor
 from explorer.kernels.attention_update import execution
+from explorer.kernels.attention_update.crews import LARGEST_CREW
 from explorer.kernels.attention_update.definition import AttentionUpdate
 from explorer.planning.runner import ReferenceRunner
 
@@ -39,7 +40,9 @@ class AttentionUpdateRunner(ReferenceRunner[AttentionUpdate]):
     def memory_bytes(self) -> int:
         # Inputs are drawn as float32 and then converted, so two copies exist for a moment.
         inputs = sum(math.prod(tensor.shape) * (4 + tensor.dtype.size) for tensor in self.input_tensors().values())
-        return super().memory_bytes() + inputs + self.definition.ub_bytes
+        cores = int(self.definition.table["core"].max(initial=0)) + 1
+        on_chip = LARGEST_CREW * self.definition.ub_bytes + cores * 4 * self.definition.buffers["weightUb"].size
+        return super().memory_bytes() + inputs + on_chip
 
     def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
         execution.execute(inputs, machine, self.definition.table)
