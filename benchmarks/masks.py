@@ -16,10 +16,6 @@ SIDE, TILE = 16384, 128
 CAUSAL = KeepRule(SIDE, SIDE, INT32_MAX, 0)
 
 
-def bare_classes() -> Array:
-    return CAUSAL.tile_classes(TILE, TILE)
-
-
 def page_map() -> TileMap:
     """What the Masks page draws from: the classes, and the kept and lost scores."""
     return map_of_rule(CAUSAL, Sweep.least(CAUSAL, TILE, TILE))
@@ -31,10 +27,6 @@ def require_same_tiles(expected: Array) -> None:
         found = tiles.sweep.tiles(runs)
         grid[found.top // TILE, found.left // TILE] = tile_class
     np.testing.assert_array_equal(grid, expected)
-    np.testing.assert_array_equal(bare_classes(), expected)
-
-
-TILE_MAPS = {"tile classes": bare_classes, "the page's tile map": page_map}
 
 
 def results() -> Iterator[Result]:
@@ -45,8 +37,7 @@ def results() -> Iterator[Result]:
         return np.asarray(2 - masked.any(axis=1).any(axis=-1).astype(np.uint8) - masked.all(axis=1).all(axis=-1))
 
     require_same_tiles(reduced())
-    for name, ours in TILE_MAPS.items():
-        yield ratio(f"masks: {name} of S={SIDE}, against reducing the dense mask", ours, reduced, 0.01)
+    yield ratio(f"masks: the page's tile map of S={SIDE}, against reducing the dense mask", page_map, reduced, 0.01)
 
     million = KeepRule(2**20, 2**20, INT32_MAX, 0)
     figures = element_map(million), tile_map(map_of_rule(million, Sweep.least(million, TILE, TILE)))

@@ -9,6 +9,7 @@ import explorer
 from benchmarks.measure import Result, checking, peak_megabytes, ratio
 
 CASE = {"kernel": "matmul", "problem": {"M": 2048, "N": 2048, "K": 2048}}
+REPLACED = CASE | {"formulas": {"offsetC": "mIdx * l1M * N + nIdx * l1N + 0"}}
 
 
 def results() -> Iterator[Result]:
@@ -21,9 +22,9 @@ def results() -> Iterator[Result]:
     def plain() -> object:
         return (inputs["a"].astype(np.float32) @ inputs["b"].astype(np.float32)).astype(np.float16)
 
-    yield ratio("matmul: run 2048³, against numpy's widen, multiply and narrow", staged, plain, 6)
+    yield ratio("matmul: run 2048³, against numpy's widen, multiply and narrow", staged, plain, 4)
     yield Result("matmul: run 2048³", min(timeit.repeat(staged, number=1, repeat=3)), 0.7, "s")
     yield Result("matmul: run 2048³, peak memory", peak_megabytes(CASE, "plan.run()"), 240, "MB")
-    yield Result(
-        "matmul: plan and check 2048³", 1000 * min(timeit.repeat(checking(CASE), number=1, repeat=20)), 10, "ms"
-    )
+    for work, case in ("plan and check 2048³", CASE), ("the same with a replaced offset", REPLACED):
+        np.testing.assert_equal(explorer.plan(case).check(), [])
+        yield Result(f"matmul: {work}", 1000 * min(timeit.repeat(checking(case), number=1, repeat=20)), 10, "ms")

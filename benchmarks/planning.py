@@ -25,6 +25,10 @@ def _update(blocks: int, scale: int) -> Case:
 
 
 def results() -> Iterator[Result]:
+    few, many = (
+        {"kernel": "sparse_matmul", "problem": {"M": rows, "N": 16384, "Ka": 4096}} for rows in (65536, 655360)
+    )
+    yield ratio("sparse_matmul: plan + check, M = 655,360 against 65,536", checking(many), checking(few), 12)
     for name, make in (("sparse_matmul", _sparse), ("slice", _slice), ("attention_update", _update)):
         base, million = make(100_000, 1), make(1_000_000, 1)
         yield ratio(f"{name}: plan + check, 10× the elements", checking(make(100_000, 10)), checking(base), 1.5)

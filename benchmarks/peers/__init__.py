@@ -41,12 +41,12 @@ def results() -> Iterator[Advantage]:
 
 def _sanitizer(theirs: Peer, masked: bool) -> Iterator[Advantage]:
     for shift in (1, 0):
-        formulas = {"offsetC": f"mIdx * l1M * N + nIdx * l1N + {shift}"}
-        kinds = {finding.kind for finding in explorer.plan(MATMUL | {"formulas": formulas}).check()}
+        case = MATMUL | {"formulas": {"offsetC": f"mIdx * l1M * N + nIdx * l1N + {shift}"}}
+        kinds = {finding.kind for finding in explorer.plan(case).check()}
         their_faults = theirs.answer("tilelens_matmul.sanitize", side=SIDE, tile=TILE, masked=masked, store_shift=shift)
         np.testing.assert_equal(["out-of-bounds" in kinds, bool(their_faults)], [bool(shift)] * 2)
-    work = f"plan and check matmul 2048³, against tilelens's sanitizer ({_KERNELS[masked]})"
-    yield race(work, checking(MATMUL), theirs, 10, 20)
+    work = f"plan and check matmul 2048³ with a replaced offset, against tilelens's sanitizer ({_KERNELS[masked]})"
+    yield race(work, checking(case), theirs, 10, 20)
 
 
 def _tracer(theirs: Peer, masked: bool) -> Iterator[Advantage]:
@@ -92,5 +92,10 @@ def _offsets(theirs: Peer) -> Iterator[Advantage]:
 def _tile_map(theirs: Peer) -> Iterator[Advantage]:
     is_partial, is_full = theirs.answer("flex_attention.causal_tiles", side=masks.SIDE, tile=masks.TILE)
     masks.require_same_tiles(PARTIAL * is_partial + FULL * is_full)
-    for name, ours in masks.TILE_MAPS.items():
-        yield race(f"{name} of causal S={masks.SIDE}, against compiled create_block_mask", ours, theirs, 20, 20)
+    yield race(
+        f"the page's tile map of causal S={masks.SIDE}, against compiled create_block_mask",
+        masks.page_map,
+        theirs,
+        20,
+        20,
+    )

@@ -47,7 +47,10 @@ def test_kept_counts_any_rectangle(rule, rectangles):
 
 @given(rules(), st.integers(1, 7), st.integers(1, 7))
 def test_tile_classes(rule, tile_rows, tile_keys):
-    kept, classes = kept_by_definition(rule), rule.tile_classes(tile_rows, tile_keys)
+    edges = [
+        np.array([*range(0, length, side), length]) for length, side in ((rule.rows, tile_rows), (rule.keys, tile_keys))
+    ]
+    kept, classes = kept_by_definition(rule), rule.classes(*edges)
     assert classes.shape == (-(-rule.rows // tile_rows), -(-rule.keys // tile_keys))
     for (down, across), found in np.ndenumerate(classes):
         tile = kept[down * tile_rows :, across * tile_keys :][:tile_rows, :tile_keys]

@@ -76,11 +76,6 @@ class KeepRule:
         some = (left < last_stop) & (right > top_first)
         return some.view(np.uint8) + ((left >= last_first) & (right <= top_stop))
 
-    def tile_classes(self, tile_rows: int, tile_keys: int) -> Array:
-        """`classes` for tiles that start at the top left corner."""
-        sides = (int(self.rows), tile_rows), (int(self.keys), tile_keys)
-        return self.classes(*(np.minimum(np.arange(0, length + side, side), length) for length, side in sides))
-
 
 def _clip(value: Numbers, low: Numbers, high: Numbers) -> Column:
     """np.clip without its cost per call, which would be most of a tile map's."""

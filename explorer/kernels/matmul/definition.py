@@ -97,6 +97,11 @@ class Matmul(FormulaDefinition[Problem, TilingValues]):
         yield FormulaSite("b", "read", "offsetB", ("K", "nActual"), ("N", 1))
         yield FormulaSite("c", "write", "offsetC", ("mActual", "nActual"), ("N", 1))
 
+    @property
+    def has_built_in_loop(self) -> bool:
+        """The store is the only access outside the loop over K, so its offset cannot change that loop."""
+        return set(self.formulas.replaced) <= {"offsetC"}
+
     def build_log(self) -> AccessLog:
         tiles, tiling = self.schedule(), self.tiling
 
@@ -109,10 +114,10 @@ class Matmul(FormulaDefinition[Problem, TilingValues]):
             np.full(len(tiles["core"]), tiling.slicesPerTile),
             indices,
             edges=lambda: [self._edges()],
-            edges_suffice=not self.formulas.given,
+            edges_suffice=self.has_built_in_loop,
             max_walked=_CHECKED_SLICES,
             stretch_length=_CHECKED_SLICES,
-            known_sound=not self.formulas.given and rules.has_ordinary_sizes(tiling),
+            known_sound=self.has_built_in_loop and rules.has_ordinary_sizes(tiling),
         )
         if self.formulas.given:
             self.formulas.require_known_names(self.loop.unfold(np.arange(1), np.arange(1)))
@@ -135,7 +140,7 @@ class Matmul(FormulaDefinition[Problem, TilingValues]):
             yield from rules.field_ranges(self._edges(rules.SIZE_NAMES), self.problem, self.hardware.arch)
             return
         yield from rules.tile_sizes(self.tiling)
-        is_walked = self.formulas.given and self.loop.total <= self.loop.max_walked
+        is_walked = not self.has_built_in_loop and self.loop.total <= self.loop.max_walked
         slices = self.loop.unfold(self.table.positions) if is_walked else self._edges()
         yield from rules.field_ranges(slices, self.problem, self.hardware.arch)
         yield from rules.operands(slices)
