@@ -53,6 +53,7 @@ def test_one_missing_element_shows_among_a_hundred_million():
         PRODUCTION | {"formulas": {"offsetC": "(uint64_t)(nOffset - 256) * mOffset"}},
         presets("slice")["production"].case,
         presets("attention_update")["production"].case,
+        next(iter(presets("source").values())).case,
     ],
 )
 def test_no_chart_passes_500_kb(case):
