@@ -19,6 +19,7 @@ RUNTIME_CALLS = frozenset(re.findall(r"^TX_CALL\([^,]+, (\w+)\)", _HEADER, re.MU
 GM = SPACES.index("GM")
 REGION_BITS = 44
 EVENT_IDS = 8
+FIRST_CORE_CHANNEL, CORE_FLAG_MODES, CORE_FLAG_IDS = 512, 3, 32
 FIRST_QUEUE_CHANNEL = 1024
 SYNC_ALL_CHANNEL = 1
 SYSTEM_WORKSPACE_BYTES = 16 * 2**20
@@ -50,6 +51,8 @@ def gm_address(buffer: int) -> int:
 
 def flag_name(channel: int) -> str:
     """'MTE2_V, id 1'"""
+    if channel >= FIRST_CORE_CHANNEL:
+        return f"flagId {(channel - FIRST_CORE_CHANNEL) % CORE_FLAG_IDS}"
     pipes, number = divmod(channel, EVENT_IDS)
     source, target = divmod(pipes, PIPES.index("All"))
     return f"{PIPES[source]}_{PIPES[target]}, EVENT_ID{number}"

@@ -61,7 +61,7 @@ def _judged(planned: Plan[TracedOperator]) -> Message:
         entry=planned.definition.operator.entry.name,
         chip=planned.hardware.chip,
         tensors=", ".join([*tensors, *(f"{one.name}={one.byte_size} B" for one in unshaped)]) or Message("no shapes"),
-        used=launch.block_dim,
+        used=launch.core_count,
         available=planned.usage.cores_available,
         findings=finding_count(len(planned.check())),
     )

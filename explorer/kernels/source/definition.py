@@ -56,7 +56,10 @@ class TracedOperator(Definition[Problem]):
 
     @cached_property
     def usage(self) -> Usage:
-        return usage_of(self.log, self.physical_hardware)
+        hardware, mix = self.physical_hardware, self.launch.mix
+        # The log counts all cores of a launch as one kind.
+        available = hardware.cubeCores * sum(mix) if mix.cube else hardware.vectorCores
+        return usage_of(self.log, replace(hardware, vectorCores=available))
 
     @cached_property
     def placed_findings(self) -> list[Placed]:

@@ -12,8 +12,9 @@ from explorer.basics.parsing import parse_int
 from explorer.core.findings import Finding, host_refuses
 from explorer.hardware.chips import Hardware
 from explorer.kernels.source.abi import REGION_BITS, SYSTEM_WORKSPACE_BYTES, gm_address
+from explorer.kernels.source.building.core_mix import VECTOR_ONLY, CoreMix
 from explorer.kernels.source.building.kernel import BuiltKernel, Parameter
-from explorer.kernels.source.building.structs import DTYPE_CODES, Member, Struct
+from explorer.kernels.source.building.structs import CUBE_TILING, DTYPE_CODES, Member, Struct
 from explorer.kernels.source.fields import Problem
 from explorer.kernels.source.limits import MAX_TENSOR_BYTES
 from explorer.kernels.source.operator import Operator, is_tiling, is_workspace
@@ -27,6 +28,20 @@ from explorer.kernels.source.tracing.host_calls import (
 )
 
 _LAUNCH_FIELDS = {"blockDim": MAX_CORES, "tilingKey": 2**64 - 1, "workspaceSize": MAX_TENSOR_BYTES}
+# The other fields of a TCubeTiling may be left out of a tiling that is given by hand, and are then 0.
+_CUBE_FIELDS = (
+    "usedCoreNum",
+    "M",
+    "N",
+    "Ka",
+    "Kb",
+    "singleCoreM",
+    "singleCoreN",
+    "singleCoreK",
+    "baseM",
+    "baseN",
+    "baseK",
+)
 
 
 @dataclass
@@ -68,6 +83,24 @@ class Launch:
     def refusal(self) -> Finding | None:
         return self.host.refusal
 
+    @property
+    def mix(self) -> CoreMix:
+        return self.kernel.recipe.mix if self.kernel else VECTOR_ONLY
+
+    @property
+    def vector_cores(self) -> int:
+        """These are the first cores of the trace. The others are cube cores."""
+        return self.block_dim * self.mix.vector
+
+    @property
+    def core_count(self) -> int:
+        return self.block_dim * sum(self.mix)
+
+    @property
+    def calls_matmul_tiler(self) -> bool:
+        """That tiler is not modelled, so nothing that the host computes after it can be used."""
+        return self.host.calls_matmul_tiler or bool(self.kernel and self.kernel.calls_matmul_tiler)
+
     def parameter_block(self) -> tuple[bytes, list[int]]:
         """What get_para_base() points at, and each argument's offset in it. The tiling data follows the arguments."""
         block, offsets = b"", []
@@ -93,6 +126,30 @@ def _launch_fields(given: Mapping[str, Any]) -> dict[str, int]:
     return numbers
 
 
+def _missing_fields(layout: Struct, given: Mapping[str, Any]) -> list[str]:
+    """Of a tiling that is given by hand."""
+    if layout.short_name == CUBE_TILING:
+        return [name for name in _CUBE_FIELDS if name not in given]
+    missing = []
+    for member in layout.members:
+        inner = given.get(member.name, {})
+        if isinstance(member.type, Struct) and member.c_type == CUBE_TILING and isinstance(inner, Mapping):
+            missing += [f"{member.name}.{name}" for name in _missing_fields(member.type, inner)]
+        elif member.name not in given:
+            missing.append(member.name)
+    return missing
+
+
+def _require_by_hand(missing: list[str]) -> None:
+    if missing:
+        reason = Message(
+            "is required, because MultiCoreMatmulTiling and MatmulApiTiling are not modelled. Give the whole tiling "
+            "by hand. Missing: {names}",
+            names=", ".join(missing),
+        )
+        raise CaseError(f"tiling.{missing[0]}", reason)
+
+
 def _ask_host(operator: Operator, launch: Launch, hardware: Hardware) -> None:
     host, operands = operator.host, list(launch.operands.values())
     if not host:
@@ -102,6 +159,9 @@ def _ask_host(operator: Operator, launch: Launch, hardware: Hardware) -> None:
     follow_the_first(operands, operands)
     if host.tiling_place:
         launch.host = run_tiling(host, operands, launch.attributes, hardware)
+    if launch.host.calls_matmul_tiler:
+        launch.host.refusal, launch.host.reports = None, []
+        launch.host.struct = launch.host.struct or host.layouts.around_cube_tiling()
 
 
 class _Arguments:
@@ -130,9 +190,12 @@ class _Arguments:
 
     def _filled(self, layout: Struct, data: bytes) -> bytes:
         """The struct with the case's fields written over `data`."""
+        missing = _missing_fields(layout, self.given)
+        if self.launch.calls_matmul_tiler and layout is self.launch.struct:
+            data = b""
+            _require_by_hand(missing + self._missing_launch_fields())
         patched = bytearray(data.ljust(layout.size, b"\0"))
         names = [member.name for member in layout.members]
-        missing = [name for name in names if name not in self.given]
         if missing and not data:
             reason = Message(
                 "is required, because there is no tiling function. Give all of: {names}", names=", ".join(missing)
@@ -142,6 +205,13 @@ class _Arguments:
         self.used.update(names)
         self.launch.fields |= layout.decode(bytes(patched))
         return bytes(patched)
+
+    def _missing_launch_fields(self) -> list[str]:
+        """A workspace beyond the system's own may have been computed from the tiler's result."""
+        host = self.launch.host
+        doubts_workspace = host.calls_matmul_tiler and (host.workspace_bytes > SYSTEM_WORKSPACE_BYTES or not host.data)
+        needed = ["blockDim", "workspaceSize"] if doubts_workspace else ["blockDim"]
+        return [name for name in needed if name not in self.given]
 
     def _by_value(self, parameter: Parameter) -> bytes:
         if parameter.struct and not self.launch.struct:
@@ -174,10 +244,12 @@ class _Arguments:
         data = self.launch.host.data or self.kernel.copied.get(self._from_main(parameter)[0], b"")
         by_size = self.kernel.layouts.tilings_of_size(len(data))
         layout = self.launch.host.struct or parameter.struct or self.kernel.struct or next(iter(by_size), None)
+        layout = layout or (None if data else self.kernel.layouts.around_cube_tiling())
         if layout:
             # A main() that reads its tiling from a file finds none in the sandbox, and copies only zeros.
             is_known = self.launch.host.data or any(data)
-            self.launch.struct, data = layout, self._filled(layout, data if is_known else b"")
+            self.launch.struct = layout
+            data = self._filled(layout, data if is_known else b"")
         self.launch.tiling_data = data
         return self.launch.add(GmBuffer(parameter.name, len(data), dtype="uint8", contents=data))
 
@@ -269,14 +341,17 @@ def plan_launch(operator: Operator, problem: Problem, hardware: Hardware, given:
             launch.operands.pop(parameter.name, None)
     arguments = _Arguments(operator, launch, kernel, given)
     launch.arguments = [arguments.of(parameter, numbers.get("workspaceSize")) for parameter in kernel.parameters]
+    if launch.calls_matmul_tiler and not launch.struct:
+        raise CaseError("tiling", Message("MultiCoreMatmulTiling is not modelled, and no struct takes its result"))
     if stray := next((name for name in given if name not in arguments.used), None):
         raise CaseError(f"tiling.{stray[:60]}", unknown(Message("field"), stray, sorted(arguments.used)))
     if "blockDim" not in numbers and not (entry.has_main or (operator.host and operator.host.tiling_place)):
         raise CaseError("tiling.blockDim", Message("is required, because there is no tiling function"))
     launch.block_dim = numbers.get("blockDim", kernel.block_dim or launch.host.block_dim)
-    if launch.block_dim > MAX_CORES:
+    if launch.core_count > MAX_CORES:
         raise CaseError(
-            "tiling.blockDim", Message("is {count:,}; the limit is {limit:,}", count=launch.block_dim, limit=MAX_CORES)
+            "tiling.blockDim",
+            Message("is {count:,}; the limit is {limit:,}", count=launch.block_dim, limit=MAX_CORES // sum(launch.mix)),
         )
     workspace = launch.fields.pop("workspaceSize", launch.host.workspace_bytes)
     launch.fields |= {"blockDim": launch.block_dim, "tilingKey": key, "workspaceSize": workspace}

@@ -7,6 +7,7 @@ from explorer.kernels.source.abi import SPACES
 from explorer.kernels.source.building.project import without_comments
 from explorer.kernels.source.tracing.trace import Place, Trace
 
+_MATMUL_CALLS = ("Iterate", "IterateAll", "GetTensorC")
 _NAMED_IN = (
     re.compile(r"InitBuf\w*\s*\(\s*([^,;]+),"),
     re.compile(r"(\w+)\s*(?:=[^;]*LocalTensor|=[^;]*Alloc|[({][^;]*Position)"),
@@ -14,6 +15,8 @@ _NAMED_IN = (
 
 
 def _name(place: Place, lines: Mapping[str, list[str]]) -> str:
+    if place.call in _MATMUL_CALLS:
+        return "matmulSums"
     statement = " ".join(lines.get(place.file or "", [])[max(place.line - 1, 0) : place.line + 2])
     found = next(filter(None, (pattern.search(statement) for pattern in _NAMED_IN)), None)
     return re.split(r"\.|->", found[1].strip())[-1][:40] if found else f"line{place.line}"

@@ -10,7 +10,7 @@ from explorer.kernels.source.building.entries import Entry, choose_entry, entrie
 from explorer.kernels.source.building.host import Declaration, DeclaredTensor, Host, build_host
 from explorer.kernels.source.building.kernel import BuiltKernel, Recipe, build_kernel
 from explorer.kernels.source.building.project import Project
-from explorer.kernels.source.building.structs import Struct
+from explorer.kernels.source.building.structs import CUBE_TILING, Struct
 
 _AICORE = {2002: 200, 2201: 220, 3510: 310}
 
@@ -95,9 +95,9 @@ class Operator:
             one.short_name: one
             for struct in by_macros
             for one in struct.nested()
-            if one.short_name not in entry.structs
+            if one.short_name not in entry.structs | {CUBE_TILING}
         }
-        name = host_struct.short_name if host_struct and host_struct.short_name in generated else ""
+        name = host_struct.short_name if host_struct and host_struct.short_name in {*generated, CUBE_TILING} else ""
         settings = tuple(sorted((used | self._defines).items()))
         return build_kernel(
             Recipe(

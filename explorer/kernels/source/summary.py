@@ -32,6 +32,19 @@ def _tensors(traced: TracedOperator) -> Iterator[str]:
         yield " ".join(str(part) for part in (name, None if shape is None else list(shape), dtype) if part)
 
 
+def _kinds_of_cores(traced: TracedOperator) -> Message | None:
+    launch = traced.launch
+    if not launch.mix.cube or not launch.block_dim:
+        return None
+    if not launch.mix.is_mixed:
+        return Message("All cores are cube cores.")
+    return Message(
+        "The cores below {first} are vector cores, and the cube cores follow from {first} to {last}.",
+        first=launch.vector_cores,
+        last=launch.core_count - 1,
+    )
+
+
 def what_was_judged(traced: TracedOperator) -> Message:
     tensors = list(_tensors(traced))
     more = Message("and {count:,} more", count=len(tensors) - _MOST_TENSORS) if tensors[_MOST_TENSORS:] else None
@@ -43,7 +56,9 @@ def what_was_judged(traced: TracedOperator) -> Message:
     if not traced.launch.kernel:
         return Message("No core of {entry} was traced, because the host refuses {inputs}.", **values)
     return sentences(
-        Message("Checked {entry} for {inputs}.", **values), Message("Other shapes and computed values are not checked.")
+        Message("Checked {entry} for {inputs}.", **values),
+        _kinds_of_cores(traced),
+        Message("Other shapes and computed values are not checked."),
     )
 
 

@@ -449,7 +449,7 @@ extern "C" __global__ __aicore__ void values(GM_ADDR y) {{
     assert plan.trace["offset"].tolist() == list(SCALARS.values())
 
 
-def test_a_flag_between_cores_is_reported_as_not_checked():
+def test_a_flag_in_gm_is_reported_as_not_checked():
     source = """
 #include "kernel_operator.h"
 using namespace AscendC;
@@ -457,8 +457,8 @@ extern "C" __global__ __aicore__ void flags(GM_ADDR y) {
     LocalTensor<float> rest;
     PopStackBuffer<float, TPosition::LCM>(rest);
     DumpTensor(rest, 1, 8);
-    CrossCoreSetFlag<0, PIPE_MTE3>(3);
-    CrossCoreWaitFlag(3);
+    IBSet(GlobalTensor<int32_t>(), rest.ReinterpretCast<int32_t>(), 0, 3);
+    IBWait(GlobalTensor<int32_t>(), rest.ReinterpretCast<int32_t>(), 0, 3);
 }
 """
     findings = plan_of({"flags.cpp": source}, {"y": {"shape": [8], "dtype": "uint8"}}).check()

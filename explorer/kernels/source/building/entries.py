@@ -8,6 +8,7 @@ from cachetools.func import lru_cache
 
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message
+from explorer.kernels.source.building.core_mix import CoreChoice, core_choice
 from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError, user_path
 from explorer.kernels.source.building.project import Files, Project
 from explorer.kernels.source.building.toolchain import GENERATED_ROOT, workshop
@@ -35,6 +36,7 @@ class Entry:
     is_launched: bool
     declares_keys: bool
     structs: frozenset[str]
+    cores: CoreChoice
 
 
 def define_lines(defines: Defines) -> list[str]:
@@ -86,7 +88,9 @@ def _entries_of(files: Files, unit: str, defines: Defines) -> tuple[Entry, ...]:
     entries = []
     for found in _SIGNATURE.finditer(code):
         before = code[: found.start()]
-        header = _TEMPLATE.search(before[max(before.rfind(mark) for mark in ";{}") + 1 :])
+        leading = before[max(before.rfind(mark) for mark in ";{}") + 1 :]
+        header = _TEMPLATE.search(leading)
+        cores = core_choice(code, leading + found[0], code[found.end() :].partition("tx_entry")[0])
         takes_types = tuple(bool(re.match(r"(typename|class)\b", one)) for one in _split(header[1] if header else ""))
         names = tuple(_parameter_name(one, number) for number, one in enumerate(_split(found[2])))
         file, line, _ = lines[code.count("\n", 0, found.start(1))]
@@ -104,6 +108,8 @@ def _entries_of(files: Files, unit: str, defines: Defines) -> tuple[Entry, ...]:
                 bool(re.search(rf"\b{found[1]}\s*(<[^;{{}}]*>)?\s*<<<", code)),
                 "ASCENDC_TPL_ARGS_DECL" in code,
                 structs,
+                # The cores of this chip each have both units.
+                CoreChoice() if ("__NPU_ARCH__", "2002") in defines else cores,
             )
         )
     return tuple(entries)

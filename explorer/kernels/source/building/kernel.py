@@ -9,6 +9,7 @@ from cachetools.func import lru_cache
 
 from explorer.basics.messages import Message
 from explorer.kernels.source.abi import TYPES
+from explorer.kernels.source.building.core_mix import CoreMix
 from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError
 from explorer.kernels.source.building.entries import Defines, Entry, define_lines
 from explorer.kernels.source.building.project import Files, without_comments
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     import wasmtime
 
 _LAUNCH = re.compile(r"\b((?:\w+::)*(\w+)\s*(?:<(?!<<)(?:[^;{}()]|\([^;{}()]*\))*?>)?)\s*?<<<(.*?)>>>", re.DOTALL)
+_CONSTANT_CORE_TEST = re.compile(r"\bif\s+constexpr(?=\s*\([^;{}]*\b(?:g_coreType|ASCEND_IS_\w*AI[CV])\b)")
+_CORE_MACRO = re.compile(r"^[ \t]*#[ \t]*(?:el)?if.*\b(__DAV_(?:C\d+_)?(?:CUBE|VEC)__)", re.MULTILINE)
+_TILER_TYPE = re.compile(r"(?<!ge::)\bDataType::(DT_\w+)")
 _MAINS = ("__main_argc_argv", "__main_void")
 
 
@@ -39,6 +43,10 @@ class Recipe(NamedTuple):
     key_header: str = ""
     platform: tuple[int, ...] = ()
     traces_pointers: bool = False
+
+    @property
+    def mix(self) -> CoreMix:
+        return self.entry.cores.mix(self.tiling_key)
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ class Parameter:
 class BuiltKernel:
     """`entry` and `invoker` are function pointers in the module. `struct` is what GET_TILING_DATA reads.
 
-    The last three members are what main() does before the launch.
+    The last four members are what main() does before the launch.
     """
 
     recipe: Recipe
@@ -73,6 +81,7 @@ class BuiltKernel:
     block_dim: int
     allocated: dict[int, int]
     copied: dict[int, bytes]
+    calls_matmul_tiler: bool
 
     def with_traced_pointers(self) -> "BuiltKernel":
         return build_kernel(self.recipe._replace(traces_pointers=True))
@@ -95,6 +104,18 @@ def _plain_launches(text: str, entry: Entry) -> str:
     return _LAUNCH.sub(plain, without_comments(text)) if "<<<" in text else text
 
 
+def _for_both_kinds(path: str, text: str) -> str:
+    """One build serves the cube and the vector cores of a mixed kernel, so their kind is known only at run time."""
+    plain = without_comments(text)
+    if found := _CORE_MACRO.search(plain):
+        reason = Message(
+            "{macro} is not modelled in a kernel that mixes cube and vector cores. Use ASCEND_IS_AIC or ASCEND_IS_AIV",
+            macro=found[1],
+        )
+        raise SourceError(reason, path, plain.count("\n", 0, found.start()) + 1)
+    return _CONSTANT_CORE_TEST.sub(lambda test: test[0].removesuffix("constexpr"), plain)
+
+
 def _template_arguments(recipe: Recipe) -> Iterator[str]:
     for number, takes_type in enumerate(recipe.entry.takes_types):
         has_table = recipe.entry.declares_keys or recipe.key_header
@@ -104,7 +125,9 @@ def _template_arguments(recipe: Recipe) -> Iterator[str]:
 
 def _unit(recipe: Recipe) -> str:
     entry = recipe.entry
-    lines = [*define_lines(recipe.defines), '#include "/tracing/kernel/chip_sizes.h"']
+    cores = {"CUBE_CORES": recipe.mix.cube, "VECTOR_CORES": recipe.mix.vector, "CUBE_SERVES": entry.cores.cube_serves}
+    lines = [*define_lines(recipe.defines), *(f"#define TX_{name} {value:d}" for name, value in cores.items())]
+    lines += ['#include "/tracing/kernel/chip_sizes.h"', '#include "/tracing/kernel/core_kind.h"']
     lines.append("TX_EXPORT(tx_last_copy) void TxLastCopy() { tx::AnswerLastCopy(); }")
     lines += [struct.declaration() for struct in recipe.generated]
     if recipe.platform:
@@ -141,6 +164,9 @@ def _launch(sandbox: Sandbox, entry: Entry) -> None:
 @lru_cache(32)
 def build_kernel(recipe: Recipe) -> BuiltKernel:
     files = tuple((path, _plain_launches(text, recipe.entry)) for path, text in recipe.files)
+    files = tuple((path, _TILER_TYPE.sub(r"DataType(\1)", text)) for path, text in files)
+    if recipe.mix.is_mixed:
+        files = tuple((path, _for_both_kinds(path, text)) for path, text in files)
     with workshop(files, {"kernel.cpp": _unit(recipe)}) as shop:
         compiled = shop.compile("kernel", f"{GENERATED_ROOT}/kernel.cpp", recipe.traces_pointers)
         if recipe.traces_pointers:
@@ -162,5 +188,15 @@ def build_kernel(recipe: Recipe) -> BuiltKernel:
     copied = {int(address): bytes.fromhex(data) for address, data in sandbox.answered("copied")}
     struct = next(filter(None, structs), None)
     return BuiltKernel(
-        recipe, module, layouts, int(entry), int(invoker), parameters, struct, int(block_dim), allocated, copied
+        recipe,
+        module,
+        layouts,
+        int(entry),
+        int(invoker),
+        parameters,
+        struct,
+        int(block_dim),
+        allocated,
+        copied,
+        bool(sandbox.answered("matmul_tiler")),
     )

@@ -46,6 +46,7 @@ _C_NAMES = {
     "f": "float",
     "d": "double",
 }
+CUBE_TILING = "TCubeTiling"
 DTYPE_CODES = {np.dtype(code).name: code for code in _C_NAMES}
 _MEMBER = re.compile(r" *(?P<offset>\d+)(?::(?P<low>\d+)-(?P<high>\d+))? \| {3}(?P<text>\S.*)")
 _RECORD = re.compile(r"^ +0 \| (?:struct|class|union) (.+?)(?: \(empty\))?\n(.*?)^ +\| \[sizeof=(\d+)", re.M | re.S)
@@ -199,6 +200,12 @@ class Layouts:
     def tilings_of_size(self, size: int) -> list[Struct]:
         names = [name for name, record in self._records.items() if record[1] == size and "tiling" in name.lower()]
         return [found for name in names if not name.startswith("tx::") and (found := self.named(name))]
+
+    def around_cube_tiling(self) -> Struct | None:
+        """The largest tiling struct that is or holds a TCubeTiling."""
+        structs = (self.named(name) for name in self._records if "tiling" in name.lower() and "<" not in name)
+        holders = [one for one in structs if one and any(part.short_name == CUBE_TILING for part in one.nested())]
+        return max(holders, key=lambda one: one.size, default=None)
 
     def _members(self, line: re.Match[str], end: int) -> Iterator[Member]:
         offset, text = int(line["offset"]), _plain(line["text"]).removesuffix(" (empty)")

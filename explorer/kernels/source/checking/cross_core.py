@@ -1,6 +1,7 @@
 """What cores do to each other: touching one element with no SyncAll between, or skipping a SyncAll."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from explorer.core.accesses.boxes import TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.records import Records
 from explorer.core.findings import Finding
+from explorer.kernels.source.checking.core_order import CoreOrder
 from explorer.kernels.source.log import SourceLog, TraceIndex
 
 _MOST_RUNS = 8_000_000
@@ -29,7 +31,7 @@ class _Runs(NamedTuple):
     position: Column
 
 
-def _runs(chunks: Sequence[Records], index: TraceIndex) -> _Runs:
+def _runs(chunks: Sequence[Records], index: TraceIndex, parts_at_meetings: bool) -> _Runs:
     trace, parts = index.trace, [[np.zeros(0, np.int64)] * 4]
     for records in chunks:
         size = records.buffer.size
@@ -38,6 +40,7 @@ def _runs(chunks: Sequence[Records], index: TraceIndex) -> _Runs:
             boxes = boxes.unrolled(axis, budget=_MOST_RUNS // len(chunks))
         core, position = records.core[boxes.row], records.sequence[boxes.row]
         stretch = trace.meetings.searchsorted(position) - trace.meetings.searchsorted(trace.core_starts[core])
+        stretch *= parts_at_meetings
         start, stop = (
             np.clip(edge, 0, size) + stretch * size for edge in (boxes.offset, boxes.offset + boxes.extents[-1])
         )
@@ -102,6 +105,53 @@ def _between(first: _Runs, second: _Runs) -> _Clash | None:
     return min(found)._replace(elements=sum(clash.elements for clash in found)) if found else None
 
 
+def _unordered(first: _Runs, second: _Runs | None, order: CoreOrder) -> _Clash | None:
+    """The lowest overlap of a run of `first` with one of `second`, or of `first` again, that no flags order.
+
+    Runs are cut at each other's ends, and the pieces of one range are sorted by time. Each piece is then compared
+    with the nearest pieces of `first` before and after it.
+    """
+    if not len(first.start) or (second and not len(second.start)):
+        return None
+    runs = _Runs(*map(np.concatenate, zip(first, second, strict=True))) if second else first
+    edges = np.union1d(runs.start, runs.stop)
+    lows = edges.searchsorted(runs.start)
+    counts = edges.searchsorted(runs.stop) - lows
+    if counts.sum() > _MOST_RUNS:
+        raise TooManyBoxesError
+    run = np.repeat(np.arange(len(counts)), counts)
+    piece = np.arange(len(run)) - (counts.cumsum() - counts - lows)[run]
+    stretches = order.stretches(runs.core, runs.position)
+    by_time = np.lexsort((runs.position[run], order.ranks(stretches)[run], piece))
+    run, piece = run[by_time], piece[by_time]
+    anchors = np.flatnonzero(run < len(first.start))
+    others = np.flatnonzero(run >= len(first.start)) if second else anchors
+    nearest = anchors.searchsorted(others)
+    anchor = anchors[np.clip(np.concatenate([nearest - 1, nearest]), 0, len(anchors) - 1)]
+    other = np.tile(others, 2)
+    earlier, later = run[np.minimum(anchor, other)], run[np.maximum(anchor, other)]
+    clashes = (piece[anchor] == piece[other]) & (runs.core[earlier] != runs.core[later])
+    clashes &= ~order.ends_before(stretches[earlier], runs.core[earlier], stretches[later])
+    if not clashes.any():
+        return None
+    anchor, other = anchor[clashes], other[clashes]
+    at = piece[other].argmin()
+    positions = int(runs.position[run[anchor[at]]]), int(runs.position[run[other[at]]])
+    return _Clash(int(edges[piece[other[at]]]), positions, int(np.diff(edges)[np.unique(piece[other])].sum()))
+
+
+def _clashes(chunks: Sequence[Records], index: TraceIndex, order: CoreOrder | None) -> dict[str, _Clash | None]:
+    reads, writes, sums = (
+        _runs([one for one in chunks if one.mode == mode], index, not order) for mode in ("read", "write", "accumulate")
+    )
+    between = partial(_unordered, order=order) if order else _between
+    return {
+        "write": _unordered(writes, None, order) if order else _within(writes),
+        "atomic": between(writes, sums),
+        "read": between(writes, reads) or between(sums, reads),
+    }
+
+
 def _hulls_are_apart(chunks: Sequence[Records], cores: int) -> bool:
     low, high = np.full(cores, np.iinfo(np.int64).max), np.full(cores, -1)
     for records in chunks:
@@ -128,13 +178,13 @@ def _finding(index: TraceIndex, buffer: Buffer, clash: _Clash, kind: str) -> tup
     if kind == "read":
         message = Message(
             "Core {second} reads {element} ({secondPlace}) while core {first} writes it ({firstPlace}), with no "
-            "SyncAll between them. About {amount} are affected.",
+            "SyncAll or flag between them. About {amount} are affected.",
             **values,
         )
     elif kind == "atomic":
         message = Message(
             "Core {second} adds to {element} atomically ({secondPlace}) while core {first} writes it ({firstPlace}), "
-            "with no SyncAll between them. About {amount} are affected.",
+            "with no SyncAll or flag between them. About {amount} are affected.",
             **values,
         )
     else:
@@ -159,28 +209,21 @@ def _finding(index: TraceIndex, buffer: Buffer, clash: _Clash, kind: str) -> tup
     return finding, clash.positions[1]
 
 
-def shared_elements(log: SourceLog) -> Iterator[tuple[Finding, int]]:
-    """Each finding comes with its position in the trace."""
+def shared_elements(log: SourceLog, order: CoreOrder | None) -> Iterator[tuple[Finding, int]]:
+    """Each finding comes with its position in the trace. Without an `order`, only SyncAll orders the cores."""
     index = log.index
     for buffer in index.gm_buffers:
         chunks = log.of_buffer(buffer.name)
         if not log.writes_to(buffer.name) or _hulls_are_apart(chunks, len(index.trace.core_starts)):
             continue
         try:
-            reads, writes, sums = (
-                _runs([one for one in chunks if one.mode == mode], index) for mode in ("read", "write", "accumulate")
-            )
+            clashes = _clashes(chunks, index, order)
         except TooManyBoxesError:
             message = Message(
                 "The accesses to {buffer} have too many pieces to compare between cores.", buffer=buffer.name
             )
             yield Finding("not-checked", message, "warning", buffer.name), 0
             continue
-        clashes = {
-            "write": _within(writes),
-            "atomic": _between(writes, sums),
-            "read": _between(writes, reads) or _between(sums, reads),
-        }
         yield from (_finding(index, buffer, clash, kind) for kind, clash in clashes.items() if clash)
 
 

@@ -11,6 +11,7 @@ from explorer.core.checking.writes import gaps
 from explorer.core.findings import Finding
 from explorer.hardware.chips import SIZE_FIELDS, TABLE_SIZES, Hardware
 from explorer.kernels.source.abi import ALLOCATE, REGION_BITS, TYPES
+from explorer.kernels.source.checking.core_order import CoreOrder
 from explorer.kernels.source.checking.cross_core import shared_elements, skipped_meetings
 from explorer.kernels.source.checking.events import event_findings, halt_findings
 from explorer.kernels.source.checking.wraps import numbers_in, wrap_finding
@@ -201,6 +202,18 @@ def _with_sure_undefined_reads(trace: Trace, found: list[Placed]) -> list[Placed
     ]
 
 
+def _between_cores(log: SourceLog, launch: Launch) -> Iterator[Placed]:
+    trace = log.index.trace
+    order = CoreOrder(log.index, launch.mix) if len(trace.core_flags) else None
+    if order and order.stuck:
+        # A core that ended early sets no more flags, and that is no fault of its own.
+        yield from () if trace.halts else order.deadlocks()
+        return
+    yield from skipped_meetings(log.index)
+    if not any(report.event == "CrossCoreFlag" for report in trace.reports):
+        yield from shared_elements(log, order)
+
+
 def _merged(found: Iterable[Placed]) -> list[Placed]:
     """One finding for each cause and line."""
     by_cause: dict[object, list[Placed]] = {}
@@ -238,9 +251,7 @@ def find_all(log: SourceLog, launch: Launch, hardware: Hardware) -> list[Placed]
     found: list[Placed] = [*_bounds(log), *event_findings(index), *((one, None) for one in halt_findings(index))]
     found = _with_sure_undefined_reads(trace, found)
     if trace.is_whole and not trace.gm_follows_data:
-        found += skipped_meetings(index)
-        if not any(report.event == "CrossCoreFlag" for report in trace.reports):
-            found += shared_elements(log)
+        found += _between_cores(log, launch)
         # A core that ended early leaves gaps, and those are no fault of their own.
         found += () if trace.halts else _unwritten(log, launch)
     found = [(_explained(finding, position, log, launch), position) for finding, position in found]

@@ -17,7 +17,7 @@ class Ending:
 
 
 def run_cores(cores: Cores, progress: Progress | None) -> Ending:
-    sandbox, count, ending = cores.sandbox, cores.launch.block_dim, Ending()
+    sandbox, count, ending = cores.sandbox, cores.launch.core_count, Ending()
     waits = dict.fromkeys(range(count), 0)
     while waits:
         before = dict(waits)

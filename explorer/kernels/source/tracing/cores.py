@@ -28,8 +28,9 @@ class Cores:
         """`data` has the bytes of the inputs, and makes this a run with values."""
         self.launch, self.kernel = launch, kernel
         self.sandbox = sandbox = Sandbox(kernel.module, 0 if data is None else run_bytes(launch))
+        sandbox.runtime("set_team", launch.vector_cores, launch.core_count - launch.vector_cores)
         if data is not None:
-            sandbox.runtime("use_values", launch.block_dim)
+            sandbox.runtime("use_values", launch.core_count)
         self.addresses = [self._add(buffer, (data or {}).get(buffer.name)) for buffer in launch.buffers]
         block, offsets = launch.parameter_block()
         self._arguments = sandbox.put((np.array(offsets, np.int64) + sandbox.put(block)).tobytes())
@@ -63,7 +64,9 @@ class Cores:
         sandbox, launch = self.sandbox, self.launch
         sandbox.restore()
         sandbox.runtime("begin_core", core, unknown, stop_after)
-        place = core, launch.block_dim, *launch.workspaces
+        is_cube = core >= launch.vector_cores
+        number, ratio = (core - launch.vector_cores, 1) if is_cube else (core, launch.mix.vector)
+        place = number, launch.block_dim, ratio, is_cube, launch.mix.is_mixed, *launch.workspaces
         halt = sandbox.call("tx_run_core", self.kernel.invoker, self.kernel.entry, self._arguments, *place)
         return halt, sandbox.runtime("end_core", halt is None)
 
@@ -72,13 +75,13 @@ def _trace_with(launch: Launch, kernel: BuiltKernel) -> Trace | None:
     """None if the kernel uses a raw pointer that this build cannot follow."""
     cores, trace = Cores(launch, kernel), Trace(is_whole=True)
     sandbox, starts, digests = cores.sandbox, [0], []
-    for core in range(launch.block_dim):
+    for core in range(launch.core_count):
         halt, digest = cores.run(core)
         starts.append(sandbox.runtime("position"))
         digests.append(digest)
         if sandbox.printed:
             trace.printed[core] = sandbox.take_printed()
-        if sandbox.is_overdue and not halt and core + 1 < launch.block_dim:
+        if sandbox.is_overdue and not halt and core + 1 < launch.core_count:
             halt = Halt("time", [])
         if halt:
             if halt.cause == "memory" and not kernel.recipe.traces_pointers:

@@ -7,7 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.basics.arith import Array, Column, Mask
-from explorer.kernels.source.abi import BARRIER, EVENTS, GM, PIPES, SCRATCH, SYNC_ALL_CHANNEL
+from explorer.kernels.source.abi import (
+    BARRIER,
+    EVENTS,
+    FIRST_CORE_CHANNEL,
+    FIRST_QUEUE_CHANNEL,
+    GM,
+    PIPES,
+    SCRATCH,
+    SIGNAL,
+    SYNC_ALL_CHANNEL,
+    WAIT,
+)
 from explorer.kernels.source.building.diagnostics import user_path
 from explorer.kernels.source.tracing.sandbox import Halt, Sandbox
 
@@ -93,6 +104,14 @@ class Trace:
         """The positions of the calls of SyncAll."""
         is_meeting = (self.shapes["mode"] == BARRIER) & (self.shapes["start"] == SYNC_ALL_CHANNEL)
         return np.flatnonzero(is_meeting[self.stream]) if is_meeting.any() else np.zeros(0, np.int64)
+
+    @cached_property
+    def core_flags(self) -> Column:
+        """The positions of the sets and waits of flags between cores."""
+        channels = self.shapes["start"]
+        is_flag = np.isin(self.shapes["mode"], (SIGNAL, WAIT))
+        is_flag &= (channels >= FIRST_CORE_CHANNEL) & (channels < FIRST_QUEUE_CHANNEL)
+        return np.flatnonzero(is_flag[self.stream]) if is_flag.any() else np.zeros(0, np.int64)
 
     def cores_at(self, positions: Column) -> Column:
         return self.core_starts.searchsorted(positions, "right") - 1

@@ -73,6 +73,8 @@ constexpr int REGION_BITS = 44;
 constexpr uint64_t CHIP_REGION = 4096;
 constexpr int64_t BLOCK_BYTES = 32;
 constexpr int64_t REPEAT_BYTES = 256;
+// A kernel has the ids up to 15. SyncAll uses higher ones.
+constexpr int CORE_FLAG_MODES = 3, CORE_FLAG_IDS = 32;
 
 constexpr int BitsOf(Type type) {
     constexpr int BITS[] = {8, 8, 16, 16, 32, 32, 64, 64, 16, 16, 32, 64, 8, 4, 1};
@@ -123,7 +125,8 @@ TX_CALL(void, store)(tx::Type type, uint64_t address, uint64_t lease, uint64_t b
 TX_CALL(uint64_t, computed_value)();
 // Up to 8 bytes that the launch put into GM, with no record.
 TX_CALL(uint64_t, constant)(uint64_t address, int32_t bytes);
-TX_CALL(void, set_atomic)(tx::Atomic atomic);
+// The result is the mode before.
+TX_CALL(tx::Atomic, set_atomic)(tx::Atomic atomic);
 
 // Allocations. A pool is `copies` buffers of one TQue or TBuf. A negative `start` takes the next free place.
 TX_CALL(int32_t, create_pool)(tx::Space space, int64_t start, int32_t copies, int64_t bytes, tx::Pipe producer,
@@ -146,6 +149,9 @@ TX_CALL(void, barrier)(tx::Pipe pipe);
 // The hardware makes the current instruction wait for what another pipe was given before it.
 TX_CALL(void, follow)(tx::Pipe pipe);
 TX_CALL(void, sync_all)();
+// A flag between cores, set on the pipe of the current instruction.
+TX_CALL(void, set_core_flag)(uint32_t mode, uint32_t id);
+TX_CALL(void, wait_core_flag)(uint32_t id);
 
 // An event at the current instruction. `text` is a string or null. A fatal one ends the core.
 TX_CALL(void, report)(tx::Event event, const char* text, int64_t first, int64_t second, int64_t third);

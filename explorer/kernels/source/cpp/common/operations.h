@@ -53,6 +53,9 @@ enum class Op : int32_t {
     ImageToColumns,
     // The parameters: m, n, k and an Addend.
     Mmad,
+    // The Matmul API. The sources are a, b and perhaps a bias or earlier sums. The parameters are the block's rows and
+    // columns, and whether a and b are stored transposed.
+    MatrixProduct,
     Count
 };
 

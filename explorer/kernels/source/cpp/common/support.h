@@ -11,7 +11,9 @@ const char* Hex(const void* bytes, uint64_t count);
 
 // Python fills this in before each core.
 struct Launch {
-    int64_t core, cores;
+    // As GetBlockIdx, GetBlockNum and GetTaskRatio give them.
+    int64_t core, cores, ratio;
+    bool isCube, isMixed;
     uint8_t* systemWorkspace;
     uint8_t* userWorkspace;
 };

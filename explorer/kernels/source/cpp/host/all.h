@@ -18,6 +18,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "../common/matmul_tilers.h"
 #include "../common/secure_c.h"
 #include "../common/template_arguments.h"
 #include "../common/tiling_definition.h"

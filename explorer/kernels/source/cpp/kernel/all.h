@@ -34,6 +34,7 @@
 #include "gathers.h"
 #include "layout_copies.h"
 #include "maths.h"
+#include "matmul.h"
 #include "operators.h"
 #include "rearranging.h"
 #include "row_reductions.h"

@@ -23,5 +23,3 @@ extern const uint32_t TOTAL_UB_SIZE, TMP_UB_OFFSET;
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 
 }  // namespace AscendC
-
-constexpr int32_t g_coreType = AscendC::AIV;

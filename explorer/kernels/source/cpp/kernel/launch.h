@@ -11,12 +11,17 @@ template <typename T>
 inline const bool DECLARED_AS_TILING = (Answer("struct\t%s", NameOf<T>()), true);
 
 template <typename T>
-T ReadTiling(const void* address) {
-    static_cast<void>(DECLARED_AS_TILING<std::remove_cv_t<T>>);
+T ReadConstant(const void* address) {
     uint64_t words[(sizeof(T) + 7) / 8];
     for (uint64_t i = 0; i < sizeof(words) / 8; ++i)
         words[i] = tx_constant(reinterpret_cast<uint64_t>(address) + 8 * i, 8);
     return *reinterpret_cast<T*>(words);
+}
+
+template <typename T>
+T ReadTiling(const void* address) {
+    static_cast<void>(DECLARED_AS_TILING<std::remove_cv_t<T>>);
+    return ReadConstant<T>(address);
 }
 
 template <typename... Keys>
@@ -112,10 +117,10 @@ namespace AscendC {
 
 inline int64_t GetBlockIdx() { return tx::launch.core; }
 inline int64_t GetBlockNum() { return tx::launch.cores; }
-inline int64_t GetSubBlockIdx() { return 0; }
-inline int64_t GetSubBlockNum() { return 1; }
-inline int64_t GetTaskRation() { return 1; }
-inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetSubBlockIdx() { return tx::launch.core % tx::launch.ratio; }
+inline int64_t GetSubBlockNum() { return tx::launch.ratio; }
+inline int64_t GetTaskRation() { return tx::launch.ratio; }
+inline int64_t GetTaskRatio() { return tx::launch.ratio; }
 inline void InitSocState() {}
 
 // As on a device, the argument is ignored.

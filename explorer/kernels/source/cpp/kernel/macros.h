@@ -2,14 +2,26 @@
 #pragma once
 
 #ifdef TX_FINDING_ENTRIES
+// building/entries.py and core_mix.py look for these words.
 #define __global__ tx_entry
+#define TX_CORES(cube, vector) tx_cores_##cube##_##vector
+#define KERNEL_TASK_TYPE(key, type) tx_task_type(key, type)
+#define REGIST_MATMUL_OBJ(...) tx_registers_matmul(ASCENDC_CUBE_ONLY)
 #else
 #define __global__
+#define TX_CORES(cube, vector)
+#define KERNEL_TASK_TYPE(key, type)
+// In a mixed kernel, the kind of core that does not call on the Matmul API ends here.
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...)                                      \
+    if (::tx::launch.isMixed && ::tx::launch.isCube == bool{TX_CUBE_SERVES}) return; \
+    ::tx::RegisterMatmuls(::tx::Here(), __VA_ARGS__)
 #endif
+#define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ
+#define KERNEL_TASK_TYPE_DEFAULT(type) KERNEL_TASK_TYPE(default, type)
 #define __aicore__
-#define __vector__
-#define __cube__
-#define __mix__(...)
+#define __vector__ TX_CORES(0, 1)
+#define __cube__ TX_CORES(1, 0)
+#define __mix__(cube, vector) TX_CORES(cube, vector)
 #define __host_aicore__
 #define __gm__
 #define __ubuf__
@@ -51,8 +63,6 @@
 // Each tiling key has a build of its own.
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define TILING_KEY_LIST(...) ::tx::IsAmong(TILING_KEY_VAR, __VA_ARGS__)
-#define KERNEL_TASK_TYPE_DEFAULT(type)
-#define KERNEL_TASK_TYPE(key, type)
 
 #define REGISTER_TILING_DEFAULT(Struct) using TxTiling = Struct
 #define REGISTER_TILING_FOR_TILINGKEY(...)
@@ -64,10 +74,10 @@
     GET_TILING_DATA_WITH_STRUCT(Struct, name##Copy, address);  \
     Struct* name = &name##Copy
 
-#define ASCEND_IS_AIV (true)
-#define ASCEND_IS_AIC (false)
-#define ASCEND_IS_NOT_AIV (false)
-#define ASCEND_IS_NOT_AIC (true)
+#define ASCEND_IS_AIV (g_coreType == ::AscendC::AIV)
+#define ASCEND_IS_AIC (g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
+#define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
 
 // These two check only in the vendor's CPU debug build, and their arguments need not compile elsewhere.
 #define ASSERT(...)

@@ -76,8 +76,41 @@ struct TQueSync {
     void WaitFlag(TEventID id, TX_HERE) { wait_flag(from, to, id, here); }
 };
 
+}  // namespace AscendC
+
+namespace tx {
+
+// The modes of a flag between cores.
+constexpr uint32_t AMONG_ONE_KIND = 0, CUBE_AND_VECTORS = 2;
+
+// The cube cores hear from their vector cores, meet, and answer.
+inline void MeetInMixedKernel(bool onlyVectorCores, const Here& here) {
+    constexpr uint32_t ARRIVED = 16, MET = 17, RELEASED = 18;
+    if (onlyVectorCores && launch.isCube) return;
+    pipe_barrier(PIPE_ALL, here);
+    const auto set = [&](uint32_t mode, uint32_t id) { Begin("SyncAll", Pipe::S, here), tx_set_core_flag(mode, id); };
+    const auto wait = [&](uint32_t id) { Begin("SyncAll", Pipe::S, here), tx_wait_core_flag(id); };
+    if (onlyVectorCores) {
+        set(AMONG_ONE_KIND, MET);
+        wait(MET);
+    } else if (launch.isCube) {
+        wait(ARRIVED);
+        set(AMONG_ONE_KIND, MET);
+        wait(MET);
+        set(CUBE_AND_VECTORS, RELEASED);
+    } else {
+        set(CUBE_AND_VECTORS, ARRIVED);
+        wait(RELEASED);
+    }
+}
+
+}  // namespace tx
+
+namespace AscendC {
+
 template <bool isAIVOnly = true>
 void SyncAll(TX_HERE) {
+    if (tx::launch.isMixed) return tx::MeetInMixedKernel(isAIVOnly, here);
     tx::Begin("SyncAll", tx::Pipe::S, here);
     tx_sync_all();
 }
@@ -92,7 +125,7 @@ void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t 
 
 namespace tx {
 
-// Cores are traced one by one, so the order that such a flag gives is not known.
+// A flag that lies in GM. The order that it gives is not followed.
 inline void CrossCoreFlag(const char* call, const Here& here) {
     Begin(call, Pipe::S, here);
     tx_report(Event::CrossCoreFlag, nullptr, 0, 0, 0);
@@ -112,12 +145,18 @@ namespace AscendC {
 
 template <uint8_t modeId, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t flagId, TX_HERE) {
-    tx::CrossCoreFlag("CrossCoreSetFlag", here);
+    if (modeId >= tx::CORE_FLAG_MODES) tx::Unsupported("CrossCoreSetFlag<4>", here);
+    tx::Begin("CrossCoreSetFlag", static_cast<tx::Pipe>(pipe), here);
+    tx::CheckField("flagId", flagId, 0, 15);
+    tx_set_core_flag(modeId, flagId % 16);
 }
 
 template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t flagId, TX_HERE) {
-    tx::CrossCoreFlag("CrossCoreWaitFlag", here);
+    if (modeId >= tx::CORE_FLAG_MODES) tx::Unsupported("CrossCoreWaitFlag<4>", here);
+    tx::Begin("CrossCoreWaitFlag", tx::Pipe::S, here);
+    tx::CheckField("flagId", flagId, 0, 15);
+    tx_wait_core_flag(flagId % 16);
 }
 
 // These also wait for all pipes of their own core.

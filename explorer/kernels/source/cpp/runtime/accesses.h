@@ -1,6 +1,7 @@
 // From an operand of an instruction to its records.
 #pragma once
 #include "journal.h"
+#include "core_flags.h"
 #include "queues.h"
 
 namespace tx {
@@ -33,6 +34,10 @@ inline Place Resolve(uint64_t address, uint64_t lease) {
 
 // Whether the operand lies in a buffer.
 inline bool Admit(const Place& place, int32_t alignment) {
+    if ((pending.isSkipped |= IsOfOtherKind(place.space))) {
+        pending.isBroken = true;
+        return false;
+    }
     if (place.pool < 0) {
         Tell(Event::Unallocated, static_cast<int64_t>(place.space));
         pending.isBroken = true;
@@ -103,7 +108,7 @@ inline bool LooksLikePoison(Type type, uint64_t bits) {
 }
 
 inline uint64_t ReadScalar(Type type, const Place& place) {
-    if (place.pool < 0) return 0;
+    if (place.pool < 0 || pending.isSkipped) return 0;
     const Operand operand{Mode::Read, type, place, {0, BytesOf(type, 1), 1, 0, 1, 0}};
     uint64_t bits = 0;
     uint8_t state = operand.State();
@@ -125,7 +130,7 @@ TX_CALL(void, begin)(const char* call, const char* file, int32_t line, tx::Pipe 
     if (pipe < Pipe::S || pipe >= Pipe::All) pipe = Pipe::S;
     const Site site{reinterpret_cast<int64_t>(call), reinterpret_cast<int64_t>(file), line, static_cast<int64_t>(pipe)};
     recording.site = recording.sites.Number(site);
-    recording.operand = 0;
+    recording.operand = pending.isSkipped = 0;
     recording.pipe = pipe;
     if (recording.site >= MOST_SHAPES) OutOfBudget(1);
     if (pipe != Pipe::S) ClockOf(pipe);
@@ -181,4 +186,8 @@ TX_CALL(uint64_t, constant)(uint64_t address, int32_t bytes) {
     return bits;
 }
 
-TX_CALL(void, set_atomic)(tx::Atomic atomic) { tx::memories.atomic = atomic; }
+TX_CALL(tx::Atomic, set_atomic)(tx::Atomic atomic) {
+    const tx::Atomic before = tx::memories.atomic;
+    tx::memories.atomic = atomic;
+    return before;
+}

@@ -3,6 +3,7 @@
 #include "arithmetic/casts.h"
 #include "arithmetic/cube.h"
 #include "arithmetic/elementwise.h"
+#include "arithmetic/matmul.h"
 #include "arithmetic/reductions.h"
 #include "journal.h"
 

@@ -146,6 +146,8 @@ struct Pending {
     Operand operands[MOST_OPERANDS];
     int count;
     bool isBroken;
+    // The instruction is meant for the other kind of core.
+    bool isSkipped;
 
     void Add(const Operand& operand) {
         constexpr double MOST_BYTES = 1 << 28;

@@ -45,6 +45,8 @@ constexpr int EVENT_IDS = 8;
 struct Ordering {
     Clock clocks[PIPES];
     Flag flags[PIPES][PIPES][EVENT_IDS];
+    // The work that this core's flags to other cores have waited for.
+    Clock announced;
 };
 
 inline Ordering ordering;

@@ -36,8 +36,9 @@ TX_EXPORT(tx_allocate) void* Allocate(uint64_t bytes) { return calloc(bytes, 1);
 
 TX_EXPORT(tx_run_core)
 void RunCore(void (*invoke)(void (*)(), void* const*), void (*entry)(), void* const* arguments, int64_t core,
-             int64_t cores, uint8_t* systemWorkspace, uint8_t* userWorkspace) {
-    tx::launch = {core, cores, systemWorkspace, userWorkspace};
+             int64_t cores, int64_t ratio, int32_t isCube, int32_t isMixed, uint8_t* systemWorkspace,
+             uint8_t* userWorkspace) {
+    tx::launch = {core, cores, ratio, isCube != 0, isMixed != 0, systemWorkspace, userWorkspace};
     invoke(entry, arguments);
     // This ends the last instruction.
     tx_begin("", nullptr, 0, tx::Pipe::S);
