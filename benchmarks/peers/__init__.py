@@ -34,9 +34,11 @@ def results() -> Iterator[Advantage]:
     comparisons: list[Callable[[Peer], Iterator[Advantage]]] = [
         partial(comparison, masked=masked) for masked in (True, False) for comparison in (_sanitizer, _tracer)
     ]
-    for comparison in (*comparisons, _offsets, _tile_map, _source_tracer, _source_run):
+    for comparison in (*comparisons, _offsets, _tile_map, _source_tracer):
         with peer() as theirs:
             yield from comparison(theirs)
+    with peer(TRITON_INTERPRET="1") as theirs:
+        yield from _source_run(theirs)
 
 
 def _sanitizer(theirs: Peer, masked: bool) -> Iterator[Advantage]:
@@ -61,20 +63,20 @@ def _tracer(theirs: Peer, masked: bool) -> Iterator[Advantage]:
 
 def _same_rms_norm(theirs: Peer, job: str) -> Run:
     run = explorer.plan(source.rms_norm()).run()
-    output = theirs.answer(f"triton_rms_norm.{job}", **run.inputs, epsilon=source.EPSILON)
+    output = theirs.answer(job, **run.inputs, epsilon=source.EPSILON)
     np.testing.assert_allclose(run.outputs["y"], output, 2e-3, 1e-4)
     return run
 
 
 def _source_tracer(theirs: Peer) -> Iterator[Advantage]:
-    _same_rms_norm(theirs, "trace")
+    _same_rms_norm(theirs, "tilelens_rms_norm.trace")
     source.require_clean(source.rms_norm())
     work = "source to findings, row RMS norm 4096 × 1000, against tilelens's tracer"
     yield race(work, source.from_source(source.rms_norm()), theirs, 10, 3)
 
 
 def _source_run(theirs: Peer) -> Iterator[Advantage]:
-    case, inputs = source.rms_norm(), _same_rms_norm(theirs, "interpret").inputs
+    case, inputs = source.rms_norm(), _same_rms_norm(theirs, "triton_rms_norm.interpret").inputs
     work = "plan and run row RMS norm 4096 × 1000, against Triton's interpreter"
     yield race(work, lambda: explorer.plan(case).run(inputs), theirs, 10, 3)
 

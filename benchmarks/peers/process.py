@@ -45,13 +45,19 @@ class Peer:
 
 
 @contextmanager
-def peer() -> Iterator[Peer]:
+def peer(**environment: str) -> Iterator[Peer]:
     python = os.environ.get("PEER_PYTHON") or sys.exit(
         "Set PEER_PYTHON to the python of a venv that has benchmarks/peers/requirements.txt installed."
     )
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen([python, WORKER, folder], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process,
+        subprocess.Popen(
+            [python, WORKER, folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | environment,
+        ) as process,
     ):
         yield Peer(process, Path(folder))
 
