@@ -10,6 +10,7 @@ from explorer.basics.errors import CaseError
 from explorer.basics.fields import INT32_MAX, Count, Flag, Int, Positive, Section, form_field, int_range, one_of
 from explorer.basics.limits import MAX_CORES
 from explorer.basics.messages import Message
+from explorer.cube.tiling import FIELD_NAMES
 from explorer.hardware.structs import TilingStruct
 
 Size = Annotated[int, int_range(0, INT32_MAX)]
@@ -102,17 +103,8 @@ class _ModelledTiling(Section):
     xScaleDim: Count | None = form_field("Number of x scales. The kernel ignores it.", None, group=_REST)
 
 
-_LAYOUT_FIELDS = [
-    f"{operand}LayoutInfo{axis}"
-    for operand, axes in (("A", "B S N G D"), ("B", "B S N G D"), ("C", "B S1 N G S2"))
-    for axis in axes.split()
-]
 _PARAMETERS = "xScaleDim weightScaleDim ubCalcM ubCalcN needUbBuffer biasDtype isMClash isNClash"
-_CUBE_TILING = (
-    "usedCoreNum M N Ka Kb singleCoreM singleCoreN singleCoreK baseM baseN baseK depthA1 depthB1 stepM stepN isBias "
-    "transLength iterateOrder shareMode shareL1Size shareL0CSize shareUbSize batchM batchN singleBatchM singleBatchN "
-    f"stepKa stepKb depthAL1CacheUB depthBL1CacheUB dbL0A dbL0B dbL0C {' '.join(_LAYOUT_FIELDS)} BatchNum mxTypePara"
-)
+_CUBE_TILING = " ".join(FIELD_NAMES)
 _L2_TILING = "mTileCntL2 nTileCntL2 mTileBlock nTileBlock calOrder reserve"
 _WORDS = [
     (name, kind)
