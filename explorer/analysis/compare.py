@@ -1,5 +1,6 @@
 """What differs between two cases of one kernel."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import zip_longest
@@ -7,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from explorer.analysis.metrics import METRICS, metrics_of
+from explorer.analysis.metrics import METRICS, figures_of
+from explorer.analysis.ranking import gains
 from explorer.basics.messages import Message, tr
 from explorer.planning.plan import Plan
 
@@ -75,12 +77,12 @@ def _has_errors(plan: Plan[Any]) -> bool:
 
 def compared_metrics(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
     """Columns `figure`, `A`, `B` and, if the two can be ranked, `better`, as text."""
-    a, b = metrics_of(first.log, first.usage), metrics_of(second.log, second.usage)
+    a, b = figures_of(first), figures_of(second)
+    better = dict.fromkeys(gains(a, b), "A") | dict.fromkeys(gains(b, a), "B")
     rows = []
     for name, metric in METRICS.items():
-        texts = [format(side[name], metric.style) for side in (a, b)]
-        lead = (b[name] - a[name]) * metric.better
-        better = tr("same") if texts[0] == texts[1] else "B" if lead > 0 else "A" if lead else ""
-        rows.append((metric.title.render(), *texts, better))
+        if not (math.isnan(a[name]) and math.isnan(b[name])):
+            texts = [metric.text(side[name]).render() for side in (a, b)]
+            rows.append((metric.title.render(), *texts, tr("same") if texts[0] == texts[1] else better.get(name, "")))
     frame = pd.DataFrame(rows, columns=["figure", "A", "B", "better"])
     return frame.drop(columns="better") if why_not_ranked(first, second) else frame

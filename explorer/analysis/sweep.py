@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.analysis.metrics import METRICS, metrics_of
+from explorer.analysis.metrics import METRICS, figures_of
+from explorer.analysis.ranking import unbeaten
 from explorer.analysis.variables import Variable, parse_values, variable_named, with_values
-from explorer.basics.arith import Mask
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
 from explorer.core.cases.document import CaseSource
@@ -23,7 +23,9 @@ from explorer.planning.registry import plan
 MAX_CELLS = 2500
 MAX_SWEPT_BLOCKS = 60_000_000
 LEGAL, ILLEGAL, REFUSED, NOT_TRIED = "legal", "illegal", "refused", "not tried"
-_OWN_COLUMNS = {"status", "rule", "host", "unbeaten", *METRICS}
+# Scripts may read the CSV by position, so a new column goes at the end.
+_FIRST_FIGURES = ("balance", "traffic", "padding", "copies", "burst", "fill", "gmBytes", "cores", "blocks")
+_OWN_COLUMNS = list(dict.fromkeys(["status", "rule", *_FIRST_FIGURES, "host", "unbeaten", *METRICS]))
 
 
 def column_name(variable: Variable) -> str:
@@ -69,8 +71,10 @@ def sweep(case: CaseSource, fields: Mapping[str, object], *, progress: Progress 
         setting = with_values(planned.clean_case, dict(zip(settings, np.array(fixed, np.int64).tolist(), strict=True)))
         choice = host_choice(setting, [variable for variable in axes if variable.path[0] == "tiling"])
         frame.loc[cells.index, "host"] = bool(choice) and (cells[list(choice)] == pd.Series(choice)).all(axis=1)
-        frame.loc[cells.index, "unbeaten"] = unbeaten(cells) & (len(settings) < len(axes))
-    return frame
+        if len(settings) < len(axes):
+            legal = cells.index[cells["status"] == LEGAL]
+            frame.loc[legal, "unbeaten"] = unbeaten([rows[number] for number in legal])
+    return frame[[*map(column_name, axes), *_OWN_COLUMNS]]
 
 
 def _is_tiling(variable: Variable) -> bool:
@@ -89,7 +93,7 @@ def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
             return not_tried
         errors = [finding for finding in planned.check() if finding.severity == "error"]
         rule = Message("{kind}: {reason}", kind=errors[0].kind, reason=errors[0].message) if errors else ""
-        return {"status": ILLEGAL if errors else LEGAL, "rule": rule, **metrics_of(planned.log, planned.usage)}
+        return {"status": ILLEGAL if errors else LEGAL, "rule": rule, **figures_of(planned)}
     except CaseError as refusal:
         return {"status": REFUSED, "rule": refusal.message}
 
@@ -111,17 +115,6 @@ def _section_of(variable: Variable, tiling: dict[Any, Any]) -> dict[Any, Any]:
     for name in variable.path[1:-1]:
         tiling = tiling.get(name, {})
     return tiling
-
-
-def unbeaten(cells: pd.DataFrame) -> Mask:
-    """The legal cells than which no other is better in one figure and at least as good in all."""
-    legal = (cells["status"] == LEGAL).to_numpy()
-    merits = np.column_stack([cells[name] * metric.better for name, metric in METRICS.items() if metric.better]).astype(
-        float
-    )
-    merits = merits.round(9)
-    beaten = [((merits[legal] >= merit).all(axis=1) & (merits[legal] > merit).any(axis=1)).any() for merit in merits]
-    return legal & ~np.array(beaten)
 
 
 def as_csv(cells: pd.DataFrame) -> str:

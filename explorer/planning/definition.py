@@ -11,6 +11,7 @@ from explorer.basics.fields import Section
 from explorer.core.accesses.blocks import Blocks, CoreKind
 from explorer.core.accesses.buffers import Buffer, allocate
 from explorer.core.accesses.log import AccessLog
+from explorer.core.accesses.pipeline import CubeWork, DoubleBuffering, declared_double_buffering, logged_cube_work
 from explorer.core.accesses.sites import FormulaSite, records_of
 from explorer.core.accesses.usage import Usage, usage_of
 from explorer.core.checking.shared import check_log
@@ -72,6 +73,17 @@ class Definition(ABC, Generic[ProblemT]):
         If any is an `Extent`, only those make up the shape. The kernel's declared tiling fields need not be listed.
         """
         return {("problem",): self.problem.model_dump()}
+
+    def cube_work(self) -> CubeWork:
+        """A kernel whose records leave out the loop over K counts this from its blocks."""
+        return logged_cube_work(self.log.records)
+
+    def double_buffering(self) -> DoubleBuffering:
+        return declared_double_buffering(self.log.buffers.values())
+
+    def joint_changes(self) -> Iterable[dict[str, int]]:
+        """Values to try for tiling fields that a search must change together, beside the kernel's `tunable` ones."""
+        return ()
 
     def device_tiling(self, data: bytes | None, printed: Mapping[str, Any]) -> DeviceTiling | None:
         """A device's bytes and printed values, decoded. None unless the case itself declares the tiling struct."""

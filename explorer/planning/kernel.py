@@ -33,7 +33,8 @@ class Kernel:
     architectures on which the operator runs the modelled tiler, if not all do. The cases of a kernel that
     `runs_user_code` hold code to compile, so the app keeps them out of addresses and off shared servers. `kept_bytes`
     is the memory that a definition holds beside its table of blocks. `judged` says, under the verdict, what a
-    definition was checked for. The home page opens with an `invitation`.
+    definition was checked for. The home page opens with an `invitation`. A search for better tilings varies the
+    `tunable` fields, each in multiples of its number. If none is listed, it varies every whole-number tiling field.
     """
 
     name: str
@@ -58,6 +59,7 @@ class Kernel:
     kept_bytes: Callable[[Any], int] = lambda definition: 0
     judged: Callable[[Any], Message] | None = None
     invitation: Message | None = None
+    tunable: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def has_shape(self) -> bool:

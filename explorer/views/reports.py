@@ -1,5 +1,6 @@
 """One HTML file with a case, its findings and its pictures. It needs no network and no server."""
 
+import math
 from collections.abc import Iterable
 from html import escape
 from importlib.metadata import version
@@ -7,7 +8,7 @@ from typing import Any
 
 import plotly.offline
 
-from explorer.analysis.metrics import METRICS, metrics_of
+from explorer.analysis.metrics import METRICS, figures_of
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Series, render, tr
 from explorer.basics.quantities import finding_count
@@ -41,10 +42,10 @@ def _text(text: str) -> str:
 
 def _figures(plan: Plan[Any]) -> str:
     try:
-        scores = [(METRICS[name], value) for name, value in metrics_of(plan.log, plan.usage).items()]
+        scores = [(METRICS[name], value) for name, value in figures_of(plan).items() if not math.isnan(value)]
     except CaseError as refusal:
         return _text(refusal.message.render())
-    rows = ((score.title, format(value, score.style), score.meaning) for score, value in scores)
+    rows = ((score.title, score.text(value), score.meaning) for score, value in scores)
     return _table(("figure", "value", ""), rows)
 
 

@@ -23,6 +23,8 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
     if figure not in METRICS:
         raise CaseError("figure", unknown(Message("figure"), figure, METRICS))
     metric, fields = METRICS[figure], list(sweep.columns[: list(sweep.columns).index("status")])
+    if len(fields) > 2:
+        raise CaseError("sweep", Message("varies {count} fields, and a heatmap shows one or two", count=len(fields)))
     x, across = pd.factorize(sweep[fields[0]], sort=True)
     y, down = pd.factorize(sweep[fields[1]], sort=True) if len(fields) > 1 else (0 * x, pd.Index([""]))
     legal = (sweep["status"] == LEGAL).to_numpy()
@@ -32,7 +34,7 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
         "<br>".join(map(html.escape, [", ".join(f"{field} = {row[field]}" for field in fields), *lines]))
         for row in sweep.to_dict("records")
         for lines in [
-            textwrap.wrap(textwrap.shorten(render(row["rule"]), letters), 70) or [format(row[figure], metric.style)]
+            textwrap.wrap(textwrap.shorten(render(row["rule"]), letters), 70) or [metric.text(row[figure]).render()]
         ]
     ]
     drawn = canvas.blank(
@@ -53,12 +55,13 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
     better = tr("lighter is better") if metric.better else ""
     bar = canvas.colour_bar(better, tickformat=metric.style)
     layer(np.where(legal, values, np.nan), colorscale=palette.SEQUENTIAL, reversescale=metric.better < 0, colorbar=bar)
-    layer(np.where(legal, np.nan, 0), showscale=False, **canvas.flat_colours([palette.EMPTY]))
-    if legal.any() and len(sweep) <= _LABELLED_CELLS and len(across) <= 16:
-        low, high = values[legal].min(), values[legal].max()
-        light = (values[legal] - (low + high) / 2) * (metric.better or 1) >= 0
-        texts = [format(value, metric.style) for value in values[legal]]
-        canvas.add_labels(drawn, x[legal], y[legal], texts, np.where(light, palette.INK, "#ffffff").tolist())
+    layer(np.where(legal & ~np.isnan(values), np.nan, 0), showscale=False, **canvas.flat_colours([palette.EMPTY]))
+    counted = legal & ~np.isnan(values)
+    if counted.any() and len(sweep) <= _LABELLED_CELLS and len(across) <= 16:
+        low, high = values[counted].min(), values[counted].max()
+        light = (values[counted] - (low + high) / 2) * (metric.better or 1) >= 0
+        texts = [metric.text(value).render() for value in values[counted]]
+        canvas.add_labels(drawn, x[counted], y[counted], texts, np.where(light, palette.INK, "#ffffff").tolist())
 
     def mark(which: object, name: str, shift: float, **marker: object) -> None:
         if (chosen := np.asarray(which)).any():

@@ -16,6 +16,7 @@ KERNEL = Kernel(
     problem=Problem,
     tiling=Tiling,
     hardware_fields=("vectorCores", "ubSize"),
+    tunable={"usedCoreNum": 1, "perCoreCount": 1, "perCorePerLoopCount": 1, "bshInLoop": 1},
     work_unit=Message("rows"),
     columns=COLUMNS,
     structs=(STRUCT,),

@@ -17,6 +17,7 @@ KERNEL = Kernel(
     problem=Problem,
     tiling=Tiling,
     hardware_fields=("cubeCores", "l2Size"),
+    tunable={"s1BaseSize": 16, "s2BaseSize": 16, "coreNum": 1, "splitCoreMode": 1, "splitKVNum": 1},
     work_unit=Message("scores"),
     modelled_archs=MODELLED_ARCHS,
     columns=MEANINGS,

@@ -15,6 +15,7 @@ from explorer.core.accesses.blocks import FoldedBlocks
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.log import AccessLog
+from explorer.core.accesses.pipeline import DoubleBuffering
 from explorer.core.accesses.sites import FormulaSite, records_of
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table, needed_formulas
@@ -176,6 +177,10 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
         )
         boxes = [site.boxes(table) for site in sites]
         return Boxes.join([rows_without_a_task(self.blueprint, self.buffers[buffer]), *boxes])
+
+    def double_buffering(self) -> DoubleBuffering:
+        """Only some of the cube's buffers are modelled, so its stages are not judged."""
+        return DoubleBuffering(ub=super().double_buffering().ub)
 
     def own_findings(self) -> Iterator[Finding]:
         yield from host_findings(self.problem, self.shape, self.hardware)

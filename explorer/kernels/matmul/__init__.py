@@ -16,6 +16,7 @@ KERNEL = Kernel(
     tiling=Tiling,
     hardware_fields=("cubeCores", "l1Size", "l0aSize", "l0bSize", "l0cSize"),
     has_host_tiler=False,
+    tunable={"l1M": 16, "l1N": 16, "l1K": 16, "l0K": 16, "stages": 1, "swizzleOffset": 1, "swizzleDirection": 1},
     work_unit=Message("elements of c"),
     columns=MEANINGS,
     runner=MatmulRunner,

@@ -14,6 +14,7 @@ from explorer.core.accesses.blocks import Blocks
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.folding import FoldedLoop
 from explorer.core.accesses.log import AccessLog
+from explorer.core.accesses.pipeline import CubeWork, logged_cube_work, product_work, slice_depths
 from explorer.core.accesses.records import Records
 from explorer.core.accesses.sites import FormulaSite, records_of
 from explorer.core.findings import Finding
@@ -134,6 +135,14 @@ class Matmul(FormulaDefinition[Problem, TilingValues]):
             accesses=accesses,
             slab_starts=np.arange(tiling.slabsPerTile) * tiling.slicesPerSlab,
         )
+
+    def cube_work(self) -> CubeWork:
+        if not self.formulas.given:
+            depths = slice_depths(self.problem.K, self.tiling.l1K, self.tiling.l0K)
+            return product_work(self.table["mActual"], self.table["nActual"], depths, 16, (2, 2))
+        if self.loop.total > self.loop.max_walked or not self.log.records_for:
+            return CubeWork()
+        return logged_cube_work(self.log.records_for(self.loop.unfold(self.table.positions)))
 
     def own_findings(self) -> Iterator[Finding]:
         if self.loop.known_sound:

@@ -18,6 +18,7 @@ KERNEL = Kernel(
     problem=Problem,
     tiling=Tiling,
     hardware_fields=("vectorCores", "ubSize"),
+    tunable={"blkIndex": 1, "blkFactor": 1, "ubIndex": 1, "ubFactor": 1},
     work_unit=Message("elements of y"),
     columns=COLUMNS,
     structs=STRUCTS,

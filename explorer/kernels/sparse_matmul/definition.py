@@ -6,6 +6,7 @@ from typing import Any
 from explorer.basics.arith import Column, align_up, ceil_div
 from explorer.basics.messages import Message
 from explorer.core.accesses.buffers import Buffer
+from explorer.core.accesses.pipeline import CubeWork, DoubleBuffering, product_work, slice_depths
 from explorer.core.accesses.sites import FormulaSite
 from explorer.core.findings import Finding
 from explorer.kernels.sparse_matmul import rules
@@ -155,6 +156,17 @@ class SparseMatmul(FormulaDefinition[Problem, ResolvedTiling]):
         if self.problem.hasBias:
             yield FormulaSite("bias", "read", "offsetBias", ("singleCoreN",))
         yield FormulaSite("y", "write", "offsetC", block, ("N", 1))
+
+    def cube_work(self) -> CubeWork:
+        """L0B holds the compressed weight, of which one fractal covers two strips of x."""
+        depths = slice_depths(self.problem.Ka, self.tiling.baseK)
+        return product_work(self.table["singleCoreM"], self.table["singleCoreN"], depths, 2 * STRIP, (1, 0.5))
+
+    def double_buffering(self) -> DoubleBuffering:
+        """L1 is loaded a step of pieces at a time, so it needs room for two steps."""
+        tiling = self.tiling
+        in_l1 = tiling.depthA1 >= 2 * tiling.stepKa and tiling.depthB1 >= 2 * tiling.stepKb
+        return super().double_buffering()._replace(l1=in_l1)
 
     def own_findings(self) -> Iterator[Finding]:
         yield from rules.shapes(self.problem, self.tiling)

@@ -149,7 +149,7 @@ def _show_table(cells: pd.DataFrame, name: str, open_cell: Any) -> None:
         open_cell([cells.index[position] for position, _ in st.session_state[f"sweep-{name}"].selection.cells])
 
     shown = cells.assign(
-        **{column: [format(v, METRICS[column].style) for v in cells[column]] for column in METRICS.keys() & set(cells)}
+        **{column: [METRICS[column].text(v).render() for v in cells[column]] for column in METRICS.keys() & set(cells)}
     )
     config: dict[str, Any] = {
         column: st.column_config.Column(metric.title.render(), help=metric.meaning.render())
