@@ -10,16 +10,16 @@ from explorer.basics.messages import Message
 from explorer.core.running.machine import Progress
 from explorer.core.running.result import Tensors
 from explorer.kernels.source.abi import GM
-from explorer.kernels.source.limits import MAX_JOURNAL_PIECES, MAX_WATCHED_BYTES
+from explorer.kernels.source.limits import MAX_COPIED_BYTES, MAX_JOURNAL_PIECES, MAX_WATCHED_BYTES
 from explorer.kernels.source.naming import pool_names
 from explorer.kernels.source.running.runner import SourceRunner
 from explorer.kernels.source.running.schedule import run_cores
 from explorer.kernels.source.tracing.sandbox import Sandbox
 from explorer.kernels.source.tracing.trace import Place, Tables, Trace
 
-LANEWISE, FOLD, WHOLE, BYTEWISE, PADDING, LOAD = range(6)
+LANEWISE, FOLD, WHOLE, CUSTOM, BYTEWISE, PADDING, LOAD = range(7)
 _TABLES = (
-    "core site record flow group scalarType scalarBits",
+    "core site record flow group scalarType scalarBits copyStart copyBytes",
     "entry operand mode type space pool address bytes",
     "site mode type space pool bytes",
     "operand offset before stateBefore after stateAfter",
@@ -34,20 +34,20 @@ class Journal:
     pieces: Array
     seen_operands: Array
     seen_bytes: Array
+    copies: Array
     places: list[Place]
     gm_names: list[str]
     chip_names: list[str]
 
     @property
     def nbytes(self) -> int:
-        return self.entries.nbytes + self.pieces.nbytes
+        return self.entries.nbytes + self.pieces.nbytes + self.copies.nbytes
 
     def buffer_name(self, space: int, pool: int) -> str:
         return (self.gm_names if space == GM else self.chip_names)[pool]
 
 
-def _table(sandbox: Sandbox, number: int) -> Array:
-    row = np.dtype([(name, np.int64) for name in _TABLES[number].split()])
+def _table(sandbox: Sandbox, number: int, row: np.dtype) -> Array:
     place = sandbox.runtime("journal_table", number)
     address, count = sandbox.runtime_memory[place:][:16].view(np.int64).tolist()
     return sandbox.runtime_memory[address:][: count * row.itemsize].view(row).copy()
@@ -69,12 +69,13 @@ def _repeat(runner: SourceRunner, inputs: Tensors, progress: Progress | None, re
     tables, gm_names = Tables(sandbox), [buffer.name for buffer in cores.launch.buffers]
     allocations = Trace(places=tables.places, pools=tables.pools())
     chip_names = pool_names(allocations, runner.definition.problem.files, set(gm_names))
-    entries, pieces, operands, seen = (_table(sandbox, number) for number in range(len(_TABLES)))
-    return Journal(entries, pieces, operands, seen, tables.places, gm_names, chip_names)
+    rows = [np.dtype([(name, np.int64) for name in names.split()]) for names in _TABLES] + [np.dtype(np.uint8)]
+    entries, pieces, operands, seen, copies = (_table(sandbox, number, row) for number, row in enumerate(rows))
+    return Journal(entries, pieces, operands, seen, copies, tables.places, gm_names, chip_names)
 
 
 def journal_of(runner: SourceRunner, inputs: Tensors, progress: Progress | None = None) -> Journal:
-    return _repeat(runner, inputs, progress, "keep_journal", MAX_JOURNAL_PIECES)
+    return _repeat(runner, inputs, progress, "keep_journal", MAX_JOURNAL_PIECES, MAX_COPIED_BYTES)
 
 
 def watch(runner: SourceRunner, inputs: Tensors, core: int, record: int, progress: Progress | None = None) -> Journal:

@@ -3,8 +3,10 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -14,8 +16,10 @@ from explorer.basics.messages import Message
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.source.abi import ACCUMULATE, GM, READ, SPACES, TYPES
 from explorer.kernels.source.limits import MAX_FOLLOWED_INSTRUCTIONS
-from explorer.kernels.source.running.journal import BYTEWISE, FOLD, LANEWISE, LOAD, PADDING, Journal
+from explorer.kernels.source.running.journal import BYTEWISE, CUSTOM, FOLD, LANEWISE, LOAD, PADDING, Journal
+from explorer.kernels.source.running.probing import ProbeBudgetError, Prober
 from explorer.kernels.source.running.runner import SourceRunner
+from explorer.kernels.source.tracing.sandbox import Sandbox
 from explorer.kernels.source.tracing.trace import Place
 
 # A scalar argument is sought among so many of the core's latest scalar loads.
@@ -95,7 +99,7 @@ class _Walk:
     """Instructions are visited latest first, so each one is visited once, with all bytes that are wanted of it."""
 
     def __init__(self, runner: SourceRunner, journal: Journal) -> None:
-        self.journal, self.origin = journal, ValueOrigin()
+        self.journal, self.origin, self.kernel = journal, ValueOrigin(), runner.definition.launch.kernel
         self.tensors, self.buffers = runner.input_tensors(), runner.definition.launch.buffers
         entries, pieces = journal.entries, journal.pieces
         self.piece_starts = pieces["entry"].searchsorted(np.arange(len(entries) + 1))
@@ -194,8 +198,10 @@ class _Walk:
             if len(places := self._wanted_places(start, target, wanted)):
                 name = journal.buffer_name(target["space"][0], target["pool"][0])
                 step.targets += [name] if name not in step.targets else []
-                for source, needed in self._needs(entry, target, places, sources, step):
-                    self._read(source, _addresses(sources[source], needed), step)
+                needs = self._probed(entry, start, places, operands, step)
+                for source, needed in self._needs(entry, target, places, sources, step) if needs is None else needs:
+                    if len(needed):
+                        self._read(source, _addresses(operands[source], needed), step)
                 if target["mode"][0] == ACCUMULATE:
                     step.note(Message("It is atomic, so it also takes the earlier value."))
                     self._read(start, _addresses(target, places), step)
@@ -211,6 +217,37 @@ class _Walk:
         parts = [addresses + shifts[piece - start] for piece in own for addresses in wanted[piece]]
         return np.unique(np.concatenate([np.zeros(0, np.int64), *parts]))
 
+    @cached_property
+    def prober(self) -> Prober:
+        assert self.kernel
+        return Prober(Sandbox(self.kernel.module))
+
+    def _probed(
+        self, entry: np.void, target: int, places: Column, operands: dict[int, Array], step: Step
+    ) -> list[tuple[int, Column]] | None:
+        """Like `_needs`, for an instruction with a rule of its own. It may leave a part of its target as it was.
+
+        The state of a byte of a mask does not show each of its lanes, so a comparison cannot be probed.
+        """
+        if entry["flow"] != CUSTOM or _bits(operands[target]["type"][0]) == 1:
+            return None
+        order = sorted(operands, key=lambda start: operands[start]["mode"][0] != READ)
+        sizes = {start: int(operands[start]["bytes"].sum()) for start in order}
+        starts = dict(zip(order, accumulate(sizes.values(), initial=0), strict=False))
+        wanted, prober = starts[target] + places, self.prober
+        if entry["copyBytes"]:
+            prober.load(self.journal.copies[entry["copyStart"] :][: entry["copyBytes"]], sum(sizes.values()))
+            with suppress(ProbeBudgetError):
+                if not prober.has_other_sources(wanted):
+                    widths = {start: -(-_bits(operands[start]["type"][0]) // 8) for start in order}
+                    self.origin.is_exact = False
+                    return [
+                        (start, prober.taken(wanted, starts[start], sizes[start], widths[start])) for start in order
+                    ]
+                step.note(Message("It takes a register, padding or data beside its operands, which is not followed."))
+        self.origin.is_complete = False
+        return None
+
     def _needs(
         self, entry: np.void, target: Array, places: Column, sources: dict[int, Array], step: Step
     ) -> Iterator[tuple[int, Column]]:
@@ -221,7 +258,7 @@ class _Walk:
             group = max(-(-int(entry["group"]) * bits // 8), 1)
             if flow == BYTEWISE:
                 yield start, places
-            elif flow == LANEWISE:
+            elif flow == LANEWISE or (target_bits == 1 and size * 8 // bits == 8 * target["bytes"].sum()):
                 if target_bits < 8:
                     self._widen(step, Message("All lanes that share a byte of the result are followed."))
                 yield start, _bytes_of(_elements_at(places, target_bits), bits)

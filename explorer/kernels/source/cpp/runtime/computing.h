@@ -156,7 +156,7 @@ inline void Apply(const Arithmetic& operation, Computation& c, int64_t repeat, u
     if (operation.rule == Rule::Fold && c.parameters[0] <= 0 && c.sourceCount) {
         c.parameters[0] = Most<int64_t>(c.parameters[0] ? vectorUnit.lanes.Active() : c.sources[0].Count(), 1);
     }
-    JournalArithmetic(operation.rule, c, repeat);
+    JournalArithmetic(operation, c, repeat);
     bool isNeeded = running.withValues || !withStates || isCustom;
     for (int number = 0; withStates && !isCustom && number < c.targetCount; ++number) {
         const Values& target = c.targets[number];

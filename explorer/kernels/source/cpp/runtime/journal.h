@@ -6,12 +6,27 @@
 namespace tx {
 
 // How the targets of an entry follow from its sources. Bytewise pairs byte i with byte i. Load ends in a C++ scalar.
-enum class Flow : int64_t { Lanewise, Fold, Whole, Bytewise, Padding, Load };
+enum class Flow : int64_t { Lanewise, Fold, Whole, Custom, Bytewise, Padding, Load };
 
 // One executed instruction. `record` counts the core's records before it. `scalarType` is -1 without a scalar.
+// A Custom one has `copyBytes` from `copyStart` on in the copies, if there was room.
 struct Entry {
-    int64_t core, site, record, flow, group, scalarType, scalarBits;
+    int64_t core, site, record, flow, group, scalarType, scalarBits, copyStart, copyBytes;
 };
+
+// What is needed to compute an instruction again. The bytes of its sources and of its old targets follow it.
+struct Copy {
+    int64_t operation;
+    Computation computation;
+    VectorUnit unit;
+    Place firstPlace;
+};
+
+template <typename Visit>
+void EachOperand(Computation& c, Visit visit) {
+    for (int number = 0; number < c.sourceCount; ++number) visit(c.sources[number]);
+    for (int number = 0; number < c.targetCount; ++number) visit(c.targets[number]);
+}
 
 // Contiguous bytes of an operand. The pieces of one operand are in the order of its elements.
 struct Piece {
@@ -32,6 +47,7 @@ struct Journal {
     List<Piece> pieces;
     List<SeenOperand> seenOperands;
     List<SeenByte> seenBytes;
+    List<uint8_t> copies;
     // `room` is the most pieces, and 0 while the journal is off.
     int64_t room = 0, watchedCore = -1, watchedRecord = 0, watchedBytes = 0, coreStart = 0;
     bool isFull = false;
@@ -67,9 +83,31 @@ inline void JournalEntry(Flow flow, int64_t group, const Scalar& scalar, const O
     }
 }
 
-inline void JournalArithmetic(Rule rule, const Computation& c, int64_t repeat) {
-    const Flow flow = rule == Rule::Lanewise ? Flow::Lanewise : rule == Rule::Fold ? Flow::Fold : Flow::Whole;
+inline void KeepCopy(const Arithmetic& operation, Computation& c, Entry& entry) {
+    List<uint8_t>& copies = journal.copies;
+    int64_t size = sizeof(Copy);
+    EachOperand(c, [&](const Values& values) { size += values.size; });
+    if (size > copies.capacity - copies.size) return;
+    entry.copyStart = copies.size;
+    entry.copyBytes = size;
+    const auto add = [&](const void* bytes, int64_t count) {
+        __builtin_memcpy(copies.end(), bytes, count);
+        copies.size += count;
+    };
+    const Copy copy{&operation - arithmetic, c, vectorUnit, pending.operands[0].place};
+    add(&copy, sizeof(copy));
+    EachOperand(c, [&](const Values& values) { add(values.bytes, values.size); });
+}
+
+inline void JournalArithmetic(const Arithmetic& operation, Computation& c, int64_t repeat) {
+    if (!journal.room || journal.isFull) return;
+    const Rule rule = operation.rule;
+    const Flow flow = rule == Rule::Lanewise ? Flow::Lanewise
+                      : rule == Rule::Fold   ? Flow::Fold
+                      : rule == Rule::Custom ? Flow::Custom
+                                             : Flow::Whole;
     JournalEntry(flow, c.parameters[0], c.scalar, pending.operands, pending.count, repeat);
+    if (rule == Rule::Custom) KeepCopy(operation, c, journal.entries[journal.entries.size - 1]);
 }
 
 // Padded runs are two entries: the whole target is padding, and then `size` bytes of each run are data.
@@ -137,7 +175,36 @@ private:
 
 }  // namespace tx
 
-TX_EXPORT(keep_journal) void KeepJournal(int64_t mostPieces) { tx::journal.room = mostPieces; }
+TX_EXPORT(keep_journal) void KeepJournal(int64_t mostPieces, int64_t mostCopiedBytes) {
+    tx::journal.room = mostPieces;
+    tx::journal.copies = {static_cast<uint8_t*>(tx::Reserve(mostCopiedBytes)), 0, mostCopiedBytes};
+}
+
+// For a sandbox that runs no core. With a full table of readers, a state passes through a fold unchanged.
+TX_EXPORT(prepare_probes) void* PrepareProbes(int64_t bytes) {
+    using namespace tx;
+    for (int64_t state = FIRST_READER; state < MIXED; ++state) readers.Number({0, 0, state, 1});
+    return Reserve(bytes);
+}
+
+// Computes a copied instruction again. `states` has those of all its operands, and takes the new ones.
+TX_EXPORT(probe) void Probe(const tx::Copy* copy, uint8_t* states) {
+    using namespace tx;
+    static Computation c;
+    c = copy->computation;
+    vectorUnit = copy->unit;
+    pending.operands[0].place = copy->firstPlace;
+    running.withValues = true;
+    scratch.used = 0;
+    const uint8_t* bytes = reinterpret_cast<const uint8_t*>(copy + 1);
+    EachOperand(c, [&](Values& values) {
+        values.bytes = static_cast<uint8_t*>(__builtin_memcpy(scratch.Take(values.size), bytes, values.size));
+        values.states = states;
+        bytes += values.size;
+        states += values.size;
+    });
+    arithmetic[copy->operation].compute(c);
+}
 
 // Watch the instruction that makes a core's record. Of each operand the first `bytes` are kept.
 TX_EXPORT(watch) void WatchRecord(int64_t core, int64_t record, int64_t bytes) {
@@ -148,7 +215,7 @@ TX_EXPORT(watch) void WatchRecord(int64_t core, int64_t record, int64_t bytes) {
 
 TX_EXPORT(journal_is_full) int32_t JournalIsFull() { return tx::journal.isFull; }
 
-// The address and the number of rows of one of the journal's four tables.
+// The address and the number of rows of one of the journal's tables.
 TX_EXPORT(journal_table) int64_t* JournalTable(int64_t number) {
     static int64_t place[2];
     const auto choose = [&](const auto& list) {
@@ -160,5 +227,6 @@ TX_EXPORT(journal_table) int64_t* JournalTable(int64_t number) {
     choose(tx::journal.pieces);
     choose(tx::journal.seenOperands);
     choose(tx::journal.seenBytes);
+    choose(tx::journal.copies);
     return place;
 }
