@@ -21,6 +21,7 @@ MAX_LISTED_RECORDS = 4_000_000
 # Following a value: contiguous pieces of operands in the whole run, and instructions behind one element.
 MAX_JOURNAL_PIECES = 2**21
 MAX_FOLLOWED_INSTRUCTIONS = 20_000
+MAX_FOLLOWED_BYTES = 2**24
 MAX_WATCHED_BYTES = 2**14
 # Operands of instructions with a rule of their own: how many bytes a journal keeps, and how many one value may try.
 MAX_COPIED_BYTES = 2**27

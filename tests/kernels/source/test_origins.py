@@ -120,7 +120,7 @@ def test_the_limits_are_stated(monkeypatch):
     monkeypatch.setattr(origins, "MAX_FOLLOWED_INSTRUCTIONS", 1)
     origin = plan.origin(run, "target", 7)
     assert (len(origin.steps), origin.is_complete) == (1, False)
-    assert "Only the last 1 instructions" in origin.notes[0]
+    assert "Only its last 1 instruction" in origin.notes[0]
     monkeypatch.setattr(journal, "MAX_JOURNAL_PIECES", 4)
     with pytest.raises(CaseError, match="more than 4 pieces"):
         plan.origin(run, "target", 7)

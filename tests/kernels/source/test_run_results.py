@@ -32,6 +32,13 @@ def test_mismatches_name_the_line_that_wrote_them():
     assert f"DataCopy at {FILE}:{line} writes a wrong element 32 times." in found.summary()
 
 
+def test_arithmetic_may_differ_in_its_last_bits_and_a_copy_may_not():
+    near = np.nextafter(X, 100, dtype=np.float32)
+    assert explorer.compare_tensors(plan_of(HALVES, elements=64), X, near).ok
+    copies = text_of("DataCopy(a, x, 64); PipeBarrier<PIPE_ALL>(); DataCopy(y, a, 64);")
+    assert explorer.compare_tensors(plan_of(copies, elements=64), X, near).wrong == 64
+
+
 def test_raw_bytes_must_have_the_size_of_the_tensor():
     with pytest.raises(CaseError, match=r"inputs.source.*has 128 bytes; float32 \[64\] needs 256"):
         plan_of(HALVES, elements=64).run({"source": X.astype(np.float16).tobytes()})

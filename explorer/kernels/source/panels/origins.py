@@ -23,6 +23,7 @@ from explorer.ui.work import heavy_work
 
 _LISTED_STEPS = 60
 _LISTED_RUNS = 4
+_LONGEST_CODE = 160
 
 
 def show_origin(page: Any, run: SourceRun, buffer: Buffer) -> None:
@@ -38,7 +39,7 @@ def show_origin(page: Any, run: SourceRun, buffer: Buffer) -> None:
         run.outputs[buffer.name].flat[index : index + 1], run.mismatches[buffer.name].flat[index : index + 1]
     )
     heading = Message("{element} is {value}.", element=buffer.element(index), value=_texts(value)[0])
-    with st.container(key="origin", border=True, gap="xsmall"):
+    with st.container(key="origin", border=True):
         st.text(Series("\n", [heading, *_inputs_in_words(origin, run), *origin.notes]).render())
         if origin.steps:
             st.caption("From the output backwards. Click a line to see it in the source, and its operands below.")
@@ -55,7 +56,7 @@ def _origin(page: Any, run: SourceRun, name: str, index: int) -> ValueOrigin:
             if (journal := result_for("journal", inputs)) is None:
                 journal = journal_of(runner, run.inputs, progress)
                 keep_result("journal", inputs, journal, journal.nbytes)
-            origin = origin_of(runner, journal, name, index)
+            origin = origin_of(runner, journal, name, index, progress)
         keep_result("origin", (inputs, name, index), origin, sum(part.nbytes for part in origin.inputs.values()))
     return origin
 
@@ -106,22 +107,24 @@ def _show_step(page: Any, step: Step, number: int) -> None:
     cores = Message("core {core}", core=step.core)
     if len(step.cores) > 1:
         cores = Plural("{count:,} core", "{count:,} cores", len(step.cores))
+    lines = page.definition.problem.files.get(place.file, "").split("\n")
+    code = " ".join(lines[place.line - 1 : place.line]).strip() or place.call
     parts = [
-        verbatim(f"{', '.join(step.targets) or place.call} ← {', '.join(step.sources)}".rstrip("← ")),
-        verbatim(f"{place.call}, {posixpath.basename(place.file or '')}"),
+        verbatim(" ← ".join(", ".join(names) for names in (step.targets or [place.call], step.sources) if names)),
+        verbatim(posixpath.basename(place.file or "")),
         cores,
         Plural("{count:,} time", "{count:,} times", step.times) if step.times > 1 else None,
     ]
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        st.button(
-            tr("Line {line}", line=place.line),
-            key=f"origin-step-{number}",
-            on_click=select,
-            type="primary" if is_selected else "secondary",
-            disabled=not place.file,
-            width=96,
-        )
-        st.text(Series("\n", [Series(" · ", parts), *step.notes]).render(), width="stretch")
+    left, right = st.columns([1, 4], gap="xsmall")
+    left.button(
+        tr("Line {line}", line=place.line),
+        key=f"origin-step-{number}",
+        on_click=select,
+        type="primary" if is_selected else "secondary",
+        disabled=not place.file,
+        width="stretch",
+    )
+    right.text(Series("\n", [verbatim(code[:_LONGEST_CODE]), Series(" · ", parts), *step.notes]).render())
 
 
 def show_operands(page: Any, run: SourceRun) -> None:

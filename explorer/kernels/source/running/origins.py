@@ -12,10 +12,11 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, Plural
+from explorer.core.running.machine import Progress
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.source.abi import ACCUMULATE, GM, READ, SPACES, TYPES
-from explorer.kernels.source.limits import MAX_FOLLOWED_INSTRUCTIONS
+from explorer.kernels.source.limits import MAX_FOLLOWED_BYTES, MAX_FOLLOWED_INSTRUCTIONS
 from explorer.kernels.source.running.journal import BYTEWISE, CUSTOM, FOLD, LANEWISE, LOAD, PADDING, Journal
 from explorer.kernels.source.running.probing import ProbeBudgetError, Prober
 from explorer.kernels.source.running.runner import SourceRunner
@@ -68,6 +69,14 @@ def _bits(type_code: int) -> int:
     return 1 if TYPES[type_code] == "bit" else DTYPES[TYPES[type_code]].bits
 
 
+def _distinct(numbers: Column) -> Column:
+    """np.unique hashes, which is many times slower for numbers that are nearly in order."""
+    numbers = np.sort(numbers, kind="stable")
+    is_first = np.ones(len(numbers), bool)
+    is_first[1:] = numbers[1:] != numbers[:-1]
+    return numbers[is_first]
+
+
 def _spread(starts: Column, stops: Column) -> Column:
     """All numbers of these ranges."""
     counts = np.maximum(stops - starts, 0)
@@ -75,11 +84,13 @@ def _spread(starts: Column, stops: Column) -> Column:
 
 
 def _elements_at(places: Column, bits: int) -> Column:
-    return np.unique(_spread(places * 8 // bits, -(-(places + 1) * 8 // bits)))
+    return _distinct(places // (bits // 8)) if bits >= 8 else _spread(places * 8 // bits, (places + 1) * 8 // bits)
 
 
 def _bytes_of(elements: Column, bits: int) -> Column:
-    return np.unique(_spread(elements * bits // 8, -(-(elements + 1) * bits // 8)))
+    if bits < 8:
+        return _distinct(elements * bits // 8)
+    return (elements[:, None] * (bits // 8) + np.arange(bits // 8)).ravel()
 
 
 def _addresses(operand: Array, places: Column) -> Column:
@@ -87,7 +98,7 @@ def _addresses(operand: Array, places: Column) -> Column:
     ends = np.cumsum(operand["bytes"])
     places = places[places < ends[-1]]
     piece = ends.searchsorted(places, "right")
-    return np.unique(operand["address"][piece] + operand["bytes"][piece] - ends[piece] + places)
+    return _distinct(operand["address"][piece] + operand["bytes"][piece] - ends[piece] + places)
 
 
 def _scalar_text(entry: np.void) -> str:
@@ -110,26 +121,33 @@ class _Walk:
         self.loads_of = cache(lambda core: np.flatnonzero((entries["flow"] == LOAD) & (entries["core"] == core)))
         self.wanted: dict[int, dict[int, list[Column]]] = {}
         self.queue: list[int] = []
+        self.bytes_read = 0
         self.steps: dict[Place, Step] = {}
         self.reached: dict[str, list[Column]] = defaultdict(list)
 
-    def follow(self, buffer: int, addresses: Column) -> ValueOrigin:
+    def follow(self, buffer: int, addresses: Column, progress: Progress | None) -> ValueOrigin:
         if len(self._find_writers(buffer, addresses, len(self.journal.entries))):
             self.origin.notes.append(Message("Nothing wrote this element in this run."))
-        for _ in range(MAX_FOLLOWED_INSTRUCTIONS):
-            if not self.queue:
-                break
+        visited = 0
+        while (
+            self.queue and (used := max(visited / MAX_FOLLOWED_INSTRUCTIONS, self.bytes_read / MAX_FOLLOWED_BYTES)) < 1
+        ):
             self._visit(-heapq.heappop(self.queue))
+            visited += 1
+            if progress:
+                progress(used)
         if self.queue:
             self.origin.is_complete = False
             self.origin.notes.append(
-                Message(
-                    "Only the last {limit:,} instructions of the chain are followed.", limit=MAX_FOLLOWED_INSTRUCTIONS
+                Plural(
+                    "The chain is too large. Only its last {count:,} instruction is followed.",
+                    "The chain is too large. Only its last {count:,} instructions are followed.",
+                    visited,
                 )
             )
         self.origin.steps = list(self.steps.values())
         self.origin.inputs = {
-            name: _elements_at(np.unique(np.concatenate(self.reached[name])), tensor.dtype.bits)
+            name: _elements_at(_distinct(np.concatenate(self.reached[name])), tensor.dtype.bits)
             for name, tensor in self.tensors.items()
             if name in self.reached
         }
@@ -166,6 +184,7 @@ class _Walk:
         row, memory = self.journal.pieces[piece], int(self.memories[piece])
         name = self.journal.buffer_name(row["space"], row["pool"])
         step.sources += [name] if name not in step.sources else []
+        self.bytes_read += len(addresses)
         if memory >= 0:
             is_inside = (addresses >= 0) & (addresses < self.buffers[memory].byte_size)
             if not is_inside.all():
@@ -188,6 +207,10 @@ class _Walk:
         step.times += 1
         step.cores.add(core)
         pieces = journal.pieces[first : self.piece_starts[number + 1]]
+        if not len(pieces):
+            self.origin.is_complete = False
+            step.note(Message("The scalar comes from a register of the vector unit, which is not followed."))
+            return
         starts = np.flatnonzero(np.diff(pieces["operand"], prepend=-1))
         operands = dict(zip((first + starts).tolist(), np.split(pieces, starts[1:]), strict=True))
         sources = {start: operand for start, operand in operands.items() if operand["mode"][0] == READ}
@@ -215,7 +238,7 @@ class _Walk:
         shifts = np.cumsum(target["bytes"]) - target["bytes"] - target["address"]
         own = (piece for piece in wanted if start <= piece < start + len(target))
         parts = [addresses + shifts[piece - start] for piece in own for addresses in wanted[piece]]
-        return np.unique(np.concatenate([np.zeros(0, np.int64), *parts]))
+        return _distinct(np.concatenate([np.zeros(0, np.int64), *parts]))
 
     @cached_property
     def prober(self) -> Prober:
@@ -263,7 +286,7 @@ class _Walk:
                     self._widen(step, Message("All lanes that share a byte of the result are followed."))
                 yield start, _bytes_of(_elements_at(places, target_bits), bits)
             elif flow == FOLD and not order and (part := int(target["bytes"].sum()) // -(-size // group)):
-                groups = np.unique(places // part)
+                groups = _distinct(places // part)
                 yield start, _spread(groups * group, (groups + 1) * group)
             else:
                 self._widen(step, Message("The result may depend on any element of its sources, so all are followed."))
@@ -305,7 +328,9 @@ class _Walk:
             step.note(Message("It uses the scalar {value}, which is not followed.", value=value))
 
 
-def origin_of(runner: SourceRunner, journal: Journal, output: str, index: int) -> ValueOrigin:
+def origin_of(
+    runner: SourceRunner, journal: Journal, output: str, index: int, progress: Progress | None = None
+) -> ValueOrigin:
     """Values are followed. What decided an address or a branch is not."""
     buffer, trace = runner.output_buffer(output), runner.definition.trace
     if not isinstance(index, int | np.integer) or not 0 <= index < buffer.size:
@@ -314,7 +339,7 @@ def origin_of(runner: SourceRunner, journal: Journal, output: str, index: int) -
         )
         raise CaseError("index", reason)
     addresses = _bytes_of(np.array([index]), buffer.dtype.bits)
-    origin = _Walk(runner, journal).follow(journal.gm_names.index(output), addresses)
+    origin = _Walk(runner, journal).follow(journal.gm_names.index(output), addresses, progress)
     for step in origin.steps:
         positions = (
             range(*trace.core_starts[step.core : step.core + 2]) if step.core + 1 < len(trace.core_starts) else ()

@@ -13,7 +13,7 @@ from explorer.core.running.machine import Progress
 from explorer.core.running.result import Tensors, Tolerance
 from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES
-from explorer.kernels.source.abi import READ
+from explorer.kernels.source.abi import ACCUMULATE, READ
 from explorer.kernels.source.building.diagnostics import SourceError
 from explorer.kernels.source.checking.events import fault_of
 from explorer.kernels.source.definition import TracedOperator
@@ -27,6 +27,9 @@ from explorer.planning.runner import Runner
 # Small enough that sums and products of seeded integers stay in range.
 _LARGEST_SEEDED_INTEGER = 100
 _MOST_FAULTS = 8
+# Two steps of a 16-bit type. Sums in float32 differ by more, with their order.
+_RELATIVE_TOLERANCES = {"float16": 0.002, "bfloat16": 0.016, "float32": 0.0001}
+_ABSOLUTE_TOLERANCE = 1e-5
 
 
 def _to_bytes(array: Array, tensor: Tensor) -> Array:
@@ -99,6 +102,15 @@ class SourceRunner(Runner[TracedOperator]):
         }
         notes += [Message("{name} has the values that the case gives.", name=name) for name in stated]
         return super().complete_inputs({**stated, **given}, seed, notes)
+
+    def tolerance(self, output: str, inputs: Tensors | None = None) -> Tolerance:
+        """For a golden file. A kernel that only copies must match bit for bit."""
+        trace = self.definition.trace
+        shapes = trace.shapes[trace.is_access]
+        pipes = {trace.places[site].pipe for site in np.unique(shapes["site"])}
+        only_copies = pipes <= {"MTE2", "MTE3"} and ACCUMULATE not in shapes["mode"]
+        relative = None if only_copies else _RELATIVE_TOLERANCES.get(self.definition.log.buffers[output].dtype_name)
+        return Tolerance(relative, _ABSOLUTE_TOLERANCE) if relative else Tolerance()
 
     def memory_bytes(self) -> int:
         return 2 * run_bytes(self.definition.launch)

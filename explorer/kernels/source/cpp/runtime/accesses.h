@@ -173,7 +173,10 @@ TX_CALL(void, store)(tx::Type type, uint64_t address, uint64_t lease, uint64_t b
 TX_CALL(uint64_t, computed_value)() {
     using namespace tx;
     Abandon();
-    return Remembered([] { return vectorUnit.resultState == KNOWN ? vectorUnit.result : UnknownValue(Type::uint64); });
+    return Remembered([] {
+        return vectorUnit.resultState == KNOWN ? FromRegister(Type::uint64, vectorUnit.result)
+                                               : UnknownValue(Type::uint64);
+    });
 }
 
 TX_CALL(uint64_t, constant)(uint64_t address, int32_t bytes) {

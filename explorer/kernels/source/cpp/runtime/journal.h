@@ -124,6 +124,12 @@ inline void JournalScalar(const Operand& operand, uint64_t bits) {
     JournalEntry(operand.mode == Mode::Read ? Flow::Load : Flow::Lanewise, 0, {true, operand.type, bits}, &operand, 1);
 }
 
+// A scalar that comes from a register, and not from memory.
+inline uint64_t FromRegister(Type type, uint64_t bits) {
+    JournalEntry(Flow::Load, 0, {true, type, bits}, nullptr, 0);
+    return bits;
+}
+
 // If the current instruction is the watched one, keeps its operands as they are now and when this object ends.
 class Watch {
 public:
