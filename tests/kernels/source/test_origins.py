@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+import explorer
 from explorer.basics.errors import CaseError
-from explorer.kernels.source.running import journal, origins
+from explorer.core.cases.presets import presets
+from explorer.kernels.source.running import journal, origins, probing
 from tests.kernels.source.small_kernel import marked_line, plan_of, text_of
 
 SIZE = 64
@@ -145,3 +147,16 @@ def test_operands_are_seen_on_a_core_that_has_waited():
     assert np.array_equal(source.before.values, X[48:])
     assert np.array_equal(target.after.values, target.before.values + X[48:])
     assert list(target.offsets) == list(range(16))
+
+
+def test_an_element_of_a_product_leads_to_one_row_and_one_column(monkeypatch):
+    plan = explorer.plan(presets("source")["banded-matmul"].case)
+    run = plan.run()
+    (depth, columns), row, column = run.inputs["b"].shape, 70, 5
+    origin = plan.origin(run, "c", row * columns + column)
+    assert list(origin.inputs["a"]) == list(range(row * depth, (row + 1) * depth))
+    assert list(origin.inputs["b"]) == list(range(column, depth * columns, columns))
+    monkeypatch.setattr(probing, "MAX_PROBED_BYTES", 0)
+    wide = plan.origin(run, "c", row * columns + column)
+    assert not wide.is_exact
+    assert set(wide.inputs["a"]) > set(origin.inputs["a"])
