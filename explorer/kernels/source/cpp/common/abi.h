@@ -123,6 +123,12 @@ TX_CALL(uint64_t, load)(tx::Type type, uint64_t address, uint64_t lease);
 TX_CALL(void, store)(tx::Type type, uint64_t address, uint64_t lease, uint64_t bits);
 // A value that the vector unit computed, such as a count of selected elements.
 TX_CALL(uint64_t, computed_value)();
+// Fill a register from memory, with no record. With no bytes, its contents become unknown.
+TX_CALL(void, load_register)(tx::Register name, uint64_t address, int32_t bytes);
+TX_CALL(uint64_t, read_register)(tx::Register name, tx::Type type, int32_t element);
+// Whether memory has values, as it always does in a run, and up to 8 bytes of them. Neither makes a record.
+TX_CALL(int32_t, is_known)(uint64_t address, int64_t bytes);
+TX_CALL(uint64_t, peek)(uint64_t address, int32_t bytes);
 // Up to 8 bytes that the launch put into GM, with no record.
 TX_CALL(uint64_t, constant)(uint64_t address, int32_t bytes);
 // The result is the mode before.

@@ -43,6 +43,76 @@ enum class Op : int32_t {
     Cast,
     // The parameter is the number of elements in a group. 0 is all of them, and -1 those of one repeat.
     Sum,
+    // Groups as for Sum, and a Folding.
+    Reduce,
+    // All lanes: 0, a Folding, and the elements from one repeat to the next. A second result is the index.
+    Extreme,
+    // Lanes in a group, a Folding, and a ReduceOrder. Only groups with a chosen lane have a result.
+    ReduceLanes,
+    // The number of columns, and a Folding.
+    ReduceColumns,
+    // Lane by lane. The parameter says that the scalar is the first argument.
+    Acos,
+    Acosh,
+    Asin,
+    Asinh,
+    Atan,
+    Atanh,
+    Ceil,
+    Cos,
+    Cosh,
+    Digamma,
+    Erf,
+    Erfc,
+    FasterGelu,
+    FasterGeluV2,
+    Floor,
+    Fmod,
+    Frac,
+    GeGLU,
+    Gelu,
+    Hypot,
+    Lgamma,
+    Log10,
+    Log2,
+    Power,
+    ReGlu,
+    Round,
+    Sigmoid,
+    Sign,
+    Silu,
+    Sin,
+    Sinh,
+    SwiGLU,
+    Swish,
+    Tan,
+    Tanh,
+    Trunc,
+    Xor,
+    Dequantise,
+    // The parameter is a CMPMODE. Without a target, the bits go to the compare register.
+    Compare,
+    StoreCompareRegister,
+    // The parameter is a SelectBits. Without a second side or a scalar, the compare register holds the scalar.
+    Select,
+    // Bytes to add to each offset. Gather then has the bytes that an offset picks.
+    Gather,
+    Scatter,
+    // Elements in a repeat, repeats, and the period and first element of the pattern. With period 0, the last source
+    // has the bits.
+    GatherMask,
+    // Elements in a piece, and the copies of each piece.
+    Broadcast,
+    // Rows and columns of each matrix of the source.
+    Transpose,
+    TransposeBlocks,
+    // The scalar is the first value, and the parameter has the bits of the step.
+    Progression,
+    // The parameter is the number of entries that are sorted together.
+    Sort,
+    Extract,
+    // Repeats, whether to stop when a list ends, and a bit for each list that has entries.
+    Merge,
     // The cube. Restrip cuts a matrix into strips of another width, and converts it to the target's type. A side has
     // its whole strips in one operand, and a narrower last strip in another. The parameters: columns, the source's
     // width, the target's width, and flags. The scale is the scalar, or a last source with an entry per column.
@@ -58,5 +128,14 @@ enum class Op : int32_t {
     MatrixProduct,
     Count
 };
+
+// The first three are in the order of AscendC::ReduceType.
+enum class Folding : int32_t { Sum, Max, Min, Mean, Product, All, Any };
+
+// Where Select finds its bits: in its first source, in the compare register, or at the address in that register.
+enum class SelectBits : int32_t { Operand, Register, Address };
+
+// Extreme has a value and then its index. Merge has a 16-bit count for each list.
+enum class Register : int32_t { Compare, Sum, Extreme, Merge, Count };
 
 }  // namespace tx

@@ -35,6 +35,15 @@ inline void ReadsBits(const Pointer& at, AscendC::SELMODE mode) {
     tx_lanes(Mode::Read, Type::bit, at.address, at.lease, 1, mode == AscendC::SELMODE::VSEL_CMPMASK_SPR ? 0 : -1);
 }
 
+template <typename T, typename Second>
+void ComputeSelection(const Second& second) {
+    if constexpr (std::is_same_v<Second, AscendC::LocalTensor<T>>) {
+        Compute(Op::Select);
+    } else {
+        ComputeWith(Op::Select, static_cast<T>(second));
+    }
+}
+
 }  // namespace tx
 
 namespace AscendC {
@@ -46,6 +55,7 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalT
     tx::Reads(src0);
     tx::Reads(src1);
     tx::WritesBits(dst.at);
+    tx::Compute(tx::Op::Compare, static_cast<int64_t>(mode));
 }
 
 template <typename T, typename U, bool isSetMask = true>
@@ -55,6 +65,7 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalT
     tx::Reads(src0, params.src0BlkStride, params.src0RepStride);
     tx::Reads(src1, params.src1BlkStride, params.src1RepStride);
     tx::WritesBits(dst.at);
+    tx::Compute(tx::Op::Compare, static_cast<int64_t>(mode));
 }
 
 // The result stays in the compare register.
@@ -64,6 +75,8 @@ void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mod
     tx::BeginMasked("Compare", tx::BITS<T>, mask, 1, isSetMask, here);
     tx::Reads(src0, params.src0BlkStride, params.src0RepStride);
     tx::Reads(src1, params.src1BlkStride, params.src1RepStride);
+    tx::Forget(tx::Register::Compare);
+    tx::Compute(tx::Op::Compare, static_cast<int64_t>(mode));
 }
 
 #define TX_COMPARE_WITH_SCALAR(Name)                                                                                   \
@@ -73,6 +86,7 @@ void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mod
         tx::BeginComparison<T>(#Name, count / tx::LANES<T>, here);                                                     \
         tx::Reads(src);                                                                                                \
         tx::WritesBits(dst.at);                                                                                        \
+        tx::ComputeWith(tx::Op::Compare, static_cast<T>(scalar), static_cast<int64_t>(mode));                          \
     }                                                                                                                  \
     template <typename T, typename U, bool isSetMask = true, typename Scalar>                                          \
     void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const Scalar& scalar, CMPMODE mode, tx::Mask mask, \
@@ -80,6 +94,7 @@ void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mod
         tx::BeginComparison<T>(#Name, mask, repeatTime, isSetMask, here);                                              \
         tx::Reads(src, params.srcBlkStride, params.srcRepStride);                                                      \
         tx::WritesBits(dst.at);                                                                                        \
+        tx::ComputeWith(tx::Op::Compare, static_cast<T>(scalar), static_cast<int64_t>(mode));                          \
     }
 TX_COMPARE_WITH_SCALAR(CompareScalar)
 TX_COMPARE_WITH_SCALAR(Compares)
@@ -88,12 +103,14 @@ template <typename T>
 void GetCmpMask(const LocalTensor<T>& dst, TX_HERE) {
     tx::Begin("GetCmpMask", tx::Pipe::V, here);
     tx::Contiguous(tx::Mode::Write, tx::Type::bit, dst.at, tx::COMPARE_REGISTER_BYTES, tx::COMPARE_REGISTER_BYTES);
+    tx::Compute(tx::Op::StoreCompareRegister);
 }
 
 template <typename T>
 void SetCmpMask(const LocalTensor<T>& src, TX_HERE) {
     tx::Begin("SetCmpMask", tx::Pipe::V, here);
     tx::Contiguous(tx::Mode::Read, tx::Type::bit, src.at, tx::COMPARE_REGISTER_BYTES, tx::COMPARE_REGISTER_BYTES);
+    tx_load_register(tx::Register::Compare, src.at.address, tx::COMPARE_REGISTER_BYTES);
 }
 
 // `src1` is a tensor or a scalar.
@@ -105,6 +122,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Loca
     tx::Reads(src0);
     if constexpr (std::is_same_v<Second, LocalTensor<T>>) tx::Reads(src1);
     tx::Writes(dst);
+    tx::ComputeSelection<T>(src1);
 }
 
 template <typename T, typename U, bool isSetMask = true, typename Second>
@@ -115,6 +133,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Loca
     tx::Reads(src0, params.src0BlkStride, params.src0RepStride);
     if constexpr (std::is_same_v<Second, LocalTensor<T>>) tx::Reads(src1, params.src1BlkStride, params.src1RepStride);
     tx::Writes(dst, params.dstBlkStride, params.dstRepStride);
+    tx::ComputeSelection<T>(src1);
 }
 
 // The scalar is in the compare register.
@@ -125,6 +144,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Loca
     tx::ReadsBits(selMask.at, SELMODE::VSEL_TENSOR_SCALAR_MODE);
     tx::Reads(src0, params.src0BlkStride, params.src0RepStride);
     tx::Writes(dst, params.dstBlkStride, params.dstRepStride);
+    tx::Compute(tx::Op::Select);
 }
 
 // The compare register holds the bits, or in the last mode their address, which is data and is not traced.
@@ -136,6 +156,8 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTe
     tx::Reads(src0, params.src0BlkStride, params.src0RepStride);
     tx::Reads(src1, params.src1BlkStride, params.src1RepStride);
     tx::Writes(dst, params.dstBlkStride, params.dstRepStride);
+    const auto bits = mode == SELMODE::VSEL_TENSOR_TENSOR_MODE ? tx::SelectBits::Address : tx::SelectBits::Register;
+    tx::Compute(tx::Op::Select, static_cast<int64_t>(bits));
 }
 
 }  // namespace AscendC

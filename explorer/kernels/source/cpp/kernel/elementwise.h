@@ -2,6 +2,20 @@
 #pragma once
 #include "lanes.h"
 
+namespace tx {
+
+// What SetDeqScale has set.
+inline float deqScale = 1;
+
+// From int32_t to half, the device scales the value and ignores the rounding mode.
+template <typename To, typename From>
+void ComputeCast(int64_t mode) {
+    TYPE<To> == Type::float16&& TYPE<From> == Type::int32 ? ComputeWith(Op::Dequantise, deqScale)
+                                                          : Compute(Op::Cast, mode);
+}
+
+}  // namespace tx
+
 namespace AscendC {
 
 #define TX_UNARY(Name)                                                                                 \
@@ -22,7 +36,8 @@ namespace AscendC {
     }
 
 // With `readsDst`, the call also takes the old value of its destination.
-#define TX_BINARY(Name, readsDst)                                                                                      \
+#define TX_BINARY(Name, readsDst) TX_BINARY_THEN(Name, readsDst, tx::Compute(tx::Op::Name))
+#define TX_BINARY_THEN(Name, readsDst, compute)                                                                        \
     template <typename T, bool isSetMask = true, typename U = T>                                                       \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, const int32_t& count, \
               TX_HERE) {                                                                                               \
@@ -31,7 +46,7 @@ namespace AscendC {
         tx::Reads(src1);                                                                                               \
         if (readsDst) tx::Reads(dst);                                                                                  \
         tx::Writes(dst);                                                                                               \
-        tx::Compute(tx::Op::Name);                                                                                     \
+        compute;                                                                                                       \
     }                                                                                                                  \
     template <typename T, bool isSetMask = true, typename U = T>                                                       \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, tx::Mask mask,        \
@@ -41,7 +56,7 @@ namespace AscendC {
         tx::Reads(src1, params.src1BlkStride, params.src1RepStride);                                                   \
         if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                        \
         tx::Writes(dst, params.dstBlkStride, params.dstRepStride);                                                     \
-        tx::Compute(tx::Op::Name);                                                                                     \
+        compute;                                                                                                       \
     }
 
 #define TX_WITH_SCALAR(Name, op, readsDst)                                                                      \
@@ -109,7 +124,7 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode&
     tx::BeginCounted("Cast", tx::WIDEST<T, U>, count, true, here);
     tx::Reads(src);
     tx::Writes(dst);
-    tx::Compute(tx::Op::Cast, static_cast<int64_t>(mode));
+    tx::ComputeCast<T, U>(static_cast<int64_t>(mode));
 }
 
 template <typename T, typename U, bool isSetMask = true>
@@ -118,7 +133,7 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode&
     tx::BeginMasked("Cast", tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);
     tx::Reads(src, params.srcBlkStride, params.srcRepStride);
     tx::Writes(dst, params.dstBlkStride, params.dstRepStride);
-    tx::Compute(tx::Op::Cast, static_cast<int64_t>(mode));
+    tx::ComputeCast<T, U>(static_cast<int64_t>(mode));
 }
 
 template <typename T, bool isSetMask = true, typename Scalar>

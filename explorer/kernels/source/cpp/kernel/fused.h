@@ -4,7 +4,7 @@
 
 namespace AscendC {
 
-TX_BINARY(AddDeqRelu, false)
+TX_BINARY_THEN(AddDeqRelu, false, tx::ComputeWith(tx::Op::AddDeqRelu, tx::deqScale))
 TX_BINARY(AddReluCast, false)
 TX_BINARY(FusedMulAddRelu, true)
 TX_BINARY(MulAddRelu, true)
@@ -28,8 +28,8 @@ TX_WITH_BOTH_TYPES(MulAddDst, TX_NAMED_SOURCE, BinaryRepeatParams)
 TX_WITH_BOTH_TYPES(MulCast, TX_NAMED_SOURCE, BinaryRepeatParams)
 TX_WITH_BOTH_TYPES(SubReluCast, TX_NAMED_SOURCE, BinaryRepeatParams)
 
-// A scale changes values, not footprints.
-inline void SetDeqScale(half scale) {}
+inline void SetDeqScale(half scale) { tx::deqScale = scale; }
+// Only CastDequant uses this form, and that call is not modelled.
 inline void SetDeqScale(float scale, int16_t offset, bool signMode) {}
 
 }  // namespace AscendC

@@ -58,11 +58,8 @@ int64_t BeginGatherMask(const Tensor<T>& src, bool counts, uint32_t mask, const 
 }
 
 // Patterns 1 and 2 keep one element of two, 3 to 6 one of four, and 7 all.
-constexpr int64_t KeptByPattern(int pattern, int64_t count) {
-    const int period = pattern <= 2 ? 2 : pattern <= 6 ? 4 : 1;
-    const int first = pattern <= 2 ? pattern - 1 : pattern <= 6 ? pattern - 3 : 0;
-    return CeilDiv(count - first, period);
-}
+constexpr int PeriodOf(int pattern) { return pattern <= 2 ? 2 : pattern <= 6 ? 4 : 1; }
+constexpr int FirstOf(int pattern) { return pattern <= 2 ? pattern - 1 : pattern <= 6 ? pattern - 3 : 0; }
 
 }  // namespace tx
 
@@ -75,6 +72,7 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTen
     tx::Indexed(tx::Mode::Read, src, srcBaseAddr, repeats);
     tx::Reads(srcOffset);
     tx::Writes(dst);
+    tx::Compute(tx::Op::Gather, srcBaseAddr % tx::BLOCK_BYTES, sizeof(T));
 }
 
 template <typename T>
@@ -84,6 +82,7 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTen
     tx::Indexed(tx::Mode::Read, src, srcBaseAddr, repeats);
     tx::Reads(srcOffset);
     tx::Writes(dst, 1, dstRepStride);
+    tx::Compute(tx::Op::Gather, srcBaseAddr % tx::BLOCK_BYTES, sizeof(T));
 }
 
 // Each offset picks a 32-byte block.
@@ -94,6 +93,7 @@ void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTe
     tx::Indexed(tx::Mode::Read, src, 0, repeatTime);
     tx::ReadsFirst(offset, 8 * repeatTime);
     tx::Writes(dst, params.dstBlkStride ? params.dstBlkStride : 1, params.dstRepStride);
+    tx::Compute(tx::Op::Gather, 0, tx::BLOCK_BYTES);
 }
 
 // Scatter counts as a write of all that it may reach, which can hide an element that is never written.
@@ -105,6 +105,7 @@ void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTe
     tx::Reads(src);
     tx::Reads(dstOffset);
     tx::Indexed(tx::Mode::Write, dst, dstBaseAddr, repeats);
+    tx::Compute(tx::Op::Scatter, dstBaseAddr % tx::BLOCK_BYTES);
 }
 
 template <typename T>
@@ -115,6 +116,7 @@ void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTe
     tx::Reads(src, 1, srcRepStride);
     tx::Reads(dstOffset);
     tx::Indexed(tx::Mode::Write, dst, dstBaseAddr, repeats);
+    tx::Compute(tx::Op::Scatter, dstBaseAddr % tx::BLOCK_BYTES);
 }
 
 template <typename T, GatherMaskMode mode = defaultGatherMaskMode>
@@ -122,8 +124,10 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, uint8_t s
                 uint32_t mask, const GatherMaskParams& params, uint64_t& rsvdCnt, TX_HERE) {
     const int64_t count = tx::BeginGatherMask(src0, reduceMode, mask, params, here);
     tx::CheckField("src1Pattern", src1Pattern, 1, 7);
-    rsvdCnt = params.repeatTimes * tx::KeptByPattern(src1Pattern, count);
+    const int period = tx::PeriodOf(src1Pattern), first = tx::FirstOf(src1Pattern);
+    rsvdCnt = params.repeatTimes * tx::CeilDiv(count - first, period);
     tx::WritesFirst(dst, rsvdCnt);
+    tx::Compute(tx::Op::GatherMask, count, params.repeatTimes, period, first);
 }
 
 template <typename T, typename U, GatherMaskMode mode = defaultGatherMaskMode>
@@ -134,8 +138,12 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const Loc
     tx::LongRepeats(tx::Mode::Read, tx::Type::bit, src1Pattern.at, tx::CeilDiv(count, 8), 1, params.repeatTimes,
                     params.src1RepeatStride);
     tx::WritesAtMost(dst, most);
-    const uint64_t kept = tx_computed_value();
+    tx::Compute(tx::Op::GatherMask, count, params.repeatTimes);
+    const uint64_t kept = most ? tx_computed_value() : 0;
     rsvdCnt = kept < most ? kept : most;
+    // Only now is it known whether the result is longer than its tensor.
+    if (rsvdCnt > dst.size)
+        tx::Contiguous(tx::Mode::Scratch, tx::TYPE<T>, dst[dst.size].at, tx::Bytes<T>(rsvdCnt - dst.size), 1);
 }
 
 }  // namespace AscendC

@@ -56,6 +56,15 @@ void ComputeWith(Op op, T scalar, int64_t first = 0, int64_t second = 0, int64_t
     tx_compute(op, static_cast<int32_t>(TYPE<T>), ToBits(scalar), first, second, third, fourth);
 }
 
+// Before a call that fills a register: a check does not compute on unknown data, and must not see the old contents.
+inline void Forget(Register name) { tx_load_register(name, 0, 0); }
+
+template <typename T>
+T ReadRegister(const char* call, Register name, int32_t element, const Here& here) {
+    Begin(call, Pipe::S, here);
+    return FromBits<T>(tx_read_register(name, TYPE<T>, element));
+}
+
 // The footprint of the current call is a bound, not exact.
 inline void Approximate() { tx_report(Event::Approximate, nullptr, 0, 0, 0); }
 

@@ -1,5 +1,7 @@
 // Further copies between GM and UB: slices, the enhanced form, and filling GM with one value.
 #pragma once
+#include <algorithm>
+
 #include "copies.h"
 
 namespace AscendC {
@@ -36,36 +38,72 @@ struct DataCopyEnhancedParams {
 
 namespace tx {
 
-// The pieces of axes 0 to `axis`. A slice without a shapeValue takes it from the tensor's ShapeInfo.
+// One side of a copy of slices, as pieces of equal length in their order.
 template <typename T>
-void Sliced(Mode mode, const Tensor<T>& tensor, const Pointer& at, const AscendC::SliceInfo* slices, int axis,
-            int32_t alignment) {
-    const AscendC::SliceInfo& slice = slices[axis];
-    const int64_t piece = axis ? 1 : slice.burstLen * BLOCK_BYTES / sizeof(T), step = piece + slice.stride;
-    const int64_t pieces = step ? (int64_t{slice.endIndex} + 1 - slice.startIndex + slice.stride) / step : 0;
-    if (axis == 0)
-        return Strided(mode, TYPE<T>, Advanced<T>(at, slice.startIndex), Bytes<T>(piece), pieces, Bytes<T>(step),
-                       alignment);
-    int64_t pitch = 1;
-    for (int inner = 0; inner < axis; ++inner)
-        pitch *= slices[inner].shapeValue ? slices[inner].shapeValue : tensor.GetShapeInfo().shape[inner];
-    for (int64_t i = 0; i < pieces; ++i)
-        Sliced(mode, tensor, Advanced<T>(at, (slice.startIndex + i * step) * pitch), slices, axis - 1, alignment);
+struct SlicedTensor {
+    const Tensor<T>& tensor;
+    const AscendC::SliceInfo* slices;
+    int rank;
+    int32_t alignment;
+
+    int64_t Length(int axis) const { return axis ? 1 : slices[0].burstLen * BLOCK_BYTES / sizeof(T); }
+    int64_t Step(int axis) const { return Length(axis) + slices[axis].stride; }
+    int64_t Pieces(int axis) const {
+        const AscendC::SliceInfo& slice = slices[axis];
+        const int64_t extent = int64_t{slice.endIndex} + 1 - slice.startIndex + slice.stride;
+        return Step(axis) && extent > 0 ? extent / Step(axis) : 0;
+    }
+    int64_t Total() const {
+        int64_t total = 1;
+        for (int axis = 0; axis < rank; ++axis) total *= Pieces(axis);
+        return total;
+    }
+    int64_t LeftInRow(int64_t piece) const { return Pieces(0) - piece % Pieces(0); }
+
+    // `count` pieces of one row. A slice without a shapeValue takes it from the tensor's ShapeInfo.
+    void Touch(Mode mode, int64_t piece, int64_t count) const {
+        int64_t start = 0, pitch = 1;
+        for (int axis = 0; axis < rank; piece /= Pieces(axis++)) {
+            start += (slices[axis].startIndex + piece % Pieces(axis) * Step(axis)) * pitch;
+            pitch *= slices[axis].shapeValue ? slices[axis].shapeValue : tensor.GetShapeInfo().shape[axis];
+        }
+        Strided(mode, TYPE<T>, Advanced<T>(tensor.at, start), Bytes<T>(Length(0)), count, Bytes<T>(Step(0)), alignment);
+    }
+    void TouchAll(Mode mode) const {
+        for (int64_t piece = 0; piece < Total(); piece += Pieces(0)) Touch(mode, piece, Pieces(0));
+    }
+};
+
+// Sides whose pieces do not match have a footprint, but no defined result.
+template <typename T>
+void CopySlices(const SlicedTensor<T>& target, const SlicedTensor<T>& source) {
+    const int64_t total = source.Total();
+    if (target.Length(0) != source.Length(0) || target.Total() != total) {
+        source.TouchAll(Mode::Read);
+        return target.TouchAll(Mode::Write);
+    }
+    for (int64_t piece = 0, count; piece < total; piece += count) {
+        count = std::min(source.LeftInRow(piece), target.LeftInRow(piece));
+        source.Touch(Mode::Read, piece, count);
+        target.Touch(Mode::Write, piece, count);
+        Compute(Op::Copy);
+    }
 }
 
 }  // namespace tx
 
 namespace AscendC {
 
-#define TX_SLICE_COPY(Target, Source, toGm)                                                            \
-    template <typename T>                                                                              \
-    void DataCopy(const Target<T>& dst, const Source<T>& src, const SliceInfo dstSlices[],             \
-                  const SliceInfo srcSlices[], uint32_t dimValue = 1, TX_HERE) {                       \
-        tx::Begin("DataCopy", toGm ? tx::Pipe::MTE3 : tx::Pipe::MTE2, here);                           \
-        tx::CheckField("dimValue", dimValue, 1, 8);                                                    \
-        if (dimValue < 1 || dimValue > 8) return;                                                      \
-        tx::Sliced(tx::Mode::Read, src, src.at, srcSlices, dimValue - 1, toGm ? tx::BLOCK_BYTES : 1);  \
-        tx::Sliced(tx::Mode::Write, dst, dst.at, dstSlices, dimValue - 1, toGm ? 1 : tx::BLOCK_BYTES); \
+#define TX_SLICE_COPY(Target, Source, toGm)                                                \
+    template <typename T>                                                                  \
+    void DataCopy(const Target<T>& dst, const Source<T>& src, const SliceInfo dstSlices[], \
+                  const SliceInfo srcSlices[], uint32_t dimValue = 1, TX_HERE) {           \
+        tx::Begin("DataCopy", toGm ? tx::Pipe::MTE3 : tx::Pipe::MTE2, here);               \
+        tx::CheckField("dimValue", dimValue, 1, 8);                                        \
+        if (dimValue < 1 || dimValue > 8) return;                                          \
+        const int rank = dimValue;                                                         \
+        tx::CopySlices<T>({dst, dstSlices, rank, toGm ? 1 : tx::BLOCK_BYTES},              \
+                          {src, srcSlices, rank, toGm ? tx::BLOCK_BYTES : 1});             \
     }
 TX_SLICE_COPY(LocalTensor, GlobalTensor, false)
 TX_SLICE_COPY(GlobalTensor, LocalTensor, true)
@@ -87,6 +125,7 @@ void DataCopy(const Target<T>& dst, const Source<T>& src, const DataCopyParams& 
         tx::Begin(#Name, tx::Pipe::MTE3, here);                                               \
         tx::Uses(count);                                                                      \
         tx::Contiguous(tx::Mode::Write, tx::TYPE<T>, dst.at, tx::Bytes<T>(count), 1);         \
+        tx::ComputeWith(tx::Op::Move, value);                                                 \
     }
 TX_FILL_GM(Fill)
 TX_FILL_GM(InitGlobalMemory)

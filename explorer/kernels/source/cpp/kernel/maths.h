@@ -15,15 +15,23 @@ struct Source {
     Source(const Scalar& value) : scalar(static_cast<T>(value)) {}
 };
 
-// A function of one source passes a scalar as the second.
 template <typename T>
-void Function(const char* call, const Tensor<T>& dst, const Given<Source<T>>& first, const Given<Source<T>>& second,
-              const Scratch& scratch, int64_t count, const Here& here) {
+void BeginFunction(const char* call, const Tensor<T>& dst, const Given<Source<T>>& first,
+                   const Given<Source<T>>& second, const Scratch& scratch, int64_t count, const Here& here) {
     BeginCounted(call, BITS<T>, count, true, here);
     if (first.tensor) Reads(*first.tensor);
     if (second.tensor) Reads(*second.tensor);
     scratch.Use(Bytes<T>(count));
     Writes(dst);
+}
+
+// A function of one source passes a scalar as the second.
+template <typename T>
+void Function(const char* call, Op op, const Tensor<T>& dst, const Given<Source<T>>& first,
+              const Given<Source<T>>& second, const Scratch& scratch, int64_t count, const Here& here) {
+    BeginFunction(call, dst, first, second, scratch, count, here);
+    if (first.tensor && second.tensor) return Compute(op);
+    ComputeWith(op, first.tensor ? second.scalar : first.scalar, !first.tensor);
 }
 
 template <typename T>
@@ -39,10 +47,11 @@ namespace AscendC {
 #define TX_SCRATCH const LocalTensor<uint8_t>& scratch
 
 // `usesScratch` is false where the device has one instruction for the type.
-#define TX_FUNCTION(Name, usesScratch)                                                                               \
+#define TX_FUNCTION(Name, usesScratch) TX_FUNCTION_AS(Name, Name, usesScratch)
+#define TX_FUNCTION_AS(Name, op, usesScratch)                                                                        \
     TX_FUNCTION_TEMPLATE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, TX_SCRATCH, uint32_t count, \
                                    TX_HERE) {                                                                        \
-        tx::Function(#Name, dst, src, 0, usesScratch ? scratch : tx::Scratch(), count, here);                        \
+        tx::Function(#Name, tx::Op::op, dst, src, 0, usesScratch ? scratch : tx::Scratch(), count, here);            \
     }                                                                                                                \
     TX_FUNCTION_TEMPLATE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, TX_SCRATCH, TX_HERE) {      \
         Name(dst, src, scratch, src.GetSize(), here);                                                                \
@@ -58,7 +67,7 @@ namespace AscendC {
     const LocalTensor<T>&dst, const tx::Given<tx::Source<T>>&src0, const tx::Given<tx::Source<T>>&src1
 #define TX_FUNCTION_OF_TWO(Name)                                                          \
     TX_FUNCTION_TEMPLATE void Name(TX_TWO_SOURCES, TX_SCRATCH, uint32_t count, TX_HERE) { \
-        tx::Function(#Name, dst, src0, src1, scratch, count, here);                       \
+        tx::Function(#Name, tx::Op::Name, dst, src0, src1, scratch, count, here);         \
     }                                                                                     \
     TX_FUNCTION_TEMPLATE void Name(TX_TWO_SOURCES, TX_SCRATCH, TX_HERE) {                 \
         Name(dst, src0, src1, scratch, tx::WholeSize(src0, src1), here);                  \
@@ -68,10 +77,10 @@ namespace AscendC {
     }                                                                                     \
     TX_FUNCTION_TEMPLATE void Name(TX_TWO_SOURCES, TX_HERE) { Name(dst, src0, src1, tx::WholeSize(src0, src1), here); }
 
-#define TX_CLAMP(Name)                                                                                       \
+#define TX_CLAMP(Name, op)                                                                                   \
     TX_FUNCTION_TEMPLATE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, TX_SCRATCH,         \
                                    tx::Given<T> limit, uint32_t count, TX_HERE) {                            \
-        tx::Function(#Name, dst, src, limit, {}, count, here);                                               \
+        tx::Function(#Name, tx::Op::op, dst, src, limit, {}, count, here);                                   \
     }                                                                                                        \
     TX_FUNCTION_TEMPLATE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, tx::Given<T> limit, \
                                    uint32_t count, TX_HERE) {                                                \
@@ -81,7 +90,8 @@ namespace AscendC {
 #define TX_GATED(Name)                                                                                                \
     TX_FUNCTION_TEMPLATE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
                                    float beta, TX_SCRATCH, uint32_t count, TX_HERE) {                                 \
-        tx::Function(#Name, dst, src0, src1, scratch, count, here);                                                   \
+        tx::BeginFunction(#Name, dst, src0, src1, scratch, count, here);                                              \
+        tx::ComputeWith(tx::Op::Name, beta);                                                                          \
     }                                                                                                                 \
     TX_FUNCTION_TEMPLATE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
                                    float beta, TX_SCRATCH, TX_HERE) {                                                 \
@@ -114,7 +124,7 @@ TX_FUNCTION(Floor, sizeof(T) == 2)
 TX_FUNCTION(Frac, sizeof(T) == 2)
 TX_FUNCTION(Gelu, true)
 TX_FUNCTION(Lgamma, true)
-TX_FUNCTION(Log, false)
+TX_FUNCTION_AS(Log, Ln, false)
 TX_FUNCTION(Log10, false)
 TX_FUNCTION(Log2, sizeof(T) == 2)
 TX_FUNCTION(Round, sizeof(T) == 2)
@@ -132,19 +142,19 @@ TX_FUNCTION_OF_TWO(Hypot)
 TX_FUNCTION_OF_TWO(Power)
 TX_FUNCTION_OF_TWO(ReGlu)
 TX_FUNCTION_OF_TWO(Xor)
-TX_CLAMP(ClampMax)
-TX_CLAMP(ClampMin)
+TX_CLAMP(ClampMax, Min)
+TX_CLAMP(ClampMin, Max)
 TX_GATED(SwiGLU)
 
 TX_FUNCTION_TEMPLATE void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, tx::Given<T> beta,
                                 TX_HERE) {
-    tx::Function("Swish", dst, src, beta, {}, count, here);
+    tx::Function("Swish", tx::Op::Swish, dst, src, beta, {}, count, here);
 }
 
 // The high-level forms of two basic calls.
 template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
 void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, TX_SCRATCH, uint32_t count, TX_HERE) {
-    tx::Function("Exp", dst, src, 0, taylorExpandLevel ? scratch : tx::Scratch(), count, here);
+    tx::Function("Exp", tx::Op::Exp, dst, src, 0, taylorExpandLevel ? scratch : tx::Scratch(), count, here);
 }
 
 template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
@@ -160,6 +170,7 @@ void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, tx::Given<U> sca
     tx::Reads(dst);
     tx::Scratch(scratch).Use(sizeof(T) == 2 ? tx::Bytes<T>(count) : 0);
     tx::Writes(dst);
+    tx::ComputeWith(tx::Op::Axpy, scalar);
 }
 
 }  // namespace AscendC

@@ -55,7 +55,11 @@ struct TransDataTo5HDParams {
 
 namespace tx {
 
-inline Pointer PointerOf(uint64_t address) { return {address, 0}; }
+// An address may be a bare offset in UB.
+inline Pointer PointerOf(uint64_t address) {
+    constexpr uint64_t UB_START = (CHIP_REGION + static_cast<uint64_t>(Space::UB)) << REGION_BITS;
+    return {address >> REGION_BITS ? address : UB_START + address, 0};
+}
 template <typename T>
 Pointer PointerOf(const Tensor<T>& tensor) {
     return tensor.at;
@@ -78,13 +82,20 @@ void TransposeListed(const Entry* dstList, const Entry* srcList, const AscendC::
     Uses(params.repeatTimes);
     ListedBlocks<T>(Mode::Read, srcList, params.srcHighHalf, params.repeatTimes, params.srcRepStride);
     ListedBlocks<T>(Mode::Write, dstList, params.dstHighHalf, params.repeatTimes, params.dstRepStride);
+    Compute(Op::TransposeBlocks);
 }
 
 template <typename T>
 void BroadcastShape(const char* call, const Tensor<T>& dst, const Tensor<T>& src, int rank, const uint32_t* dstShape,
                     const uint32_t* srcShape, const Scratch& scratch, const Here& here) {
-    int64_t targets = 1, sources = 1;
-    for (int axis = 0; axis < rank; ++axis) {
+    // `piece` is the number of elements inside the axes that grow.
+    int64_t targets = 1, sources = 1, piece = 0;
+    bool areNeighbours = true;
+    for (int axis = rank - 1; axis >= 0; --axis) {
+        if (dstShape[axis] != srcShape[axis]) {
+            areNeighbours &= srcShape[axis] == 1 && (!piece || piece == sources);
+            piece = sources;
+        }
         targets *= dstShape[axis];
         sources *= srcShape[axis];
     }
@@ -92,6 +103,29 @@ void BroadcastShape(const char* call, const Tensor<T>& dst, const Tensor<T>& src
     ReadsFirst(src, sources);
     scratch.Use(sources == targets ? 0 : BLOCK_BYTES);
     Writes(dst);
+    if (areNeighbours && sources) Compute(Op::Broadcast, piece ? piece : sources, targets / sources);
+}
+
+// Copy in counter mode: the whole blocks of each repeat, and then the rest.
+template <typename T>
+void CopyLongRepeats(const Tensor<T>& dst, const Tensor<T>& src, int64_t repeats,
+                     const AscendC::CopyRepeatParams& params) {
+    const int64_t bytes = Bytes<T>(MaskCounter()), blocks = bytes / BLOCK_BYTES;
+    const auto copy = [&](int64_t firstBlock, int64_t size) {
+        LongRepeats(Mode::Read, TYPE<T>, Advanced<uint8_t>(src.at, firstBlock * params.srcStride * BLOCK_BYTES), size,
+                    params.srcStride, repeats, params.srcRepeatSize);
+        LongRepeats(Mode::Write, TYPE<T>, Advanced<uint8_t>(dst.at, firstBlock * params.dstStride * BLOCK_BYTES), size,
+                    params.dstStride, repeats, params.dstRepeatSize);
+        Compute(Op::Move);
+    };
+    if (params.srcStride == 1 && params.dstStride == 1) return copy(0, bytes);
+    copy(0, blocks * BLOCK_BYTES);
+    copy(blocks, bytes % BLOCK_BYTES);
+}
+
+template <typename T>
+void ComputeProgression(T first, T step) {
+    ComputeWith(Op::Progression, first, ToBits(step));
 }
 
 }  // namespace tx
@@ -105,15 +139,10 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, tx::Mask mask, u
     tx::BeginMasked("Copy", tx::BITS<T>, mask, repeatTime, isSetMask, here);
     tx::CheckField("dstRepeatSize", params.dstRepeatSize, 0, 4095);
     tx::CheckField("srcRepeatSize", params.srcRepeatSize, 0, 4095);
-    if (tx::inCounterMode) {
-        const int64_t bytes = tx::Bytes<T>(tx::MaskCounter());
-        tx::LongRepeats(tx::Mode::Read, tx::TYPE<T>, src.at, bytes, params.srcStride, repeatTime, params.srcRepeatSize);
-        tx::LongRepeats(tx::Mode::Write, tx::TYPE<T>, dst.at, bytes, params.dstStride, repeatTime,
-                        params.dstRepeatSize);
-    } else {
-        tx::Reads(src, params.srcStride, params.srcRepeatSize);
-        tx::Writes(dst, params.dstStride, params.dstRepeatSize);
-    }
+    if (tx::inCounterMode) return tx::CopyLongRepeats(dst, src, repeatTime, params);
+    tx::Reads(src, params.srcStride, params.srcRepeatSize);
+    tx::Writes(dst, params.dstStride, params.dstRepeatSize);
+    tx::Compute(tx::Op::Move);
 }
 
 template <typename T, bool isSetMask = true>
@@ -121,6 +150,7 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, 
     tx::BeginCounted("Copy", tx::BITS<T>, count, isSetMask, here);
     tx::Reads(src);
     tx::Writes(dst);
+    tx::Compute(tx::Op::Move);
 }
 
 // Each source element fills a block.
@@ -131,12 +161,14 @@ void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeatTi
     tx::Uses(repeatTime);
     tx::ReadsFirst(src, 8 * repeatTime);
     tx::Writes(dst, params.dstBlkStride ? params.dstBlkStride : 1, params.dstRepStride);
+    tx::Compute(tx::Op::Broadcast, 1, tx::BLOCK_BYTES / sizeof(T));
 }
 
 template <typename T, typename Scalar>
 void CreateVecIndex(const LocalTensor<T>& dst, const Scalar& firstValue, uint32_t count, TX_HERE) {
     tx::BeginCounted("CreateVecIndex", tx::BITS<T>, count, true, here);
     tx::Writes(dst);
+    tx::ComputeProgression<T>(firstValue, 1);
 }
 
 template <typename T, typename Scalar>
@@ -144,6 +176,7 @@ void CreateVecIndex(const LocalTensor<T>& dst, const Scalar& firstValue, tx::Mas
                     uint16_t dstBlkStride, uint8_t dstRepStride, TX_HERE) {
     tx::BeginMasked("CreateVecIndex", tx::BITS<T>, mask, repeatTime, true, here);
     tx::Writes(dst, dstBlkStride, dstRepStride);
+    tx::ComputeProgression<T>(firstValue, 1);
 }
 
 #define TX_PROGRESSION(Name)                                                                                   \
@@ -151,6 +184,7 @@ void CreateVecIndex(const LocalTensor<T>& dst, const Scalar& firstValue, tx::Mas
     void Name(const LocalTensor<T>& dst, tx::Given<T> firstValue, tx::Given<T> step, int32_t count, TX_HERE) { \
         tx::BeginCounted(#Name, tx::BITS<T>, count, true, here);                                               \
         tx::Writes(dst);                                                                                       \
+        tx::ComputeProgression<T>(firstValue, step);                                                           \
     }
 TX_PROGRESSION(Arange)
 TX_PROGRESSION(ArithProgression)
@@ -160,6 +194,7 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, TX_HERE) {
     tx::BeginUnmasked("Transpose", tx::BITS<T>, 16 * 16, here);
     tx::Reads(src);
     tx::Writes(dst);
+    tx::Compute(tx::Op::Transpose, 16, 16);
 }
 
 template <typename T>
@@ -177,6 +212,8 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
     tx::Reads(src);
     tx::Contiguous(tx::Mode::Scratch, tx::Type::uint8, scratch.at, count ? tiles * tileBytes : 0);
     tx::Writes(dst);
+    const bool toChannelsLast = params.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;
+    tx::Compute(tx::Op::Transpose, toChannelsLast ? params.cSize : plane, toChannelsLast ? plane : params.cSize);
 }
 
 template <typename T>
@@ -191,14 +228,21 @@ void TransDataTo5HD(const uint64_t* dstList, const uint64_t* srcList, const Tran
     tx::TransposeListed<T>(dstList, srcList, params, here);
 }
 
-// Here the addresses are data, so only the two lists are traced.
+// Here the addresses are data. If they are not known, only the two lists are traced.
 template <typename T>
 void TransDataTo5HD(const LocalTensor<uint64_t>& dstList, const LocalTensor<uint64_t>& srcList,
                     const TransDataTo5HDParams& params, TX_HERE) {
     tx::Begin("TransDataTo5HD", tx::Pipe::V, here);
-    tx::Approximate();
     tx::ReadsFirst(srcList, NCHW_CONV_ADDR_LIST_SIZE);
     tx::ReadsFirst(dstList, NCHW_CONV_ADDR_LIST_SIZE);
+    uint64_t targets[NCHW_CONV_ADDR_LIST_SIZE], sources[NCHW_CONV_ADDR_LIST_SIZE];
+    if (!tx_is_known(dstList.at.address, sizeof(targets)) || !tx_is_known(srcList.at.address, sizeof(sources)))
+        return tx::Approximate();
+    for (int i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; ++i) {
+        targets[i] = tx_peek(dstList.GetPhyAddr(i), sizeof(uint64_t));
+        sources[i] = tx_peek(srcList.GetPhyAddr(i), sizeof(uint64_t));
+    }
+    tx::TransposeListed<T>(targets, sources, params, here);
 }
 
 #define TX_BROADCAST(Name)                                                                    \

@@ -42,13 +42,14 @@ void ReduceRepeats(const Reduction& how, const Tensor<T>& dst, const Tensor<U>& 
     const bool onlyValue = how.type == AscendC::ReduceType::SUM || order == Order::ORDER_ONLY_VALUE;
     const int64_t bytes = onlyValue ? sizeof(T) : order == Order::ORDER_ONLY_INDEX ? sizeof(uint32_t) : 2 * sizeof(T);
     Strided(Mode::Write, TYPE<T>, dst.at, bytes, repeats, how.dstRepStride * bytes, bytes);
-    if (how.type == AscendC::ReduceType::SUM) Compute(Op::Sum, -1);
+    if (how.type == AscendC::ReduceType::SUM) return Compute(Op::Sum, -1);
+    Forget(Register::Extreme);
+    Compute(Op::ReduceLanes, LANES<U>, static_cast<int64_t>(how.type), static_cast<int64_t>(order));
 }
 
-// One result for each group of `width` lanes that has a chosen lane. `dstRepStride` counts the results of a repeat.
-template <typename T, typename U>
-void ReduceGroups(const Reduction& how, const Tensor<T>& dst, const Tensor<U>& src, int64_t width) {
-    const int64_t repeats = BeginReduction(how, src), groups = LANES<U> / width;
+// `dstRepStride` counts the results of a repeat.
+template <typename T>
+void WritesGroups(const Reduction& how, const Tensor<T>& dst, int64_t repeats, int64_t groups, int64_t width) {
     const int64_t bytes = Bytes<T>(groups), pitch = how.dstRepStride * bytes;
     const int32_t alignment = bytes < BLOCK_BYTES ? bytes : BLOCK_BYTES;
     if (inCounterMode) {
@@ -68,6 +69,14 @@ void ReduceGroups(const Reduction& how, const Tensor<T>& dst, const Tensor<U>& s
     }
 }
 
+// One result for each group of `width` lanes that has a chosen lane.
+template <typename T, typename U>
+void ReduceGroups(const Reduction& how, const Tensor<T>& dst, const Tensor<U>& src, int64_t width) {
+    WritesGroups(how, dst, BeginReduction(how, src), LANES<U> / width, width);
+    Compute(Op::ReduceLanes, width, static_cast<int64_t>(how.type),
+            static_cast<int64_t>(AscendC::ReduceOrder::ORDER_ONLY_VALUE));
+}
+
 // The elements of scratch that finding an extreme needs. Each round leaves a value and an index for each repeat, and
 // the rounds are kept apart if the index is wanted.
 template <typename T>
@@ -83,10 +92,12 @@ int64_t ExtremeScratch(int64_t repeats, bool withIndex) {
 // The end of a reduction of all lanes. The scalar pipe delivers the result, so it waits for the vector pipe.
 template <typename T>
 void FinishTotal(const char* call, const Tensor<T>& dst, int64_t results, const Tensor<T>& work, int64_t workCount,
-                 const Here& here, bool isSum = false) {
+                 const Here& here, Folding how = Folding::Sum, int64_t srcRepStride = 8) {
     Contiguous(Mode::Scratch, TYPE<T>, work.at, Bytes<T>(workCount));
     WritesFirst(dst, results, sizeof(T));
-    if (isSum) Compute(Op::Sum);
+    const bool isSum = how == Folding::Sum;
+    Compute(isSum ? Op::Sum : Op::Extreme, 0, static_cast<int64_t>(how), srcRepStride * BLOCK_BYTES / sizeof(T));
+    tx_load_register(isSum ? Register::Sum : Register::Extreme, dst.at.address, Bytes<T>(results));
     AwaitVectorPipe(call, here);
 }
 
@@ -109,34 +120,35 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
                TX_HERE) {
     const int64_t repeats = tx::BeginCounted("ReduceSum", tx::BITS<T>, count, isSetMask, here);
     tx::Reads(src);
-    if (repeats > 0) tx::FinishTotal("ReduceSum", dst, 1, work, 0, here, true);
+    if (repeats > 0) tx::FinishTotal("ReduceSum", dst, 1, work, 0, here);
 }
 
 template <typename T>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, tx::Mask mask,
                int32_t repeatTime, int32_t srcRepStride, TX_HERE) {
     const int64_t repeats = tx::BeginTotal("ReduceSum", src, mask, repeatTime, srcRepStride, here);
-    if (repeats > 0) tx::FinishTotal("ReduceSum", dst, 1, work, repeats, here, true);
+    if (repeats > 0) tx::FinishTotal("ReduceSum", dst, 1, work, repeats, here);
 }
 
-#define TX_EXTREME(Name)                                                                                       \
-    template <typename T>                                                                                      \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, int32_t count, \
-              bool calIndex = false, TX_HERE) {                                                                \
-        const int64_t repeats = tx::BeginCounted(#Name, tx::BITS<T>, count, true, here);                       \
-        tx::Reads(src);                                                                                        \
-        if (repeats > 0)                                                                                       \
-            tx::FinishTotal(#Name, dst, 1 + calIndex, work, tx::ExtremeScratch<T>(repeats, calIndex), here);   \
-    }                                                                                                          \
-    template <typename T>                                                                                      \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, tx::Mask mask, \
-              int32_t repeatTime, int32_t srcRepStride, bool calIndex = false, TX_HERE) {                      \
-        const int64_t repeats = tx::BeginTotal(#Name, src, mask, repeatTime, srcRepStride, here);              \
-        if (repeats > 0)                                                                                       \
-            tx::FinishTotal(#Name, dst, 1 + calIndex, work, tx::ExtremeScratch<T>(repeats, calIndex), here);   \
+#define TX_EXTREME(Name, how)                                                                                     \
+    template <typename T>                                                                                         \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, int32_t count,    \
+              bool calIndex = false, TX_HERE) {                                                                   \
+        const int64_t repeats = tx::BeginCounted(#Name, tx::BITS<T>, count, true, here);                          \
+        tx::Reads(src);                                                                                           \
+        if (repeats > 0)                                                                                          \
+            tx::FinishTotal(#Name, dst, 1 + calIndex, work, tx::ExtremeScratch<T>(repeats, calIndex), here, how); \
+    }                                                                                                             \
+    template <typename T>                                                                                         \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, tx::Mask mask,    \
+              int32_t repeatTime, int32_t srcRepStride, bool calIndex = false, TX_HERE) {                         \
+        const int64_t repeats = tx::BeginTotal(#Name, src, mask, repeatTime, srcRepStride, here);                 \
+        if (repeats > 0)                                                                                          \
+            tx::FinishTotal(#Name, dst, 1 + calIndex, work, tx::ExtremeScratch<T>(repeats, calIndex), here, how,  \
+                            srcRepStride);                                                                        \
     }
-TX_EXTREME(ReduceMax)
-TX_EXTREME(ReduceMin)
+TX_EXTREME(ReduceMax, tx::Folding::Max)
+TX_EXTREME(ReduceMin, tx::Folding::Min)
 
 #define TX_STRIDES int32_t dstRepStride, int32_t srcBlkStride, int32_t srcRepStride
 #define TX_REDUCTION(Name, type) \
@@ -190,19 +202,19 @@ void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32
 }
 
 // Registers that keep the result of the last reduction.
-#define TX_REDUCTION_REGISTERS(Sum, Extreme)                            \
-    template <typename T>                                               \
-    T Sum() {                                                           \
-        return static_cast<T>(static_cast<float>(tx_computed_value())); \
-    }                                                                   \
-    template <typename T>                                               \
-    void Extreme(T& value) {                                            \
-        value = Sum<T>();                                               \
-    }                                                                   \
-    template <typename T>                                               \
-    void Extreme(T& value, T& index) {                                  \
-        value = Sum<T>();                                               \
-        index = tx::FromBits<T>(tx_computed_value());                   \
+#define TX_REDUCTION_REGISTERS(GetSum, GetExtreme)                                \
+    template <typename T>                                                         \
+    T GetSum(TX_HERE) {                                                           \
+        return tx::ReadRegister<T>(#GetSum, tx::Register::Sum, 0, here);          \
+    }                                                                             \
+    template <typename T>                                                         \
+    void GetExtreme(T& value, TX_HERE) {                                          \
+        value = tx::ReadRegister<T>(#GetExtreme, tx::Register::Extreme, 0, here); \
+    }                                                                             \
+    template <typename T>                                                         \
+    void GetExtreme(T& value, T& index, TX_HERE) {                                \
+        GetExtreme(value, here);                                                  \
+        index = tx::ReadRegister<T>(#GetExtreme, tx::Register::Extreme, 1, here); \
     }
 TX_REDUCTION_REGISTERS(GetAccVal, GetReduceMaxMinCount)
 TX_REDUCTION_REGISTERS(GetReduceRepeatSumSpr, GetReduceRepeatMaxMinSpr)

@@ -50,6 +50,7 @@ void SortEntries(const char* call, const Tensor<T>& dst, const Tensor<T>& scores
     ReadsFirst(indices, entries);
     if (scratch && repeats > 1) Contiguous(Mode::Scratch, TYPE<T>, *scratch, entries * ENTRY_BYTES);
     Contiguous(Mode::Write, TYPE<T>, dst.at, entries * ENTRY_BYTES);
+    Compute(Op::Sort, scratch ? entries : ENTRIES_PER_REPEAT);
 }
 
 }  // namespace tx
@@ -81,34 +82,41 @@ void Extract(const LocalTensor<T>& dstValue, const LocalTensor<uint32_t>& dstInd
     tx::Contiguous(tx::Mode::Read, tx::TYPE<T>, sorted.at, entries * tx::ENTRY_BYTES);
     tx::WritesFirst(dstValue, entries);
     tx::WritesFirst(dstIndex, entries);
+    tx::Compute(tx::Op::Extract);
 }
 
 // Each repeat moves on by the length of all lists. A merge that stops at the first exhausted list may write less.
 template <typename T>
 void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params, TX_HERE) {
     const tx::Pointer lists[] = {src.src1.at, src.src2.at, src.src3.at, src.src4.at};
-    int64_t bytes[MRG_SORT_ELEMENT_LEN] = {}, total = 0;
+    int64_t bytes[MRG_SORT_ELEMENT_LEN] = {}, total = 0, present = 0;
     tx::BeginSorting("MrgSort", params.repeatTimes, here);
     for (int i = 0; i < MRG_SORT_ELEMENT_LEN; ++i) {
         if (!(params.validBit >> i & 1)) continue;
         tx::CheckField("elementLengths", params.elementLengths[i], 0, 4095);
         total += bytes[i] = params.elementLengths[i] * tx::ENTRY_BYTES;
+        present |= (bytes[i] > 0) << i;
     }
     for (int i = 0; i < MRG_SORT_ELEMENT_LEN; ++i)
         tx::Strided(tx::Mode::Read, tx::TYPE<T>, lists[i], bytes[i], params.repeatTimes, total, tx::ENTRY_BYTES);
     const int64_t count = total * params.repeatTimes / sizeof(T);
     params.ifExhaustedSuspension ? tx::WritesAtMost(dst, count) : tx::WritesFirst(dst, count);
+    tx::Forget(tx::Register::Merge);
+    tx::Compute(tx::Op::Merge, params.repeatTimes, params.ifExhaustedSuspension, present);
 }
 
 template <typename T, bool isExhaustedSuspension = false>
 void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t lengths[MRG_SORT_ELEMENT_LEN],
              uint32_t sortedNum[MRG_SORT_ELEMENT_LEN], uint16_t validBit, int32_t repeatTime, TX_HERE) {
     MrgSort(dst, src, MrgSort4Info(lengths, isExhaustedSuspension, validBit, repeatTime), here);
-    for (int i = 0; isExhaustedSuspension && i < MRG_SORT_ELEMENT_LEN; ++i) sortedNum[i] = tx_computed_value();
+    for (int i = 0; isExhaustedSuspension && i < MRG_SORT_ELEMENT_LEN; ++i)
+        sortedNum[i] = tx::ReadRegister<uint16_t>("MrgSort", tx::Register::Merge, i, here);
 }
 
-inline void GetMrgSortResult(uint16_t& first, uint16_t& second, uint16_t& third, uint16_t& fourth) {
-    first = second = third = fourth = tx_computed_value();
+inline void GetMrgSortResult(uint16_t& first, uint16_t& second, uint16_t& third, uint16_t& fourth, TX_HERE) {
+    int list = 0;
+    for (uint16_t* count : {&first, &second, &third, &fourth})
+        *count = tx::ReadRegister<uint16_t>("GetMrgSortResult", tx::Register::Merge, list++, here);
 }
 
 // Both count elements of T.

@@ -1,10 +1,14 @@
 // Carrying out an instruction: its states always, and its values wherever they can be known.
 #pragma once
 #include "arithmetic/casts.h"
+#include "arithmetic/comparisons.h"
 #include "arithmetic/cube.h"
 #include "arithmetic/elementwise.h"
+#include "arithmetic/maths.h"
 #include "arithmetic/matmul.h"
+#include "arithmetic/rearranging.h"
 #include "arithmetic/reductions.h"
+#include "arithmetic/sorting.h"
 #include "journal.h"
 
 namespace tx {
@@ -180,13 +184,14 @@ inline void Apply(const Arithmetic& operation, Computation& c, int64_t repeat, u
 
 inline void Execute(const Arithmetic& operation, Computation& c) {
     const uint8_t common = CommonState(operation.rule, ALL_REPEATS);
-    bool isScattered = false, followsLanes = operation.rule == Rule::Lanewise;
+    bool keepsValues = false, isScattered = false, followsLanes = operation.rule == Rule::Lanewise;
     for (const Operand& operand : pending) {
         if (operand.mode == Mode::Scratch) continue;
+        keepsValues |= operand.place.Memory().values != nullptr;
         isScattered |= operand.isScattered;
         followsLanes &= operand.followsLanes;
     }
-    if (!running.withValues && common != KNOWN && common != MIXED) {
+    if (!running.withValues && (common != KNOWN || !keepsValues) && common != MIXED) {
         for (const Operand& operand : pending) {
             if (operand.mode == Mode::Write || operand.mode == Mode::Accumulate) operand.MarkAll(common);
         }

@@ -4,6 +4,7 @@
 // back at that wait it moves no data, and its scalar reads come from a log. Its on-chip memory has been kept.
 #pragma once
 #include "recording.h"
+#include "registers.h"
 #include "storage.h"
 
 namespace tx {
@@ -11,6 +12,7 @@ namespace tx {
 struct ChipMemory {
     Storage of[SPACES];
     bool isFresh[SPACES];
+    Registers registers;
 };
 
 struct CoreProgress {
@@ -58,6 +60,7 @@ inline void ResumeCore(int64_t core) {
     List<ChipMemory*>& spare = running.spare;
     progress = {spare.size ? spare[--spare.size] : static_cast<ChipMemory*>(Reserve(sizeof(ChipMemory)))};
     for (bool& isFresh : progress.memory->isFresh) isFresh = false;
+    progress.memory->registers.Forget();
 }
 
 inline void LeaveCore() {

@@ -1,6 +1,7 @@
 // The tracing runtime: one wasm module that an operator's module calls, and that Python steers from core to core.
 #include "computing.h"
 #include "lanes.h"
+#include "peeking.h"
 
 using namespace tx;
 
