@@ -25,7 +25,9 @@ inline uint8_t* Compared(const Computation& c, int64_t count) {
     const auto how = static_cast<Comparison>(c.parameters[0]);
     const int64_t step = c.sourceCount == 2;
     uint8_t* results = scratch.Take(count);
-    if (IsFloat(a.type)) {
+    if (a.type == Type::float64) {
+        CompareAll(results, a.Doubles(), b.Doubles(), step, count, how);
+    } else if (IsFloat(a.type)) {
         CompareAll(results, a.Floats(), b.Floats(), step, count, how);
     } else if (a.type == Type::uint64 && b.type == a.type) {
         CompareAll(results, a.As<uint64_t>(), b.As<uint64_t>(), step, count, how);

@@ -9,8 +9,10 @@ template <typename Number>
 Number* NumbersOf(const Values& values) {
     if constexpr (sizeof(Number) == sizeof(float)) {
         return values.Floats();
+    } else if constexpr (__is_same(Number, double)) {
+        return values.Doubles();
     } else {
-        return values.Integers();
+        return reinterpret_cast<Number*>(values.Integers());
     }
 }
 
@@ -47,6 +49,14 @@ void EachFloat(Computation& c, Function function) {
     if (IsFloat(c.targets[0].type)) EachLane(c, c.targets[0].FloatResults(), function);
 }
 
+template <typename Function>
+void EachNumber(Computation& c, Function function) {
+    const Values& target = c.targets[0];
+    if (target.type == Type::float64) return EachLane(c, scratch.Take<double>(target.Count()), function);
+    if (target.type == Type::uint64) return EachLane(c, scratch.Take<uint64_t>(target.Count()), function);
+    IsFloat(target.type) ? EachFloat(c, function) : EachInteger(c, function);
+}
+
 // Bit operations see a float as the unsigned integer of its width.
 inline void AsBits(Computation& c) {
     const auto unsignedType = [](Values& values) {
@@ -57,10 +67,10 @@ inline void AsBits(Computation& c) {
     for (int i = 0; i < c.sourceCount; ++i) unsignedType(c.sources[i]);
 }
 
-#define TX_NUMBERS(op, expression)                                                      \
-    TX_ARITHMETIC(op, Lanewise) {                                                       \
-        const auto function = [](auto a, auto b, auto d) { return expression; };        \
-        IsFloat(c.targets[0].type) ? EachFloat(c, function) : EachInteger(c, function); \
+#define TX_NUMBERS(op, expression)                                               \
+    TX_ARITHMETIC(op, Lanewise) {                                                \
+        const auto function = [](auto a, auto b, auto d) { return expression; }; \
+        EachNumber(c, function);                                                 \
     }
 #define TX_FLOATS(op, expression)                                                               \
     TX_ARITHMETIC(op, Lanewise) {                                                               \
@@ -77,8 +87,16 @@ inline float Larger(float a, float b) { return __builtin_wasm_max_f32(a, b); }
 inline float Smaller(float a, float b) { return __builtin_wasm_min_f32(a, b); }
 inline int64_t Larger(int64_t a, int64_t b) { return Most(a, b); }
 inline int64_t Smaller(int64_t a, int64_t b) { return Least(a, b); }
+inline double Larger(double a, double b) { return __builtin_wasm_max_f64(a, b); }
+inline double Smaller(double a, double b) { return __builtin_wasm_min_f64(a, b); }
+inline uint64_t Larger(uint64_t a, uint64_t b) { return Most(a, b); }
+inline uint64_t Smaller(uint64_t a, uint64_t b) { return Least(a, b); }
+inline double Magnitude(double a) { return __builtin_fabs(a); }
+inline uint64_t Magnitude(uint64_t a) { return a; }
 inline float Magnitude(float a) { return __builtin_fabsf(a); }
 inline int64_t Magnitude(int64_t a) { return a < 0 ? -a : a; }
+inline double Quotient(double a, double b) { return a / b; }
+inline uint64_t Quotient(uint64_t a, uint64_t b) { return b == 0 ? ~b : a / b; }
 inline float Quotient(float a, float b) { return a / b; }
 inline int64_t Quotient(int64_t a, int64_t b) { return b == 0 ? -1 : b == -1 ? -a : a / b; }
 
@@ -106,7 +124,15 @@ TX_BITS(Not, ~a)
 TX_BITS(And, a& b)
 TX_BITS(Or, a | b)
 TX_BITS(ShiftLeft, b < 0 || b > 63 ? 0 : static_cast<int64_t>(static_cast<uint64_t>(a) << b))
-TX_BITS(ShiftRight, a >> (b < 0 || b > 63 ? 63 : b))
+
+TX_ARITHMETIC(ShiftRight, Lanewise) {
+    AsBits(c);
+    const bool isUnsigned = c.targets[0].type == Type::uint64;
+    EachInteger(c, [=](int64_t a, int64_t b, int64_t) -> int64_t {
+        if (b < 0 || b > 63) return isUnsigned ? 0 : a >> 63;
+        return isUnsigned ? static_cast<int64_t>(static_cast<uint64_t>(a) >> b) : a >> b;
+    });
+}
 
 // The source as it is, or else the scalar in every lane.
 TX_ARITHMETIC(Move, Lanewise) {

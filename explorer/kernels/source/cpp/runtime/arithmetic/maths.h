@@ -6,16 +6,6 @@
 
 namespace tx {
 
-inline const double* Doubles(const Values& values) {
-    if (values.type == Type::float64) return values.As<double>();
-    const int64_t count = values.Count();
-    double* doubles = scratch.Take<double>(count);
-    const auto widen = [](auto value) { return static_cast<double>(value); };
-    IsFloat(values.type) ? Transform(doubles, values.Floats(), count, widen)
-                         : Transform(doubles, values.Integers(), count, widen);
-    return doubles;
-}
-
 // The arguments of a function: the sources, and then the scalar. Those that are missing are 0.
 template <typename Number>
 struct Arguments {
@@ -38,7 +28,7 @@ struct Arguments {
 
 inline void EachReal(Computation& c, double (*function)(double, double, double)) {
     const Values& target = c.targets[0];
-    const Arguments<double> arguments(c, Doubles);
+    const Arguments<double> arguments(c, [](const Values& values) { return values.Doubles(); });
     const auto fill = [&](auto* results, auto convert) {
         for (int64_t i = 0, count = target.Count(); i < count; ++i)
             results[i] = convert(function(arguments.At(0, i), arguments.At(1, i), arguments.At(2, i)));

@@ -20,8 +20,9 @@ inline float SumOf(const float* values, int64_t count) {
     return (((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))) + rest;
 }
 
-inline int64_t SumOf(const int64_t* values, int64_t count) {
-    int64_t sum = 0;
+template <typename Integer>
+Integer SumOf(const Integer* values, int64_t count) {
+    Integer sum = 0;
     for (int64_t i = 0; i < count; ++i) sum += values[i];
     return sum;
 }
@@ -76,6 +77,7 @@ Number FoldOf(const Number* values, int64_t count, Folding how) {
 // Calls visit with the elements as floats or as integers.
 template <typename Visit>
 void WithNumbers(const Values& values, Visit visit) {
+    if (values.type == Type::uint64) return visit(values.As<const uint64_t>());
     IsFloat(values.type) ? visit(static_cast<const float*>(values.Floats()))
                          : visit(static_cast<const int64_t*>(values.Integers()));
 }

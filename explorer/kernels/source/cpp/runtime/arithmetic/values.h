@@ -88,6 +88,14 @@ struct Values {
         return integers;
     }
 
+    double* Doubles() const {
+        if (type == Type::float64) return As<double>();
+        double* doubles = scratch.Take<double>(Count());
+        const auto widen = [](auto value) { return static_cast<double>(value); };
+        IsFloat(type) ? Transform(doubles, Floats(), Count(), widen) : Transform(doubles, Integers(), Count(), widen);
+        return doubles;
+    }
+
     // Room for Count() results, to be passed to Store.
     float* FloatResults() const { return type == Type::float32 ? As<float>() : scratch.Take<float>(Count()); }
 
@@ -103,6 +111,10 @@ struct Values {
             __builtin_memcpy(bytes, floats, size);
         }
     }
+
+    // For float64 and uint64.
+    void Store(const double* doubles) const { __builtin_memcpy(bytes, doubles, size); }
+    void Store(const uint64_t* integers) const { Store(reinterpret_cast<const int64_t*>(integers)); }
 
     // For an integer type.
     void Store(const int64_t* integers) const {
