@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.kernels.instruction.fields import declared
-from explorer.kernels.instruction.figures import memory_figure
+from explorer.views.copies import memory_figure
 
 small = st.integers(0, 5)
 

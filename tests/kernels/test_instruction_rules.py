@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import explorer
-from explorer.kernels.instruction.figures import memory_figure
+from explorer.views.copies import memory_figure
 from tests.headless import open_page
 from tests.kernels.test_instruction import landed, plan
 

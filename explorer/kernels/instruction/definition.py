@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from explorer.basics.arith import Array, Column, align_up, ceil_div
+from explorer.basics.arith import Column, align_up, ceil_div
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import MAX_ELEMENTS
 from explorer.basics.messages import Message
@@ -22,6 +22,7 @@ from explorer.core.formula.table import Table
 from explorer.hardware.dtypes import DTYPES
 from explorer.hardware.layouts import PADDING, elements_per_block
 from explorer.instructions.call import Call
+from explorer.instructions.elements import MAX_TRACED, Trace, trace_of
 from explorer.instructions.helpers import HELPERS
 from explorer.instructions.moves import Fill, writes_nd
 from explorer.instructions.paths import ALIGNMENTS
@@ -31,7 +32,6 @@ from explorer.kernels.instruction.traps import helper_findings
 from explorer.planning.definition import FormulaDefinition
 
 MAX_CALLS = 65536
-MAX_TRACED = 2**22
 MAX_MAPPED = 2**27
 SPLIT_ELEMENTS = Message(
     "The gap in GM is not a whole number of elements. That is legal, and both buffers are treated as bytes."
@@ -48,14 +48,6 @@ class Side(NamedTuple):
 def part_label(number: int) -> Message:
     """The label of the sites of one move."""
     return Message("part {number}", number=number)
-
-
-class Trace(NamedTuple):
-    """The elements written, in order of issue. `source` is a Fill where it is not data."""
-
-    target: Column
-    source: Column
-    is_data: Array
 
 
 @dataclass(frozen=True)
@@ -210,17 +202,4 @@ class InstructionCopy(FormulaDefinition[Problem, CopySizes]):
             raise CaseError("problem.params", reason)
         if any(records.boxes.far.any() for records in self.log.records):
             raise CaseError("problem.params", Message("the addresses pass 2^58, too far to list or draw"))
-
-        def addresses(box: Box, starts: Column) -> Column:
-            found = starts + box.offset
-            for extent, stride in zip(box.extents, box.strides, strict=True):
-                found = found[..., None] + np.arange(extent) * (stride if extent > 1 else 0)
-            return found.reshape(-1)
-
-        parts = [Trace(*(np.zeros(0, kind) for kind in (np.int64, np.int64, bool)))]
-        for source, target, fill in self.call.moves:
-            if target:
-                written = addresses(target, table["dstStart"])
-                origin = addresses(source, table["srcStart"]) if source else np.full_like(written, fill)
-                parts.append(Trace(written, origin, np.full(len(written), source is not None)))
-        return Trace(*map(np.concatenate, zip(*parts, strict=True)))
+        return trace_of(self.call, table["srcStart"], table["dstStart"])

@@ -14,13 +14,13 @@ from explorer.instructions.parameters import SIGNATURES, Parameter
 from explorer.instructions.paths import PATHS
 from explorer.kernels.instruction.definition import SPLIT_ELEMENTS, InstructionCopy
 from explorer.kernels.instruction.fields import OPS, Problem, parameter_model
-from explorer.kernels.instruction.figures import memory_figure, natural_width
 from explorer.planning.plan import Plan
 from explorer.ui.form import Form
 from explorer.ui.kernel_page import FORMULAS, KernelPage
 from explorer.ui.options import Tab
 from explorer.ui.page import Page
 from explorer.ui.widgets import bound, show_refusal, show_text
+from explorer.views.copies import memory_figure, natural_width
 
 _LISTED_CALLS = 4
 _OTHER_FORM = {

@@ -12,12 +12,12 @@ import plotly.graph_objects as go
 from explorer.basics.messages import Message, verbatim
 from explorer.basics.paths import DATA
 from explorer.kernels.instruction.definition import InstructionCopy
-from explorer.kernels.instruction.figures import memory_figure
 from explorer.kernels.layout.calculator import explain_offset
 from explorer.kernels.layout.definition import Packing
 from explorer.kernels.layout.figures.pairs import Look, matrix_and_memory
 from explorer.planning.plan import Plan
 from explorer.views.assignment import block_map
+from explorer.views.copies import memory_figure
 
 Case = dict[str, Any]
 _HEIGHT = 520

@@ -128,7 +128,7 @@ def _unit(recipe: Recipe) -> str:
     cores = {"CUBE_CORES": recipe.mix.cube, "VECTOR_CORES": recipe.mix.vector, "CUBE_SERVES": entry.cores.cube_serves}
     lines = [*define_lines(recipe.defines), *(f"#define TX_{name} {value:d}" for name, value in cores.items())]
     lines += ['#include "/tracing/kernel/chip_sizes.h"', '#include "/tracing/kernel/core_kind.h"']
-    lines.append("TX_EXPORT(tx_last_copy) void TxLastCopy() { tx::AnswerLastCopy(); }")
+    lines.append("TX_EXPORT(tx_current_copy) void TxCurrentCopy() { tx::Described::Tell(); }")
     lines += [struct.declaration() for struct in recipe.generated]
     if recipe.platform:
         lines.append(f"fe::PlatFormInfos tx::platform{{{', '.join(map(str, recipe.platform))}}};")

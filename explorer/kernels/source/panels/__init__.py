@@ -12,6 +12,7 @@ from explorer.kernels.source.panels.device_data import show_device_data
 from explorer.kernels.source.panels.files import show_intake
 from explorer.kernels.source.panels.findings import show_finding
 from explorer.kernels.source.panels.form import show_form
+from explorer.kernels.source.panels.layout import has_cube_copies, show_layout
 from explorer.kernels.source.panels.linking import SourcePage
 from explorer.kernels.source.panels.run import show_run
 from explorer.kernels.source.panels.tabs import (
@@ -38,6 +39,7 @@ PAGE = KernelPage(
         Tab("offsets", Message("Offsets"), show_offsets),
         FOOTPRINTS,
         WRITES,
+        Tab("fractals", Message("Layout"), show_layout, has_cube_copies),
         Tab("memory", Message("Memory"), show_memory),
         Tab("pipes", Message("Pipes"), show_pipes),
         Tab("prints", Message("Prints"), show_prints, has_prints),

@@ -1,4 +1,4 @@
-// What the cube's calls share: matrices in strips, and the fields of the last copy.
+// What the cube's calls share: matrices in strips, and the fields of the current copy.
 #pragma once
 #include <initializer_list>
 
@@ -38,25 +38,25 @@ struct Strips {
     }
 };
 
-// An instruction of explorer/instructions, with its fields in the order of parameters.py.
-struct Described {
-    const char* instruction;
-    int64_t fields[10];
-    int count;
+// While it lives, this names the current copy as an instruction of explorer/instructions, with its fields in the order
+// of parameters.py. Python stops a core inside the copy and asks, to draw it.
+class Described {
+public:
+    Described(const char* name, std::initializer_list<int64_t> values) {
+        instruction = name;
+        bytes = values.size() * sizeof(int64_t);
+        __builtin_memcpy(fields, values.begin(), bytes);
+    }
+    ~Described() { instruction = nullptr; }
+
+    static void Tell() {
+        if (instruction) Answer("copy\t%s\t%s", instruction, Hex(fields, bytes));
+    }
+
+private:
+    static inline const char* instruction;
+    static inline int64_t fields[10];
+    static inline uint64_t bytes;
 };
-
-inline Described lastCopy;
-
-inline void Describe(const char* instruction, std::initializer_list<int64_t> fields) {
-    lastCopy.instruction = instruction;
-    lastCopy.count = fields.size();
-    __builtin_memcpy(lastCopy.fields, fields.begin(), fields.size() * sizeof(int64_t));
-}
-
-// Python asks for this after it has stopped a core inside a copy, to draw that copy.
-inline void AnswerLastCopy() {
-    if (!lastCopy.instruction) return;
-    Answer("copy\t%s\t%s", lastCopy.instruction, Hex(lastCopy.fields, lastCopy.count * sizeof(int64_t)));
-}
 
 }  // namespace tx

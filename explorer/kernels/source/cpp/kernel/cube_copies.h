@@ -43,17 +43,18 @@ struct Nz2NdParamsFull {
 
 namespace tx {
 
-// Zeros fill up the last strip.
+// Zeros fill up the last strip. Pairs of 4-bit elements count as one.
 inline void CopyToStrips(Type type, const Pointer& target, const Pointer& source, bool fromGm,
                          const AscendC::Nd2NzParams& p, const Here& here) {
+    if (type == Type::int4) type = Type::int8;
     BeginOnCube("DataCopy", fromGm ? Pipe::MTE2 : Pipe::MTE3, here);
-    Describe("Nd2Nz", {p.ndNum, p.nValue, p.dValue, p.srcNdMatrixStride, p.srcDValue, p.dstNzC0Stride, p.dstNzNStride,
-                       p.dstNzMatrixStride});
+    const Described described("Nd2Nz", {p.ndNum, p.nValue, p.dValue, p.srcNdMatrixStride, p.srcDValue, p.dstNzC0Stride,
+                                        p.dstNzNStride, p.dstNzMatrixStride});
     CheckField("ndNum", p.ndNum, 0, fromGm ? 4095 : 1);
     CheckField("nValue", p.nValue, 0, 16384);
     Uses(p.dValue);
     if (!p.nValue || !p.dValue) return;
-    const int64_t c0 = C0Of(type), bits = BitsOf(type);
+    const int64_t c0 = C0Of(type), size = BitsOf(type) / 8;
     // A pitch of 0 is harmless where there is no second row or strip.
     CheckField("srcDValue", p.srcDValue, p.nValue > 1, 65535);
     CheckField("dstNzC0Stride", p.dstNzC0Stride, p.dValue > c0, 16384);
@@ -63,11 +64,11 @@ inline void CopyToStrips(Type type, const Pointer& target, const Pointer& source
         Uses(p.dstNzMatrixStride);
     }
     for (int64_t matrix = 0; matrix < p.ndNum; ++matrix) {
-        const Strips rows{type,     Shifted(source, matrix * p.srcNdMatrixStride * bits / 8),
-                          p.dValue, p.srcDValue * bits / 8,
+        const Strips rows{type,     Shifted(source, matrix * p.srcNdMatrixStride * size),
+                          p.dValue, p.srcDValue * size,
                           0,        fromGm ? 1 : 32};
         const Strips strips{type,
-                            Shifted(target, matrix * p.dstNzMatrixStride * bits / 8),
+                            Shifted(target, matrix * p.dstNzMatrixStride * size),
                             c0,
                             p.dstNzNStride * BLOCK_BYTES,
                             p.dstNzC0Stride * BLOCK_BYTES,
@@ -86,7 +87,6 @@ inline void CopyToStrips(Type type, const Pointer& target, const Pointer& source
 inline void CopyToRows(Type type, const Pointer& target, const Pointer& source, const AscendC::Nz2NdParamsFull& p,
                        const Here& here) {
     Begin("DataCopy", Pipe::MTE3, here);
-    Describe(nullptr, {});
     CheckField("ndNum", p.ndNum, 0, 4095);
     CheckField("nValue", p.nValue, 1, 8192);
     CheckField("dValue", p.dValue, 1, 8192);

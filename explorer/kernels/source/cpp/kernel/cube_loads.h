@@ -126,7 +126,8 @@ inline void LoadFractals(Type type, const Pointer& target, const Pointer& source
                          const AscendC::LoadData2DParams& p, const Here& here) {
     BeginOnCube("LoadData", fromGm ? Pipe::MTE2 : Pipe::MTE1, here);
     const bool transposes = p.ifTranspose && !fromGm && BitsOf(type) == 16, backwards = fromGm && p.addrMode == 1;
-    Describe("LoadData2D", {p.startIndex, p.repeatTimes, p.srcStride, p.sid, p.dstGap, transposes, backwards});
+    const Described described("LoadData2D",
+                              {p.startIndex, p.repeatTimes, p.srcStride, p.sid, p.dstGap, transposes, backwards});
     for (const uint64_t length : {p.startIndex, uint16_t{p.repeatTimes}, p.srcStride, p.dstGap}) Uses(length);
     CheckField("sid", p.sid, 0, 15);
     CheckField("addrMode", p.addrMode, 0, 1);
@@ -167,7 +168,6 @@ void LoadImage(const Pointer& target, const Pointer& source, const AscendC::Load
     // A last strip of 4 or 8 channels is packed in a way of its own.
     if (p.channelSize % C0 || p.enSmallK) Unsupported("LoadData", here);
     BeginOnCube("LoadData", Pipe::MTE1, here);
-    Describe(nullptr, {});
     const Image& image = images[p.fMatrixCtrl];
     CheckField("l1H", image.height, 0, 32767);
     CheckField("l1W", image.width, 0, 32767);

@@ -93,9 +93,9 @@ inline void CopyResult(const char* call, Type targetType, const Pointer& target,
     const int64_t size = BitsOf(targetType) / 8, matrices = writesRows || !p.ndNum ? p.ndNum : 1;
     // Strips of bytes are merged in pairs, and strips of floats can be split.
     const int64_t width = writesRows ? p.nSize : size == 1 ? 32 : p.isChannelSplit && size == 4 ? 8 : FRACTAL_ROWS;
-    Describe(isScaled || (!writesRows && width != FRACTAL_ROWS) ? nullptr : "FixpipeV220",
-             {p.nSize, p.mSize, p.srcStride, p.dstStride, p.reluEn, needed, p.ndNum, p.srcNdStride, p.dstNdStride,
-              !writesRows});
+    const Described described(isScaled || (!writesRows && width != FRACTAL_ROWS) ? nullptr : "FixpipeV220",
+                              {p.nSize, p.mSize, p.srcStride, p.dstStride, p.reluEn, needed, p.ndNum, p.srcNdStride,
+                               p.dstNdStride, !writesRows});
     CheckField("nSize", p.nSize, 0, 4095);
     CheckField("mSize", p.mSize, 0, writesRows ? 8192 : 65535);
     if (!p.nSize || !p.mSize) return;

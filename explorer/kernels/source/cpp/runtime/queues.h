@@ -108,7 +108,7 @@ TX_CALL(int32_t, create_pool)(tx::Space space, int64_t start, int32_t copies, in
     // A tensor at an address of its own may be made again in every pass of a loop.
     for (int64_t i = 0; depth < 0 && i < a.pools.size; ++i) {
         const PoolRow& row = a.pools[i].row;
-        if (row.site == recording.site && row.start == start && row.bytes == bytes) return i + 1;
+        if (row.site == recording.site && row.space == where && row.start == start && row.bytes == bytes) return i + 1;
     }
     if (a.slots.size + copies > MOST_SLOTS) OutOfBudget(3);
     if (depth >= 0) bytes = CeilDiv(bytes, BLOCK_BYTES) * BLOCK_BYTES;
