@@ -13,8 +13,11 @@ using namespace AscendC;
 using T = DTYPE_A;
 using Total = DTYPE_BIAS;
 using Out = DTYPE_C;
-struct Shape { uint32_t m, n, k, depth, rows, withBias, passes, relu, mode, unitFlag, waits, table; uint64_t scale; };
-template <HardEvent event> __aicore__ void Order() { SetFlag<event>(EVENT_ID0); WaitFlag<event>(EVENT_ID0); }
+struct Shape {
+    uint32_t m, n, k, depth, rows, withBias, passes, relu, mode, unitFlag, waits, table, adds;
+    uint64_t scale;
+};
+template <HardEvent event> [aicore] void Order() { SetFlag<event>(EVENT_ID0); WaitFlag<event>(EVENT_ID0); }
 
 extern "C" __global__ __aicore__ void product(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR c, GM_ADDR tiling) {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLY);
@@ -47,9 +50,10 @@ extern "C" __global__ __aicore__ void product(GM_ADDR a, GM_ADDR b, GM_ADDR bias
         i == 0 && t.withBias ? Mmad(sums, a2, b2, bias2, params) : Mmad(sums, a2, b2, params);
     }
     if (t.waits) Order<HardEvent::M_FIX>();
-    if (GetBlockNum() > 1) SetAtomicAdd<Out>();
     FixpipeParamsV220 out(t.n, t.rows, down * 16, t.n, t.relu, QuantMode_t(t.mode), t.scale, 1, 0, 0, t.unitFlag);
     Fixpipe(cGm, sums, out);
+    SetAtomicAdd<Out>();
+    for (uint32_t i = 0; i < t.adds; ++i) Fixpipe(cGm, sums, out);
     SetAtomicNone();
 }
 """
@@ -71,7 +75,7 @@ extern "C" __global__ __aicore__ void windows(GM_ADDR x, GM_ADDR y) {
 
 def product(dtype="float16", output=None, m=30, n=40, k=70, **fields):
     sums = "int32" if dtype == "int8" else "float32"
-    tiling = dict.fromkeys(("withBias", "relu", "mode", "unitFlag", "scale"), 0) | {"m": m, "n": n, "k": k}
+    tiling = dict.fromkeys(("withBias", "relu", "mode", "unitFlag", "adds", "scale"), 0) | {"m": m, "n": n, "k": k}
     tiling |= {"blockDim": 1, "depth": k, "rows": m, "passes": 1, "waits": 1, "table": 64} | fields
     tensors = {
         "a": {"shape": [m, k], "dtype": dtype},
@@ -115,8 +119,8 @@ def test_a_result_is_scaled_on_its_way_out():
 
 
 def test_atomic_results_add_up():
-    plan = product(blockDim=3)
-    assert not [finding for finding in plan.check() if finding.severity == "error"]
+    plan = product(adds=2)
+    assert plan.check() == []
     found, exact, _ = computed(plan)
     assert np.array_equal(found, 3 * exact)
 

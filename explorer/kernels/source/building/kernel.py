@@ -25,6 +25,8 @@ _LAUNCH = re.compile(r"\b((?:\w+::)*(\w+)\s*(?:<(?!<<)(?:[^;{}()]|\([^;{}()]*\))
 _CONSTANT_CORE_TEST = re.compile(r"\bif\s+constexpr(?=\s*\([^;{}]*\b(?:g_coreType|ASCEND_IS_\w*AI[CV])\b)")
 _CORE_MACRO = re.compile(r"^[ \t]*#[ \t]*(?:el)?if.*\b(__DAV_(?:C\d+_)?(?:CUBE|VEC)__)", re.MULTILINE)
 _TILER_TYPE = re.compile(r"(?<!ge::)\bDataType::(DT_\w+)")
+# The vendor's compiler reads `[aicore]` before a declaration as `__aicore__`.
+_AICORE = re.compile(r"\[aicore\](?=\s*[A-Za-z_])")
 _MAINS = ("__main_argc_argv", "__main_void")
 
 
@@ -163,7 +165,7 @@ def _launch(sandbox: Sandbox, entry: Entry) -> None:
 
 @lru_cache(32)
 def build_kernel(recipe: Recipe) -> BuiltKernel:
-    files = tuple((path, _plain_launches(text, recipe.entry)) for path, text in recipe.files)
+    files = tuple((path, _plain_launches(_AICORE.sub("", text), recipe.entry)) for path, text in recipe.files)
     files = tuple((path, _TILER_TYPE.sub(r"DataType(\1)", text)) for path, text in files)
     if recipe.mix.is_mixed:
         files = tuple((path, _for_both_kinds(path, text)) for path, text in files)

@@ -39,7 +39,7 @@ PAGE = KernelPage(
         Tab("offsets", Message("Offsets"), show_offsets),
         FOOTPRINTS,
         WRITES,
-        Tab("fractals", Message("Layout"), show_layout, has_cube_copies),
+        Tab("layout", Message("Layout"), show_layout, has_cube_copies),
         Tab("memory", Message("Memory"), show_memory),
         Tab("pipes", Message("Pipes"), show_pipes),
         Tab("prints", Message("Prints"), show_prints, has_prints),

@@ -22,11 +22,17 @@ def has_cube_copies(page: Page[Any]) -> bool:
 
 
 def _chosen_record(page: Any) -> int | None:
-    """The selected record, if it may be a copy of the cube. Else the next one that may, from the selected block on."""
+    """The selected record, if it may be a copy of the cube. Else the next one that may, from the selected block on.
+
+    The selected line's own copies come first.
+    """
     trace, position = page.definition.trace, page.focus.position
     copies = copying_shapes(page.definition)
     if position is not None and position < len(trace.stream) and copies[trace.stream[position]]:
         return int(position)
+    sites = [site for site, place in enumerate(trace.places) if (place.file, place.line) == page.focus[:2]]
+    if (on_line := copies & np.isin(trace.shapes["site"], sites)).any():
+        copies = on_line
     start = page.definition.log.index.span_of(page.selection.row).start if page.selection else 0
     found = np.flatnonzero(copies[trace.stream])
     return int(found[min(int(found.searchsorted(start)), len(found) - 1)]) if len(found) else None

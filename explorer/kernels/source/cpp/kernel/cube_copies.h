@@ -55,10 +55,12 @@ inline void CopyToStrips(Type type, const Pointer& target, const Pointer& source
     Uses(p.dValue);
     if (!p.nValue || !p.dValue) return;
     const int64_t c0 = C0Of(type), size = BitsOf(type) / 8;
-    // A pitch of 0 is harmless where there is no second row or strip.
-    CheckField("srcDValue", p.srcDValue, p.nValue > 1, 65535);
-    CheckField("dstNzC0Stride", p.dstNzC0Stride, p.dValue > c0, 16384);
-    CheckField("dstNzNStride", p.dstNzNStride, p.nValue > 1, 16384);
+    // A pitch cannot matter where there is no second row or strip.
+    if (p.nValue > 1) {
+        CheckField("srcDValue", p.srcDValue, 1, 65535);
+        CheckField("dstNzNStride", p.dstNzNStride, 1, 16384);
+    }
+    if (p.dValue > c0) CheckField("dstNzC0Stride", p.dstNzC0Stride, 1, 16384);
     if (p.ndNum > 1) {
         Uses(p.srcNdMatrixStride);
         Uses(p.dstNzMatrixStride);
