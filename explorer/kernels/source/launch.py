@@ -191,7 +191,7 @@ class _Arguments:
     def _filled(self, layout: Struct, data: bytes) -> bytes:
         """The struct with the case's fields written over `data`."""
         missing = _missing_fields(layout, self.given)
-        if self.launch.calls_matmul_tiler and layout is self.launch.struct:
+        if self.launch.calls_matmul_tiler:
             data = b""
             _require_by_hand(missing + self._missing_launch_fields())
         patched = bytearray(data.ljust(layout.size, b"\0"))
@@ -341,8 +341,10 @@ def plan_launch(operator: Operator, problem: Problem, hardware: Hardware, given:
             launch.operands.pop(parameter.name, None)
     arguments = _Arguments(operator, launch, kernel, given)
     launch.arguments = [arguments.of(parameter, numbers.get("workspaceSize")) for parameter in kernel.parameters]
-    if launch.calls_matmul_tiler and not launch.struct:
-        raise CaseError("tiling", Message("MultiCoreMatmulTiling is not modelled, and no struct takes its result"))
+    if launch.calls_matmul_tiler:
+        if launch.tiling_data and not launch.struct:
+            raise CaseError("tiling", Message("MultiCoreMatmulTiling is not modelled, and no struct takes its result"))
+        _require_by_hand([] if "blockDim" in numbers else ["blockDim"])
     if stray := next((name for name in given if name not in arguments.used), None):
         raise CaseError(f"tiling.{stray[:60]}", unknown(Message("field"), stray, sorted(arguments.used)))
     if "blockDim" not in numbers and not (entry.has_main or (operator.host and operator.host.tiling_place)):

@@ -15,8 +15,6 @@ _NAMED_IN = (
 
 
 def _name(place: Place, lines: Mapping[str, list[str]]) -> str:
-    if place.call in _MATMUL_CALLS:
-        return "matmulSums"
     statement = " ".join(lines.get(place.file or "", [])[max(place.line - 1, 0) : place.line + 2])
     found = next(filter(None, (pattern.search(statement) for pattern in _NAMED_IN)), None)
     return re.split(r"\.|->", found[1].strip())[-1][:40] if found else f"line{place.line}"
@@ -33,7 +31,8 @@ def pool_names(trace: Trace, files: Mapping[str, str], taken: set[str]) -> list[
     plain = {place: _name(place, lines) for place in set(places)}
     counts = dict.fromkeys({*taken, *SPACES}, 1)
     names = []
-    for place in places:
-        counts[plain[place]] = count = counts.get(plain[place], 0) + 1
-        names.append(plain[place] if count == 1 else f"{plain[place]}#{count}")
+    for place, space in zip(places, trace.pools["space"], strict=True):
+        name = f"matmul{SPACES[space]}" if place.call in _MATMUL_CALLS else plain[place]
+        counts[name] = count = counts.get(name, 0) + 1
+        names.append(name if count == 1 else f"{name}#{count}")
     return names

@@ -186,9 +186,22 @@ def test_a_wrong_offset_is_found_at_the_line_of_the_call(right, wrong, kind, buf
     assert (kind, buffer, line_of(KERNEL, ALL_AT_ONCE)) in {(one.kind, one.buffer, one.line) for one in findings}
 
 
-def test_a_block_must_fit_l0c():
-    findings = explorer.plan(case_of(baseM=256, baseN=256)).check()
-    assert [(one.kind, one.field) for one in findings] == [("capacity", "l0cSize")]
+@pytest.mark.parametrize(
+    ("fields", "size"),
+    [({"baseM": 256, "baseN": 256}, "l0cSize"), ({"baseM": 256, "baseK": 128, "dbL0A": 2, "dbL0B": 2}, "l0aSize")],
+)
+def test_a_block_must_fit_l0(fields, size):
+    findings = explorer.plan(case_of(**fields)).check()
+    assert [(one.kind, one.field) for one in findings] == [("capacity", size)]
+
+
+def test_a_tiling_that_is_fixed_at_compile_time():
+    fixed = """constexpr auto FIXED = GetMatmulApiTiling<void, void, void, void>(
+        GetMMConfig<MatmulConfigMode::CONFIG_MDL>(MatmulShapeParams{48, 64, 40, 32, 32, 16}));
+    extern"""
+    text = KERNEL.replace("CFG_MDL", "FIXED").replace("extern", fixed)
+    text = text.replace("mm, &t);", "mm, (TCubeTiling*)nullptr); mm.SetOrgShape(t.M, t.N, t.Ka);")
+    np.testing.assert_allclose(*result_and_product(case_of(text, baseM=0)), atol=1e-5)
 
 
 @pytest.mark.parametrize(

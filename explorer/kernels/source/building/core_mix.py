@@ -17,13 +17,13 @@ class CoreMix(NamedTuple):
 
 VECTOR_ONLY, CUBE_ONLY, ONE_TO_TWO = CoreMix(0, 1), CoreMix(1, 0), CoreMix(1, 2)
 _TASK_TYPES = {
-    "KERNEL_TYPE_AIC_ONLY": CUBE_ONLY,
-    "KERNEL_TYPE_MIX_AIC_1_0": CUBE_ONLY,
-    "KERNEL_TYPE_MIX_AIC_1_1": CoreMix(1, 1),
-    "KERNEL_TYPE_MIX_AIC_1_2": ONE_TO_TWO,
+    "AIC_ONLY": CUBE_ONLY,
+    "MIX_AIC_1_0": CUBE_ONLY,
+    "MIX_AIC_1_1": CoreMix(1, 1),
+    "MIX_AIC_1_2": ONE_TO_TWO,
 }
 # The words that start with tx_ are what cpp/kernel/macros.h leaves in the search for entry functions.
-_TASK_TYPE = re.compile(r"\btx_task_type\s*\(([^,;]*),[^;]*?(KERNEL_TYPE_\w+)")
+_TASK_TYPE = re.compile(r"\btx_task_type\s*\(([^,;]*),[^;]*?KERNEL_TYPE_(\w+)")
 _NUMBER = r"(0[xX][\da-fA-F]+|\d+)[uUlL]*"
 
 
@@ -59,6 +59,9 @@ def core_choice(code: str, head: str, body: str) -> CoreChoice:
     cube_serves = bool(re.search(r"\btx_registers_matmul\s*\(\s*ASCENDC_CUBE_ONLY\b", code))
     stated = {key.strip(): _TASK_TYPES.get(name, VECTOR_ONLY) for key, name in _TASK_TYPE.findall(body)}
     default = stated.pop("default", None)
+    selected = set(re.findall(r"\bASCENDC_TPL_KERNEL_TYPE_SEL\s*\(\s*ASCENDC_TPL_(\w+)", code))
+    if len(selected) == 1:
+        default = _TASK_TYPES.get(selected.pop(), VECTOR_ONLY)
     if attribute := re.search(r"\btx_cores_([01])_([012])\b", head):
         default = CoreMix(int(attribute[1]), int(attribute[2]))
     by_key = tuple((key, mix) for text, mix in stated.items() if (key := _key(text, code)) is not None)

@@ -176,7 +176,8 @@ def _explained(finding: Finding, position: int | None, log: SourceLog, launch: L
             buffer=finding.buffer,
         )
         return replace(finding, severity="warning", message=sentences(finding.message, cause))
-    if position is not None and log.index.trace.place_at(position).call in _COMPARISONS:
+    trace = log.index.trace
+    if position is not None and position < len(trace.stream) and trace.place_at(position).call in _COMPARISONS:
         cause = Message(
             "A comparison works on whole repeats of 256 bytes. Only on the 950 does its mask have an effect."
         )

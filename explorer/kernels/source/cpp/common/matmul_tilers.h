@@ -49,6 +49,11 @@ public:
     TX_TILER_SETTING(SetDequantType)
     TX_TILER_SETTING(SetMatmulConfigParams)
     TX_TILER_SETTING(EnableMultiCoreSplitK)
+    TX_TILER_SETTING(SetALayout)
+    TX_TILER_SETTING(SetBLayout)
+    TX_TILER_SETTING(SetCLayout)
+    TX_TILER_SETTING(SetBatchNum)
+    TX_TILER_SETTING(SetBatchInfoForNormal)
 
     // The ones only let the host code divide by a field and reach its end. No kernel sees them.
     int64_t GetTiling(TCubeTiling& tiling, const char* file = __builtin_FILE(), int32_t line = __builtin_LINE()) {
@@ -57,8 +62,19 @@ public:
             reinterpret_cast<int32_t*>(&tiling)[word] = 1;
         return 0;
     }
+    int32_t GetSingleShape(int32_t& m, int32_t& n, int32_t& k) const {
+        m = n = k = 1;
+        return 0;
+    }
+    int32_t GetCoreNum(int32_t& cores, int32_t& alongM, int32_t& alongN) const {
+        return GetSingleShape(cores, alongM, alongN);
+    }
+    int32_t GetBaseM() const { return 1; }
+    int32_t GetBaseN() const { return 1; }
+    int32_t GetBaseK() const { return 1; }
 };
 
 using MultiCoreMatmulTiling = MatmulApiTiling;
+using BatchMatmulTiling = MatmulApiTiling;
 
 }  // namespace matmul_tiling

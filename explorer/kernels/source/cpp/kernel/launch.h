@@ -130,3 +130,5 @@ inline void SetSysWorkspace(uint8_t*) {}
 inline void SetSysWorkSpace(uint8_t*) {}
 
 }  // namespace AscendC
+
+using AscendC::GetSysWorkSpacePtr;

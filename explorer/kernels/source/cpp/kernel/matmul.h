@@ -108,6 +108,19 @@ protected:
         if (!isAsynchronous) next = 0;
     }
 
+    void Fix(const MatmulApiStaticTiling& fixed) {
+        TCubeTiling& tiling = share.tiling;
+        const auto replace = [](int32_t& field, int32_t value) { field = value > 0 ? value : field; };
+        replace(tiling.singleCoreM, fixed.singleCoreM);
+        replace(tiling.singleCoreN, fixed.singleCoreN);
+        replace(tiling.singleCoreK, fixed.singleCoreK);
+        replace(tiling.baseM, fixed.baseM);
+        replace(tiling.baseN, fixed.baseN);
+        replace(tiling.baseK, fixed.baseK);
+        hasTiling = true;
+        knowsOrder = false;
+    }
+
     void WriteBlock(const char* call, const MatrixTarget& target, const Here& here) {
         if (IsIdle()) return;
         Begin(call, Pipe::S, here);
@@ -117,6 +130,8 @@ protected:
             Begin(call, Pipe::S, here);
         }
         Assert(block.rows > 0, "Iterate has computed a block before GetTensorC", here);
+        if (!knowsOrder && target.isSequential && current.BlockRows() > 1 && current.BlockColumns() > 1)
+            Unsupported("GetMatmulApiTiling with enSequentialWrite", here);
         current.Write(block, sums, target);
     }
 
@@ -161,7 +176,7 @@ private:
     Block block{};
     Pointer sums;
     int64_t next = 0;
-    bool isClient = false, isAsynchronous = false;
+    bool isClient = false, isAsynchronous = false, knowsOrder = true;
 };
 
 // The arguments of REGIST_MATMUL_OBJ: objects, each with or without a pointer to its tiling after it.
@@ -194,14 +209,16 @@ template <typename A, typename B, typename C, typename Bias = C, const auto& CON
 class MatmulImpl : public tx::MatmulState {
     using In = typename A::T;
     using Out = typename C::T;
+    static constexpr bool IS_STATIC = std::is_same_v<std::decay_t<decltype(CONFIG)>, MatmulApiStaticTiling>;
 
 public:
     void Init(const TCubeTiling* tiling, TPipe* = nullptr, TX_HERE) {
-        if (const char* lack = tx::MatmulLack<A, B, C, Bias, Callbacks>(CONFIG)) tx::Unsupported(lack, here);
-        if (!tiling) return;
+        if (const char* lack = tx::MatmulLack<A, B, C, Bias, Callbacks>(tx::ConfigOf(CONFIG)))
+            tx::Unsupported(lack, here);
         const bool inGm = reinterpret_cast<uint64_t>(tiling) >> tx::REGION_BITS;
-        share.tiling = inGm ? tx::ReadConstant<TCubeTiling>(tiling) : *tiling;
-        hasTiling = true;
+        if (tiling) share.tiling = inGm ? tx::ReadConstant<TCubeTiling>(tiling) : *tiling;
+        hasTiling |= tiling != nullptr;
+        if constexpr (IS_STATIC) Fix(CONFIG);
     }
 
     void SetTensorA(const GlobalTensor<In>& a, bool isTransposed = false) {
@@ -212,7 +229,7 @@ public:
     }
     void SetBias(const GlobalTensor<typename Bias::T>& bias) {
         SetInput(share.bias, {bias.at, tx::TYPE<typename Bias::T>, false});
-        share.hasBias = CONFIG.enableSetBias;
+        share.hasBias = tx::ConfigOf(CONFIG).enableSetBias;
     }
     void SetTensorA(const LocalTensor<In>&, bool = false, TX_HERE) { tx::Unsupported("SetTensorA(LocalTensor)", here); }
     void SetTensorB(const LocalTensor<typename B::T>&, bool = false, TX_HERE) {

@@ -77,8 +77,11 @@ struct Share {
                 std::min<int64_t>(tiling.baseN, tiling.singleCoreN - column)};
     }
 
-    // All objects of a core use the same L0C.
+    // All objects of a core use the same L0. Of L0A and L0B only the room is taken.
     Pointer Sums() const {
+        const int64_t slice = tiling.baseK * WidthOf(a.type), copies = tiling.dbL0A == 2 && tiling.dbL0B == 2 ? 2 : 1;
+        tx_create_pool(Space::L0A, 0, copies, tiling.baseM * slice, Pipe::S, Pipe::S, -1);
+        tx_create_pool(Space::L0B, 0, copies, tiling.baseN * slice, Pipe::S, Pipe::S, -1);
         const int64_t bytes = int64_t{tiling.baseM} * tiling.baseN * WidthOf(SumType());
         const uint64_t lease =
             tx_pool_lease(tx_create_pool(Space::L0C, 0, tiling.dbL0C == 2 ? 2 : 1, bytes, Pipe::S, Pipe::S, -1));
@@ -102,7 +105,7 @@ struct Share {
 
     void Write(const Block& block, const Pointer& sums, const MatrixTarget& c) const {
         RequireField("enAtomic", c.atomic, 0, c.inGm ? static_cast<int>(Atomic::Min) : 0);
-        const int64_t whole = pitchOfC ? pitchOfC : c.inGm ? tiling.N : tiling.singleCoreN;
+        const int64_t whole = pitchOfC ? pitchOfC : tiling.N;
         const int64_t pitch = AlignUp(c.isSequential ? block.columns : whole, c.rowUnit);
         const int64_t sumRow = block.columns * WidthOf(SumType()), width = WidthOf(c.type);
         const Atomic before = tx_set_atomic(static_cast<Atomic>(c.atomic));

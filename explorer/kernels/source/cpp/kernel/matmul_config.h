@@ -15,6 +15,8 @@ struct MatmulConfig {
     bool enableSetBias = true, isPartialOutput = false, isEnableChannelSplit = false, enableRelu = false;
     bool enableMixDualMaster = false, intraBlockPartSum = false;
     ScheduleType scheduleType = ScheduleType::INNER_PRODUCT;
+    // These replace the tiling's after GetMatmulApiTiling, unless they are 0 or -1.
+    uint32_t singleCoreM = 0, singleCoreN = 0, singleCoreK = 0, basicM = 0, basicN = 0, basicK = 0;
 
     bool doNorm = true, doMultiDataLoad = false, intrinsicsCheck = false, enVecND2NZ = false, enUnitFlag = true;
     bool enableInit = true, enableEnd = true, enableGetTensorC = true, enableSetOrgShape = true, enableSetTail = true;
@@ -23,6 +25,13 @@ struct MatmulConfig {
     uint32_t doMTE2Preload = 0;
     uint8_t iterateMode = ITERATE_MODE_DEFAULT;
     IterateOrder iterateOrder = IterateOrder::UNDEF;
+};
+
+// A tiling that is fixed at compile time. Its steps are the vendor's choice, and are not worked out here.
+struct MatmulApiStaticTiling {
+    MatmulConfig cfg;
+    int32_t singleCoreM, singleCoreN, singleCoreK, baseM, baseN, baseK;
+    int32_t depthA1, depthB1, stepM, stepN, stepKa, stepKb, dbL0A, dbL0B, dbL0C;
 };
 
 struct MatmulShapeParams {
@@ -59,8 +68,12 @@ constexpr MatmulConfig GetMDLConfig(bool = false, bool = false, uint32_t = 0, bo
     return config;
 }
 
-constexpr MatmulConfig GetBasicConfig(uint32_t, uint32_t, uint32_t, bool = false, bool = false, BatchMode = {}) {
-    return {};
+constexpr MatmulConfig GetBasicConfig(uint32_t m, uint32_t n, uint32_t k, bool = false, bool = false, BatchMode = {}) {
+    MatmulConfig config;
+    config.basicM = m;
+    config.basicN = n;
+    config.basicK = k;
+    return config;
 }
 
 constexpr MatmulConfig GetIBShareNormConfig(bool = false, bool = false, bool = false, BatchMode = {}, bool = false,
@@ -73,8 +86,14 @@ inline constexpr MatmulConfig CFG_IBSHARE_NORM = GetIBShareNormConfig(), MM_CFG_
 
 namespace tx {
 
-// The shapes must equal those of the tiling.
-constexpr void Configure(MatmulConfig&, const MatmulShapeParams&) {}
+constexpr void Configure(MatmulConfig& config, const MatmulShapeParams& shapes) {
+    config.singleCoreM = shapes.singleCoreM;
+    config.singleCoreN = shapes.singleCoreN;
+    config.singleCoreK = shapes.singleCoreK;
+    config.basicM = shapes.basicM;
+    config.basicN = shapes.basicN;
+    config.basicK = shapes.basicK;
+}
 constexpr void Configure(MatmulConfig& config, const MatmulBiasParams& bias) {
     config.enableSetBias = bias.enableSetBias;
 }
@@ -84,6 +103,9 @@ constexpr void Configure(MatmulConfig& config, const MatmulFuncParams& features)
     config.isEnableChannelSplit = features.isEnableChannelSplit;
     config.enableRelu = features.enableRelu;
 }
+
+constexpr const MatmulConfig& ConfigOf(const MatmulConfig& config) { return config; }
+constexpr const MatmulConfig& ConfigOf(const MatmulApiStaticTiling& tiling) { return tiling.cfg; }
 
 }  // namespace tx
 
@@ -108,6 +130,12 @@ struct MatmulType {
     static constexpr LayoutMode layout = LAYOUT;
     static constexpr bool isTrans = MAY_TRANSPOSE, ibShare = IS_SHARED;
 };
+
+template <typename A, typename B, typename C, typename Bias>
+constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t l1Size = 0) {
+    return {config,        config.singleCoreM, config.singleCoreN, config.singleCoreK,
+            config.basicM, config.basicN,      config.basicK};
+}
 
 template <auto copyOut = nullptr, auto copyA = nullptr, auto copyB = nullptr>
 struct MatmulCallBackFunc {
