@@ -1,6 +1,7 @@
 """Tiling Explorer. The names below are the public Python interface; submodules are internal."""
 
 from explorer.analysis.probe import probe
+from explorer.analysis.search import find_tilings
 from explorer.analysis.shrink import shrink
 from explorer.analysis.sweep import sweep
 from explorer.analysis.tensors.comparison import compare_tensors
@@ -23,6 +24,7 @@ __all__ = [
     "compare_tensors",
     "compress_4to2",
     "decode_tiling",
+    "find_tilings",
     "plan",
     "probe",
     "read",

@@ -24,14 +24,15 @@ PINS = {pin["kernel"]: pin for pin in map(json.loads, (SAVED / "pins.jsonl").rea
 FUNCTIONS = {
     "plan": "case",
     "read": "path kernel tiling_key",
-    "read_operator": "path, *, include=()",
+    "read_operator": "path * include",
     "probe": "case ranges * trials progress",
     "read_blocks": "path rename",
     "decode_tiling": "kernel words tiling_key",
     "compress_4to2": "weight",
     "compare_tensors": "case output golden",
     "shrink": "case ranges * trials progress",
-    "sweep": "case fields * progress",
+    "sweep": "case fields * shapes times repeats operator progress",
+    "find_tilings": "case * trials count progress",
     "views.pictures": "plan",
     "views.report": "plan",
     "views.block_map": "plan colour * buffer",
@@ -44,7 +45,7 @@ FUNCTIONS = {
 }
 FLAGS = {
     "": "--port --host --max-run-memory",
-    "check": "--json",
+    "check": "--set -s --json",
     "blocks": "",
     "formulas": "",
     "run": "--input -i --output -o --seed --memory-limit --json",
@@ -55,7 +56,8 @@ FLAGS = {
     "shrink": "--trials --output -o --json",
     "probe": "--trials --output -o --json",
     "trace": "--tensor -t --attr -a --set -s --entry --chip --define -D --include -I --output -o --json",
-    "sweep": "--json",
+    "sweep": "--shapes --set -s --times --repeats --operator --json",
+    "find": "--set -s --trials --count --output -o --json",
     "report": "--output -o",
 }
 PAGES = "home learn masks compare sweep read diff tensors shrink gallery source"
@@ -106,7 +108,12 @@ def test_results_keep_their_attributes():
         ),
         (
             explorer.sweep(SAVED / "matmul.json", {"K": [1]}),
-            "status rule host unbeaten balance traffic padding copies burst fill gmBytes cores blocks",
+            "status rule host unbeaten balance traffic padding copies burst fill gmBytes cores blocks hbmBytes l2Bytes "
+            "waveBytes l0Bytes mmads mmadFill doubleL1 doubleL0 doubleL0C doubleUB",
+        ),
+        (
+            explorer.find_tilings(SAVED / "matmul.json", trials=3),
+            "host legal tiling gains losses case balance hbmBytes",
         ),
     ):
         assert [name for name in names.split() if not hasattr(result, name)] == []

@@ -51,7 +51,7 @@ def differing_fields(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["field", "A", "B"], dtype=object)
 
 
-def _tensors(plan: Plan[Any]) -> dict[str, object]:
+def tensors_of(plan: Plan[Any]) -> dict[str, object]:
     buffers = plan.log.buffers.values()
     return {buffer.name: (buffer.shape, buffer.dtype) for buffer in buffers if buffer.role in ("input", "output")}
 
@@ -62,7 +62,7 @@ def why_not_ranked(first: Plan[Any], second: Plan[Any]) -> Message | None:
     if first.kernel.tiling.model_fields:
         a, b = (_flat(plan.problem.model_dump(), "problem") for plan in (first, second))
     else:
-        a, b = _tensors(first), _tensors(second)
+        a, b = tensors_of(first), tensors_of(second)
     if names := [name for name in a | b if a.get(name) != b.get(name)]:
         return Message("A and B are not ranked, because their problems differ in {names}.", names=", ".join(names[:8]))
     faulty = [side for side, plan in zip("AB", (first, second), strict=True) if _has_errors(plan)]

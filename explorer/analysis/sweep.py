@@ -1,24 +1,28 @@
-"""Plan a case for every value of one or two fields."""
+"""Plan a case for every value of one or two fields, and for each of a list of shapes."""
 
 import contextlib
 import copy
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from explorer.analysis.measured import TIME_COLUMNS, with_times
 from explorer.analysis.metrics import METRICS, figures_of
 from explorer.analysis.ranking import unbeaten
-from explorer.analysis.variables import Variable, parse_values, variable_named, with_values
+from explorer.analysis.shapes import Shapes, load_shapes
+from explorer.analysis.variables import Variable, parse_values, variable_named, variables_of, with_values
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
-from explorer.core.cases.document import CaseSource
+from explorer.core.cases.document import CaseSource, read_file
 from explorer.core.running.machine import Progress
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
+from explorer.readers.timings import MAX_TABLE_BYTES
 
 MAX_CELLS = 2500
 MAX_SWEPT_BLOCKS = 60_000_000
@@ -30,42 +34,86 @@ _OWN_COLUMNS = list(dict.fromkeys(["status", "rule", *_FIRST_FIGURES, "host", "u
 
 def column_name(variable: Variable) -> str:
     """A user's constant may be called like one of the result's own columns."""
-    return f"problem.{variable.name}" if variable.name in _OWN_COLUMNS else variable.name
+    return f"problem.{variable.name}" if variable.name in _OWN_COLUMNS + TIME_COLUMNS else variable.name
 
 
-def sweep(case: CaseSource, fields: Mapping[str, object], *, progress: Progress | None = None) -> pd.DataFrame:
+def sweep(
+    case: CaseSource,
+    fields: Mapping[str, object] | None = None,
+    *,
+    shapes: Shapes | None = None,
+    times: str | os.PathLike[str] | None = None,
+    repeats: int | None = None,
+    operator: str | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
     """A row per combination: the fields, `status`, the `rule` that it breaks, the figures, `host` and `unbeaten`.
 
-    `fields` gives the values of one or two fields as a list, a `range`, or text such as '16..256:16'.
+    `fields` gives the values of one or two fields as a list, a `range`, or text such as '16..256:16'. They are tried
+    for each of `shapes`. `times` is the path of a profiler table; `with_times` describes `repeats` and `operator`.
     """
-    planned = plan(case)
-    if not 1 <= len(fields) <= 2:
-        raise CaseError("fields", Message("give the values of one or two fields"))
-    axes = {
-        variable_named(planned, name, "fields"): parse_values(given, f"fields.{name}") for name, given in fields.items()
-    }
-    if len(axes) < len(fields):
+    planned, fields = plan(case), fields or {}
+    if len(fields) > 2 or (not fields and shapes is None):
+        raise CaseError("fields", Message("give the values of one or two fields, or a list of shapes"))
+    table = None if times is None else read_file(times, MAX_TABLE_BYTES, "times")
+    if table is None and (repeats is not None or operator):
+        raise CaseError("times", Message("is required with repeats or an operator"))
+    listed = [{}] if shapes is None else load_shapes(shapes)
+    axes = [variable_named(planned, name, "shapes") for name in listed[0]]
+    axes += [variable_named(planned, name, "fields") for name in fields]
+    if len(set(axes)) < len(axes):
         raise CaseError("fields", Message("the two fields are the same"))
-    if (count := math.prod(map(len, axes.values()))) > MAX_CELLS:
+    ranges = [parse_values(given, f"fields.{name}") for name, given in fields.items()]
+    if (count := len(listed) * math.prod(map(len, ranges))) > MAX_CELLS:
         raise CaseError(
             "fields", Message("this sweep has {count:,} cells; the limit is {limit:,}", count=count, limit=MAX_CELLS)
         )
+    distinct = dict.fromkeys(tuple(shape.values()) for shape in listed)
+    if any(abs(value) >= 2**62 for shape in distinct for value in shape):
+        raise CaseError("shapes", Message("values must lie below 2^62"))
+    combinations = [(*shape, *values) for shape in distinct for values in itertools.product(*ranges)]
+    cells = _swept(planned, axes, combinations, progress)
+    cells.attrs["shapeFields"] = [column_name(variable) for variable in axes[: len(listed[0])]]
+    return cells if table is None else with_times(cells, legal_cases(planned, cells), table, repeats, operator)
+
+
+def swept_fields(cells: pd.DataFrame) -> list[str]:
+    return list(cells.columns[: list(cells.columns).index("status")])
+
+
+def case_of(planned: Plan[Any], cells: pd.DataFrame, label: Hashable) -> dict[str, Any]:
+    """The case of one row of a sweep of `planned`."""
+    by_column = {column_name(variable): variable for variable in variables_of(planned).values()}
+    values = {by_column[name]: int(cells[name][label]) for name in swept_fields(cells)}
+    return with_values(planned.clean_case, values)
+
+
+def legal_cases(planned: Plan[Any], cells: pd.DataFrame) -> dict[Hashable, dict[str, Any]]:
+    return {label: case_of(planned, cells, label) for label in cells.index[cells["status"] == LEGAL]}
+
+
+def every_shape_has_a_legal_cell(cells: pd.DataFrame) -> bool:
+    legal = cells["status"] == LEGAL
+    keys = [cells[name] for name in cells.attrs["shapeFields"]]
+    return bool(legal.groupby(keys).any().all() if keys else legal.any())
+
+
+def _swept(
+    planned: Plan[Any], axes: Sequence[Variable], combinations: Sequence[tuple[int, ...]], progress: Progress | None
+) -> pd.DataFrame:
     rows, blocks = [], 0.0
-    for values in itertools.product(*axes.values()):
-        row = dict(zip(map(column_name, axes), values, strict=True))
-        rows.append(
-            row
-            | _cell(with_values(planned.clean_case, dict(zip(axes, values, strict=True))), MAX_SWEPT_BLOCKS - blocks)
-        )
+    for values in combinations:
+        case = with_values(planned.clean_case, dict(zip(axes, values, strict=True)))
+        rows.append(dict(zip(map(column_name, axes), values, strict=True)) | _cell(case, MAX_SWEPT_BLOCKS - blocks))
         blocks += rows[-1].get("blocks", 0)
         if progress:
-            progress(len(rows) / count)
+            progress(len(rows) / len(combinations))
     frame = pd.DataFrame(rows, columns=[*map(column_name, axes), "status", "rule", *METRICS])
     # A column of strings would drop the templates of the messages.
     frame["rule"] = pd.Series([row["rule"] for row in rows], dtype=object)
     frame["host"] = frame["unbeaten"] = False
     # Only cells with the same problem and chip compete with each other.
-    settings = [variable for variable in axes if not _is_tiling(variable)]
+    settings = [variable for variable in axes if not is_tiling(variable)]
     groups = frame.groupby([column_name(variable) for variable in settings]) if settings else [((), frame)]
     for fixed, cells in groups:
         setting = with_values(planned.clean_case, dict(zip(settings, np.array(fixed, np.int64).tolist(), strict=True)))
@@ -77,7 +125,7 @@ def sweep(case: CaseSource, fields: Mapping[str, object], *, progress: Progress 
     return frame[[*map(column_name, axes), *_OWN_COLUMNS]]
 
 
-def _is_tiling(variable: Variable) -> bool:
+def is_tiling(variable: Variable) -> bool:
     """Which of a custom kernel's constants are sizes is not known, so all count as tiling."""
     return variable.path[0] == "tiling" or variable.path[1] == "constants"
 

@@ -5,13 +5,16 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from explorer.basics.errors import CaseError, InvalidValueError, quoted, unknown
+from explorer.basics.errors import CaseError, InvalidValueError, in_field, quoted, unknown
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
+from explorer.core.cases.document import Case, load_case
 from explorer.core.formula.ctypes import INT64
 from explorer.core.formula.inspection import free_value
+from explorer.hardware.chips import HardwareFields
 from explorer.planning.definition import Extent
 from explorer.planning.plan import Plan
+from explorer.planning.registry import kernel_named, plan
 
 _LISTED_ENTRIES = 8
 
@@ -97,6 +100,25 @@ def with_values(case: Mapping[str, Any], values: Mapping[Variable, int]) -> dict
                 section = section.setdefault(name, {})
             section[last] = f"{variable.declared} {last} = {value};" if variable.declared else value
     return changed
+
+
+def with_settings(case: Case, settings: Mapping[str, str], field: str) -> Case:
+    """A name is a field of the problem, the tiling or the hardware, in that order, or else any variable."""
+    kernel = kernel_named(case.kernel)
+    sections = {"problem": kernel.problem, "tiling": kernel.tiling, "hardware": HardwareFields}
+    declared = [(section, name) for section, model in sections.items() for name in model.model_fields]
+    changed, others = copy.deepcopy(case.as_dict()), {}
+    for typed, value in settings.items():
+        if found := [(section, name) for section, name in declared if typed in (name, f"{section}.{name}")]:
+            changed.setdefault(found[0][0], {})[found[0][1]] = value.strip()
+        else:
+            others[typed] = value
+    if others:
+        planned = plan(changed)
+        variables = {variable_named(planned, name, field): value for name, value in others.items()}
+        with in_field(field):
+            changed = with_values(planned.clean_case, {one: parse_int(value) for one, value in variables.items()})
+    return load_case(changed)
 
 
 def parse_values(given: object, field: str) -> range | list[int]:

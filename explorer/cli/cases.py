@@ -11,15 +11,15 @@ from explorer.basics.command_line import AsJson, finish, write_file
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.basics.messages import Message, Series
 from explorer.basics.quantities import finding_count
-from explorer.cli.common import CaseFile, app, has_error
+from explorer.cli.common import CaseFile, Settings, app, case_with, has_error
 from explorer.core.running.arrays import load_input, npy_bytes
 from explorer.planning.registry import plan
 
 
 @app.command()
-def check(case: CaseFile, as_json: AsJson = False) -> None:
+def check(case: CaseFile, settings: Settings = None, as_json: AsJson = False) -> None:
     """Plan a case and list its findings. No tensor is allocated."""
-    planned = plan(case)
+    planned = plan(case_with(case, settings))
     findings, usage, blocks = planned.traced_findings(), planned.usage, planned.log.blocks
     verdict = [
         Message("{used} of {available} cores", used=usage.cores_used, available=usage.cores_available),

@@ -8,11 +8,24 @@ from typing import Annotated
 
 import typer
 
+from explorer.analysis.variables import with_settings
+from explorer.basics.command_line import named_values
+from explorer.core.cases.document import Case, load_case
 from explorer.core.findings import Finding
 from explorer.core.running.machine import Progress
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 CaseFile = Annotated[Path, typer.Argument(metavar="CASE", help="A case as a JSON file.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", "-s", metavar="NAME=VALUE", help="A problem, tiling or hardware field, in place of the case's."
+    ),
+]
+
+
+def case_with(path: Path, settings: list[str] | None) -> Case:
+    return with_settings(load_case(path), named_values(settings or [], "--set"), "--set")
 
 
 def has_error(findings: list[Finding]) -> bool:

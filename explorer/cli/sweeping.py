@@ -1,5 +1,6 @@
-"""The commands that explore and share a case: sweep and report."""
+"""The commands that explore and share a case: sweep, find and report."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -7,24 +8,78 @@ from typing import Annotated
 import typer
 
 from explorer.analysis import sweep as sweeping
-from explorer.basics.command_line import AsJson, named_values, write_file
-from explorer.cli.common import CaseFile, app, has_error, progress_bar
+from explorer.analysis.search import DEFAULT_COUNT, DEFAULT_TRIALS, find_tilings, listed
+from explorer.basics.command_line import AsJson, finish, named_values, write_file
+from explorer.basics.messages import tr
+from explorer.cli.common import CaseFile, Settings, app, case_with, has_error, progress_bar
+from explorer.core.cases.document import case_json
 from explorer.planning.registry import plan
+
+Times = Annotated[Path | None, typer.Option(metavar="FILE", help="A profiler table, for measured times.")]
+Repeats = Annotated[
+    int | None, typer.Option(metavar="N", help="Launches of each legal row, if several rows have the same shapes.")
+]
+Operator = Annotated[str | None, typer.Option(metavar="TYPE", help="The OP Type, if several have these shapes.")]
 
 
 @app.command()
 def sweep(
     case: CaseFile,
     fields: Annotated[
-        list[str], typer.Argument(metavar="FIELD=VALUES...", help="One or two, such as baseM=64,128 or M=16..256:16.")
-    ],
+        list[str] | None,
+        typer.Argument(metavar="FIELD=VALUES...", help="One or two, such as baseM=64,128 or M=16..256:16."),
+    ] = None,
+    shapes: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table: a line of field names, then a line per shape.")
+    ] = None,
+    settings: Settings = None,
+    times: Times = None,
+    repeats: Repeats = None,
+    operator: Operator = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the figures of every combination as CSV. They are counts, not device time."""
     with progress_bar() as progress:
-        cells = sweeping.sweep(case, named_values(fields, "fields"), progress=progress)
+        cells = sweeping.sweep(
+            case_with(case, settings).as_dict(),
+            named_values(fields or [], "fields"),
+            shapes=shapes,
+            times=times,
+            repeats=repeats,
+            operator=operator,
+            progress=progress,
+        )
     sys.stdout.write(cells.to_json(orient="records", indent=2) + "\n" if as_json else sweeping.as_csv(cells))
-    raise typer.Exit(0 if (cells["status"] == sweeping.LEGAL).any() else 1)
+    for note in cells.attrs.get("notes", ()):
+        print(note.render(), file=sys.stderr)
+    raise typer.Exit(0 if sweeping.every_shape_has_a_legal_cell(cells) else 1)
+
+
+@app.command()
+def find(
+    case: CaseFile,
+    settings: Settings = None,
+    trials: Annotated[int, typer.Option(metavar="N", help="The most tilings to plan.")] = DEFAULT_TRIALS,
+    count: Annotated[int, typer.Option(metavar="N", help="The most tilings to list.")] = DEFAULT_COUNT,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write tiling-1.json and so on here.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search all tiling fields, and list legal tilings with what each gains and loses against the host's."""
+    with progress_bar() as progress:
+        found = find_tilings(case_with(case, settings).as_dict(), trials=trials, count=count, progress=progress)
+    lines: list[object] = [found.attrs["summary"].render()]
+    if not found["legal"].iloc[0]:
+        lines.append(tr("The tiling that these are compared with has errors, so any legal one is listed."))
+    for number, row in enumerate(found.to_dict("records")[1:], 1):
+        lines.append(f"{number}. {listed(row['tiling'])}")
+        lines.append(tr("  Gains: {changes}", changes=row["gains"]) if row["gains"] else tr("  Gains nothing."))
+        lines.append(tr("  Loses: {changes}", changes=row["losses"]) if row["losses"] else tr("  Loses nothing."))
+        if output:
+            write_file(output / f"tiling-{number}.json", case_json(row["case"], 2).encode(), "--output")
+    result = {"summary": lines[0], "tilings": json.loads(found.to_json(orient="records"))}
+    finish(bool(found["legal"].any()), as_json, result, lines)
 
 
 @app.command()

@@ -40,7 +40,7 @@ _SHARED_PAGES = [
     MenuItem(
         "sweep",
         Message("Sweep"),
-        MenuEntry("Explore", 110, Message("A heatmap of balance or traffic over two fields.")),
+        MenuEntry("Explore", 110, Message("Find better tilings, or map the counts over fields and shapes.")),
     ),
     MenuItem(
         "read",

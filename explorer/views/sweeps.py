@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from explorer.analysis.metrics import METRICS
-from explorer.analysis.sweep import LEGAL
+from explorer.analysis.sweep import LEGAL, swept_fields
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message, render, tr
 from explorer.views import canvas, palette
@@ -22,7 +22,7 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
     """`sweep` is the result of `explorer.sweep`. `current` marks the cell with those values."""
     if figure not in METRICS:
         raise CaseError("figure", unknown(Message("figure"), figure, METRICS))
-    metric, fields = METRICS[figure], list(sweep.columns[: list(sweep.columns).index("status")])
+    metric, fields = METRICS[figure], swept_fields(sweep)
     if len(fields) > 2:
         raise CaseError("sweep", Message("varies {count} fields, and a heatmap shows one or two", count=len(fields)))
     x, across = pd.factorize(sweep[fields[0]], sort=True)

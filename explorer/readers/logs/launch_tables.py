@@ -48,7 +48,7 @@ def find_header(lines: Iterable[str]) -> Header | None:
 def read_table(lines: Iterable[str], header: Header, hint: Hint) -> list[ParsedLaunch]:
     found: list[ParsedLaunch] = []
     skipped: Counter[str] = Counter()
-    for number, row in _rows(lines, header):
+    for number, row in table_rows(lines, header):
         operator = row.get("optype") or row.get("type", "")
         if header.kind == "tests":
             found += [_test(number, row, hint)] if _is_a_test(row) else []
@@ -76,7 +76,7 @@ def read_table(lines: Iterable[str], header: Header, hint: Hint) -> list[ParsedL
     return found
 
 
-def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, Row]]:
+def table_rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, Row]]:
     reader = csv.reader(itertools.islice(lines, header.line, None), delimiter=header.separator, skipinitialspace=True)
     try:
         for cells in reader:
@@ -96,12 +96,12 @@ def _profiled(number: int, row: Row, kernel: str, operator: str) -> ParsedLaunch
     name = row.get("opname") or row.get("name") or kernel
     launch = ParsedLaunch(Message("profiler: {place}", place=place_in_file(number, name[:100])), number, kernel)
     launch.operator = operator
-    launch.inputs, launch.outputs = _operands(row, "input"), _operands(row, "output")
+    launch.inputs, launch.outputs = operands_in(row, "input"), operands_in(row, "output")
     _take_numbers(launch, row, {"blockdim": "numBlocks", "blocknum": "numBlocks"})
     return launch
 
 
-def _operands(row: Row, side: str) -> dict[int, Operand]:
+def operands_in(row: Row, side: str) -> dict[int, Operand]:
     """An empty slot is a scalar or an absent tensor, and keeps its place."""
     columns = (row.get(side + name, "").split(";") for name in ("shapes", "datatypes", "formats"))
     slots = enumerate(itertools.zip_longest(*columns, fillvalue=""))

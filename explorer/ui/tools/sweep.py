@@ -1,23 +1,32 @@
-"""The Sweep page: one or two fields against a figure."""
+"""The Sweep page: one or two fields against a figure, a list of shapes, or a search."""
 
+from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from explorer.analysis.metrics import METRICS
-from explorer.analysis.sweep import LEGAL, as_csv, column_name, sweep
+from explorer.analysis.shapes import parse_shapes
+from explorer.analysis.sweep import LEGAL, as_csv, case_of, column_name, host_choice, legal_cases, sweep, swept_fields
 from explorer.analysis.variables import Variable, variables_of, with_values
 from explorer.basics.arith import ceil_div
+from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Plural, render, sentences, tr
+from explorer.planning.plan import Plan
 from explorer.ui.page import Page
+from explorer.ui.plans import cached_plan
 from explorer.ui.results import keep_result, result_for
-from explorer.ui.widgets import show_text
+from explorer.ui.tools.search import show_search
+from explorer.ui.tools.tilings import ask_for_times, show_assumptions, show_figures
+from explorer.ui.widgets import bound, show_text
 from explorer.ui.work import heavy_work
 from explorer.views.sweeps import sweep_map
 
 _NONE = "none"
 _SWEPT_AT_ONCE_BLOCKS = 3000
+_SWEPT_AT_ONCE_SHAPES = 12
 _FIRST_CHOICES = (
     "baseM",
     "baseN",
@@ -44,12 +53,25 @@ _RELEASED_FIGURES = {
 }
 
 
-def _around(variable: Variable) -> str:
-    """Halves and doubles of the present value, or its neighbours if it is small."""
-    if variable.value < 8:
-        return f"{min(variable.value, 1)}..8"
+def _around(variable: Variable, hosts: int | None) -> str:
+    """Halves and doubles of the present value, or its neighbours if it is small, and the host's value."""
+    if variable.value < 8 and 1 <= (hosts or 1) <= 8:
+        return f"{min(variable.value, 1, 1 if hosts is None else hosts)}..8"
     values = {ceil_div(variable.value * quarters, 8) for quarters in (2, 4, 6, 8, 12, 16, 32)}
-    return ", ".join(str(value) for value in sorted(values) if variable.value % 16 or not value % 16)
+    values = {value for value in values if variable.value % 16 or not value % 16}
+    return ", ".join(map(str, sorted(values if hosts is None else values | {hosts})))
+
+
+def _without_overrides(plan: Plan[Any], kept: Collection[str | int] = ()) -> dict[str, Any]:
+    return plan.clean_case | {"tiling": {name: value for name, value in plan.overrides.items() if name in kept}}
+
+
+def _host_values(plan: Plan[Any]) -> dict[str, int]:
+    try:
+        host = cached_plan(_without_overrides(plan)) if plan.overrides else plan
+    except CaseError:
+        return {}
+    return {name: one.value for name, one in variables_of(host).items() if one.path[0] == "tiling"}
 
 
 def _axes(page: Page[Any]) -> dict[Variable, str]:
@@ -71,43 +93,101 @@ def _axes(page: Page[Any]) -> dict[Variable, str]:
             with columns[2 * number + 1]:
                 help = "A list such as 16, 32, 64; a range such as 1..20; or one with a step: 16..256:16, 16..4096:x2."
                 axes[variables[name]] = page.text(
-                    values_label, f"values.{name}", help, default=_around(variables[name])
+                    values_label,
+                    f"values.{name}",
+                    help,
+                    default=_around(variables[name], _host_values(page.plan).get(name)),
                 )
     return axes
 
 
 def show_sweep(page: Page[Any]) -> None:
-    plan, axes = page.plan, _axes(page)
-    swept = {variable.path[1] for variable in axes if variable.path[0] == "tiling"}
-    if held := {name: value for name, value in plan.overrides.items() if name not in swept}:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            listed = ", ".join(f"{name} = {value}" for name, value in held.items())[:300]
+    jobs = {
+        "fields": Message("One or two fields"),
+        "shapes": Message("A list of shapes"),
+        "search": Message("Find better tilings"),
+    }
+    job = page.choice("What to vary", "vary", jobs, "The case is the one on the left.", buttons=True)
+    {"fields": _sweep_fields, "shapes": _sweep_shapes, "search": show_search}[job](page)
+    show_assumptions()
+
+
+def _spoils_host_choice(plan: Plan[Any], variables: Collection[Variable]) -> bool:
+    """Whether the host's values of `variables` are legal, but not together with the case's other overrides."""
+
+    def is_legal(case: dict[str, Any]) -> bool:
+        try:
+            chosen = host_choice(case, list(variables))
+            values = {one: chosen[column_name(one)] for one in variables if column_name(one) in chosen}
+            return not any(one.severity == "error" for one in cached_plan(with_values(case, values)).check())
+        except CaseError:
+            return False
+
+    return bool(variables) and not is_legal(plan.clean_case) and is_legal(_without_overrides(plan))
+
+
+def _base_plan(page: Page[Any], variables: Collection[Variable]) -> Plan[Any]:
+    """The case's other overrides are held, unless they would make the host's own choice look illegal."""
+    plan, tiling = page.plan, [variable for variable in variables if variable.path[0] == "tiling"]
+    swept = {variable.path[1] for variable in tiling}
+    if not (held := {name: value for name, value in plan.overrides.items() if name not in swept}):
+        return plan
+    listed = ", ".join(f"{name} = {value}" for name, value in held.items())[:300]
+    free = _without_overrides(plan, swept)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if "hold" in page.state.view or plan.kernel.runs_user_code or not _spoils_host_choice(plan, tiling):
             st.text(tr("Held fixed in every cell: {fields}", fields=listed))
-            free = {name: value for name, value in plan.overrides.items() if name in swept}
-            st.button("Let them follow", on_click=page.state.edit, args=(("tiling",), free))
-    fields = {variable.name: values for variable, values in axes.items()}
-    inputs = with_values(plan.clean_case, dict.fromkeys(axes, 0)), list(fields.items())
-    cells = result_for("sweep", inputs)
-    is_quick = plan.log.blocks.count <= _SWEPT_AT_ONCE_BLOCKS and not any(
-        ".." in text for text in page.state.view.values()
-    )
-    if cells is None:
+            st.button("Let them follow", on_click=page.state.edit, args=(("tiling",), free["tiling"]))
+            return plan
+        st.text(tr("Not held, because the host's choice is illegal with them: {fields}", fields=listed))
+        st.button("Hold them", on_click=partial(page.state.show, hold="1"))
+    return cached_plan(free)
+
+
+def _swept(plan: Plan[Any], inputs: object, is_quick: bool, **arguments: Any) -> pd.DataFrame | None:
+    if (cells := result_for("sweep", inputs)) is None:
         # The number of blocks does not bound the time that the user's code takes.
         needs_click = not is_quick or plan.kernel.runs_user_code
         if needs_click and not st.button("Sweep", type="primary", icon=":material/grid_view:"):
-            return
+            return None
         with heavy_work("Sweeping") as progress:
-            cells = sweep(plan.clean_case, fields, progress=progress)
+            cells = sweep(plan.clean_case, progress=progress, **arguments)
         keep_result("sweep", inputs, cells)
-    _show_cells(page, list(axes), cells)
+    return cells
 
 
-def _show_cells(page: Page[Any], variables: list[Variable], cells: pd.DataFrame) -> None:
-    def open_cell(numbers: list[int]) -> None:
-        if numbers and 0 <= (number := numbers[0]) < len(cells):
-            values = {variable: int(cells[column_name(variable)].iloc[number]) for variable in variables}
-            st.session_state["case-to-open"] = with_values(page.plan.clean_case, values)
+def _sweep_fields(page: Page[Any]) -> None:
+    axes = _axes(page)
+    plan, fields = _base_plan(page, axes), {variable.name: values for variable, values in axes.items()}
+    inputs = with_values(plan.clean_case, dict.fromkeys(axes, 0)), list(fields.items())
+    is_quick = plan.log.blocks.count <= _SWEPT_AT_ONCE_BLOCKS and not any(
+        ".." in text for text in page.state.view.values()
+    )
+    if (cells := _swept(plan, inputs, is_quick, fields=fields)) is not None:
+        _show_map(page, plan, list(axes), cells)
+        _show_tables(page, plan, cells, inputs)
 
+
+def _sweep_shapes(page: Page[Any]) -> None:
+    sizes = [one for one in variables_of(page.plan).values() if one.path[0] == "problem" and one.is_free][:3]
+    example = "\n".join([", ".join(one.name for one in sizes), ", ".join(str(one.value) for one in sizes)])
+    text = page.state.view.get("shapes", example)
+    binding = bound(f"{page.state.kernel}-view-shapes", text, lambda new: page.state.show(shapes=new or None))
+    help = "A line of whole-number fields, then a line for each shape. Tiling fields may be among them."
+    st.text_area("Shapes", help=help, height=150, **binding)
+    shapes = parse_shapes(text)
+    plan = _base_plan(page, ())
+    inputs = plan.clean_case, shapes
+    if (cells := _swept(plan, inputs, len(shapes) <= _SWEPT_AT_ONCE_SHAPES, shapes=shapes)) is not None:
+        _show_tables(page, plan, cells, inputs)
+
+
+def _open_cell(plan: Plan[Any], cells: pd.DataFrame, numbers: list[int]) -> None:
+    if numbers and 0 <= numbers[0] < len(cells):
+        st.session_state["case-to-open"] = case_of(plan, cells, numbers[0])
+
+
+def _show_map(page: Page[Any], plan: Plan[Any], variables: list[Variable], cells: pd.DataFrame) -> None:
     titles = {name: metric.title for name, metric in METRICS.items()}
     menu, meaning = st.columns([2, 5], vertical_alignment="bottom")
     with menu:
@@ -117,8 +197,13 @@ def _show_cells(page: Page[Any], variables: list[Variable], cells: pd.DataFrame)
     hint = Message("Point at a crossed cell for its rule; click a cell to open its case.")
     meaning.caption(sentences(METRICS[figure].meaning, hint).render())
     current = {column_name(variable): variable.value for variable in variables}
-    page.chart("sweep", sweep_map(cells, figure, current), on_pick=open_cell)
-    legal = cells["status"] == LEGAL
+    page.chart("sweep", sweep_map(cells, figure, current), on_pick=partial(_open_cell, plan, cells))
+    if (cells["host"] & (cells["status"] != LEGAL)).any() and plan.overrides.keys() - current.keys():
+        st.caption("The starred choice breaks a rule here, where other fields are held fixed.")
+
+
+def _show_tables(page: Page[Any], plan: Plan[Any], cells: pd.DataFrame, inputs: object) -> None:
+    legal, open_cell = cells["status"] == LEGAL, partial(_open_cell, plan, cells)
     st.text(
         Plural(
             "{legal:,} of {count:,} cell is legal.",
@@ -127,33 +212,22 @@ def _show_cells(page: Page[Any], variables: list[Variable], cells: pd.DataFrame)
             legal=int(legal.sum()),
         ).render()
     )
-    if (cells["host"] & ~legal).any() and page.plan.overrides.keys() - current.keys():
-        st.caption("The starred choice breaks a rule here, where other fields are held fixed.")
     if not legal.any():
         show_text(render(cells["rule"].iloc[0]))
     if cells["unbeaten"].any():
         st.subheader("Tilings that no other beats", anchor=False)
         st.caption(
-            "No legal cell is better in balance, traffic, padding, copies or burst without being worse in another."
+            "No legal cell is better in one figure without being worse in another. A difference that does not show "
+            "is a tie, and a cell that gives up double buffering of its loads is beaten."
         )
-        _show_table(cells[cells["unbeaten"]].drop(columns=["status", "rule", "unbeaten"]), "unbeaten", open_cell)
+        show_figures(cells[cells["unbeaten"]].drop(columns=["status", "rule", "unbeaten"]), "unbeaten", open_cell)
+    timed = ask_for_times(page, cells, inputs, lambda: legal_cases(plan, cells))
+    if legal.any():
+        with st.expander("All legal cells", expanded=timed is not cells or not cells["unbeaten"].any()):
+            marks = [mark for mark in ("host", "unbeaten") if not cells[mark].any()]
+            show_figures(timed[legal].drop(columns=["status", "rule", *marks]), "legal", open_cell)
     if not legal.all():
-        with st.expander("The rules that the other cells break"):
-            broken = cells.loc[~legal, [*current, "status"]].assign(rule=cells["rule"].map(render))
-            _show_table(broken, "illegal", open_cell)
-    st.download_button("Download all cells as CSV", lambda: as_csv(cells), "sweep.csv", "text/csv", on_click="ignore")
-
-
-def _show_table(cells: pd.DataFrame, name: str, open_cell: Any) -> None:
-    def choose() -> None:
-        open_cell([cells.index[position] for position, _ in st.session_state[f"sweep-{name}"].selection.cells])
-
-    shown = cells.assign(
-        **{column: [METRICS[column].text(v).render() for v in cells[column]] for column in METRICS.keys() & set(cells)}
-    )
-    config: dict[str, Any] = {
-        column: st.column_config.Column(metric.title.render(), help=metric.meaning.render())
-        for column, metric in METRICS.items()
-    }
-    options: dict[str, Any] = {"on_select": choose, "selection_mode": "single-cell"}
-    st.dataframe(shown, key=f"sweep-{name}", hide_index=True, column_config=config, **options)
+        with st.expander("The rules that the other cells break", expanded=bool(cells.attrs["shapeFields"])):
+            broken = cells.loc[~legal, [*swept_fields(cells), "status"]].assign(rule=cells["rule"].map(render))
+            show_figures(broken, "illegal", open_cell)
+    st.download_button("Download all cells as CSV", lambda: as_csv(timed), "sweep.csv", "text/csv", on_click="ignore")

@@ -1,0 +1,80 @@
+"""What the tools for choosing a tiling share: tables of figures, and the user's measured times."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from explorer.analysis.measured import with_times
+from explorer.analysis.metrics import METRICS
+from explorer.basics.errors import CaseError, in_field
+from explorer.basics.messages import Message, tr
+from explorer.basics.parsing import parse_int
+from explorer.ui.page import Page
+from explorer.ui.results import keep_result, result_for
+from explorer.ui.uploads import held_file, upload_field
+from explorer.ui.widgets import show_refusal
+
+_TIMES = {
+    "measuredUs": Message("Measured, µs"),
+    "fastestUs": Message("Fastest, µs"),
+    "slowestUs": Message("Slowest, µs"),
+    "launches": Message("Launches"),
+}
+
+
+def show_assumptions() -> None:
+    with st.expander("What the figures count, and what they assume"):
+        st.caption("All are counted from the plan. None is a device time.")
+        for metric in METRICS.values():
+            st.text(tr("{figure}: {meaning}", figure=metric.title, meaning=metric.meaning))
+
+
+def show_figures(rows: pd.DataFrame, name: str, open_row: Callable[[list[int]], None]) -> None:
+    """Measured times come before the figures. A figure that no row has is left out. A click opens a row's case."""
+
+    def choose() -> None:
+        open_row([rows.index[position] for position, _ in st.session_state[f"sweep-{name}"].selection.cells])
+
+    figures = [column for column in METRICS if column in rows and rows[column].notna().any()]
+    figures.sort(key=lambda column: not METRICS[column].better)
+    times = [column for column in _TIMES if column in rows]
+    shown = rows[[*(column for column in rows if column not in METRICS and column not in _TIMES), *times]].assign(
+        **{column: [METRICS[column].text(value).render() for value in rows[column]] for column in figures}
+    )
+    config: dict[str, Any] = {column: st.column_config.Column(title.render()) for column, title in _TIMES.items()}
+    for column, metric in METRICS.items():
+        config[column] = st.column_config.Column(metric.title.render(), help=metric.meaning.render())
+    options: dict[str, Any] = {"on_select": choose, "selection_mode": "single-cell", "placeholder": ""}
+    st.dataframe(shown, key=f"sweep-{name}", hide_index=True, column_config=config, **options)
+
+
+def ask_for_times(
+    page: Page[Any], rows: pd.DataFrame, inputs: object, cases: Callable[[], Mapping[Hashable, Mapping[str, Any]]]
+) -> pd.DataFrame:
+    """`rows`, with measured times if the visitor gives a profiler table. `inputs` is what `rows` was made from."""
+    with st.expander("Your measured times", expanded=bool(held_file("profiler-table"))):
+        help = "Launches are matched to rows by their shapes and types. A row shows the median of its launches."
+        file = upload_field("Profiler table (op_summary or kernel_details CSV)", "profiler-table", help=help)
+        left, right = st.columns(2)
+        with left:
+            help = "For rows with the same shapes: launch each legal row this many times, in the order of the table."
+            repeats = page.text("Launches of each row", "repeats", help).strip()
+        with right:
+            operator = page.text("OP Type", "operator", "Needed only if several operators have these shapes.")
+        if not file:
+            return rows
+        inputs = inputs, file.digest, repeats, operator
+        if (timed := result_for("times", inputs)) is None:
+            try:
+                with in_field("repeats"):
+                    count = parse_int(repeats) if repeats else None
+                timed = with_times(rows, cases(), file.data, count, operator)
+            except CaseError as refusal:
+                show_refusal(refusal)
+                return rows
+            keep_result("times", inputs, timed)
+        for note in timed.attrs["notes"]:
+            st.text(note.render())
+        return timed
