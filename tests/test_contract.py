@@ -150,6 +150,7 @@ RELEASED_TABS = {
     "sparse_matmul": [*COMMON_TABS, "4:2 groups", "Vector stage"],
     "slice": ["Window", "Route"],
     "matmul": ["Journey"],
+    "cube_matmul": [*COMMON_TABS, "Shares", "L1", "TCubeTiling"],
     "attention_update": ["Merge weights"],
     "flash_attention": ["Offsets", "RunInfo", "Pipeline", "CVSharedParams"],
     "custom": ["Declare", "Types"],

@@ -56,7 +56,11 @@ def test_plan(name, case, expect):
         assert hashlib.sha256(json.dumps(rows).replace(" ", "").encode()).hexdigest() == expect["blocksSha256"]
 
     errors = [finding for finding in plan.check() if finding.severity == "error"]
-    if name.startswith("illegal"):
+    if "findings" in expect:
+        blamed = [(found.field, found.severity) for found in plan.check() if found.kind == "illegal-tiling"]
+        assert sorted(blamed) == sorted((field, severity) for _, field, severity in expect["findings"])
+        assert bool(errors) == any(severity == "error" for _, severity in blamed)
+    elif name.startswith("illegal"):
         assert "illegal-tiling" in {finding.kind for finding in errors}
     else:
         assert errors == []
@@ -69,7 +73,10 @@ def test_refusal(name, case, expect):
         return
     with pytest.raises(explorer.CaseError) as refusal:
         explorer.compress_4to2(expect["compress"]["weight"]) if "compress" in expect else explorer.plan(case)
-    assert refusal.value.code == expect["error"]
+    if case["kernel"] == "cube_matmul":
+        assert refusal.value.field == f"tiling.{expect['error']}"
+    else:
+        assert refusal.value.code == expect["error"]
 
 
 @pytest.mark.parametrize(("name", "case", "expect"), select(lambda name, case, expect: expect.keys() == {"compress"}))

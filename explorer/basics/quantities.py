@@ -43,3 +43,6 @@ BLOCK = WorkUnit(
 )
 TILE = WorkUnit(Message("tile"), Message("tiles"), lambda count: Plural("{count:,} tile", "{count:,} tiles", count))
 TASK = WorkUnit(Message("task"), Message("tasks"), lambda count: Plural("{count:,} task", "{count:,} tasks", count))
+SLICE = WorkUnit(
+    Message("slice"), Message("slices"), lambda count: Plural("{count:,} slice", "{count:,} slices", count)
+)

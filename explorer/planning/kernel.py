@@ -49,6 +49,8 @@ class Kernel:
     runner: Callable[[Any], Runner[Any]] | None = None
     is_tiled: bool = True
     has_host_tiler: bool = True
+    # Whether its rules use the chip's full buffer sizes, and not the smaller ones that a host tiler is told.
+    has_full_sizes: bool = False
     hardware_fields: tuple[str, ...] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     structs: tuple[TilingStruct, ...] = ()

@@ -41,7 +41,8 @@ class Plan(Generic[DefinitionT]):
     def __init__(self, kernel: Kernel, case: Case) -> None:
         self.kernel, self.case = kernel, case
         self.problem: Any = kernel.problem.parse(case.problem, "problem")
-        self.hardware = resolve_hardware(case.hardware, kernel.default_chip, kernel.has_host_tiler)
+        as_host_sees_it = kernel.has_host_tiler and not kernel.has_full_sizes
+        self.hardware = resolve_hardware(case.hardware, kernel.default_chip, as_host_sees_it)
         self.overrides = kernel.tiling.parse(case.tiling, "tiling").given()
         parsed = ParsedCase(self.problem, self.hardware, self.overrides, case.formulas)
         self.definition = cast(DefinitionT, kernel.define(parsed))

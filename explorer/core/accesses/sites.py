@@ -21,7 +21,7 @@ class FormulaSite:
     """The declaration of one copy or load. Extents and strides count elements, slowest axis first.
 
     It happens in the blocks where `when` is not 0. `payload` is how many of its elements are data, if some are
-    padding. `alignment` and `label` are those of a `Site`.
+    padding. `alignment` and `label` are those of a `Site`. It starts `skip` elements after `offset`.
     """
 
     buffer: str
@@ -33,6 +33,7 @@ class FormulaSite:
     payload: Formula | None = None
     alignment: int = 1
     label: str = ""
+    skip: Formula | None = None
 
     @property
     def field(self) -> str:
@@ -41,12 +42,13 @@ class FormulaSite:
 
     def uses(self) -> set[str]:
         """The names that decide where this site reads or writes."""
-        formulas = (self.offset, self.when, *self.extents, *self.strides)
+        formulas = (self.offset, self.skip or 0, self.when, *self.extents, *self.strides)
         return {node.symbol for formula in formulas for node in parse(str(formula), self.field).names()}
 
     def boxes(self, table: Table) -> Boxes:
         """One box per row, empty where the site is skipped."""
-        offset = table.evaluate(self.offset, self.field)
+        start = self.offset if self.skip is None else f"({self.offset}) + ({self.skip})"
+        offset = table.evaluate(start, self.field)
         extents = [table.evaluate(formula, self.field) for formula in self.extents]
         strides = [table.evaluate(formula, self.field) for formula in self.strides]
         if self.when != 1 and not (happens := table.evaluate(self.when, self.field)).all():

@@ -56,7 +56,7 @@ def completed_tiling(problem: CubeProblem, fields: Mapping[str, int]) -> CubeTil
 def _choose_base(problem: CubeProblem, shares: Shares, baseM: int | None, baseN: int | None) -> Fractals:
     if problem.hasBias and baseN and baseN > MAX_BIAS_COLUMNS:
         reason = Message("with a bias, the host tiler refuses more than {limit}", limit=MAX_BIAS_COLUMNS)
-        raise CaseError("tiling.baseN", reason, "baseN")
+        raise CaseError("tiling.baseN", reason)
     fixed = (ceil_div(side, FRACTAL_ROWS) if side else None for side in (baseM, baseN))
     if base := BaseSearch(problem, shares.planned, *fixed).best():
         return base
@@ -66,8 +66,7 @@ def _choose_base(problem: CubeProblem, shares: Shares, baseM: int | None, baseN:
         rows=shares.rows,
         columns=shares.columns,
     )
-    field = "baseM" if baseM else "baseN"
-    raise CaseError(f"tiling.{field}", reason, field)
+    raise CaseError("tiling.baseM" if baseM else "tiling.baseN", reason)
 
 
 def _iterate_order(problem: CubeProblem, shares: Shares, base: Fractals, panels: Panels) -> int:

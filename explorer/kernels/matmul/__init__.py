@@ -9,7 +9,7 @@ from explorer.planning.kernel import Kernel, MenuEntry
 KERNEL = Kernel(
     name="matmul",
     title=Message("Matmul"),
-    menu=MenuEntry("Explore", 10, Message("Follow a tile from GM through L1 and L0, step by step.")),
+    menu=MenuEntry("Learn", 35, Message("A lesson: follow a tile from GM through L1 and L0, step by step.")),
     upstream=Message("the helpers of data_movers.h in the loops of hicann/catlass 0dfcf9df"),
     default_chip="910B2",
     problem=Problem,

@@ -8,8 +8,8 @@ import numpy as np
 
 from explorer.basics.arith import Column, align_up, ceil_div
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message, Plural
-from explorer.basics.quantities import WorkUnit
+from explorer.basics.messages import Message
+from explorer.basics.quantities import SLICE
 from explorer.core.accesses.blocks import Blocks
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.folding import FoldedLoop
@@ -27,9 +27,6 @@ from explorer.planning.definition import FormulaDefinition
 
 _CHECKED_SLICES = 500_000
 _COUNTED_SLABS = 20_000_000
-SLICE = WorkUnit(
-    Message("slice"), Message("slices"), lambda count: Plural("{count:,} slice", "{count:,} slices", count)
-)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -132,7 +132,10 @@ def _call_text(journey: Journey) -> str:
 
 
 PAGE = KernelPage(
-    Message("c = a · b in float16, staged from GM through L1 and L0 and back."),
+    Message(
+        "A step-by-step lesson: c = a · b in float16, staged from GM through L1 and L0 and back. "
+        "To tile a matmul of the Matmul API, use the Cube matmul page."
+    ),
     common_tabs(Tab("journey", Message("Journey"), show_journey)),
     groups={"swizzle band border": "(swizzleDirection ? nIdx : mIdx) / swizzleOffset"},
 )
