@@ -36,7 +36,8 @@ def as_text(value: object) -> str:
 class Form:
     """`derived` gives what a blank field resolves to; it shows greyed in the field.
 
-    Fields in `unread` are left out unless they are set. `option_names` spells out the codes of a menu.
+    Fields in `unread` are left out unless they are set. `option_names` spells out the codes of a menu. An entry in
+    a key of `replaces` clears the field that it stands in place of.
     """
 
     def __init__(self, state: PageState, refusal: CaseError | None) -> None:
@@ -45,6 +46,7 @@ class Form:
         self.unread: set[Path] = set()
         self.wide: set[Path] = set()
         self.option_names: dict[Path, Mapping[str, str]] = {}
+        self.replaces: dict[Path, Path] = {}
 
     def section(
         self,
@@ -114,6 +116,8 @@ class Form:
     def _bound(self, path: Path, value: object) -> dict[str, Any]:
         def store(entered: object) -> None:
             self.state.edit(path, (entered.strip() or None) if isinstance(entered, str) else entered)
+            if path in self.replaces and self.state.value(path) is not None:
+                self.state.edit(self.replaces[path], None)
 
         return bound(self._key(*path), value, store)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -25,6 +26,7 @@ from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.extras import add_extras
 from explorer.kernels.flash_attention.fields import Problem
 from explorer.kernels.flash_attention.folding import AttentionLog, Tasks, key_loop
+from explorer.kernels.flash_attention.heads import implied_fields, with_heads
 from explorer.kernels.flash_attention.host_checks import host_findings
 from explorer.kernels.flash_attention.loops import add_loops
 from explorer.kernels.flash_attention.mask_rules import mask_rules
@@ -49,7 +51,7 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
 
     def __init__(self, case: ParsedCase[Problem], why_unpaged: Message | None = None) -> None:
         self.shape = Shape(case.problem, why_unpaged)
-        super().__init__(case)
+        super().__init__(replace(case, problem=with_heads(case.problem)))
 
     @cached_property
     def blueprint(self) -> Blueprint:
@@ -86,6 +88,9 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
         if self.shape.packed or stored_mask(self.shape).sparseType != ALL:
             return _moved_before(fields, "sparseType", ["s1SparseValidSize", "s2SparseValidSize"])
         return fields
+
+    def variable_sections(self) -> dict[tuple[str, ...], Mapping[str, Any]]:
+        return {("problem",): self.problem.model_dump(exclude=implied_fields(self.shape.problem))}
 
     def declare_buffers(self) -> list[Buffer]:
         return self.blueprint.buffers

@@ -68,8 +68,12 @@ class Problem(Section):
     )
     s1Size: Length | None = form_field("S1: query rows of a batch. Not for TND.", None)
     s2Size: Length | None = form_field("S2: key rows of a batch. Not for TND.", None)
-    n2Size: Size = form_field("N2: number of key and value heads.", 1)
-    gSize: Size = form_field("G: query heads per key head. Above 1 is GQA.", 1)
+    numHeads: Size | None = form_field("N1: query heads, as the API takes them. It stands in place of gSize.", None)
+    numKeyValueHeads: Annotated[int, int_range(0, 2**24)] | None = form_field(
+        "Key and value heads, as the API takes them; 0 means numHeads. It stands in place of n2Size.", None
+    )
+    n2Size: Size | None = form_field("N2: number of key and value heads.", None)
+    gSize: Size | None = form_field("G: query heads per key head. Above 1 is GQA.", None)
     dSize: Size = form_field("D: width of a row of Q and K, in elements.")
     sparseMode: Annotated[int, int_range(0, 255)] = form_field(
         Message("Which scores are kept: {modes}.", modes=_MODE_LIST),

@@ -12,6 +12,7 @@ from explorer.basics.messages import Message
 from explorer.core.findings import Finding, host_refuses, not_modelled
 from explorer.hardware.chips import Hardware
 from explorer.kernels.flash_attention.fields import Problem
+from explorer.kernels.flash_attention.heads import as_given
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.stored_mask import BAND_LEFT_UP, RIGHT_DOWN_BAND, stored_mask
 
@@ -50,7 +51,8 @@ def host_findings(given: Problem, shape: Shape, hardware: Hardware) -> Iterator[
         return
     operator = "FlashAttentionScore" if shape.training else "FusedInferAttentionScore"
     breaches = [*_packed_rows(given, shape), *(_training(shape) if shape.training else _inference(shape))]
-    for field, rule in breaches:
+    for name, rule in breaches:
+        field = as_given(name, shape.problem)
         message = Message("{operator} refuses {field}: {rule}.", operator=operator, field=field, rule=rule)
         yield host_refuses(field, message)
     if not (breaches or shape.training):

@@ -11,6 +11,7 @@ from explorer.basics.messages import Message, Plural, verbatim
 from explorer.basics.quantities import row_count
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.flash_attention.fields import INPUT_TYPES, MAX_BATCHES, MAX_LENGTH, Problem
+from explorer.kernels.flash_attention.heads import count_heads
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, KeepRule
 
 MAX_LIST_TENSORS = 256
@@ -40,8 +41,8 @@ class Shape:
         self.ignored = self._ignored_fields(given, why_unpaged)
         defaults = {name: Problem.model_fields[name].default for name in self.ignored}
         self.problem = problem = given.model_copy(update=defaults)
-        self.mode, self.group, self.key_heads = problem.sparseMode, problem.gSize, problem.n2Size
-        self.heads = self.group * self.key_heads
+        self.mode, counts = problem.sparseMode, count_heads(given)
+        self.heads, self.key_heads, self.group = counts.numHeads, counts.n2Size, counts.gSize
         self.depth, self.value_depth = problem.dSize, problem.dSizeV or problem.dSize
         self.rope_depth, self.shared_keys = problem.dSizeRope, problem.kvPrefixSize
         self.scale = (self.depth + self.rope_depth) ** -0.5 if problem.scaleValue is None else problem.scaleValue

@@ -14,6 +14,11 @@ from explorer.views.assignment import BlockCells, paint_table
 from explorer.views.grid import Rectangles, Window
 
 
+def task_starts(attention: FlashAttention) -> Table:
+    """The core and step of each task's first tile."""
+    return Table({}, {"core": attention.table["core"], "step": attention.log.blocks.first_steps}, {})
+
+
 def task_map(attention: FlashAttention, zoom: Window | None = None, selected: int | None = None) -> go.Figure:
     """A cell per task, over all batches and heads. A click selects the task's first tile."""
     table, heads = attention.table, head_count(attention)
@@ -30,9 +35,8 @@ def task_map(attention: FlashAttention, zoom: Window | None = None, selected: in
     )
     figure = canvas.picture(window, (label, axis), 330, title, pick="block")
     if len(shapes.row):
-        starts = Table({}, {"core": table["core"], "step": attention.log.blocks.first_steps}, {})
         cells = BlockCells.of(shapes, window)
-        paint_table(figure, starts, cells, "core", "0", unit=TASK)
+        paint_table(figure, task_starts(attention), cells, "core", "0", unit=TASK)
         if not cells.grid.exact:
             figure.layout.title.text = tr("Which core takes which task (sampled: drag a box to zoom)")
     if selected is not None:

@@ -11,6 +11,7 @@ from explorer.basics.arith import Column, ceil_div
 from explorer.basics.messages import Message, Series, sentences, tr
 from explorer.core.cases.document import to_link
 from explorer.kernels.flash_attention.definition import FlashAttention
+from explorer.kernels.flash_attention.figures.requests import is_decode, request_map
 from explorer.kernels.flash_attention.figures.scores import (
     MOST_HEADS,
     HeadGrid,
@@ -45,6 +46,11 @@ def show_cores(page: AttentionPage) -> None:
     if not (selection := selected_tile(page)):
         return
     attention = page.definition
+    load, shares = st.columns(2)
+    with load:
+        _show_load(page)
+    with shares:
+        (_show_requests if is_decode(attention) else _show_tasks)(page, selection)
     picture, numbers = st.columns([5, 3])
     with picture:
         menu, *choosers = st.columns([3, 2, 2, 3], vertical_alignment="bottom")
@@ -61,27 +67,33 @@ def show_cores(page: AttentionPage) -> None:
         batch, head = attention.table["boIdx"][selection.row], attention.table["headIdx"][selection.row]
         link = urlencode({"case": to_link(page.plan.clean_case), "batch": batch, "head": head})
         st.link_button("See this case's mask", f"masks?{link}", icon=":material/open_in_new:", type="tertiary")
-    _show_split(page, selection)
-
-
-def _show_split(page: AttentionPage, selection: Selection) -> None:
-    attention = page.definition
-    left, right = st.columns(2)
-    with left:
-        page.chart("tasks", task_map(attention, page.zoom("tasks"), selection.row))
-        st.caption("Every task of every head. Click one to select its first tile.")
-    with right:
-        page.chart("load", split_loads(attention))
-        st.caption(
-            tr(
-                "The busiest core computes **{busiest:,.0f}** scores. If each core took an equal run of whole tasks "
-                "(the even split), it would be **{even:,.0f}**.",
-                busiest=attention.usage.work.max(),
-                even=even_loads(attention).max(),
-            )
-        )
+    if is_decode(attention):
+        _show_tasks(page, selection)
     page.chart("fill", buffer_fill(attention.log.buffers, attention.usage, 200))
     st.caption("Only the pipeline's rotating buffers are counted, so the device uses more.")
+
+
+def _show_load(page: AttentionPage) -> None:
+    attention = page.definition
+    page.chart("load", split_loads(attention))
+    st.caption(
+        tr(
+            "The busiest core computes **{busiest:,.0f}** scores. If each core took an equal run of whole tasks "
+            "(the even split), it would be **{even:,.0f}**.",
+            busiest=attention.usage.work.max(),
+            even=even_loads(attention).max(),
+        )
+    )
+
+
+def _show_requests(page: AttentionPage, selection: Selection) -> None:
+    page.chart("requests", request_map(page.definition, selection.row, page.zoom("requests")))
+    st.caption("The keys that each request reads, by core, for the head that is selected below. Click to select.")
+
+
+def _show_tasks(page: AttentionPage, selection: Selection) -> None:
+    page.chart("tasks", task_map(page.definition, page.zoom("tasks"), selection.row))
+    st.caption("Every task of every head. Click one to select its first tile.")
 
 
 def show_offsets(page: AttentionPage) -> None:

@@ -13,7 +13,8 @@ from explorer.core.cases.overrides import overrides_in
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem, Tiling
 from explorer.kernels.flash_attention.figures.masks.words import key_count, rule_sentence
-from explorer.kernels.flash_attention.panels.form import name_the_modes
+from explorer.kernels.flash_attention.heads import Heads, count_heads
+from explorer.kernels.flash_attention.panels.form import name_the_modes, pair_the_heads
 from explorer.kernels.flash_attention.panels.masks import compare, own, tiles, window
 from explorer.kernels.flash_attention.panels.masks.scene import Scene
 from explorer.kernels.flash_attention.shape import Shape
@@ -29,7 +30,7 @@ from explorer.ui.state import PageState, state_of
 from explorer.ui.widgets import show_refusal
 
 _PROBLEM_FIELDS = (
-    *("s1Size", "s2Size", "sparseMode", "bSize", "preTokens", "nextTokens", "path", "layout", "n2Size", "gSize"),
+    *("s1Size", "s2Size", "sparseMode", "bSize", "preTokens", "nextTokens", "path", "layout", *Heads._fields),
     *("prefix", "hasAttenMask", "attenMaskShapeType", "actualSeqQlen", "actualSeqKvlen"),
 )
 _TILING_FIELDS = "s1BaseSize", "s2BaseSize", "preTokens", "nextTokens", "s1SparseValidSize", "s2SparseValidSize"
@@ -94,10 +95,11 @@ def _show_sidebar(
 ) -> None:
     form = Form(state, refusal)
     name_the_modes(form)
+    pair_the_heads(form)
     with st.sidebar:
         preset_menu(state)
         st.subheader("Mask")
-        form.section(("problem",), Problem, {}, _PROBLEM_FIELDS)
+        form.section(("problem",), Problem, count_heads(plan.problem)._asdict() if plan else {}, _PROBLEM_FIELDS)
         st.subheader("Tiles")
         st.caption("Grey is the host tiler's choice. Type to override it.")
         form.section(("tiling",), Tiling, plan.tiling if plan else {}, _TILING_FIELDS)
