@@ -145,6 +145,14 @@ def test_a_saved_case_and_its_link_open_whole(kernel):
     assert set(pin["presets"]) <= presets(kernel).keys()
 
 
+def test_a_grid_keeps_its_names():
+    case = presets("custom")["program-grid"].case
+    names = "program programId0 programId1 programId2 programStep programSteps programs numPrograms0 numPrograms1"
+    formulas = {f"the_{name}": name for name in (*names.split(), "numPrograms2")}
+    blocks = explorer.plan(case | {"formulas": case["formulas"] | formulas}).blocks
+    assert blocks[list(formulas)].max().tolist() == [79, 9, 7, 0, 0, 1, 80, 10, 8, 1]
+
+
 COMMON_TABS = ["Cores", "Offsets", "Footprints", "Writes", "Run", "Formulas", "Tiling"]
 RELEASED_TABS = {
     "sparse_matmul": [*COMMON_TABS, "4:2 groups", "Vector stage"],

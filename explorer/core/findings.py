@@ -1,5 +1,6 @@
 """What a check reports."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -60,6 +61,10 @@ class Finding:
 
 def block_name(core: int, step: int) -> Message:
     return Message("core {core}, step {step}", core=core, step=step)
+
+
+def program_name(ids: Iterable[int | str]) -> Message:
+    return Message("program ({ids})", ids=", ".join(map(str, ids)))
 
 
 def illegal(field: str, message: Message, severity: Severity = "error") -> Finding:

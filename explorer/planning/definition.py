@@ -47,6 +47,8 @@ class Definition(ABC, Generic[ProblemT]):
     """A kernel worked out for one case. A subclass sets `log` when it is made."""
 
     log: AccessLog
+    # Whether the names in `tiling_fields` are the user's, and so say nothing about the problem's fields.
+    has_user_names = False
 
     def __init__(self, case: ParsedCase[ProblemT]) -> None:
         self.problem, self.hardware, self.overrides = case.problem, case.hardware, case.overrides

@@ -59,7 +59,7 @@ class Kernel:
     bare_matrix: str | None = None
     runs_user_code: bool = False
     kept_bytes: Callable[[Any], int] = lambda definition: 0
-    judged: Callable[[Any], Message] | None = None
+    judged: Callable[[Any], Message | None] = lambda definition: None
     invitation: Message | None = None
     tunable: Mapping[str, int] = field(default_factory=dict)
 

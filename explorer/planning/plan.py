@@ -129,7 +129,7 @@ class Plan(Generic[DefinitionT]):
     @property
     def derived_fields(self) -> list[str]:
         """The fields of the problem that follow from its others when they are left blank."""
-        fields = self.kernel.problem.model_fields
+        fields = {} if self.definition.has_user_names else self.kernel.problem.model_fields
         return [name for name in self.tiling if name in fields and fields[name].default is None]
 
     @cached_property

@@ -58,9 +58,9 @@ def show_verdict(
                     icon=":material/compress:",
                     query_params={"case": case_parameter(plan.clean_case)},
                 )
-        if plan.kernel.judged:
+        if judged := plan.kernel.judged(plan.definition):
             with st.container(key="judged"):
-                st.text(plan.kernel.judged(plan.definition).render())
+                st.text(judged.render())
         for number, finding in enumerate(findings[:_SHOWN_AT_ONCE]):
             show_finding(finding, number)
         if len(findings) > _SHOWN_AT_ONCE:

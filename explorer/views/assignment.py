@@ -13,6 +13,7 @@ from explorer.basics.quantities import BLOCK, WorkUnit
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.log import AccessLog
+from explorer.core.findings import program_name
 from explorer.core.formula.table import Table
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
@@ -98,7 +99,9 @@ def paint_table(
     """`cells` refers to the rows of `table`. Rows where the formula `tail` is not 0 are hatched."""
     grid, shapes, rows = cells.grid, cells.shapes, cells.rows
     values = table.exact(colour)
-    hover = canvas.block_hover()
+    hover, programs = canvas.block_hover(), [ids[rows] for ids in table.program_ids]
+    if programs:
+        hover += "<br>" + program_name(f"%{{customdata[{2 + axis}]:d}}" for axis in range(len(programs))).render()
     if colour == "core":
         count = min(int(values.max()) + 1, len(palette.CORE_COLOURS))
         title = "core" if count > values.max() else tr("core, modulo {count}", count=count)
@@ -113,7 +116,7 @@ def paint_table(
             name = html.escape(colour)
             inexact = tr("{name} ≈ {value}; click for the exact value", name=name, value="%{z:.6e}")
             hover += "<br>" + (inexact if rounded else f"{name} = %{{z:d}}")
-    details = [table["core"][rows], table["step"][rows]]
+    details = [table["core"][rows], table["step"][rows], *programs]
     canvas.add_cells(figure, grid, np.where(rows < 0, np.nan, shown), details, hovertemplate=hover, **style)
 
     tails = shapes.take(table.evaluate(tail)[shapes.row] != 0)

@@ -22,6 +22,8 @@ from explorer.core.formula.values import Value, column_of
 Constants = Mapping[str, int | list[int]]
 Rows = Column | slice
 EvaluationT = TypeVar("EvaluationT", bound=Evaluation)
+# The loop indices of a plan whose blocks belong to a grid of programs.
+PROGRAM_IDS = "programId0", "programId1", "programId2"
 _ALIASES = {
     "blockIdx": ("core",),
     "block_idx": ("core",),
@@ -81,6 +83,11 @@ class Table:
     @property
     def names(self) -> list[str]:
         return [*self.indices, *self.formulas]
+
+    @property
+    def program_ids(self) -> list[Column]:
+        """A column per axis of the grid of programs, if there is one."""
+        return [self.indices[name] for name in PROGRAM_IDS if name in self.indices]
 
     def __getitem__(self, name: str) -> Column:
         return self._saturated(self.values[name])

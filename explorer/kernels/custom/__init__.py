@@ -17,5 +17,6 @@ KERNEL = Kernel(
     has_host_tiler=False,
     work_unit=Message("elements moved to or from GM"),
     columns={"steps": "How many blocks this core runs."},
+    judged=lambda definition: definition.assumption,
     define=CustomKernel,
 )

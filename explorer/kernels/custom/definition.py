@@ -10,22 +10,30 @@ import numpy as np
 
 from explorer.basics.arith import Column, expand
 from explorer.basics.errors import CaseError, InvalidValueError, in_field, unknown
-from explorer.basics.limits import MAX_CORES, require_block_count
+from explorer.basics.limits import MAX_BLOCKS, MAX_CORES, require_block_count
 from explorer.basics.messages import Message, sentences
 from explorer.basics.quantities import core_count
-from explorer.core.accesses.blocks import Blocks, CoreKind
+from explorer.core.accesses.blocks import Blocks
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.log import AccessLog
 from explorer.core.accesses.records import Records
 from explorer.core.accesses.sites import FormulaSite, records_of
 from explorer.core.checking.formulas import overflows
-from explorer.core.findings import Finding, illegal
+from explorer.core.findings import Finding, illegal, program_name
 from explorer.core.formula.inspection import ambiguous_comments
 from explorer.core.formula.nodes import bare_name
 from explorer.core.formula.syntax import parse
-from explorer.core.formula.table import Table, constants_from, needed_formulas
+from explorer.core.formula.table import PROGRAM_IDS, Table, constants_from, needed_formulas
 from explorer.hardware.chips import CHIPS, Hardware
 from explorer.kernels.custom.fields import AccessFields, Problem, require_name
+from explorer.kernels.custom.grid import (
+    GRID_INDICES,
+    GRID_NAMES,
+    ProgramGrid,
+    blocks_of,
+    reads_of_other_programs,
+    with_programs,
+)
 from explorer.kernels.custom.rows import reads_across_rows
 from explorer.kernels.custom.texts import CONSTANTS, FORMULAS
 from explorer.planning.definition import FormulaDefinition, ParsedCase
@@ -33,7 +41,7 @@ from explorer.planning.definition import FormulaDefinition, ParsedCase
 _ONE_COPY = Message("Offsets count within one copy; to address several yourself, declare one larger copy.")
 _ON_CHIP_ALIGNMENT = 32
 _LOOP_INDICES = ("core", "step")
-_EXPRESSION_SECTIONS = {"constants", "cores", "steps", "buffers", "accesses"}
+_EXPRESSION_SECTIONS = {"constants", "cores", "steps", "grid", "programSteps", "buffers", "accesses"}
 _MAX_CELLS = 250_000_000
 
 
@@ -48,10 +56,15 @@ class DeclaredTiling:
 class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
     """A kernel whose constants, buffers and accesses are all given by the case."""
 
+    has_user_names = True
+    grid: ProgramGrid | None = None
+
     def __init__(self, case: ParsedCase[Problem]) -> None:
         self._early_findings: list[Finding] = []
         self._texts = case.formulas
         problem = case.problem
+        on_the_cube = any(buffer.space not in ("GM", "UB") for buffer in problem.buffers.values())
+        self.core_kind = "cubeCores" if on_the_cube else "vectorCores"
         editors = (CONSTANTS, problem.constantsText, problem.constants), (FORMULAS, problem.formulasText, case.formulas)
         for editor, text, _ in editors:
             editor.read(text or "")  # a text that cannot be read has not reached the values
@@ -78,9 +91,31 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
             self.constants |= constants_from(tiling={name: table.constant(expressions[name], field)})
             self._keep_overflows(table)
         values = {name: int(value) if isinstance(value := self.constants[name], int) else value for name in declared}
-        cores = self._number(self.problem.cores, "problem.cores", 1, MAX_CORES)
+        self.grid, usable = self._program_grid(), 1
+        if self.grid:
+            self.constants |= self.grid.constants()
+            usable = min(self.grid.count, getattr(self.hardware, self.core_kind))
+        cores = self._number(
+            usable if self.problem.cores is None else self.problem.cores, "problem.cores", 1, MAX_CORES
+        )
         self.constants.setdefault("cores", cores)
         return DeclaredTiling(values, cores)
+
+    def _program_grid(self) -> ProgramGrid | None:
+        if self.problem.grid is None:
+            if self.problem.programSteps != 1:
+                raise CaseError("problem.programSteps", Message("needs a grid; without one, give steps"))
+            return None
+        if self.problem.steps != 1:
+            reason = Message("follows from the grid; clear it, and give a program's own loop as programSteps")
+            raise CaseError("problem.steps", reason)
+        grid = ProgramGrid(tuple(self._number(size, "problem.grid", 1, MAX_BLOCKS) for size in self.problem.grid))
+        require_block_count(grid.count, "problem.grid")
+        return grid
+
+    @property
+    def assumption(self) -> Message | None:
+        return self.grid.assumption(self.tiling.blockDim) if self.grid else None
 
     def tiling_fields(self) -> dict[str, Any]:
         return {**self.tiling.constants, "blockDim": self.tiling.blockDim}
@@ -98,6 +133,9 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
                 raise CaseError(f"formulas.{name}", Message("is also a constant; keep one of the two"))
         if taken := self.problem.constants.keys() & _LOOP_INDICES:
             raise CaseError(f"problem.constants.{min(taken)}", Message("is a loop index; choose another name"))
+        for section, names in (("problem.constants", self.problem.constants), ("formulas", self._texts)):
+            if self.problem.grid and (taken := names.keys() & GRID_NAMES):
+                raise CaseError(f"{section}.{min(taken)}", Message("is a name that the grid sets; choose another"))
 
     def _in_order(self, constants: Mapping[str, str]) -> list[str]:
         """Each after the constants that it uses, directly or through formulas."""
@@ -119,7 +157,8 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
 
     def _before_the_loops(self, formula: int | str, field: str, indices: Mapping[str, Column]) -> Table:
         needed, used = self._needed(formula, field)
-        if later := used & set(_LOOP_INDICES) - indices.keys():
+        loops = {*_LOOP_INDICES, *(GRID_INDICES if self.problem.grid else ())}
+        if later := used & loops - indices.keys() - self.constants.keys():
             reason = Message(
                 "depends on {index}, but must be known before the loop over {index} starts", index=min(later)
             )
@@ -162,6 +201,32 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         return {}
 
     def schedule(self) -> dict[str, Column]:
+        if self.grid:
+            indices = self._blocks_of_programs(self.grid)
+            counts = np.bincount(indices["core"])
+        else:
+            counts = self._steps_of_cores()
+            indices = dict(zip(_LOOP_INDICES, expand(counts), strict=True))
+        is_taken = "steps" in self._texts or "steps" in self.problem.constants
+        return indices | ({} if is_taken else {"steps": counts[indices["core"]]})
+
+    def _blocks_of_programs(self, grid: ProgramGrid) -> dict[str, Column]:
+        self._require_room(grid.count, "problem.grid")
+        programs = grid.dealt(self.tiling.blockDim)
+        counts = self._evaluated(self.problem.programSteps, "problem.programSteps", programs)
+        if negative := np.flatnonzero(counts < 0).tolist():
+            message = Message(
+                "programSteps is {steps} in {program}. It runs none here; an unsigned loop would run on and on.",
+                steps=int(counts[negative[0]]),
+                program=program_name(int(programs[name][negative[0]]) for name in PROGRAM_IDS if name in programs),
+            )
+            found = Finding("field-range", message, "warning", field="programSteps", count=len(negative))
+            self._early_findings.append(found)
+        counts = np.maximum(counts, 0)
+        self._require_room(sum(counts.tolist()), "problem.programSteps")
+        return blocks_of(programs, counts)
+
+    def _steps_of_cores(self) -> Column:
         counts = self._evaluated(self.problem.steps, "problem.steps", {"core": np.arange(self.tiling.blockDim)})
         if negative := np.flatnonzero(counts < 0).tolist():
             first = negative[0]
@@ -173,18 +238,19 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
             found = Finding("field-range", message, "warning", field="steps", core=first, count=len(negative))
             self._early_findings.append(found)
         counts = np.maximum(counts, 0)
-        blocks, columns = sum(counts.tolist()), len(self._texts) + 4 * len(self.problem.accesses)
-        require_block_count(blocks, "problem.steps")
+        self._require_room(sum(counts.tolist()), "problem.steps")
+        return counts
+
+    def _require_room(self, blocks: int, field: str) -> None:
+        columns = len(self._texts) + 4 * len(self.problem.accesses)
+        require_block_count(blocks, field)
         if blocks * columns > _MAX_CELLS:
             reason = Message(
                 "{blocks:,} blocks with this many formulas and accesses pass the limit of {limit:,} values",
                 blocks=blocks,
                 limit=_MAX_CELLS,
             )
-            raise CaseError("problem.steps", reason)
-        core, step = expand(counts)
-        is_taken = "steps" in self._texts or "steps" in self.problem.constants
-        return {"core": core, "step": step} | ({} if is_taken else {"steps": counts[core]})
+            raise CaseError(field, reason)
 
     def declare_sites(self) -> Iterator[FormulaSite]:
         kinds = [(access.buffer, access.mode) for access in self.problem.accesses]
@@ -226,9 +292,7 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         except CaseError:
             _refuse_by_place(sites, table)
             raise
-        on_the_cube = any(buffer.space not in ("GM", "UB") for buffer in self.buffers.values())
-        kind: CoreKind = "cubeCores" if on_the_cube else "vectorCores"
-        blocks = Blocks(table, self.formulas, kind, tail=_tail(sites, records, table))
+        blocks = Blocks(table, self.formulas, self.core_kind, tail=_tail(sites, records, table))
         return AccessLog(self.buffers, blocks, records, records_for)
 
     def own_findings(self) -> Iterator[Finding]:
@@ -236,7 +300,7 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         for field, text in _expressions(self.problem.model_dump(include=_EXPRESSION_SECTIONS), "problem"):
             yield from ambiguous_comments(text, field, self.table.knows)
         for records in self.log.records:
-            yield from reads_across_rows(records)
+            yield from map(self._with_programs, reads_across_rows(records))
         kind = self.log.blocks.core_kind
         if (cores := self.tiling.blockDim) > (available := getattr(self.hardware, kind)):
             message = Message(
@@ -247,10 +311,20 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
             )
             yield illegal("cores", message, "warning")
 
+    def log_findings(self) -> Iterator[Finding]:
+        found = list(super().log_findings())
+        yield from found
+        if self.grid and self.grid.count > self.tiling.blockDim:
+            reported = {one.buffer for one in found if one.kind in ("uninitialised-read", "not-checked")}
+            yield from reads_of_other_programs(self.log, reported)
+
     def adjust_finding(self, finding: Finding) -> Finding:
         if finding.kind == "out-of-bounds" and finding.buffer and self.buffers[finding.buffer].copies > 1:
-            return replace(finding, message=sentences(finding.message, _ONE_COPY))
-        return finding
+            finding = replace(finding, message=sentences(finding.message, _ONE_COPY))
+        return self._with_programs(finding)
+
+    def _with_programs(self, finding: Finding) -> Finding:
+        return with_programs(finding, self.log.blocks) if self.grid else finding
 
 
 def _chip_sizes(hardware: Hardware) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from itertools import accumulate
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from explorer.basics.limits import MAX_FORMULAS
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
 from explorer.core.formula.listing import MAX_LISTING_LENGTH
+from explorer.core.formula.table import PROGRAM_IDS
 from explorer.hardware.chips import SIZE_FIELDS
 from explorer.hardware.dtypes import DTypeName
 
@@ -52,7 +54,7 @@ def split_outside_brackets(text: str, separators: str = ",;") -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _axes(value: object) -> list[int | str]:
+def _axes(value: object, most: int = MAX_AXES) -> list[int | str]:
     if isinstance(value, str):
         if grouped := re.search(r"\d+,0\d\d(?!\d)", normalize_text(value)):
             raise InvalidValueError(
@@ -62,9 +64,17 @@ def _axes(value: object) -> list[int | str]:
             )
         value = split_outside_brackets(re.sub(r"^\[(.*)\]$", r"\1", normalize_text(value[:20_000]).strip()))
     items = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
-    if not 1 <= len(items) <= MAX_AXES:
-        raise InvalidValueError(Message("has {axes} axes; give 1 to {limit}", axes=len(items), limit=MAX_AXES))
+    if not 1 <= len(items) <= most:
+        raise InvalidValueError(Message("has {axes} axes; give 1 to {limit}", axes=len(items), limit=most))
     return [_expression(item) for item in items]
+
+
+def _grid(value: object) -> list[int | str]:
+    """A launch writes its grid as a tuple, so round brackets may enclose it."""
+    if isinstance(value, str) and (enclosed := re.fullmatch(r"\((.*)\)", normalize_text(value).strip())):
+        depths = accumulate((character == "(") - (character == ")") for character in enclosed[1])
+        value = enclosed[1] if min(depths, default=0) >= 0 else value
+    return _axes(value, len(PROGRAM_IDS))
 
 
 def parse_constant(value: object) -> int | str | list[int]:
@@ -97,7 +107,7 @@ def _editor_text(value: object) -> str:
 
 EditorText = Annotated[str, BeforeValidator(_editor_text)]
 Expression = Annotated[int | str, BeforeValidator(_expression)]
-Axes = Annotated[list[int | str], BeforeValidator(_axes)]
+Axes = Annotated[list[int | str], BeforeValidator(lambda value: _axes(value))]
 
 
 class BufferFields(Section):
@@ -133,8 +143,16 @@ class Problem(Section):
     constants: Annotated[dict[str, list[Int] | int | str], _named(parse_constant, MAX_FORMULAS)] = form_field(
         "Sizes and tiling values. Each is a number, a list, or an expression of the others.", {}
     )
-    cores: Expression = form_field("How many cores run: the block dim.", 1)
-    steps: Expression = form_field("How many blocks a core runs. It may depend on core.", 1)
+    cores: Expression | None = form_field(
+        "How many cores run: the block dim. Blank is 1, or with a grid as many as it can use.", None
+    )
+    steps: Expression = form_field("How many blocks a core runs. It may depend on core. Not with a grid.", 1)
+    grid: Annotated[list[int | str], BeforeValidator(_grid)] | None = form_field(
+        "Programs along 1 to 3 axes, as in Triton or TileLang. Formulas then have programId0 to programId2.", None
+    )
+    programSteps: Expression = form_field(
+        "With a grid: how many blocks a program runs, counted by programStep. It may depend on the program ids.", 1
+    )
     buffers: Annotated[dict[str, BufferFields], _named(lambda fields: BufferFields.parse(fields, ""), MAX_BUFFERS)] = (
         form_field("The tensors in GM and the allocations on chip, by name.")
     )

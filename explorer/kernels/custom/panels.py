@@ -63,9 +63,10 @@ def show_problem_form(form: Form, plan: Plan[Any] | None) -> None:
 
             binding = bound(f"custom-constant-{name}", value, store)
             column.text_input(name, help="One of your constants. Add or remove them in the Declare tab.", **binding)
-    for name in ("cores", "steps"):
-        form.wide.add(("problem", name))
-    form.section(("problem",), Problem, {}, ["cores", "steps"])
+    loops = "cores", "steps", "grid", "programSteps"
+    form.wide |= {("problem", name) for name in loops}
+    form.unread.add(("problem", "programSteps" if state.value(("problem", "grid")) is None else "steps"))
+    form.section(("problem",), Problem, {"cores": plan.tiling["blockDim"]} if plan else {}, loops)
 
 
 def _is_derived(value: object) -> bool:
@@ -87,7 +88,8 @@ def show_declaration(page: Page[Any]) -> None:
             help = "Blocks are drawn where they write this buffer, or where they read it if none writes it."
             buffer = page.choice("Draw the blocks on", "drawn", names, help, default=default)
             selected, zoom = page.selection.row if page.selection else None, f"declared.{buffer}"
-            figure = block_map(plan.log, buffer=buffer, zoom=page.zoom(zoom), selected=selected, height=270)
+            colour = "program" if plan.definition.grid else "core"
+            figure = block_map(plan.log, colour, buffer=buffer, zoom=page.zoom(zoom), selected=selected, height=270)
             page.chart("declared", figure, zoom=zoom)
     _show_tables(page.state)
 
@@ -121,7 +123,10 @@ def _show_statements(state: PageState) -> None:
         "C statements, run in order, with if and else. They may use the chip's sizes: hostUbSize is the UB that a "
         "host function is told, and physicalUbSize is all of it."
     )
-    formulas_help = tr("Worked out for each block, from core, step and steps. Paste C: uint32_t at = …;")
+    formulas_help = tr(
+        "Worked out for each block, from core, step and steps, and with a grid from programId0 to programId2 and "
+        "programStep. Paste C: uint32_t at = …;"
+    )
     for label, editor, meaning in (("Constants", CONSTANTS, constants_help), ("Formulas", FORMULAS, formulas_help)):
 
         def store(text: str, editor: Editor = editor) -> None:

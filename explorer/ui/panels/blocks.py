@@ -29,10 +29,11 @@ def _show_block_map(page: Page[Any], name: str, colour: str) -> None:
 def show_cores(page: Page[Any]) -> None:
     picture, numbers = st.columns([5, 3])
     with picture:
-        menu, hint = st.columns([1, 3], vertical_alignment="bottom")
+        menu, hint = st.columns([2, 3], vertical_alignment="bottom")
         with menu:
             help = "Colour and number each block by the core that computes it, or by its place in that core's order."
-            colour = page.choice("Colour by", "colour", COLOURS, help, buttons=True)
+            colours = COLOURS | ({"program": Message("program")} if page.log.blocks.table.program_ids else {})
+            colour = page.choice("Colour by", "colour", colours, help, buttons=True)
         hint.caption(
             sentences(Message("Each block is drawn on the part of the output that it writes."), CLICK_HINT).render()
         )

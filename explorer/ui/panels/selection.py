@@ -7,6 +7,7 @@ import streamlit as st
 
 from explorer.basics.messages import tr
 from explorer.core.accesses.records import Records
+from explorer.core.findings import program_name
 from explorer.core.formula.table import Table
 from explorer.ui.page import Page, Selection
 from explorer.ui.widgets import bound, show_text
@@ -32,6 +33,8 @@ def show_picker(page: Page[Any], selection: Selection) -> None:
         help=tr("Counts that core's {blocks}, from 0.", blocks=page.unit.plural),
         **bound(f"{kernel}-step", selection.step, lambda step: page.select(selection.core, step)),
     )
+    if ids := [int(column[selection.row]) for column in table.program_ids]:
+        st.text(tr("This block is in {program}.", program=program_name(ids)))
     if selection.remark:
         st.text(selection.remark.render())
 
