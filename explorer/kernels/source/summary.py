@@ -73,7 +73,8 @@ def cores_in_words(traced: TracedOperator, output: Buffer) -> Message:
     written = np.zeros(len(traced.trace.core_starts) - 1, np.int64)
     for records in traced.log.writes_to(output.name):
         np.add.at(written, records.core, records.boxes.sizes())
-    shares, first = [], 0
+    shares: list[Message] = []
+    first = 0
     for count, cores in groupby(written.tolist()):
         last = first + len(list(cores)) - 1
         if len(shares) == _MOST_GROUPS:

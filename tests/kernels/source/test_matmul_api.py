@@ -68,7 +68,7 @@ WITH_LEAKY_RELU = """
         const int m = std::min(t.baseM, rows - i * t.baseM), n = std::min(t.baseN, columns - j * t.baseN);
         if (plan.flags & 4 ? i + j == 0 && !mm.Iterate<false>() : !mm.Iterate()) return;
         LocalTensor<float> block = queue.AllocTensor<float>();
-        mm.GetTensorC(block, 0, true);
+        mm.GetTensorC(block, 0, !(plan.flags & 4));
         LeakyRelu(block, block, 0.25f, m * n);
         queue.EnQue(block);
         block = queue.DeQue<float>();

@@ -121,11 +121,13 @@ protected:
         knowsOrder = false;
     }
 
-    void WriteBlock(const char* call, const MatrixTarget& target, const Here& here) {
+    void WriteBlock(const char* call, MatrixTarget target, const Here& here) {
         if (IsIdle()) return;
         Begin(call, Pipe::S, here);
         if (isAsynchronous) {
             Assert(next < current.BlockCount(), "GetTensorC is called at most once for each block", here);
+            // These blocks come packed from a workspace.
+            target.isSequential |= !target.inGm;
             MultiplyNext(false);
             Begin(call, Pipe::S, here);
         }
