@@ -97,9 +97,9 @@ class Launch:
         return self.block_dim * sum(self.mix)
 
     @property
-    def calls_matmul_tiler(self) -> bool:
-        """That tiler is not modelled, so nothing that the host computes after it can be used."""
-        return self.host.calls_matmul_tiler or bool(self.kernel and self.kernel.calls_matmul_tiler)
+    def tiler_gap(self) -> str:
+        """A setting of the matmul tiler that is not modelled. Nothing that the host computes after it can be used."""
+        return self.host.tiler_gap or (self.kernel.tiler_gap if self.kernel else "")
 
     def parameter_block(self) -> tuple[bytes, list[int]]:
         """What get_para_base() points at, and each argument's offset in it. The tiling data follows the arguments."""
@@ -140,11 +140,12 @@ def _missing_fields(layout: Struct, given: Mapping[str, Any]) -> list[str]:
     return missing
 
 
-def _require_by_hand(missing: list[str]) -> None:
+def _require_by_hand(missing: list[str], setting: str) -> None:
     if missing:
         reason = Message(
-            "is required, because MultiCoreMatmulTiling and MatmulApiTiling are not modelled. Give the whole tiling "
-            "by hand. Missing: {names}",
+            "is required, because the matmul tiler is not modelled with {setting}. Give the whole tiling by hand. "
+            "Missing: {names}",
+            setting=setting,
             names=", ".join(missing),
         )
         raise CaseError(f"tiling.{missing[0]}", reason)
@@ -159,7 +160,7 @@ def _ask_host(operator: Operator, launch: Launch, hardware: Hardware) -> None:
     follow_the_first(operands, operands)
     if host.tiling_place:
         launch.host = run_tiling(host, operands, launch.attributes, hardware)
-    if launch.host.calls_matmul_tiler:
+    if launch.host.tiler_gap:
         launch.host.refusal, launch.host.reports = None, []
         launch.host.struct = launch.host.struct or host.layouts.around_cube_tiling()
 
@@ -191,9 +192,9 @@ class _Arguments:
     def _filled(self, layout: Struct, data: bytes) -> bytes:
         """The struct with the case's fields written over `data`."""
         missing = _missing_fields(layout, self.given)
-        if self.launch.calls_matmul_tiler:
+        if self.launch.tiler_gap:
             data = b""
-            _require_by_hand(missing + self._missing_launch_fields())
+            _require_by_hand(missing + self._missing_launch_fields(), self.launch.tiler_gap)
         patched = bytearray(data.ljust(layout.size, b"\0"))
         names = [member.name for member in layout.members]
         if missing and not data:
@@ -209,7 +210,7 @@ class _Arguments:
     def _missing_launch_fields(self) -> list[str]:
         """A workspace beyond the system's own may have been computed from the tiler's result."""
         host = self.launch.host
-        doubts_workspace = host.calls_matmul_tiler and (host.workspace_bytes > SYSTEM_WORKSPACE_BYTES or not host.data)
+        doubts_workspace = host.tiler_gap and (host.workspace_bytes > SYSTEM_WORKSPACE_BYTES or not host.data)
         needed = ["blockDim", "workspaceSize"] if doubts_workspace else ["blockDim"]
         return [name for name in needed if name not in self.given]
 
@@ -341,10 +342,16 @@ def plan_launch(operator: Operator, problem: Problem, hardware: Hardware, given:
             launch.operands.pop(parameter.name, None)
     arguments = _Arguments(operator, launch, kernel, given)
     launch.arguments = [arguments.of(parameter, numbers.get("workspaceSize")) for parameter in kernel.parameters]
-    if launch.calls_matmul_tiler:
+    if launch.tiler_gap:
         if launch.tiling_data and not launch.struct:
-            raise CaseError("tiling", Message("MultiCoreMatmulTiling is not modelled, and no struct takes its result"))
-        _require_by_hand([] if "blockDim" in numbers else ["blockDim"])
+            raise CaseError(
+                "tiling",
+                Message(
+                    "the matmul tiler is not modelled with {setting}, and no struct takes its result",
+                    setting=launch.tiler_gap,
+                ),
+            )
+        _require_by_hand([] if "blockDim" in numbers else ["blockDim"], launch.tiler_gap)
     if stray := next((name for name in given if name not in arguments.used), None):
         raise CaseError(f"tiling.{stray[:60]}", unknown(Message("field"), stray, sorted(arguments.used)))
     if "blockDim" not in numbers and not (entry.has_main or (operator.host and operator.host.tiling_place)):

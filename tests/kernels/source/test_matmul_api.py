@@ -1,10 +1,14 @@
 """The Matmul API in the user's own kernel, against numpy."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 
 import explorer
 from explorer.basics.errors import CaseError
+from explorer.cube.problem import CubeProblem
+from explorer.cube.tiler.host import host_tiling
 
 M, N, K = 70, 88, 40
 TILING = {
@@ -218,9 +222,43 @@ def test_what_is_not_modelled_is_named(right, other, name):
         plan.run()
 
 
-def test_a_host_that_calls_the_tiler_needs_the_tiling_by_hand():
+def test_a_host_that_leaves_the_tilers_model_needs_the_tiling_by_hand():
     case = case_of("#define BY_MACROS\n" + KERNEL)
     case["problem"]["files"]["op_host/product_tiling.cpp"] = HOST
-    with pytest.raises(CaseError, match=r"MultiCoreMatmulTiling .* not modelled.* cube\.baseK, flags, blockDim"):
+    with pytest.raises(CaseError, match=r"not modelled with no SetDim.* cube\.baseK, flags, blockDim"):
         explorer.plan(case | {"tiling": {}})
     np.testing.assert_allclose(*result_and_product(case), atol=1e-5)
+
+
+SETTINGS = f"""
+    using namespace matmul_tiling;
+    tiler.SetDim(6);
+    tiler.SetBType(matmul_tiling::TPosition::GM, CubeFormat::ND, matmul_tiling::DataType::DT_FLOAT16);
+    tiler.SetCType(matmul_tiling::TPosition::GM, CubeFormat::ND, matmul_tiling::DataType::DT_FLOAT);
+    tiler.SetBiasType(matmul_tiling::TPosition::GM, CubeFormat::ND, matmul_tiling::DataType::DT_FLOAT);
+    tiler.EnableBias(true);
+    tiler.SetOrgShape({M}, {N}, {K});
+    tiler.SetShape({M}, {N}, {K});
+    tiler.SetBufferSpace(-1, -1, -1);
+    plan.set_flags(0);
+"""
+
+
+def with_tiler(settings):
+    case = case_of("#define BY_MACROS\n" + KERNEL)
+    host = HOST.replace("    if (tiler.Get", f"{SETTINGS}{settings}\n    if (tiler.Get")
+    case["problem"]["files"]["op_host/product_tiling.cpp"] = host.replace("usedCoreNum()", "usedCoreNum() + 1 >> 1")
+    return case | {"tiling": {"flags": 0}}
+
+
+def test_a_host_gets_the_tiling_of_the_modelled_tiler():
+    case = with_tiler("")
+    wanted = host_tiling(CubeProblem(M, N, K, outDtype="float32", hasBias=True), 6)
+    assert explorer.plan(case).tiling["cube"] == asdict(wanted)
+    np.testing.assert_allclose(*result_and_product(case), atol=1e-4)
+
+
+def test_a_base_that_the_tiler_refuses_is_the_hosts_refusal():
+    assert [one.kind for one in explorer.plan(with_tiler("tiler.SetFixSplit(16, 512, -1);")).check()] == [
+        "host-refuses"
+    ]

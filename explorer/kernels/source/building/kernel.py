@@ -83,7 +83,7 @@ class BuiltKernel:
     block_dim: int
     allocated: dict[int, int]
     copied: dict[int, bytes]
-    calls_matmul_tiler: bool
+    tiler_gap: str
 
     def with_traced_pointers(self) -> "BuiltKernel":
         return build_kernel(self.recipe._replace(traces_pointers=True))
@@ -200,5 +200,5 @@ def build_kernel(recipe: Recipe) -> BuiltKernel:
         int(block_dim),
         allocated,
         copied,
-        bool(sandbox.answered("matmul_tiler")),
+        sandbox.tiler_gap(),
     )

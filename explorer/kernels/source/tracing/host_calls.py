@@ -37,7 +37,7 @@ class HostTiling:
     struct: Struct | None = None
     data: bytes = b""
     block_dim: int = 0
-    calls_matmul_tiler: bool = False
+    tiler_gap: str = ""
     key: int = 0
     workspace_bytes: int = 0
     refusal: Finding | None = None
@@ -222,7 +222,7 @@ def run_tiling(
     result = HostTiling(
         next(filter(None, reversed(structs)), None), reports=Tables(sandbox).reports(), printed="".join(sandbox.printed)
     )
-    result.calls_matmul_tiler = bool(sandbox.answered("matmul_tiler"))
+    result.tiler_gap = sandbox.tiler_gap()
     if halt or sandbox.answered("tiled")[-1][0] != "0":
         _require_values(host, sandbox, operands)
         _require_attributes(sandbox, attributes)

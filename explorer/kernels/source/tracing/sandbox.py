@@ -17,6 +17,7 @@ import numpy as np
 from explorer.basics.arith import Array
 from explorer.basics.messages import Message
 from explorer.kernels.source.abi import RUNTIME_CALLS
+from explorer.kernels.source.building import cube_tiler
 from explorer.kernels.source.building.diagnostics import SourceError, user_path
 from explorer.kernels.source.building.toolchain import runtime_module
 from explorer.kernels.source.limits import FUEL, MAX_PRINTED_CHARACTERS, SANDBOX_BYTES, TRACE_SECONDS
@@ -115,6 +116,7 @@ def _python_functions() -> "wasmtime.Linker":
         ("math", [i64, f64, f64], f64),
         ("launched", [], i32),
         ("drain", [], i32),
+        ("cube_tiling", [i64, i64], i32),
     ):
 
         def relay(*arguments: Any, name: str = name) -> Any:
@@ -207,6 +209,10 @@ class Sandbox:
             _current.sandbox = None
         return None
 
+    def tiler_gap(self) -> str:
+        """The setting of the Matmul API's tiler that the code used and that is not modelled, if there is one."""
+        return next((fields[0] for fields in self.answered("matmul_tiler")), "")
+
     def take_printed(self) -> str:
         text = "".join(self.printed)
         self.printed.clear()
@@ -270,6 +276,16 @@ class Sandbox:
     def _launched(self) -> int:
         return int(self.on_launch())
 
+    def _cube_tiling(self, request: int, target: int) -> int:
+        words = cube_tiler.answer(self.read(request, cube_tiler.REQUEST_BYTES))
+        if words:
+            self._write(target, words)
+        return 0 if words else -1
+
+    def _write(self, address: int, data: bytes) -> None:
+        place = self.memory[max(address, 0) :][: len(data)]
+        place[:] = np.frombuffer(data, np.uint8)[: len(place)]
+
     def _math(self, name: int, first: float, second: float) -> float:
         function = _MATH.get(self.string_at(name), lambda x: math.nan)
         with np.errstate(all="ignore"):
@@ -286,8 +302,7 @@ class Sandbox:
             self.printed.append(text)
         elif channel == _BUFFER and capacity:
             data = text.encode()[: capacity - 1 if capacity > 0 else None] + b"\0"
-            place = self.memory[max(buffer, 0) :][: len(data)]
-            place[:] = np.frombuffer(data, np.uint8)[: len(place)]
+            self._write(buffer, data)
         return len(text.encode())
 
     def answered(self, kind: str) -> list[list[str]]:
