@@ -102,7 +102,9 @@ def source_files(uploads: Mapping[str, bytes]) -> dict[str, str]:
     contents = {plain: uploads[path] for path, plain in kept.items()}
     for name, data in uploads.items():
         if name.lower().endswith(".zip"):
-            contents |= dict(_unzipped(name, data))
+            for path, content in _unzipped(name, data):
+                if contents.setdefault(path, content) != content:
+                    raise CaseError(_FIELD, Message("{path} is given twice, with different text", path=quoted(path)))
             _within_limits(map(len, contents.values()))
     if not contents:
         raise CaseError(
@@ -123,13 +125,17 @@ def files_at(path: str | os.PathLike[str]) -> dict[str, str]:
     return source_files({name: read_file(root / name, MAX_SOURCE_BYTES, "path") for name in kept})
 
 
+def _read_text(read: Callable[[], bytes]) -> str:
+    return _text(read())
+
+
 def include_folder(name: str, files: Mapping[str, Callable[[], bytes]]) -> Folder:
     """The source files among `files`, which are named by their paths below the folder `name`."""
     with in_field("include"):
         kept = {relative_path(f"{name}/{path}"): read for path, read in files.items() if not is_skipped(path)}
     if not kept:
         raise CaseError("include", Message("{name} holds no source file", name=quoted(name)))
-    return {path: lambda read=read: _text(read()) for path, read in kept.items()}  # type: ignore[misc]
+    return {path: partial(_read_text, read) for path, read in kept.items()}
 
 
 def _folder_at(root: Path) -> Folder:

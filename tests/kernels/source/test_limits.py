@@ -121,3 +121,11 @@ def test_the_limit_counts_all_zips_together():
     half = " " * (reading.MAX_SOURCE_BYTES // 2 + 1)
     with pytest.raises(explorer.CaseError, match="the limits are"):
         reading.source_files({"a.zip": zip_of({"a.cpp": half}), "b.zip": zip_of({"b.cpp": half})})
+
+
+def test_a_path_that_two_uploads_fill_differently_is_named():
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("kernel.cpp", "// old")
+    with pytest.raises(explorer.CaseError, match=r"kernel\.cpp.* twice"):
+        source_files({"kernel.cpp": b"// new", "operator.zip": packed.getvalue()})
