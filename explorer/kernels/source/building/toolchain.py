@@ -98,7 +98,7 @@ def _zig_folder() -> Path:
     return Path(spec.origin).parent
 
 
-def _run(tool: str, arguments: Sequence[str], folder: Path) -> str:
+def _run(tool: str, arguments: Sequence[str], folder: Path, is_timed: bool = True) -> str:
     command = [str(_zig_folder() / "zig"), tool, *arguments]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     # The compiler must not take include folders or options from the environment.
@@ -111,7 +111,7 @@ def _run(tool: str, arguments: Sequence[str], folder: Path) -> str:
                 resource.prlimit(process.pid, resource.RLIMIT_AS, (COMPILER_BYTES, COMPILER_BYTES))
                 resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (2**28, 2**28))
         try:
-            output, errors = process.communicate(timeout=COMPILER_SECONDS)
+            output, errors = process.communicate(timeout=COMPILER_SECONDS if is_timed else None)
         except subprocess.TimeoutExpired:
             process.kill()
             raise SourceError(
@@ -168,11 +168,12 @@ class Workshop:
         (self.folder / "input.cpp").write_text(f'#include "{unit}"\n', encoding="utf-8")
         return (self.folder / "input.cpp").as_posix()
 
-    def clang(self, arguments: Sequence[str]) -> str:
+    def clang(self, arguments: Sequence[str], is_timed: bool = True) -> str:
         return _run(
             "clang",
             [*_LANGUAGE, "-ivfsoverlay", str(self.folder / "overlay.json"), *self._includes, *arguments],
             self.folder,
+            is_timed,
         )
 
     def compile(self, side: Side, unit: str, as_text: bool = False) -> Compiled:
@@ -269,7 +270,8 @@ def runtime_module() -> bytes:
                 shop.input("/tracing/runtime/runtime.cpp"),
                 "-o",
                 str(shop.folder / "runtime.o"),
-            ]
+            ],
+            is_timed=False,  # the limit is for the user's code, and a busy machine must still get its runtime
         )
         _run("wasm-ld", [*_LINKING, "runtime.o", "-o", output], shop.folder)
 

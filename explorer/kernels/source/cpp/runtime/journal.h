@@ -190,6 +190,7 @@ TX_EXPORT(keep_journal) void KeepJournal(int64_t mostPieces, int64_t mostCopiedB
 TX_EXPORT(prepare_probes) void* PrepareProbes(int64_t bytes) {
     using namespace tx;
     for (int64_t state = FIRST_READER; state < MIXED; ++state) readers.Number({0, 0, state, 1});
+    ResumeCore(0);  // for its registers, whose contents are unknown here
     return Reserve(bytes);
 }
 

@@ -43,6 +43,6 @@ TX_CALL(uint64_t, read_register)(tx::Register name, tx::Type type, int32_t eleme
         if (contents.states[start] > UNKNOWN) ReachScalar(contents.states[start]);
         if (contents.states[start] != KNOWN && !running.withValues) return UnknownValue(type);
         __builtin_memcpy(&bits, contents.bytes + start, width);
-        return bits;
+        return FromRegister(type, bits);
     });
 }

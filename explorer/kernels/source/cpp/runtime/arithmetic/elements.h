@@ -25,11 +25,14 @@ inline uint8_t StateOf(const Values& values, int64_t first, int64_t count = 1) {
     const int64_t start = first * values.Width(), bytes = count * values.Width();
     if (!values.states || !Holds(values, start, bytes)) return UNKNOWN;
     uint8_t worst = KNOWN;
+#pragma clang loop vectorize(disable) unroll(disable)
     for (int64_t i = 0; i < bytes; ++i) worst = Most(worst, values.states[start + i]);
     return worst;
 }
 
-inline bool IsKnown(const Values& values) { return SameUpTo(values.states, values.size, KNOWN) == values.size; }
+TX_SHARED inline bool IsKnown(const Values& values) {
+    return SameUpTo(values.states, values.size, KNOWN) == values.size;
+}
 
 inline void CopyShort(uint8_t* target, const uint8_t* source, int64_t bytes) {
     if (bytes == 4) return static_cast<void>(__builtin_memcpy(target, source, 4));
@@ -51,7 +54,7 @@ inline void MoveElement(const Values& target, int64_t to, const Values& source, 
     MoveBytes(target, to * width, source, from * width, width);
 }
 
-inline void SetBytes(const Values& target, int64_t start, int64_t bytes, uint64_t bits, uint8_t state) {
+TX_SHARED inline void SetBytes(const Values& target, int64_t start, int64_t bytes, uint64_t bits, uint8_t state) {
     if (!Holds(target, start, bytes)) return;
     for (int64_t i = 0; i < bytes; ++i) target.bytes[start + i] = bits >> i % 8 * 8;
     if (target.states) Fill(target.states + start, state, bytes);

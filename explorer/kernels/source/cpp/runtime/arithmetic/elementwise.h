@@ -49,11 +49,17 @@ void EachFloat(Computation& c, Function function) {
     if (IsFloat(c.targets[0].type)) EachLane(c, c.targets[0].FloatResults(), function);
 }
 
+// These types are rare, so all operations share one loop.
+template <typename Number>
+TX_SHARED void EachWide(Computation& c, Number (*function)(Number, Number, Number)) {
+    EachLane(c, scratch.Take<Number>(c.targets[0].Count()), function);
+}
+
 template <typename Function>
 void EachNumber(Computation& c, Function function) {
     const Values& target = c.targets[0];
-    if (target.type == Type::float64) return EachLane(c, scratch.Take<double>(target.Count()), function);
-    if (target.type == Type::uint64) return EachLane(c, scratch.Take<uint64_t>(target.Count()), function);
+    if (target.type == Type::float64) return EachWide<double>(c, function);
+    if (target.type == Type::uint64) return EachWide<uint64_t>(c, function);
     IsFloat(target.type) ? EachFloat(c, function) : EachInteger(c, function);
 }
 

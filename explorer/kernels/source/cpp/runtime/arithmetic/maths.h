@@ -26,7 +26,7 @@ struct Arguments {
     Number At(int number, int64_t lane) const { return values[number][lane * steps[number]]; }
 };
 
-inline void EachReal(Computation& c, double (*function)(double, double, double)) {
+TX_SHARED inline void EachReal(Computation& c, double (*function)(double, double, double)) {
     const Values& target = c.targets[0];
     const Arguments<double> arguments(c, [](const Values& values) { return values.Doubles(); });
     const auto fill = [&](auto* results, auto convert) {
@@ -46,7 +46,7 @@ inline void EachReal(Computation& c, double (*function)(double, double, double))
     }
 }
 
-inline void EachWhole(Computation& c, int64_t (*function)(int64_t, int64_t)) {
+TX_SHARED inline void EachWhole(Computation& c, int64_t (*function)(int64_t, int64_t)) {
     const Arguments<int64_t> arguments(c, [](const Values& values) { return values.Integers(); });
     const int64_t count = c.targets[0].Count();
     int64_t* results = scratch.Take<int64_t>(count);
@@ -55,7 +55,7 @@ inline void EachWhole(Computation& c, int64_t (*function)(int64_t, int64_t)) {
 }
 
 inline double Rectified(double x) { return x < 0 ? 0 : x; }
-inline double SigmoidOf(double x) { return 1 / (1 + ExpOf(-x)); }
+TX_SHARED inline double SigmoidOf(double x) { return 1 / (1 + ExpOf(-x)); }
 // The manual defines Gelu by its approximation with tanh.
 inline double GeluOf(double x) { return x * SigmoidOf(1.5957691216057308 * (x + 0.044715 * x * x * x)); }
 

@@ -1,12 +1,13 @@
 // Further functions in double, for arguments that a float can hold. Each is accurate to float.
 #pragma once
 #include "functions.h"
+#include "values.h"
 
 namespace tx {
 
 constexpr double PI = 3.14159265358979323846, INFINITE = __builtin_inf(), NOT_A_NUMBER = __builtin_nan("");
 
-inline double ExpMinusOne(double x) {
+TX_SHARED inline double ExpMinusOne(double x) {
     return __builtin_fabs(x) < 0.01 ? x * (1 + x / 2 * (1 + x / 3 * (1 + x / 4 * (1 + x / 5)))) : ExpOf(x) - 1;
 }
 
@@ -23,7 +24,7 @@ inline double AsinhOf(double x) {
 }
 
 // x / 2 pi, less a whole number. The factor comes in parts of 24 bits, so that each product with a float is exact.
-inline double TurnsOf(double x) {
+TX_SHARED inline double TurnsOf(double x) {
     constexpr double PARTS[] = {0x28BE60p-24,  0xDB9391p-48,  0x054A7Fp-72,  0x09D5F4p-96,
                                 0x7D4D37p-120, 0x7036D8p-144, 0xA5664Fp-168, 0x10E410p-192};
     double turns = 0;
@@ -34,7 +35,7 @@ inline double TurnsOf(double x) {
     return turns;
 }
 
-inline double SineOfTurns(double turns) {
+TX_SHARED inline double SineOfTurns(double turns) {
     const double halves = __builtin_rint(2 * turns), x = 2 * PI * (turns - halves / 2);
     double sum = 1;
 #pragma unroll
@@ -43,7 +44,7 @@ inline double SineOfTurns(double turns) {
 }
 
 // Halving the angle twice makes the series short.
-inline double AtanOf(double x) {
+TX_SHARED inline double AtanOf(double x) {
     if (__builtin_fabs(x) > 1) return __builtin_copysign(PI / 2, x) - AtanOf(1 / x);
     for (int i = 0; i < 2; ++i) x /= 1 + __builtin_sqrt(1 + x * x);
     double sum = 0;
@@ -57,7 +58,7 @@ constexpr double ERF_SERIES_LIMIT = 2, ROOT_OF_PI = 1.77245385090551602730;
 
 inline double ErfcOf(double x);
 
-inline double ErfOf(double x) {
+TX_SHARED inline double ErfOf(double x) {
     if (__builtin_fabs(x) >= ERF_SERIES_LIMIT) return __builtin_copysign(1 - ErfcOf(__builtin_fabs(x)), x);
     double sum = 1;
 #pragma unroll

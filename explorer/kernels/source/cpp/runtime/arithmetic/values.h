@@ -6,6 +6,9 @@
 
 namespace tx {
 
+// For a function with loops and many callers. Copies of it would only make the runtime slow to build.
+#define TX_SHARED [[gnu::noinline]]
+
 constexpr bool IsFloat(Type type) { return type >= Type::float16 && type <= Type::float64; }
 
 inline float BfloatToFloat(uint16_t bits) { return __builtin_bit_cast(float, uint32_t{bits} << 16); }
@@ -57,7 +60,7 @@ struct Values {
     }
 
     // The elements as float. Do not write to the result.
-    float* Floats() const {
+    TX_SHARED float* Floats() const {
         if (type == Type::float32) return As<float>();
         const int64_t count = Count();
         float* floats = scratch.Take<float>(count);
@@ -74,7 +77,7 @@ struct Values {
     }
 
     // For an integer type.
-    int64_t* Integers() const {
+    TX_SHARED int64_t* Integers() const {
         const int64_t count = Count();
         int64_t* integers = scratch.Take<int64_t>(count);
         if (type == Type::int4 || type == Type::bit) {
@@ -88,7 +91,7 @@ struct Values {
         return integers;
     }
 
-    double* Doubles() const {
+    TX_SHARED double* Doubles() const {
         if (type == Type::float64) return As<double>();
         double* doubles = scratch.Take<double>(Count());
         const auto widen = [](auto value) { return static_cast<double>(value); };
@@ -100,7 +103,7 @@ struct Values {
     float* FloatResults() const { return type == Type::float32 ? As<float>() : scratch.Take<float>(Count()); }
 
     // For a float type.
-    void Store(const float* floats) const {
+    TX_SHARED void Store(const float* floats) const {
         if (type == Type::float16) {
             Transform(As<uint16_t>(), floats, Count(), FloatToHalf);
         } else if (type == Type::bfloat16) {
@@ -117,7 +120,7 @@ struct Values {
     void Store(const uint64_t* integers) const { Store(reinterpret_cast<const int64_t*>(integers)); }
 
     // For an integer type.
-    void Store(const int64_t* integers) const {
+    TX_SHARED void Store(const int64_t* integers) const {
         if (type == Type::int4) {
             for (int64_t i = 0; i < size; ++i) bytes[i] = (integers[2 * i] & 15) | integers[2 * i + 1] << 4;
             return;
