@@ -215,7 +215,7 @@ def test_other_text_is_refused(text):
 
 
 def test_the_page_opens_a_pasted_tiling_and_keeps_its_case_after_a_bad_one():
-    app = open_page("cube_matmul", preset="tails", view="struct")
+    app = open_page("cube_matmul", preset="tails", view="tcubetiling")
     state = app.session_state["page-state-cube_matmul"]
     app.text_area("cube_matmul-pasted").set_value(V3_LINE).run()
     assert state.draft["problem"]["K"] == 7168 and any("set_baseK(128);" in code.value for code in app.code)

@@ -145,7 +145,7 @@ PAGE = KernelPage(
     common_tabs(
         Tab("shares", Message("Shares"), show_shares),
         Tab("l1", Message("L1"), show_l1),
-        Tab("struct", Message("TCubeTiling"), show_struct),
+        Tab("tcubetiling", Message("TCubeTiling"), show_struct),
     ),
     groups=SHARE_BORDERS,
 )
