@@ -36,6 +36,7 @@ _WEIGHTS = {
 }
 _STAGE_WEIGHTS = {"doubleL1": 1, "doubleL0": 1, "doubleUB": 1, "doubleL0C": 0.05}
 _PARENTS = 6
+_JOINT_SHARE = 0.7
 _PROPOSALS_PER_TRIAL = 20
 # Much smaller blocks than the host's cost most of the budget, and lose in nearly every figure.
 _MOST_BLOCKS_FACTOR, _FEW_BLOCKS = 4, 2000
@@ -112,17 +113,14 @@ class _Search:
         self.trials, self.progress, self.random = trials, progress, random.Random(0)
         host = plan(self.case)
         tunable = host.kernel.tunable
-        self.variables = {
-            variable.path[-1] if tunable else name: variable
-            for name, variable in variables_of(host).items()
-            if is_tiling(variable) and variable.is_free and (not tunable or variable.path[-1] in tunable)
-        }
-        if not self.variables:
-            raise CaseError("case", Message("has no whole-number tiling field to vary"))
+        self.variables = {name: one for name, one in variables_of(host).items() if is_tiling(one) and one.is_free}
         self.units = {
-            variable: tunable.get(str(name), 16 if variable.value > 16 and not variable.value % 16 else 1)
-            for name, variable in self.variables.items()
+            one: tunable.get(name, 16 if one.value > 16 and not one.value % 16 else 1)
+            for name, one in self.variables.items()
+            if not tunable or name in tunable
         }
+        if not self.units:
+            raise CaseError("case", Message("has no whole-number tiling field to vary"))
         self.tensors = tensors_of(host)
         self.host = self._counted({}, host)
         self.host_is_legal = not any(finding.severity == "error" for finding in host.check())
@@ -136,6 +134,10 @@ class _Search:
         self._try(self._named(given.overrides))
 
     def explore(self, trials: int) -> None:
+        """Each joint change is first tried alone, so that the simplest gains are not left to chance."""
+        openings = self.host.joint_changes
+        for change in self.random.sample(openings, min(len(openings), trials // 3)):
+            self._try(self._named(change))
         for _ in range(trials * _PROPOSALS_PER_TRIAL):
             if len(self.tried) >= trials or self.blocks_left <= 0:
                 return
@@ -180,7 +182,7 @@ class _Search:
         return {
             "host": trial is self.host,
             "legal": trial is not self.host or self.host_is_legal,
-            "tiling": {one.name: trial.changes[one] for one in self.units if one in trial.changes},
+            "tiling": {one.name: trial.changes[one] for one in self.variables.values() if one in trial.changes},
             "gains": described(gains(own, host)),
             "losses": described(gains(host, own)),
             **own,
@@ -188,13 +190,14 @@ class _Search:
         }
 
     def _named(self, values: Mapping[str, Any]) -> Changes:
-        return {self.variables[name]: value for name, value in values.items() if name in self.variables}
+        by_field = {one.path[1]: one for one in self.variables.values() if one.path[:-1] == ("tiling",)}
+        return {by_field[name]: value for name, value in values.items() if name in by_field}
 
     def _proposal(self) -> Changes:
         parent = self.random.choice([*self.legal[:_PARENTS], *self.legal[:2], self.host])
         changes = dict(parent.changes)
         for _ in range(self.random.choice((1, 1, 2, 2, 3))):
-            if parent.joint_changes and self.random.random() < 0.5:
+            if parent.joint_changes and self.random.random() < _JOINT_SHARE:
                 changes |= self._named(self.random.choice(parent.joint_changes))
                 continue
             variable = self.random.choice(list(self.units))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -21,7 +22,7 @@ def load_shapes(shapes: Shapes) -> list[dict[str, int]]:
     if isinstance(shapes, str | os.PathLike):
         return parse_shapes(decode_text(read_file(shapes, MAX_CASE_BYTES, "shapes")))
     given = shapes.to_dict("records") if isinstance(shapes, pd.DataFrame) else shapes
-    rows = list(given) if isinstance(given, Iterable) else []
+    rows: list[Any] = list(given) if isinstance(given, Iterable) else []
     if not rows or not all(isinstance(row, Mapping) and row and row.keys() == rows[0].keys() for row in rows):
         raise CaseError("shapes", Message("expected a list of dicts that all name the same fields"))
     with in_field("shapes"):

@@ -81,7 +81,7 @@ def swept_fields(cells: pd.DataFrame) -> list[str]:
     return list(cells.columns[: list(cells.columns).index("status")])
 
 
-def case_of(planned: Plan[Any], cells: pd.DataFrame, label: Hashable) -> dict[str, Any]:
+def case_of(planned: Plan[Any], cells: pd.DataFrame, label: int) -> dict[str, Any]:
     """The case of one row of a sweep of `planned`."""
     by_column = {column_name(variable): variable for variable in variables_of(planned).values()}
     values = {by_column[name]: int(cells[name][label]) for name in swept_fields(cells)}

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from explorer.basics.errors import CaseError, InvalidValueError, in_field, quoted, unknown
+from explorer.basics.fields import Section
 from explorer.basics.messages import Message
 from explorer.basics.parsing import normalize_text, parse_int, parse_int_list
 from explorer.core.cases.document import Case, load_case
@@ -105,7 +106,11 @@ def with_values(case: Mapping[str, Any], values: Mapping[Variable, int]) -> dict
 def with_settings(case: Case, settings: Mapping[str, str], field: str) -> Case:
     """A name is a field of the problem, the tiling or the hardware, in that order, or else any variable."""
     kernel = kernel_named(case.kernel)
-    sections = {"problem": kernel.problem, "tiling": kernel.tiling, "hardware": HardwareFields}
+    sections: dict[str, type[Section]] = {
+        "problem": kernel.problem,
+        "tiling": kernel.tiling,
+        "hardware": HardwareFields,
+    }
     declared = [(section, name) for section, model in sections.items() for name in model.model_fields]
     changed, others = copy.deepcopy(case.as_dict()), {}
     for typed, value in settings.items():

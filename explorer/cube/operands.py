@@ -91,6 +91,13 @@ class Operand:
         return self.depth
 
     @property
+    def is_copied_once(self) -> bool:
+        """Whether one copy brings all that a core ever needs of it, so that a second buffer would stay empty."""
+        problem, blocks = self.problem, ceil_div(min(self.share, self.side), self.base)
+        step, step_k = (self.step, self.step_k) if problem.template == "MDL" else (1, 1)
+        return step >= blocks and step_k >= self.slices and problem.batch == 1 and problem.launch != "loop"
+
+    @property
     def l1_bytes(self) -> int:
         return self.piece_bytes * self.copy_pieces * self.l1_copies
 

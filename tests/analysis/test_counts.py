@@ -28,6 +28,19 @@ SMALL_SPARSE = {
     "hardware": {"cubeCores": 4},
     "tiling": {"baseM": 32, "baseN": 32, "baseK": 128},
 }
+SMALL_CUBES = [
+    {
+        "kernel": "cube_matmul",
+        "problem": {"M": 150, "N": 170, "K": 200, **problem},
+        "hardware": {"cubeCores": 4},
+        "tiling": {"baseM": 32, "baseN": 32, "baseK": 64, "depthA1": 3, "stepKa": 1, "stepM": 1},
+    }
+    for problem in (
+        {"dtype": "int8", "hasBias": True},
+        {"dtype": "float32", "transA": True, "template": "MDL"},
+        {"formatA": "NZ", "formatB": "NZ", "batch": 2},
+    )
+]
 
 
 def addresses(box):
@@ -77,6 +90,7 @@ def waves_by_element(plan):
         SMALL_MATMUL | {"hardware": {"cubeCores": 5, "l2Size": 20_000}},
         SMALL_MATMUL | {"tiling": SMALL_MATMUL["tiling"] | {"swizzleOffset": 2, "swizzleDirection": 1}},
         SMALL_SPARSE,
+        *SMALL_CUBES,
         SMALL_SPARSE | {"problem": SMALL_SPARSE["problem"] | {"x1Format": "NZ", "hasBias": True}},
         {
             "kernel": "flash_attention",
@@ -124,6 +138,19 @@ def test_the_cubes_work_equals_a_walk_over_every_mmad():
     assert cube_figures(SMALL_SPARSE) == cube_by_mmad(pieces(70, 32), pieces(100, 32), pieces(200, 128), 64, 1, 0.5)
 
 
+@pytest.mark.parametrize("case", SMALL_CUBES)
+def test_the_matmul_apis_work_equals_that_of_its_slices(case):
+    plan = explorer.plan(case)
+    slices = plan.log.blocks.loop.unfold(plan.log.blocks.table.positions)
+    chunks = plan.log.records_for(slices)
+    loads = [one for one in chunks if one.buffer.space in ("L0A", "L0B") and one.mode == "write"]
+    loaded = sum(one.boxes.sizes().sum() * one.buffer.dtype.size for one in loads)
+    sizes = list(zip(slices["mActual"], slices["nActual"], slices["kActual"], strict=True))
+    c0 = 32 // loads[0].buffer.dtype.size
+    padded = sum(-(-m // 16) * -(-n // 16) * -(-k // c0) * 256 * c0 for m, n, k in sizes)
+    assert cube_figures(case) == (loaded, len(sizes), pytest.approx(sum(map(math.prod, sizes)) / padded))
+
+
 def test_each_stage_says_whether_it_is_double_buffered():
     def stages(case, **tiling):
         figures = figures_of(explorer.plan(case | {"tiling": case["tiling"] | tiling}))
@@ -133,6 +160,8 @@ def test_each_stage_says_whether_it_is_double_buffered():
     assert stages(SMALL_MATMUL, stages=1) == ["no", "no", "no", "not counted"]
     assert stages(SMALL_SPARSE) == ["yes"] * 4
     assert stages(SMALL_SPARSE, stepKa=4, depthA1=4, dbL0B=1) == ["no", "no", "yes", "yes"]
+    assert stages(SMALL_CUBES[0], depthB1=2)[:3] == ["yes", "yes", "no"]
+    assert stages(SMALL_CUBES[0], depthA1=1, dbL0A=1, dbL0C=2)[:3] == ["no", "no", "yes"]
 
 
 def test_swizzles_differ_in_hbm_bytes_alone():

@@ -56,6 +56,12 @@ def slice_depths(depth: int, *cuts: int) -> dict[int, int]:
     return depths
 
 
+def loaded_elements(sides: Column, side_unit: int, depths: dict[int, int], depth_unit: int) -> float:
+    """What blocks with these sides load of one factor, if each slice is padded to the two units."""
+    deep = sum(align_up(size, depth_unit) * count for size, count in depths.items())
+    return float(ceil_div(np.maximum(sides, 0), side_unit).sum(dtype=float)) * side_unit * deep
+
+
 def product_work(
     rows: Column, columns: Column, depths: dict[int, int], fractal_depth: int, widths: tuple[float, float]
 ) -> CubeWork:
@@ -67,10 +73,10 @@ def product_work(
     high, wide = (ceil_div(side, _FRACTAL_SIDE) * float(_FRACTAL_SIDE) for side in (rows, columns))
     depth = sum(size * count for size, count in depths.items())
     deep = sum(align_up(size, fractal_depth) * count for size, count in depths.items())
-    loaded = float(high.sum() * widths[0] + wide.sum() * widths[1]) * deep
+    left, right = (loaded_elements(side, _FRACTAL_SIDE, depths, fractal_depth) for side in (rows, columns))
     padded = float(high @ wide) * deep
     fill = float(rows.astype(float) @ columns) * depth / padded if padded else math.nan
-    return CubeWork(loaded, len(rows) * sum(depths.values()), fill)
+    return CubeWork(left * widths[0] + right * widths[1], len(rows) * sum(depths.values()), fill)
 
 
 def declared_double_buffering(buffers: Iterable[Buffer]) -> DoubleBuffering:

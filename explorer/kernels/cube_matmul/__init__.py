@@ -1,6 +1,7 @@
 """The Ascend C Matmul API, tiled by a TCubeTiling."""
 
 from explorer.basics.messages import Message
+from explorer.kernels.cube_matmul.choices import TUNABLE
 from explorer.kernels.cube_matmul.definition import CubeMatmul
 from explorer.kernels.cube_matmul.fields import Problem, Tiling
 from explorer.kernels.cube_matmul.formulas import MEANINGS
@@ -18,6 +19,7 @@ KERNEL = Kernel(
     tiling=Tiling,
     has_full_sizes=True,
     hardware_fields=("cubeCores", "vectorCores", "l1Size", "l0aSize", "l0bSize", "l0cSize"),
+    tunable=TUNABLE,
     work_unit=Message("elements of c"),
     columns=MEANINGS,
     runner=CubeMatmulRunner,

@@ -15,6 +15,7 @@ from explorer.core.accesses.blocks import Blocks
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.folding import FoldedLoop
 from explorer.core.accesses.log import AccessLog
+from explorer.core.accesses.pipeline import CubeWork, DoubleBuffering, loaded_elements, product_work, slice_depths
 from explorer.core.accesses.records import Records
 from explorer.core.accesses.sites import FormulaSite, records_of
 from explorer.core.checking.bounds import out_of_bounds
@@ -25,7 +26,7 @@ from explorer.cube.rules import tiling_findings
 from explorer.cube.tiler.host import completed_tiling, host_tiling
 from explorer.cube.tiling import SIZE_FIELDS, CubeTiling
 from explorer.hardware.chips import CHIPS
-from explorer.kernels.cube_matmul import accesses
+from explorer.kernels.cube_matmul import accesses, choices
 from explorer.kernels.cube_matmul.fields import Problem
 from explorer.kernels.cube_matmul.formulas import block_formulas
 from explorer.kernels.cube_matmul.schedule import deal_blocks
@@ -51,7 +52,7 @@ class CubeLog(AccessLog):
             )
             raise CaseError("figures", reason)
         fetches = [accesses.copy_sites(operand)[0] for operand in self.operands]
-        for slices in self.loop.stretches():
+        for slices in self.loop.stretches(only={name for site in fetches for name in site.uses()}):
             yield from _slice_records(fetches, self.buffers, slices)
         yield from (records for records in self.records if records.buffer.name in ("bias", "c"))
 
@@ -144,6 +145,22 @@ class CubeMatmul(FormulaDefinition[Problem, CubeTiling]):
     def used_records(self) -> list[Records]:
         """The records of the blocks, without the rows that an NZ copy reads only as padding."""
         return records_of(accesses.block_sites(self.operands, pads_rows=False), self.buffers, self.table)
+
+    def cube_work(self) -> CubeWork:
+        (a, b), width = self.operands, self.product.element_bytes
+        sides, depths = (self.table["mActual"], self.table["nActual"]), slice_depths(self.product.K, a.base_k)
+        work = product_work(*sides, depths, self.product.c0, (width, width))
+        loads = (
+            loaded_elements(side, one.side_unit, depths, one.k_unit) for side, one in zip(sides, (a, b), strict=True)
+        )
+        return work._replace(l0_bytes=width * sum(loads))
+
+    def double_buffering(self) -> DoubleBuffering:
+        in_l1 = all(operand.l1_copies > 1 or operand.is_copied_once for operand in self.operands)
+        return super().double_buffering()._replace(l1=in_l1)
+
+    def joint_changes(self) -> Iterator[dict[str, int]]:
+        return choices.joint_changes(self.product, self.tiling, self.problem.dim or self.usage.cores_available)
 
     def own_findings(self) -> Iterator[Finding]:
         return tiling_findings(self.product, self.tiling, self.hardware)
