@@ -58,6 +58,21 @@ KERNELS = {
         DataCopy(y, a, 64);
         """,
     ),
+    "gather, scatter and broadcast": (
+        1,
+        """
+        DataCopy(a, x, 64);
+        LocalTensor<uint32_t> offsets = in.AllocTensor<uint32_t>();
+        for (int i = 0; i < 16; ++i) offsets.SetValue(i, i * 7 % 24 * 4);
+        DataCopy(b, x, 64);
+        Gather(b[24], a, offsets, 0, 16);
+        Scatter(b, a[40], offsets, 0, 8);
+        Brcb(a, b[16], 1, {1, 8});
+        Add(b[48], a[16], b, 16);
+        DataCopy(y, b, 64);
+        in.FreeTensor(offsets);
+        """,
+    ),
     "cores meet, and add atomically": (
         2,
         """
@@ -88,6 +103,22 @@ def test_the_inputs_of_each_element_are_those_that_change_it(name):
         assert list(origin.inputs.get("source", [])) == list(np.flatnonzero(changes[:, index])), index
         assert origin.is_complete
         assert all(plan.definition.trace.place_at(step.position) == step.place for step in origin.steps)
+
+
+def test_a_selected_lane_leads_to_the_chosen_side_and_to_the_lanes_of_its_byte_of_the_mask():
+    body = """
+        DataCopy(a, x, 64);
+        DataCopy(b, x[64], 64);
+        LocalTensor<uint8_t> mask = in.AllocTensor<uint8_t>();
+        CompareScalar(mask, a, 20.0f, CMPMODE::LT, 64);
+        Select(a, mask, a, b, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64);
+        DataCopy(y, a, 64);
+        in.FreeTensor(mask);
+    """
+    plan = plan_of(kernel(body), elements=128)
+    run = plan.run({"source": np.arange(128, dtype=np.float32)})
+    assert list(plan.origin(run, "target", 19).inputs["source"]) == [*range(16, 24)]
+    assert list(plan.origin(run, "target", 20).inputs["source"]) == [*range(16, 24), 84]
 
 
 SCALED = kernel("""
