@@ -71,9 +71,9 @@ def show_layout(page: Any) -> None:
         )
         show_text(copy.call.text())
         for side in copy.buffers:
-            width = natural_width(copy, side)
-            window = page.zoom(side) or _touched_lines(copy, side, width)
-            page.chart(side, memory_figure(copy, side, width, window, _HEIGHT))
+            width, zoom = natural_width(copy, side), f"{side}-{position}"
+            window = page.zoom(zoom) or _touched_lines(copy, side, width)
+            page.chart(side, memory_figure(copy, side, width, window, _HEIGHT), zoom=zoom)
     st.caption(
         "Click a line with Nd2Nz, a 2D LoadData or Fixpipe to draw it. An element has the same colour in both pictures."
     )

@@ -161,12 +161,13 @@ class Sandbox:
         self.on_drain: Callable[[], bool] = lambda: False
         self.on_launch: Callable[[], bool] = lambda: True
         self._room_to_print = MAX_PRINTED_CHARACTERS
-        self._deadline = time.monotonic() + TRACE_SECONDS
         self._store = store = _closed_at_exit(wasmtime.Store(_engine()))
         store.set_limits(memory_size=SANDBOX_BYTES + extra_bytes)
         store.set_fuel(FUEL)
         with _setting_up:
             python, runtime = _python_functions(), _runtime()
+        # The first sandbox has built the runtime by now, which is not the user's time.
+        self._deadline = time.monotonic() + TRACE_SECONDS
         self._runtime = _exports(python.instantiate(store, runtime), store)
         try:
             linker = wasmtime.Linker(_engine())
