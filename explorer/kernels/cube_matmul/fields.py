@@ -71,7 +71,7 @@ class Problem(Section):
             reason = Message("is {given}; the Matmul API takes {types}", given=self.dtype, types=", ".join(_DTYPES))
             raise CaseError("problem.dtype", reason)
         is_int8 = self.dtype == "int8"
-        types = {
+        types: dict[str, Any] = {
             "outDtype": self._type("outDtype", ("int32",) if is_int8 else (self.dtype, *_FLOATS)),
             "biasDtype": self._type("biasDtype", ("int32",) if is_int8 else ("float32", "float16")),
         }

@@ -15,7 +15,7 @@ from explorer.views.assignment import block_map
 from explorer.views.grid import Window
 
 SHARE_BORDERS: dict[str, str] = {Message("share border"): "(batchIndex * mCnt + mCoreIndex) * nCnt + nCoreIndex"}
-_FETCHED, _REUSED, _WAITING = Message("fetched now"), Message("found in L1"), Message("in L1 for other blocks")
+_FETCHED, _REUSED, _WAITING = Message("fetched in this step"), Message("found in L1"), Message("in L1 for other blocks")
 _COLOURS = {_FETCHED: palette.WRITE, _REUSED: palette.READ, _WAITING: palette.FINE}
 _MOST_STEPS = 200
 _MOST_LINES = 64
@@ -59,7 +59,7 @@ def l1_contents(matmul: CubeMatmul, operand: Operand, row: int) -> Iterator[tupl
 def l1_map(matmul: CubeMatmul, operand: Operand, row: int) -> go.Figure:
     """A share's part of one operand, with its own side down and K across."""
     (start, stop), depth = share_span(matmul, operand, row), matmul.product.K
-    title = tr("{name} in L1", name=operand.name)
+    title = tr("The share's part of {name}", name=operand.name)
     axes = tr("{side}, in elements", side=operand.names.side), tr("K, in elements")
     figure = canvas.picture(Window(start, stop, 0, depth), axes, 300, title, zoom=False)
     figure.layout.plot_bgcolor = palette.EMPTY

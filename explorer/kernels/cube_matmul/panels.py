@@ -59,7 +59,7 @@ def _l1_policy(operand: Operand) -> Message:
     values = {"name": operand.name, "slices": operand.slices, "step_k": operand.names.step_k, "covered": operand.step_k}
     if operand.problem.template == "Norm":
         return Message(
-            "Norm copies {name} piece by piece. Pieces in one block: {slices}. Pieces that stay in L1: {cached} of "
+            "Norm copies single pieces of {name}. Pieces in one block: {slices}. Pieces that stay in L1: {cached} of "
             "{depth} = {room}.",
             name=operand.name,
             slices=operand.slices,
@@ -88,7 +88,7 @@ def show_l1(page: Page[CubeMatmul]) -> None:
             page.chart(f"l1-{operand.name}", l1_map(matmul, operand, selection.row))
             fetched = element_count(int(matmul.table[COLUMNS[operand.name].load][selection.row]))
             amounts = Message(
-                "It has {reserved} of L1. This block fetches {fetched}.",
+                "L1 reserves {reserved} for it. This block fetches {fetched}.",
                 reserved=byte_count(operand.l1_bytes),
                 fetched=fetched,
             )
