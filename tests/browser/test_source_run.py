@@ -1,8 +1,10 @@
 """The Run tab of Check my operator: from the user's own files to the line that reads the wrong elements."""
 
+import json
+
 import numpy as np
 
-from tests.browser.test_source_page import drop_zip, row
+from tests.browser.test_source_page import row
 
 KERNEL = """#include "kernel_operator.h"
 using namespace AscendC;
@@ -25,6 +27,16 @@ extern "C" __global__ __aicore__ void triple(GM_ADDR x, GM_ADDR y) {
 """
 
 
+def open_case(visitor):
+    tensor = {"shape": [8, 16], "dtype": "float32"}
+    problem = {"files": {"triple.cpp": KERNEL}, "tensors": {"x": tensor, "y": tensor}}
+    case = {"version": 1, "kernel": "source", "problem": problem, "tiling": {"blockDim": 1}}
+    file = {"name": "case.json", "mimeType": "application/json", "buffer": json.dumps(case).encode()}
+    field = visitor.page.get_by_test_id("stFileUploader").filter(has_text="Open a case file")
+    with visitor.rerun():
+        field.locator("input[type=file]").set_input_files(file)
+
+
 def upload(visitor, key, name, array):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": array.tobytes()}
     with visitor.rerun():
@@ -39,9 +51,7 @@ def press(visitor, key):
 def test_a_wrong_value_leads_to_its_line_and_its_input(visitor):
     x = np.arange(128, dtype=np.float32)
     visitor.open("source")
-    drop_zip(visitor, {"triple.cpp": KERNEL})
-    visitor.type("x", "8x16")
-    visitor.type("y", "8x16")
+    open_case(visitor)
     visitor.tab("Run")
     visitor.page.get_by_text("Your own inputs").click()
     upload(visitor, "source-input-x", "input_x.bin", x)

@@ -152,12 +152,12 @@ def show_operands(page: Any, run: SourceRun) -> None:
 
 
 def _describe(operand: SeenOperand) -> Message:
-    values = {"name": operand.buffer, "count": element_count(operand.count), "dtype": operand.dtype}
+    values = {"name": operand.buffer, "count": element_count(operand.size), "dtype": operand.dtype}
     if operand.is_written:
         whole = Message("It writes {count} of {name}, as {dtype}.", **values)
     else:
         whole = Message("It reads {count} of {name}, as {dtype}.", **values)
-    if len(operand.offsets) == operand.count:
+    if len(operand.offsets) == operand.size:
         return whole
     return Message("{operand} The first {count:,} are listed.", operand=whole, count=len(operand.offsets))
 

@@ -22,12 +22,12 @@ class Contents(NamedTuple):
 
 
 class SeenOperand(NamedTuple):
-    """The first elements of an operand that has `count`. `offsets` count elements from the start of its buffer."""
+    """The first elements of an operand that has `size`. `offsets` count elements from the start of its buffer."""
 
     buffer: str
     is_written: bool
     dtype: str
-    count: int
+    size: int
     offsets: Column
     before: Contents
     after: Contents
@@ -41,7 +41,8 @@ def _seen(journal: Journal, number: int) -> SeenOperand:
 
     def contents(values: str, states: str) -> Contents:
         data = seen[values][: -(-len(starts) * bits // 8)].astype(np.uint8)
-        undefined = np.repeat(seen[states] > 0, 8)[: len(starts) * bits].reshape(-1, bits).any(axis=1)
+        by_bit = np.repeat(seen[states] > 0, 8)[: len(starts) * bits]
+        undefined = np.asarray(by_bit.reshape(-1, bits).any(axis=1))
         if name == "bit":
             return Contents(np.unpackbits(data, bitorder="little"), undefined)
         return Contents(from_raw(data.tobytes(), DTYPES[name], "operand"), undefined)
