@@ -1,5 +1,6 @@
 """Which tiling beats which. Figures are compared as they are displayed, so a difference that does not show is a tie."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,6 +13,19 @@ RANKED = [name for name, metric in METRICS.items() if metric.better]
 # Without two copies in these stages, loads and arithmetic take turns, and no other count makes up for that.
 # L0C is ranked like any other figure, since a second copy there halves the largest block.
 _LOADING_STAGES = [RANKED.index(name) for name in ("doubleL1", "doubleL0", "doubleUB")]
+# How much a ratio in each figure steers a search, and orders tilings that do not beat each other.
+# The weights predict no time.
+_WEIGHTS = {
+    "balance": 4,
+    "mmadFill": 4,
+    "traffic": 1,
+    "hbmBytes": 1,
+    "l0Bytes": 1,
+    "copies": 0.1,
+    "burst": 0.1,
+    "mmads": 0.1,
+}
+_STAGE_WEIGHTS = {"doubleL1": 1, "doubleL0": 1, "doubleUB": 1, "doubleL0C": 0.05}
 
 
 def merits(figures: Figures) -> Array:
@@ -26,6 +40,17 @@ def gains(figures: Figures, other: Figures) -> list[str]:
 
 def gives_up_double_buffering(figures: Figures, other: Figures) -> bool:
     return bool((merits(figures) < merits(other))[_LOADING_STAGES].any())
+
+
+def lead(figures: Figures, other: Figures) -> float:
+    """Above 0 if the first figures look better on the whole."""
+    total = other["padding"] - figures["padding"]
+    for name, weight in _WEIGHTS.items():
+        own, theirs = (METRICS[name].rounded(side[name]) for side in (figures, other))
+        if own > 0 and theirs > 0:
+            total += weight * METRICS[name].better * math.log(own / theirs)
+    stages = (weight * (figures[name] - other[name]) for name, weight in _STAGE_WEIGHTS.items())
+    return total + sum(part for part in stages if not math.isnan(part))
 
 
 def unbeaten(tilings: Sequence[Figures]) -> Mask:

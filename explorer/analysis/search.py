@@ -1,6 +1,5 @@
 """A search over all of a kernel's tiling fields for legal tilings with better counts than the host's."""
 
-import math
 import random
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ import pandas as pd
 
 from explorer.analysis.compare import tensors_of
 from explorer.analysis.metrics import METRICS, figures_of
-from explorer.analysis.ranking import Figures, gains, gives_up_double_buffering, merits, unbeaten
+from explorer.analysis.ranking import Figures, gains, gives_up_double_buffering, lead, merits, unbeaten
 from explorer.analysis.sweep import MAX_SWEPT_BLOCKS, is_tiling
 from explorer.analysis.variables import Variable, variables_of, with_values
 from explorer.basics.arith import align_up, ceil_div
@@ -23,18 +22,6 @@ from explorer.planning.registry import plan
 
 DEFAULT_TRIALS, MAX_TRIALS = 400, 10_000
 DEFAULT_COUNT = 5
-# How much a ratio in each figure steers the search and orders its results. They predict no time.
-_WEIGHTS = {
-    "balance": 4,
-    "mmadFill": 4,
-    "traffic": 1,
-    "hbmBytes": 1,
-    "l0Bytes": 1,
-    "copies": 0.1,
-    "burst": 0.1,
-    "mmads": 0.1,
-}
-_STAGE_WEIGHTS = {"doubleL1": 1, "doubleL0": 1, "doubleUB": 1, "doubleL0C": 0.05}
 _PARENTS = 6
 _JOINT_SHARE = 0.7
 _PROPOSALS_PER_TRIAL = 20
@@ -87,17 +74,6 @@ def _within(given: object, most: int, field: str) -> int:
     return number
 
 
-def _lead(figures: Figures, other: Figures) -> float:
-    """Above 0 if the first figures look better on the whole."""
-    lead = other["padding"] - figures["padding"]
-    for name, weight in _WEIGHTS.items():
-        own, theirs = (METRICS[name].rounded(side[name]) for side in (figures, other))
-        if own > 0 and theirs > 0:
-            lead += weight * METRICS[name].better * math.log(own / theirs)
-    stages = (weight * (figures[name] - other[name]) for name, weight in _STAGE_WEIGHTS.items())
-    return lead + sum(part for part in stages if not math.isnan(part))
-
-
 def _neighbours(value: int, unit: int) -> list[int]:
     """One unit up and down, and some larger jumps. Only a field that counts in ones can be 0."""
     jumps = [align_up(ceil_div(value * eighths, 8), unit) for eighths in (2, 4, 6, 12, 16, 32)]
@@ -148,7 +124,7 @@ class _Search:
         ahead = [
             trial
             for trial in self.legal
-            if not self.host_is_legal or (gains(trial.figures, host) and _lead(trial.figures, host) > 0)
+            if not self.host_is_legal or (gains(trial.figures, host) and lead(trial.figures, host) > 0)
         ]
         front = unbeaten([trial.figures for trial in ahead])
         kept = [trial for trial, stays in zip(ahead, front, strict=True) if stays]
@@ -214,7 +190,7 @@ class _Search:
             self.tried[key] = trial
             if trial and not any(_same_figures(trial, known) for known in self.legal):
                 self.legal.append(trial)
-                self.legal.sort(key=lambda one: -_lead(one.figures, self.host.figures))
+                self.legal.sort(key=lambda one: -lead(one.figures, self.host.figures))
             if self.progress:
                 self.progress(len(self.tried) / self.trials)
         return self.tried.get(key)

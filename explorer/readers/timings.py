@@ -47,7 +47,7 @@ def read_timings(data: bytes) -> tuple[list[TimedLaunch], Unread]:
         elif not (duration := _number(written)):
             unread.add(_NO_TIME, line, written or header.separator.join(row.values()))
         elif not (inputs := list(operands_in(row, "input").values())):
-            unread.add(_NO_SHAPES, line, operator)
+            unread.add(_NO_SHAPES, line, operator or header.separator.join(row.values()))
         else:
             start = _number(row.get("taskstarttimeus") or row.get("starttimeus", ""))
             outputs = list(operands_in(row, "output").values())

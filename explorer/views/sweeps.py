@@ -28,7 +28,7 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
     x, across = pd.factorize(sweep[fields[0]], sort=True)
     y, down = pd.factorize(sweep[fields[1]], sort=True) if len(fields) > 1 else (0 * x, pd.Index([""]))
     legal = (sweep["status"] == LEGAL).to_numpy()
-    values = sweep[figure].to_numpy(float)
+    values = sweep[figure].map(metric.rounded).to_numpy(float)
     letters = max(_RULE_BUDGET // len(sweep), 60)
     hovers = [
         "<br>".join(map(html.escape, [", ".join(f"{field} = {row[field]}" for field in fields), *lines]))

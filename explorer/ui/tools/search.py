@@ -49,7 +49,7 @@ def _show_found(page: Page[Any], found: pd.DataFrame, inputs: object) -> None:
             st.text(tr("Gains: {changes}", changes=row["gains"]) if row["gains"] else tr("Gains nothing."))
             st.text(tr("Loses: {changes}", changes=row["losses"]) if row["losses"] else tr("Loses nothing."))
     rows = ask_for_times(page, found, inputs, lambda: found["case"][found["legal"]].to_dict())
-    names = [listed(tiling) or host for tiling in rows["tiling"]]
+    names = [host, *map(str, range(1, len(rows)))]
     show_figures(
         rows.drop(columns=["host", "legal", "gains", "losses", "case"]).assign(tiling=names), "found", open_row
     )

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from explorer.analysis.metrics import METRICS
+from explorer.analysis.ranking import RANKED, lead
 from explorer.analysis.shapes import parse_shapes
 from explorer.analysis.sweep import LEGAL, as_csv, case_of, column_name, host_choice, legal_cases, sweep, swept_fields
 from explorer.analysis.variables import Variable, variables_of, with_values
@@ -189,10 +190,17 @@ def _open_cell(plan: Plan[Any], cells: pd.DataFrame, numbers: list[int]) -> None
 
 def _show_map(page: Page[Any], plan: Plan[Any], variables: list[Variable], cells: pd.DataFrame) -> None:
     titles = {name: metric.title for name, metric in METRICS.items()}
+    legal = cells[cells["status"] == LEGAL]
+    telling = next((name for name in RANKED if legal[name].map(METRICS[name].rounded).nunique() > 1), "")
     menu, meaning = st.columns([2, 5], vertical_alignment="bottom")
     with menu:
         figure = page.choice(
-            "Figure", "figure", titles, "Counted from each plan. None is a device time.", former=_RELEASED_FIGURES
+            "Figure",
+            "figure",
+            titles,
+            "Counted from each plan. None is a device time.",
+            default=telling,
+            former=_RELEASED_FIGURES,
         )
     hint = Message("Point at a crossed cell for its rule; click a cell to open its case.")
     meaning.caption(sentences(METRICS[figure].meaning, hint).render())
@@ -218,9 +226,12 @@ def _show_tables(page: Page[Any], plan: Plan[Any], cells: pd.DataFrame, inputs: 
         st.subheader("Tilings that no other beats", anchor=False)
         st.caption(
             "No legal cell is better in one figure without being worse in another. A difference that does not show "
-            "is a tie, and a cell that gives up double buffering of its loads is beaten."
+            "is a tie, and a cell that gives up double buffering of its loads is beaten. The most promising come first."
         )
-        show_figures(cells[cells["unbeaten"]].drop(columns=["status", "rule", "unbeaten"]), "unbeaten", open_cell)
+        best: dict[Any, Any] = cells[cells["unbeaten"]].to_dict("index")
+        first = next(iter(best.values()))
+        order = sorted(best, key=lambda label: -lead(best[label], first))
+        show_figures(cells.loc[order].drop(columns=["status", "rule", "unbeaten"]), "unbeaten", open_cell)
     timed = ask_for_times(page, cells, inputs, lambda: legal_cases(plan, cells))
     if legal.any():
         with st.expander("All legal cells", expanded=timed is not cells or not cells["unbeaten"].any()):
