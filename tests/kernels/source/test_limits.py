@@ -128,4 +128,4 @@ def test_a_path_that_two_uploads_fill_differently_is_named():
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("kernel.cpp", "// old")
     with pytest.raises(explorer.CaseError, match=r"kernel\.cpp.* twice"):
-        source_files({"kernel.cpp": b"// new", "operator.zip": packed.getvalue()})
+        reading.source_files({"kernel.cpp": b"// new", "operator.zip": packed.getvalue()})
