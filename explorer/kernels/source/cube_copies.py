@@ -13,8 +13,8 @@ from explorer.instructions.call import Call
 from explorer.instructions.elements import MAX_TRACED, Trace, trace_of
 from explorer.instructions.parameters import parameters_of
 from explorer.kernels.source.abi import READ, SPACES, TYPES
+from explorer.kernels.source.cores import Cores
 from explorer.kernels.source.definition import TracedOperator
-from explorer.kernels.source.tracing.cores import Cores
 
 _CALLS = ("DataCopy", "LoadData", "Fixpipe")
 _CUBE_SPACES = [SPACES.index(name) for name in ("L1", "L0A", "L0B", "L0C")]

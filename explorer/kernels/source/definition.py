@@ -11,14 +11,14 @@ from explorer.core.accesses.usage import Usage, usage_of
 from explorer.core.findings import Finding
 from explorer.hardware.chips import CHIPS, Hardware
 from explorer.kernels.source.building.project import Project
+from explorer.kernels.source.building.sandbox import Frame
 from explorer.kernels.source.checking.findings import Placed, find_all
+from explorer.kernels.source.cores import call_stack, trace_launch
 from explorer.kernels.source.decoding import decode_tiling
 from explorer.kernels.source.fields import Problem
 from explorer.kernels.source.launch import plan_launch
 from explorer.kernels.source.log import SourceLog, build_log
 from explorer.kernels.source.operator import Operator
-from explorer.kernels.source.tracing.cores import call_stack, trace_launch
-from explorer.kernels.source.tracing.sandbox import Frame
 from explorer.kernels.source.variables import variable_sections
 from explorer.planning.definition import Definition, ParsedCase
 from explorer.planning.device_tiling import DeviceTiling

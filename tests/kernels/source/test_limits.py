@@ -6,9 +6,8 @@ import zipfile
 import pytest
 
 import explorer
-from explorer.kernels.source import reading
-from explorer.kernels.source.building import toolchain
-from explorer.kernels.source.tracing import cores, sandbox
+from explorer.kernels.source import cores, reading
+from explorer.kernels.source.building import sandbox, toolchain
 from tests.kernels.source.small_kernel import FILE, marked_line, plan_of, text_of
 
 PRIVATE = "words_of_another_user"

@@ -55,3 +55,10 @@ def test_a_tensor_that_is_read_and_then_written_is_an_input_too():
         {"source": X}
     )
     assert run.ok and run.outputs["source"].tolist() == (2 * X).tolist()
+
+
+def test_an_atomic_add_needs_a_start_in_its_output():
+    plan = plan_of(text_of(f"{load(size=32)} SetAtomicAdd<float>(); DataCopy(y, a, 8); SetAtomicNone();"), elements=8)
+    assert not plan.run({"source": X}).ok
+    run = plan.run({"source": X, "target": np.ones(8, np.float32)})
+    assert run.ok and run.outputs["target"].tolist() == (X + 1).tolist()

@@ -14,9 +14,9 @@ from explorer.kernels.source.abi import TYPE_OF_CODE
 from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError, user_path
 from explorer.kernels.source.building.entries import Defines, define_lines
 from explorer.kernels.source.building.project import Files, Project
+from explorer.kernels.source.building.sandbox import Sandbox, translate
 from explorer.kernels.source.building.structs import Layouts
 from explorer.kernels.source.building.toolchain import GENERATED_ROOT, Compiled, workshop
-from explorer.kernels.source.tracing.sandbox import Sandbox, translate
 
 if TYPE_CHECKING:
     import wasmtime

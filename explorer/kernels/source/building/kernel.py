@@ -14,9 +14,9 @@ from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError
 from explorer.kernels.source.building.entries import Defines, Entry, define_lines
 from explorer.kernels.source.building.project import Files, without_comments
 from explorer.kernels.source.building.raw_pointers import with_traced_pointers
+from explorer.kernels.source.building.sandbox import Sandbox, translate
 from explorer.kernels.source.building.structs import Layouts, Struct
 from explorer.kernels.source.building.toolchain import GENERATED_ROOT, workshop
-from explorer.kernels.source.tracing.sandbox import Sandbox, translate
 
 if TYPE_CHECKING:
     import wasmtime

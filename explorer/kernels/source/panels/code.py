@@ -11,10 +11,10 @@ from explorer.basics.arith import Column
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Plural, tr
 from explorer.kernels.source.building.diagnostics import SourceError
+from explorer.kernels.source.building.sandbox import Frame
 from explorer.kernels.source.listing import access_table
 from explorer.kernels.source.panels.component import show_component
 from explorer.kernels.source.panels.linking import Focus, SourcePage, files_of, linked_number
-from explorer.kernels.source.tracing.sandbox import Frame
 from explorer.kernels.source.tracing.trace import Trace
 from explorer.ui.results import keep_result, result_for
 from explorer.ui.state import PageState

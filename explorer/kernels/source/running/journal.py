@@ -10,11 +10,11 @@ from explorer.basics.messages import Message
 from explorer.core.running.machine import Progress
 from explorer.core.running.result import Tensors
 from explorer.kernels.source.abi import GM
+from explorer.kernels.source.building.sandbox import Sandbox
 from explorer.kernels.source.limits import MAX_COPIED_BYTES, MAX_JOURNAL_PIECES, MAX_WATCHED_BYTES
 from explorer.kernels.source.naming import pool_names
 from explorer.kernels.source.running.runner import SourceRunner
 from explorer.kernels.source.running.schedule import run_cores
-from explorer.kernels.source.tracing.sandbox import Sandbox
 from explorer.kernels.source.tracing.trace import Place, Tables, Trace
 
 LANEWISE, FOLD, WHOLE, CUSTOM, BYTEWISE, PADDING, LOAD = range(7)

@@ -16,11 +16,11 @@ from explorer.basics.messages import Message, Plural
 from explorer.core.running.machine import Progress
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.source.abi import ACCUMULATE, GM, READ, SPACES, TYPES
+from explorer.kernels.source.building.sandbox import Sandbox
 from explorer.kernels.source.limits import MAX_FOLLOWED_BYTES, MAX_FOLLOWED_INSTRUCTIONS
 from explorer.kernels.source.running.journal import BYTEWISE, CUSTOM, FOLD, LANEWISE, LOAD, PADDING, Journal
 from explorer.kernels.source.running.probing import ProbeBudgetError, Prober
 from explorer.kernels.source.running.runner import SourceRunner
-from explorer.kernels.source.tracing.sandbox import Sandbox
 from explorer.kernels.source.tracing.trace import Place
 
 # A scalar argument is sought among so many of the core's latest scalar loads.

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.basics.arith import Array, Column
+from explorer.kernels.source.building.sandbox import Sandbox
 from explorer.kernels.source.limits import MAX_PROBED_BYTES
-from explorer.kernels.source.tracing.sandbox import Sandbox
 
 # The states of cpp/runtime/storage.h that have no meaning of their own.
 _FIRST_MARK, _MARKS = 5, 250

@@ -16,11 +16,11 @@ from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.source.abi import ACCUMULATE, READ
 from explorer.kernels.source.building.diagnostics import SourceError
 from explorer.kernels.source.checking.events import fault_of
+from explorer.kernels.source.cores import Cores, run_bytes
 from explorer.kernels.source.definition import TracedOperator
 from explorer.kernels.source.launch import GmBuffer
 from explorer.kernels.source.running.result import SourceRun
 from explorer.kernels.source.running.schedule import Ending, run_cores
-from explorer.kernels.source.tracing.cores import Cores, run_bytes
 from explorer.kernels.source.tracing.trace import Report, Tables
 from explorer.planning.runner import Runner
 
@@ -93,7 +93,7 @@ class SourceRunner(Runner[TracedOperator]):
         return tensor.random(rng)
 
     def complete_inputs(self, given: Mapping[str, Any], seed: int, notes: list[Message]) -> Tensors:
-        """A tensor with `values` in the case has those, unless it is given."""
+        """A tensor with `values` in the case has those, unless it is given. An output may be given its start."""
         tensors, buffers = self.input_tensors(), self.definition.launch.buffers
         stated = {
             buffer.name: self.seeded_input(buffer.name, tensors[buffer.name], np.random.default_rng(seed))
@@ -101,7 +101,13 @@ class SourceRunner(Runner[TracedOperator]):
             if buffer.contents is not None and buffer.name in tensors and buffer.name not in given
         }
         notes += [Message("{name} has the values that the case gives.", name=name) for name in stated]
-        return super().complete_inputs({**stated, **given}, seed, notes)
+        starts = {
+            declared.name: tensor.accept(declared.name, given[declared.name], notes)
+            for _, declared, tensor in self._tensors("output")
+            if declared.name in given and declared.name not in tensors
+        }
+        inputs = {name: array for name, array in given.items() if name not in starts}
+        return super().complete_inputs(stated | inputs, seed, notes) | starts
 
     def tolerance(self, output: str, inputs: Tensors | None = None) -> Tolerance:
         """For a golden file. A kernel that only copies must match bit for bit."""
@@ -117,7 +123,8 @@ class SourceRunner(Runner[TracedOperator]):
 
     def start(self, inputs: Tensors) -> Cores:
         """A sandbox that holds these inputs, before its first core runs."""
-        launch, tensors = self.definition.launch, self.input_tensors()
+        launch = self.definition.launch
+        tensors = {declared.name: tensor for _, declared, tensor in self._tensors("input", "output")}
         if not launch.kernel:
             reason = launch.refusal.message if launch.refusal else None
             raise CaseError("problem", sentences(Message("cannot run, because the host function refuses it."), reason))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from explorer.core.running.machine import Progress
-from explorer.kernels.source.tracing.cores import Cores
-from explorer.kernels.source.tracing.sandbox import Halt
+from explorer.kernels.source.building.sandbox import Halt
+from explorer.kernels.source.cores import Cores
 
 
 @dataclass

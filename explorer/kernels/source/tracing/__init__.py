@@ -1,1 +1,1 @@
-"""Running an operator's modules in the sandbox, and what that records."""
+"""What a call into the sandbox leaves behind: the host function's tiling, and the records of the cores."""

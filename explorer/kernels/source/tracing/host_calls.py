@@ -17,10 +17,10 @@ from explorer.hardware.chips import Hardware
 from explorer.kernels.source.abi import GRAPH_TYPES, TYPE_OF_CODE
 from explorer.kernels.source.building.diagnostics import user_path
 from explorer.kernels.source.building.host import DeclaredAttribute, Host
+from explorer.kernels.source.building.sandbox import Halt, Sandbox
 from explorer.kernels.source.building.structs import Struct
 from explorer.kernels.source.limits import MAX_TENSORS
 from explorer.kernels.source.tensors import Operand
-from explorer.kernels.source.tracing.sandbox import Halt, Sandbox
 from explorer.kernels.source.tracing.trace import Report, Tables
 
 _UNDEFINED_TYPE = 28

@@ -20,7 +20,7 @@ from explorer.kernels.source.abi import (
     WAIT,
 )
 from explorer.kernels.source.building.diagnostics import user_path
-from explorer.kernels.source.tracing.sandbox import Halt, Sandbox
+from explorer.kernels.source.building.sandbox import Halt, Sandbox
 
 
 def _row(names: str) -> np.dtype:

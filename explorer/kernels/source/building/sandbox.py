@@ -19,9 +19,9 @@ from explorer.basics.messages import Message
 from explorer.kernels.source.abi import RUNTIME_CALLS
 from explorer.kernels.source.building import cube_tiler
 from explorer.kernels.source.building.diagnostics import SourceError, user_path
+from explorer.kernels.source.building.printing import format_text
 from explorer.kernels.source.building.toolchain import runtime_module
 from explorer.kernels.source.limits import FUEL, MAX_PRINTED_CHARACTERS, SANDBOX_BYTES, TRACE_SECONDS
-from explorer.kernels.source.tracing.printing import format_text
 
 if TYPE_CHECKING:
     import wasmtime

@@ -8,9 +8,9 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column
 from explorer.kernels.source.building.kernel import BuiltKernel
+from explorer.kernels.source.building.sandbox import Frame, Halt, Sandbox
 from explorer.kernels.source.launch import GmBuffer, Launch
 from explorer.kernels.source.limits import MAX_GM_RECORDS, MAX_RECORDS
-from explorer.kernels.source.tracing.sandbox import Frame, Halt, Sandbox
 from explorer.kernels.source.tracing.trace import Tables, Trace
 
 _RETRACED_CORES = 4
