@@ -100,7 +100,8 @@ constexpr uint64_t DecodeKey(const TemplateParameter (&parameters)[COUNT], uint6
 
 }  // namespace tx
 
-#define ASCENDC_TPL_UINT_DECL(name, width, ...) ::tx::TemplateParameter{width, __VA_ARGS__}
+#define ASCENDC_TPL_UINT_DECL(name, width, ...) \
+    ::tx::TemplateParameter { width, __VA_ARGS__ }
 #define ASCENDC_TPL_BOOL_DECL(...) ::tx::TemplateParameter(1)
 #define ASCENDC_TPL_DTYPE_DECL(...) ::tx::TemplateParameter(8)
 #define ASCENDC_TPL_DATATYPE_DECL(...) ::tx::TemplateParameter(8)
