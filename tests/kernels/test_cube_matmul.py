@@ -98,6 +98,12 @@ def test_the_picture_of_l1_fits_l1_and_shows_what_is_fetched(seed):
             assert len(held) <= operand.copy_pieces * operand.l1_copies
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_a_run_block_by_block_gives_the_product_too(seed):
+    plan = explorer.plan(random_plan(seed).clean_case | {"formulas": {"offsetBias": "nOffset + 0"}})
+    assert plan.definition.formulas.replaced and plan.run().ok
+
+
 def test_a_wrong_offset_inside_the_buffer_is_found_by_check_and_run():
     plan = explorer.plan(presets("cube_matmul")["forgot-transpose"].case)
     assert [(finding.kind, finding.field) for finding in errors(plan)] == [("differs", "offsetB")]

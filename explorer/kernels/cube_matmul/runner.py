@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
-from explorer.basics.arith import Array, align_up
+from explorer.basics.arith import Array, Column, align_up
 from explorer.core.running.machine import Machine
 from explorer.core.running.memory import Memory
 from explorer.core.running.result import SMALLEST_HALF_STEP, Tensors, Tolerance, finite_magnitudes
@@ -32,11 +33,22 @@ class _Factors:
         column = COLUMNS[operand.name]
         names = column.block, column.actual, column.kept, column.fetched
         self.blocks = np.maximum([matmul.table[name] for name in names], 0).T.tolist()
+        self.starts = matmul.table[column.start].tolist()
+        self.opens_share = (matmul.table["mBlock"] == 0) & (matmul.table["nBlock"] == 0)
         self.held: dict[int, Array] = {}
 
-    def of_block(self, row: int) -> Array:
+    def of_blocks(self, rows: list[int]) -> tuple[Array, list[slice]]:
+        """The factors of several blocks as one matrix, and each block's place in it."""
+        factors = {self.starts[row]: self._of_block(row) for row in rows}
+        ends = accumulate(map(len, factors.values()))
+        places = {start: slice(end - len(factors[start]), end) for start, end in zip(factors, ends, strict=True)}
+        return np.concatenate(list(factors.values())), [places[self.starts[row]] for row in rows]
+
+    def _of_block(self, row: int) -> Array:
         index, actual, kept, fetched = self.blocks[row]
         depth, base = self.operand.problem.K, self.operand.base
+        if self.opens_share[row]:
+            self.held = {}
         if kept < depth:
             new = self._fetch(row, fetched, kept)
             if kept:
@@ -89,7 +101,7 @@ class CubeMatmulRunner(ReferenceRunner[CubeMatmul]):
     def memory_bytes(self) -> int:
         """The inputs and the result as they are, widened for the run, and in float64 for the reference."""
         buffers = self.definition.buffers
-        return super().memory_bytes() + 8 * (buffers["a"].size + buffers["b"].size) + 16 * buffers["c"].size
+        return super().memory_bytes() + 16 * (buffers["a"].size + buffers["b"].size) + 16 * buffers["c"].size
 
     def execute(self, inputs: Tensors, machine: Machine) -> Tensors:
         matmul, product = self.definition, self.definition.product
@@ -100,15 +112,27 @@ class CubeMatmulRunner(ReferenceRunner[CubeMatmul]):
             machine.memories[name] = Memory(replace(matmul.buffers[name], dtype_name=wide), tensor.astype(wide, "C"))
         machine.follow(matmul.used_records)
         a, b = (_Factors(operand, matmul, machine) for operand in matmul.operands)
-        starts_share = (matmul.table["mBlock"] == 0) & (matmul.table["nBlock"] == 0)
-        for row in machine.each(matmul.table.rows):
-            if starts_share[row]:
-                a.held, b.held = {}, {}
-            sums = a.of_block(row) @ b.of_block(row).T
-            if product.hasBias:
-                sums += machine.read("bias", row)
-            machine.write("c", row, _wrapped(sums) if product.is_int8 else sums)
+        parts = self._multiplied_together()
+        for part in machine.each(len(parts)):
+            rows = parts[part].tolist()
+            (left, heights), (right, widths) = a.of_blocks(rows), b.of_blocks(rows)
+            products = left @ right.T
+            for row, down, across in zip(rows, heights, widths, strict=True):
+                sums = products[down, across]
+                if product.hasBias:
+                    sums += machine.read("bias", row)
+                machine.write("c", row, _wrapped(sums) if product.is_int8 else sums)
         return {"c": machine.memory("c").tensor}
+
+    def _multiplied_together(self) -> list[Column]:
+        """The rows of `blocks` in groups, since one large product is much faster than many small ones.
+
+        With the built-in formulas, all blocks of a batch in one row of c have the same a, and likewise for b.
+        """
+        table = self.definition.table
+        if self.definition.formulas.replaced:
+            return list(table.positions[:, None])
+        return np.split(np.argsort(table["batchIndex"], kind="stable"), self.definition.product.batch)
 
     def compute_reference(self, inputs: Tensors) -> Tensors:
         a, b = (matrix.astype(np.float64) for matrix in self._oriented(inputs))
