@@ -45,7 +45,7 @@ def show_sidebar(
             form.section(("problem",), kernel.problem, plan.tiling if plan else {})
         if kernel.tiling.model_fields:
             if kernel.has_host_tiler:
-                hint = tr("Grey is the host tiler's choice. Type to override it; the rest follows.")
+                hint = tr("Grey is the host tiler's choice. Type to override it, and see which grey values follow.")
                 reset = tr("Back to the host tiler's choice")
             else:
                 hint, reset = (
