@@ -17,7 +17,7 @@ from explorer.kernels.matmul.program import Access, Instruction
 
 MAX_INSTRUCTION_ELEMENTS = 2**24
 # Operands wait until this much of K has gathered: one deep product is far quicker than many shallow ones.
-BATCH_DEPTH = 512
+BATCH_DEPTH = 2048
 _REMEMBERED = 4096
 
 
