@@ -22,6 +22,8 @@ from explorer.readers.logs.reading import read_data
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 TEXTS = {path.name: path.read_text() for path in sorted(SAMPLES.iterdir()) if path.suffix in (".log", ".txt", ".csv")}
+# That table is for the sweep, and has no operator that the log reader knows.
+del TEXTS["op_summary_matmul.csv"]
 LOGS = [name for name in TEXTS if name.endswith(".log")]
 UPDATE, FAULT = TEXTS["plog_attention_update.log"], TEXTS["aicore_error_slice.log"]
 

@@ -71,7 +71,7 @@ def _kept(paths: Iterable[str]) -> dict[str, str]:
 
 
 def _text(data: bytes) -> str:
-    return decode_text(data).replace("\r\n", "\n")
+    return re.sub("\r\n?", "\n", decode_text(data))
 
 
 def _unzipped(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:

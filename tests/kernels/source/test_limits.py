@@ -128,3 +128,8 @@ def test_a_path_that_two_uploads_fill_differently_is_named():
         archive.writestr("kernel.cpp", "// old")
     with pytest.raises(explorer.CaseError, match=r"kernel\.cpp.* twice"):
         reading.source_files({"kernel.cpp": b"// new", "operator.zip": packed.getvalue()})
+
+
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
+def test_line_ends_change_nothing(line_end):
+    assert reading.source_files({"a.cpp": line_end.join([b"// one", b"int two;"])}) == {"a.cpp": "// one\nint two;"}

@@ -153,7 +153,9 @@ def _launch(sandbox: Sandbox, entry: Entry) -> None:
     if not entry.has_main:
         return sandbox.require("tx_select")
     sandbox.on_launch = lambda: sandbox.answered("entry")[-1][0] == entry.name
-    main = next(filter(sandbox.has, _MAINS), _MAINS[0])
+    main = next(filter(sandbox.has, _MAINS), None)
+    if not main:
+        raise SourceError(Message("main() must be `int main()` or `int main(int, char**)`"), entry.file, entry.line)
     halt = sandbox.call(
         main, *((1, sandbox.put(sandbox.put(b"main").to_bytes(16, "little"))) if main == _MAINS[0] else ())
     )
