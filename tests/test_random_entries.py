@@ -80,6 +80,13 @@ class Visitor:
     def entries(self):
         return {field.key: field.value.strip() for field in self.app.sidebar.text_input}
 
+    def offered_back(self):
+        """A preset's overrides go when its shape changes. The page says so, and has a button to restore them."""
+        states = (
+            self.app.session_state[key] for name in NAMES if (key := f"page-state-{name}") in self.app.session_state
+        )
+        return {"-".join([state.kernel, *override.path]) for state in states for override in state.dropped}
+
     def enter(self, widget, **value):
         before = self.entries()
         self.history.append((widget.key or widget.label, value))
@@ -89,7 +96,7 @@ class Visitor:
                 before[widget.key] = value["string_value"].strip()
             after = self.entries()
             lost = {key: (text, after.get(key)) for key, text in before.items() if text and after.get(key) != text}
-            assert not lost, (lost, self.history[-3:])
+            assert lost.keys() <= self.offered_back(), (lost, self.history[-3:])
 
     def use_a_widget(self):
         area = self.rng.choice([self.app.main, self.app.main, self.app.sidebar])
