@@ -69,7 +69,7 @@ def test_refusals_name_the_field(change, field, message):
     [
         (b'{"kernel":\n "slice",}', "line 2"),
         (b"[" * 100_000, "nested too deeply"),
-        (b"\xff\x00\x01", "not JSON"),
+        (b"\xff\x00\x01", "not valid JSON"),
         (b"[]", "expected an object"),
         (b'{"kernel": "a", "kernel": "b"}', "twice"),
         (b" " * (5 * 2**20), "limit"),
