@@ -1,10 +1,14 @@
 import pytest
 
+import explorer
+from explorer.core.cases.presets import presets
 from tests.browser.driver import Visitor, chromium, server
 
 
 @pytest.fixture(scope="session")
 def address():
+    # The first use of the compiler builds our headers, which can take longer than a page may.
+    explorer.plan(next(iter(presets("source").values())).case)
     with server() as served:
         yield served
 
