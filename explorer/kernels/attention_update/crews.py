@@ -8,8 +8,8 @@ from explorer.basics.arith import Mask
 from explorer.core.formula.table import Table
 from explorer.core.running.machine import Machine
 
-# The UBs of a crew should fit in the processor's cache together.
-LARGEST_CREW = 8
+# A larger crew needs fewer numpy calls, and more memory for its UBs.
+LARGEST_CREW = 32
 
 
 class Crew(NamedTuple):
