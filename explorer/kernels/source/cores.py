@@ -102,7 +102,6 @@ def _trace_with(launch: Launch, kernel: BuiltKernel) -> Trace | None:
 
 def _find_dependence_on_data(cores: Cores, trace: Trace, digests: list[int]) -> None:
     """Values that are not known read as 0. Some cores run again with 3, to see whether any address changes."""
-    cores.forget()
     readers = sorted({report.core for report in trace.reports if report.event == "DataRead"})
     for core in dict.fromkeys([*readers[:_RETRACED_CORES], len(digests) - 1]) if readers else ():
         cores.forget()

@@ -9,6 +9,7 @@ from explorer.basics.arith import Array, Mask
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message, sentences
 from explorer.core.accesses.buffers import Buffer
+from explorer.core.running.arrays import raw_bytes
 from explorer.core.running.machine import Progress
 from explorer.core.running.result import Tensors, Tolerance
 from explorer.core.running.tensors import Tensor
@@ -30,14 +31,6 @@ _MOST_FAULTS = 8
 # Two steps of a 16-bit type. Sums in float32 differ by more, with their order.
 _RELATIVE_TOLERANCES = {"float16": 0.002, "bfloat16": 0.016, "float32": 0.0001}
 _ABSOLUTE_TOLERANCE = 1e-5
-
-
-def _to_bytes(array: Array, tensor: Tensor) -> Array:
-    flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-    if tensor.dtype.bits >= 8:
-        return flat
-    pairs = np.append(flat, np.zeros(flat.size % 2, np.uint8))
-    return pairs[::2] & 15 | pairs[1::2] << 4
 
 
 def _from_bytes(data: Array, tensor: Tensor) -> Array:
@@ -128,7 +121,7 @@ class SourceRunner(Runner[TracedOperator]):
         if not launch.kernel:
             reason = launch.refusal.message if launch.refusal else None
             raise CaseError("problem", sentences(Message("cannot run, because the host function refuses it."), reason))
-        data = {name: _to_bytes(array, tensors[name]) for name, array in inputs.items()}
+        data = {name: np.frombuffer(raw_bytes(array, tensors[name].dtype), np.uint8) for name, array in inputs.items()}
         for buffer in launch.buffers:
             if buffer.is_prefilled and buffer.contents is None:
                 data.setdefault(buffer.name, np.zeros(buffer.byte_size, np.uint8))
