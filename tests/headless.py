@@ -6,10 +6,13 @@ from streamlit.testing.v1 import AppTest
 def _app(opened):
     import streamlit as st
 
+    from explorer.basics.languages import speaking
+    from explorer.ui.language import visitor_language
     from explorer.ui.navigation import page_names, page_path
 
     names = dict.fromkeys([opened, *page_names()])
-    st.navigation([st.Page(page_path(name), url_path=name, default=name == opened) for name in names]).run()
+    with speaking(visitor_language()):
+        st.navigation([st.Page(page_path(name), url_path=name, default=name == opened) for name in names]).run()
 
 
 def open_page(page, **parameters):

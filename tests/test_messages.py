@@ -14,12 +14,12 @@ import pytest
 import explorer
 from explorer.basics.messages import Message, Plural, catalogue, sentences, verbatim
 from explorer.basics.quantities import element_count
+from scripts.update_catalogue import TEMPLATE_COUNTS
 
 ROOT = Path(__file__).parents[1]
 SOURCES = sorted(path for folder in ("explorer", "pages") for path in (ROOT / folder).rglob("*.py"))
 # These assemble the messages themselves, search patterns for C++, and LLVM text.
-NOT_ENGLISH = ("basics/messages.py", "source/abi.py", "source/building/raw_pointers.py")
-TEMPLATE_COUNTS = {"Message": 1, "tr": 1, "Plural": 2}
+NOT_ENGLISH = ("basics/messages.py", "basics/data_files.py", "source/abi.py", "source/building/raw_pointers.py")
 # Two words in a row, or one word beside a placeholder. Formulas, markup and patterns have an operator in between.
 PROSE = re.compile(
     r"(?<![\w<.\\-])[A-Za-z][a-z]* [a-z]{2,}\b(?![=(_\[])"

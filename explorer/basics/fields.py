@@ -46,11 +46,13 @@ Flag = Annotated[bool, BeforeValidator(parse_bool)]
 class FormHint:
     """How a form shows a field: folded away under `group`, and as a menu if there are `options`."""
 
-    group: str = ""
+    group: Message | None = None
     options: tuple[str, ...] = ()
 
 
-def form_field(meaning: str, default: Any = ..., *, group: str = "", options: tuple[str, ...] = ()) -> Any:
+def form_field(
+    meaning: Message, default: Any = ..., *, group: Message | None = None, options: tuple[str, ...] = ()
+) -> Any:
     """Declare a field. `meaning` is its help text and states the unit."""
     info = Field(default, description=meaning)
     info.metadata.append(FormHint(group, options))

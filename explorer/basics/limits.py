@@ -5,7 +5,7 @@ from contextvars import ContextVar
 
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
-from explorer.basics.quantities import BLOCK
+from explorer.basics.quantities import TILE
 
 MAX_BLOCKS = 4_000_000
 MAX_CORES = 4096
@@ -36,7 +36,7 @@ def announce_rows(count: int) -> None:
         wait()
 
 
-def require_block_count(count: int, field: str = "tiling", counted: Callable[[int], Message] = BLOCK.counted) -> None:
+def require_block_count(count: int, field: str = "tiling", counted: Callable[[int], Message] = TILE.counted) -> None:
     if count > MAX_BLOCKS:
         reason = Message(
             "this plan would have {blocks}; the limit is {limit:,}. Use larger tiles or less data",

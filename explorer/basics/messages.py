@@ -7,6 +7,7 @@ fills that in the reader's language when it is shown: a cached plan and its find
 import gettext
 from collections.abc import Iterable
 from contextvars import ContextVar
+from itertools import zip_longest
 from typing import Any, Self
 
 ENGLISH = gettext.NullTranslations()
@@ -66,7 +67,16 @@ class Series(Message):
         return series
 
     def render(self) -> str:
-        return self.separator.join(map(render, self.parts))
+        is_prose = any(isinstance(part, Message) for part in self.parts)
+        separator = render(_SEPARATORS.get(self.separator, self.separator)) if is_prose else self.separator
+        texts = [render(part) for part in self.parts]
+        # Full-width punctuation includes the space that follows it.
+        gaps = ["" if separator == " " and text.endswith(_FULL_WIDTH_MARKS) else separator for text in texts[:-1]]
+        return "".join(text + gap for text, gap in zip_longest(texts, gaps, fillvalue=""))
+
+
+_SEPARATORS = {", ": Message(", "), "; ": Message("; ")}
+_FULL_WIDTH_MARKS = tuple("。：；？")
 
 
 def sentences(*parts: Message | None) -> Message:

@@ -38,9 +38,6 @@ class WorkUnit(NamedTuple):
     counted: Callable[[int], Message]
 
 
-BLOCK = WorkUnit(
-    Message("block"), Message("blocks"), lambda count: Plural("{count:,} block", "{count:,} blocks", count)
-)
 TILE = WorkUnit(Message("tile"), Message("tiles"), lambda count: Plural("{count:,} tile", "{count:,} tiles", count))
 TASK = WorkUnit(Message("task"), Message("tasks"), lambda count: Plural("{count:,} task", "{count:,} tasks", count))
 SLICE = WorkUnit(

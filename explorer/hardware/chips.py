@@ -28,21 +28,25 @@ def _chip_name(value: object) -> str:
 
 
 Cores = Annotated[int, int_range(1, MAX_CORES)]
-_SIZES = "Core counts and buffer sizes"
+_SIZES = Message("Core counts and buffer sizes")
 
 
 class HardwareFields(Section):
     chip: Annotated[str, BeforeValidator(_chip_name)] | None = form_field(
-        "The SoC. It supplies every core count and buffer size that is left blank.", None, options=tuple(CHIPS)
+        Message("The SoC. It supplies every core count and buffer size that is left blank."), None, options=tuple(CHIPS)
     )
-    cubeCores: Cores | None = form_field("Number of cube (AIC) cores.", None, group=_SIZES)
-    vectorCores: Cores | None = form_field("Number of vector (AIV) cores.", None, group=_SIZES)
-    ubSize: Positive | None = form_field("Unified Buffer of one vector core, in bytes.", None, group=_SIZES)
-    l1Size: Positive | None = form_field("L1 buffer of one cube core, in bytes.", None, group=_SIZES)
-    l0aSize: Positive | None = form_field("L0A (left operand) of one cube core, in bytes.", None, group=_SIZES)
-    l0bSize: Positive | None = form_field("L0B (right operand) of one cube core, in bytes.", None, group=_SIZES)
-    l0cSize: Positive | None = form_field("L0C (accumulator) of one cube core, in bytes.", None, group=_SIZES)
-    l2Size: Annotated[int, int_range(0, 2**40)] | None = form_field("Shared L2 cache, in bytes.", None, group=_SIZES)
+    cubeCores: Cores | None = form_field(Message("Number of cube (AIC) cores."), None, group=_SIZES)
+    vectorCores: Cores | None = form_field(Message("Number of vector (AIV) cores."), None, group=_SIZES)
+    ubSize: Positive | None = form_field(Message("Unified Buffer of one vector core, in bytes."), None, group=_SIZES)
+    l1Size: Positive | None = form_field(Message("L1 buffer of one cube core, in bytes."), None, group=_SIZES)
+    l0aSize: Positive | None = form_field(Message("L0A (left operand) of one cube core, in bytes."), None, group=_SIZES)
+    l0bSize: Positive | None = form_field(
+        Message("L0B (right operand) of one cube core, in bytes."), None, group=_SIZES
+    )
+    l0cSize: Positive | None = form_field(Message("L0C (accumulator) of one cube core, in bytes."), None, group=_SIZES)
+    l2Size: Annotated[int, int_range(0, 2**40)] | None = form_field(
+        Message("Shared L2 cache, in bytes."), None, group=_SIZES
+    )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pandas as pd
 from explorer.basics.arith import Column, Mask
 from explorer.basics.errors import CaseError, quoted, unknown
 from explorer.basics.messages import Message, Plural, verbatim
-from explorer.basics.quantities import BLOCK, row_count
+from explorer.basics.quantities import TILE, row_count
 from explorer.core.accesses.blocks import Blocks
 from explorer.core.accesses.boxes import FAR
 from explorer.core.formula.table import Table
@@ -135,7 +135,7 @@ class Comparison:
                 )
             )
         if self.missing and not self._lost_tails:
-            total = BLOCK.counted(self.blocks.count)
+            total = TILE.counted(self.blocks.count)
             lines.append(
                 Message("Not printed, so not compared: {missing:,} of {blocks}.", missing=self.missing, blocks=total)
             )

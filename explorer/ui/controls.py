@@ -38,7 +38,7 @@ class Controls:
         show_chart(name, figure, on_pick, lambda box: self.state.show(**{parameter: ",".join(map(str, box))}))
         if parameter in self.state.view:
             reset = partial(self.state.show, **{parameter: None})
-            st.button("Zoom out", key=f"zoom-out-{name}", on_click=reset, icon=":material/zoom_out_map:")
+            st.button(tr("Zoom out"), key=f"zoom-out-{name}", on_click=reset, icon=":material/zoom_out_map:")
 
     def choice(
         self,

@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import FormHint, Section
-from explorer.basics.messages import render
+from explorer.basics.messages import render, tr
 from explorer.basics.parsing import parse_bool
 from explorer.core.cases.document import case_json
 from explorer.ui.state import PageState
@@ -58,8 +58,8 @@ class Form:
     ) -> None:
         fields = {name: model.model_fields[name] for name in (model.model_fields if only is None else only)}
         fields = {name: info for name, info in fields.items() if self._is_shown((*path, name))}
-        groups = {name: "" if name in unfolded else _hint(info).group for name, info in fields.items()}
-        for group in dict.fromkeys(["", *groups.values()]):
+        groups = {name: None if name in unfolded else _hint(info).group for name, info in fields.items()}
+        for group in dict.fromkeys([None, *groups.values()]):
             members = {(*path, name): info for name, info in fields.items() if groups[name] == group}
             if not group:
                 self._fields(members, derived)
@@ -70,7 +70,7 @@ class Form:
             # A new icon makes a new widget, which would start closed.
             key = self._key(*path, group)
             st.session_state[key] = st.session_state.get(key, False)
-            with (fold := st.expander(group, key=key, icon=icon, on_change="rerun")):
+            with (fold := st.expander(group.render(), key=key, icon=icon, on_change="rerun")):
                 if fold.open:
                     self._fields(members, derived)
 
@@ -95,7 +95,7 @@ class Form:
     def _field(self, path: Path, info: FieldInfo, derived: object) -> None:
         name, value, options = path[-1], self.state.value(path), _hint(info).options
         default = derived if info.is_required() or info.default is None else info.default
-        common: dict[str, Any] = {"label": name, "help": info.description}
+        common: dict[str, Any] = {"label": name, "help": render(info.description)}
         if options and (default is not None or value is not None):
             shown = as_text(default if value is None else value)
             choices = options if shown in options else (*options, shown)
@@ -103,7 +103,7 @@ class Form:
                 common["format_func"] = lambda code: f"{code} {render(names.get(code, ''))}".strip()
             st.selectbox(options=choices, **common, **self._bound(path, shown))
         elif options:
-            st.selectbox(options=options, index=None, placeholder="auto", **common, **self._bound(path, None))
+            st.selectbox(options=options, index=None, placeholder=tr("auto"), **common, **self._bound(path, None))
         elif info.annotation is bool:
             try:
                 checked = parse_bool(default if value is None else value)

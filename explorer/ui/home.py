@@ -19,16 +19,18 @@ def show_home() -> None:
         if kernel.invitation and is_allowed(kernel):
             _invite(kernel)
     st.markdown(
-        "An Ascend NPU kernel cuts its tensors into blocks and deals them to its cores. That is its **tiling**, and "
-        "most kernel bugs are one wrong term in it. Set a shape here and see **which core computes what, at which "
-        "offset**, with the vendor's own tiling rules. Then run it, or break it and see where it fails. "
-        "You need no NPU and no CANN install."
+        tr(
+            "An Ascend NPU kernel cuts its tensors into blocks and deals them to its cores. That is its **tiling**, "
+            "and most kernel bugs are one wrong term in it. Set a shape here and see **which core computes what, at "
+            "which offset**, with the vendor's own tiling rules. Then run it, or break it and see where it fails. You "
+            "need no NPU and no CANN install."
+        )
     )
     shown = [kernel for kernel in all_kernels() if kernel.showcase]
     for column, kernel in zip(st.columns(len(shown)), shown, strict=True):
         with column, st.container(border=True, height="stretch"):
             _show_kernel(kernel)
-    st.caption("A colour and its number are a core. Hatching marks tails: blocks that are cut short.")
+    st.caption(tr("A colour and its number are a core. Hatching marks tails: blocks that are cut short."))
     for column, (section, items) in zip(st.columns(len(menu())), menu().items(), strict=True):
         with column:
             st.subheader(SECTION_TITLES[section].render(), anchor=False)
@@ -44,7 +46,7 @@ def _invite(kernel: Kernel) -> None:
         st.markdown(render(kernel.invitation), width="stretch")
         st.page_link(
             page_path(kernel.name),
-            label="See it find a bug",
+            label=tr("See it find a bug"),
             icon=":material/bug_report:",
             query_params={"preset": broken},
         )
@@ -62,5 +64,5 @@ def _show_kernel(kernel: Kernel) -> None:
             page_path(name), label=tr("**Explore {kernel}**", kernel=kernel.title), icon=":material/arrow_forward:"
         )
         st.page_link(
-            page_path(name), label="A broken one", icon=":material/bug_report:", query_params={"preset": broken}
+            page_path(name), label=tr("A broken one"), icon=":material/bug_report:", query_params={"preset": broken}
         )

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message, sentences
+from explorer.basics.messages import Message, sentences, tr
 from explorer.basics.quantities import core_count
 from explorer.core.cases.overrides import overrides_in
 from explorer.hardware.chips import CHIPS
@@ -29,12 +29,13 @@ from explorer.ui.user_code import ask_before_compiling, require_allowed
 from explorer.ui.verdict import show_verdict
 from explorer.ui.widgets import show_refusal
 
+MEMORY = Message("Memory")
 CORES = Tab("cores", Message("Cores"), blocks.show_cores)
-OFFSETS = Tab("offsets", Message("Offsets"), blocks.show_offsets)
-FOOTPRINTS = Tab("footprints", Message("Footprints"), footprints.show_footprints)
-WRITES = Tab("writes", Message("Writes"), footprints.show_writes)
+OFFSETS = Tab("offsets", Message("Offsets"), blocks.show_offsets, group=Message("Offsets"))
+FOOTPRINTS = Tab("footprints", Message("Footprints"), footprints.show_footprints, group=MEMORY)
+WRITES = Tab("writes", Message("Writes"), footprints.show_writes, group=MEMORY)
 RUN = Tab("run", Message("Run"), run.show_run, lambda page: page.plan.runner is not None)
-FORMULAS = Tab("formulas", Message("Formulas"), formulas.show_formulas)
+FORMULAS = Tab("formulas", Message("Formulas"), formulas.show_formulas, group=OFFSETS.group)
 TILING = Tab("tiling", Message("Tiling"), formulas.show_tiling)
 _TOOLS = {
     "compare": (":material/compare:", Message("Compare")),
@@ -105,21 +106,21 @@ def show_case(
     try:
         require_allowed(kernel)
     except CaseError as fault:
-        show_refusal(fault, "Source code is turned off on this server.")
+        show_refusal(fault, tr("Source code is turned off on this server."))
         return
     state.follow_address()
     if state.offered:
         ask_before_compiling(state.offered[0], partial(state.load, *state.offered), state.show)
         return
     if state.link_error:
-        show_refusal(state.link_error, "This link cannot be opened, so no case is shown.")
-        st.button("Start from a preset", on_click=state.show)
+        show_refusal(state.link_error, tr("This link cannot be opened, so no case is shown."))
+        st.button(tr("Start from a preset"), on_click=state.show)
         return
 
     plan: Plan[Any] | None = None
     refusal: CaseError | None = None
     try:
-        with st.spinner("Compiling and tracing", show_time=True) if kernel.runs_user_code else nullcontext():
+        with st.spinner(tr("Compiling and tracing"), show_time=True) if kernel.runs_user_code else nullcontext():
             plan = cached_plan(state.draft)
     except CaseError as fault:
         refusal = fault
@@ -131,7 +132,7 @@ def show_case(
     elif refusal and refused:
         refused(state, refusal)
     elif refusal:
-        show_refusal(refusal, "This case cannot be planned. Your entries are kept.")
+        show_refusal(refusal, tr("This case cannot be planned. Your entries are kept."))
         declared.rescue(state, refusal)
     state.publish(plan.clean_case if plan else state.draft)
 

@@ -11,6 +11,7 @@ from explorer.basics.messages import Message
 from explorer.basics.paths import ROOT
 from explorer.planning.kernel import MenuEntry
 from explorer.planning.registry import all_kernels
+from explorer.ui.address import with_language
 from explorer.ui.links import case_parameter
 
 
@@ -90,7 +91,14 @@ def page_path(name: str) -> Path:
     return ROOT / "pages" / f"{name}.py"
 
 
+def page_link(name: str, label: str, icon: str | None = None, /, **parameters: object) -> None:
+    st.page_link(page_path(name), label=label, icon=icon, query_params=with_language(parameters))
+
+
+def switch_page(name: str, /, **parameters: object) -> None:
+    st.switch_page(page_path(name), query_params=with_language(parameters))
+
+
 def case_link(case: Mapping[str, Any], label: str, **view: object) -> None:
     """A link that opens a case on its kernel's page."""
-    parameters = {"case": case_parameter(case)} | {name: str(value) for name, value in view.items()}
-    st.page_link(page_path(case["kernel"]), label=label, icon=":material/arrow_forward:", query_params=parameters)
+    page_link(case["kernel"], label, ":material/arrow_forward:", case=case_parameter(case), **view)

@@ -33,23 +33,39 @@ def show_options(label: str, options: Options, help: str, buttons: bool, binding
 
 @dataclass(frozen=True)
 class Tab(Generic[ContextT]):
-    """One tab of a page. It is left out where `applies` says no."""
+    """One view of a page. It is left out where `applies` says no.
+
+    Views with the same `group` share one tab of that title, and a row of buttons chooses between them.
+    """
 
     id: str
     title: Message
     show: Callable[[ContextT], None]
     applies: Callable[[ContextT], bool] = lambda context: True
+    group: Message | None = None
 
 
 def show_tabs(tabs: Sequence[Tab[ContextT]], context: ContextT, state: PageState) -> None:
-    """Only the open tab is drawn. A CaseError that it raises is shown in its place."""
+    """Only the open view is drawn. A CaseError that it raises is shown in its place."""
     by_id = {tab.id: tab for tab in tabs if tab.applies(context)}
     titles = {name: tab.title for name, tab in by_id.items()}
-    current = linked_option(state.view.get("view", ""), titles) or next(iter(by_id))
-    ids = {title.render(): name for name, title in titles.items()}
-    binding = bound(f"{state.kernel}-tabs", titles[current].render(), lambda title: state.show(view=ids[title]))
-    with st.tabs(list(ids), **binding)[list(by_id).index(current)]:
+    current = by_id[linked_option(state.view.get("view", ""), titles) or next(iter(by_id))]
+    groups: dict[str, list[str]] = {}
+    for tab in by_id.values():
+        groups.setdefault((tab.group or tab.title).render(), []).append(tab.id)
+    opened = (current.group or current.title).render()
+    binding = bound(f"{state.kernel}-tabs", opened, lambda title: state.show(view=groups[title][0]))
+    with st.tabs(list(groups), **binding)[list(groups).index(opened)]:
+        if len(groups[opened]) > 1:
+            st.pills(
+                opened,
+                groups[opened],
+                format_func=lambda name: titles[name].render(),
+                required=True,
+                label_visibility="collapsed",
+                **bound(f"{state.kernel}-views", current.id, lambda name: state.show(view=name)),
+            )
         try:
-            by_id[current].show(context)
+            current.show(context)
         except CaseError as refusal:
             show_refusal(refusal)

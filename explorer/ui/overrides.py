@@ -13,7 +13,7 @@ def show_overrides(state: PageState, overrides: list[Override]) -> None:
     if state.dropped:
         with st.container(key="dropped-overrides", horizontal=True, vertical_alignment="center"):
             st.text(tr("The preset's overrides went with its shape: {entries}.", entries=listed(state.dropped)))
-            st.button("Put them back", on_click=state.restore_dropped, icon=":material/undo:", type="tertiary")
+            st.button(tr("Put them back"), on_click=state.restore_dropped, icon=":material/undo:", type="tertiary")
     if not overrides:
         return
 
@@ -22,13 +22,13 @@ def show_overrides(state: PageState, overrides: list[Override]) -> None:
             state.edit(override.path, None)
 
     with st.container(key="overrides", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.caption("Overrides:", width="content")
+        st.caption(tr("Overrides:"), width="content")
         _show_entries(state, overrides[:_MOST_IN_LINE])
         if rest := overrides[_MOST_IN_LINE:]:
             with st.popover(tr("and {count:,} more", count=len(rest)), type="tertiary"):
                 _show_entries(state, rest)
         if len(overrides) > 1:
-            st.button("Clear all", key="clear-overrides", on_click=clear_all, type="tertiary")
+            st.button(tr("Clear all"), key="clear-overrides", on_click=clear_all, type="tertiary")
 
 
 def _show_entries(state: PageState, overrides: list[Override]) -> None:
@@ -37,9 +37,9 @@ def _show_entries(state: PageState, overrides: list[Override]) -> None:
         with st.container(key=f"override-{name}", horizontal=True, vertical_alignment="center", width="content"):
             st.text(override.text)
             st.button(
-                ":material/close:",
+                tr(":material/close:"),
                 key=f"clear-{name}",
-                help="Clear this override.",
+                help=tr("Clear this override."),
                 on_click=state.edit,
                 args=(override.path, None),
                 type="tertiary",

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import streamlit as st
 
+from explorer.basics.languages import speaking
 from explorer.basics.messages import tr
 from explorer.ui import plotly_internals, streamlit_internals
 from explorer.ui.chart import load_plotly
+from explorer.ui.language import show_language_switch, visitor_language
 from explorer.ui.navigation import SECTION_TITLES, menu, page_path
 from explorer.ui.work import interruptible
 
@@ -21,6 +23,12 @@ _STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
 
 def main() -> None:
     st.set_page_config(page_title="Tiling Explorer", layout="wide", initial_sidebar_state=350)
+    language = visitor_language()
+    with speaking(language):
+        _show_page(language)
+
+
+def _show_page(language: str) -> None:
     pages = {"": [st.Page(page_path("home"), title=tr("Home"), url_path="home", default=True)]}
     for section, items in menu().items():
         listed = [st.Page(page_path(item.name), title=item.title.render(), url_path=item.name) for item in items]
@@ -31,6 +39,7 @@ def main() -> None:
         load_plotly()
         streamlit_internals.merge_history_entries()
         streamlit_internals.hold_clicks_during_edits()
+    show_language_switch(language)
     with interruptible():
         page.run()
     # Browser tests and benchmarks wait for this counter to know that a rerun is complete.

@@ -38,7 +38,7 @@ def show_sidebar(
     form = Form(state, refusal)
     with st.sidebar:
         preset_menu(state)
-        st.subheader("Problem")
+        st.subheader(tr("Problem"))
         if problem_form:
             problem_form(form, plan)
         else:
@@ -52,20 +52,20 @@ def show_sidebar(
                     tr("Grey is the default. Type to override it; the rest follows."),
                     tr("Back to the default"),
                 )
-            st.subheader("Tiling")
+            st.subheader(tr("Tiling"))
             st.caption(hint)
             form.section(("tiling",), kernel.tiling, plan.tiling if plan else {})
             if state.draft.get("tiling"):
                 st.button(reset, on_click=state.edit, args=(("tiling",), None), width="stretch")
         if kernel.hardware_fields:
-            st.subheader("Hardware")
+            st.subheader(tr("Hardware"))
             hardware = asdict(plan.hardware) if plan else {"chip": kernel.default_chip}
             form.section(("hardware",), HardwareFields, hardware, ["chip", *kernel.hardware_fields])
         _case_file(kernel, state, plan)
 
 
 def preset_menu(state: PageState) -> None:
-    by_title = {preset.title: preset for preset in presets(state.kernel).values()}
+    by_title = {preset.title.render(): preset for preset in presets(state.kernel).values()}
     current = next((title for title, preset in by_title.items() if preset.case == state.draft), None)
 
     def load(title: str | None) -> None:
@@ -73,12 +73,16 @@ def preset_menu(state: PageState) -> None:
             state.load(by_title[title].case)
 
     binding = bound(f"{state.kernel}-preset", current, load)
-    st.selectbox("Preset", by_title, index=None, placeholder="Your own case", help="Ready-made cases.", **binding)
+    st.selectbox(
+        tr("Preset"), by_title, index=None, placeholder=tr("Your own case"), help=tr("Ready-made cases."), **binding
+    )
     if current:
-        st.caption(by_title[current].note)
+        st.caption(by_title[current].note.render())
     if state.earlier:
         help = "Another case has replaced yours. If there were several, each press opens the one before."
-        st.button("Back to your own case", on_click=state.go_back, help=help, icon=":material/undo:", width="stretch")
+        st.button(
+            tr("Back to your own case"), on_click=state.go_back, help=help, icon=":material/undo:", width="stretch"
+        )
 
 
 def _openable(case: Case) -> dict[str, Any]:
@@ -95,8 +99,10 @@ def _openable(case: Case) -> dict[str, Any]:
 
 
 def _link_with_code(state: PageState, case: dict[str, Any]) -> None:
-    st.caption("The address holds no source code. It opens this case only on this server, until the server stops.")
-    if st.button("Make a link with the source", help="Anyone who gets that link can read the code.", width="stretch"):
+    st.caption(tr("The address holds no source code. It opens this case only on this server, until the server stops."))
+    if st.button(
+        tr("Make a link with the source"), help=tr("Anyone who gets that link can read the code."), width="stretch"
+    ):
         view = {name: value for name, value in state.view.items() if name != PINNED}
         link = f"{st.context.url or ''}?{urlencode({'case': to_link(case), **view})}"
         with st.container(key="link-with-code"):
@@ -107,18 +113,18 @@ def _link_with_code(state: PageState, case: dict[str, Any]) -> None:
 
 
 def _case_file(kernel: Kernel, state: PageState, plan: Plan[Any] | None) -> None:
-    st.subheader("Save and share")
+    st.subheader(tr("Save and share"))
     if kernel.runs_user_code:
         _link_with_code(state, plan.clean_case if plan else state.draft)
     else:
-        st.caption("The address bar always holds this case and view: copy it to share them.")
+        st.caption(tr("The address bar always holds this case and view: copy it to share them."))
     text = case_json(plan.clean_case if plan else state.draft, indent=2)
     saved = text, f"{state.kernel}.json", "application/json"
-    st.download_button("Download the case", *saved, on_click="ignore", width="stretch")
+    st.download_button(tr("Download the case"), *saved, on_click="ignore", width="stretch")
     if plan:
         help = "One offline HTML file with the case, its findings and its pictures, to attach to a bug report."
         file = partial(report, plan), f"{state.kernel}-report.html", "text/html"
-        st.download_button("Download a report", *file, help=help, on_click="ignore", width="stretch")
+        st.download_button(tr("Download a report"), *file, help=help, on_click="ignore", width="stretch")
     upload_key, text_key = f"{state.kernel}-upload", f"{state.kernel}-json"
 
     def open_case(data: bytes | str) -> None:
@@ -135,18 +141,18 @@ def _case_file(kernel: Kernel, state: PageState, plan: Plan[Any] | None) -> None
             open_case(file.getvalue())
 
     st.file_uploader(
-        "Open a case file",
-        help="A case of any kernel, as JSON.",
+        tr("Open a case file"),
+        help=tr("A case of any kernel, as JSON."),
         key=upload_key,
         on_change=open_upload,
         max_upload_size=4,
     )
     refusal, refused_data = st.session_state.pop("refused-case", (None, None))
-    with (fold := st.expander("The case as JSON", key=f"{text_key}-fold", on_change="rerun")):
+    with (fold := st.expander(tr("The case as JSON"), key=f"{text_key}-fold", on_change="rerun")):
         if fold.open:
             shown = refused_data if isinstance(refused_data, str) else text
-            st.text_area("Edit or paste a case", height=260, **bound(text_key, shown, open_case))
+            st.text_area(tr("Edit or paste a case"), height=260, **bound(text_key, shown, open_case))
     if refusal:
-        show_refusal(refusal, "That case was not opened. Your entries are unchanged.")
+        show_refusal(refusal, tr("That case was not opened. Your entries are unchanged."))
     if (opened := st.session_state.pop("opened-kernel", state.kernel)) != state.kernel:
         st.switch_page(page_path(opened))

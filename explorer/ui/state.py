@@ -15,6 +15,7 @@ from explorer.core.cases.overrides import Override, overrides_in, without
 from explorer.core.cases.presets import presets
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
+from explorer.ui import address
 from explorer.ui.links import brings_code, case_parameter, linked_case
 
 PINNED = "pin"
@@ -145,13 +146,12 @@ class PageState:
     def publish(self, case: Mapping[str, Any]) -> None:
         self._clean = copy.deepcopy(dict(case))
         self._published = {"case": case_parameter(case), **self.view}
-        if st.query_params.to_dict() != self._published:
-            st.query_params.from_dict(self._published)
+        address.set_parameters(self._published)
 
     def follow_address(self) -> None:
         # Right after an edit the browser still reports the address from before it.
         edited, self._edited = self._edited, False
-        parameters = st.query_params.to_dict()
+        parameters = address.parameters()
         self.offered = None
         if edited or not parameters:
             self.link_error = None

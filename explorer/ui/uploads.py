@@ -58,5 +58,5 @@ def upload_field(label: str, key: str, on_change: Callable[[], None] = lambda: N
         if file := held_file(key):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(tr("In use: {name}, {size}", name=file.name, size=byte_count(len(file.data))))
-                st.button("Remove", key=f"{key}-remove", on_click=remove, icon=":material/close:", type="tertiary")
+                st.button(tr("Remove"), key=f"{key}-remove", on_click=remove, icon=":material/close:", type="tertiary")
     return file

@@ -8,7 +8,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import ALLOW_SOURCE_VARIABLE
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, tr
 from explorer.core.cases.document import case_json
 from explorer.planning.kernel import Kernel
 from explorer.ui.widgets import show_text
@@ -44,11 +44,11 @@ def _texts(section: Mapping[str, Any]) -> dict[str, Any]:
 
 def ask_before_compiling(case: Mapping[str, Any], accept: Callable[[], None], decline: Callable[[], None]) -> None:
     with st.container(key="consent"):
-        st.warning("This link holds source code. Nothing has been compiled yet.", icon=":material/code:")
-        st.caption("The code is compiled on the server and runs in a sandbox. Go on only if you trust its sender.")
+        st.warning(tr("This link holds source code. Nothing has been compiled yet."), icon=":material/code:")
+        st.caption(tr("The code is compiled on the server and runs in a sandbox. Go on only if you trust its sender."))
         with st.container(horizontal=True):
-            st.button("Compile and check it", on_click=accept, type="primary")
-            st.button("Discard it", on_click=decline)
+            st.button(tr("Compile and check it"), on_click=accept, type="primary")
+            st.button(tr("Discard it"), on_click=decline)
         entries = _texts(case["problem"]).items()
         parts = [f"// {name}\n{text if isinstance(text, str) else case_json(text)}" for name, text in entries]
         show_text("\n\n".join(parts), height=520)

@@ -54,7 +54,7 @@ def show_verdict(
             if with_buttons and plan.kernel.has_shape and any(finding.severity == "error" for finding in findings):
                 st.page_link(
                     page_path("shrink"),
-                    label="Find the smallest failing shape",
+                    label=tr("Find the smallest failing shape"),
                     icon=":material/compress:",
                     query_params={"case": case_parameter(plan.clean_case)},
                 )
@@ -92,9 +92,9 @@ def _show_finding(page: Page[Any], finding: Finding, number: int, with_button: b
     message.text(Series(" ", [place, finding.message]).render())
     if with_button and tab in page.tabs and (finding.core is not None or tab == "writes"):
         action.button(
-            "Show",
+            tr("Show"),
             key=f"finding-{number}",
             on_click=go_to_finding,
             args=(page, finding),
-            help="Go to the place in the pictures.",
+            help=tr("Go to the place in the pictures."),
         )

@@ -6,7 +6,8 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError, unknown
-from explorer.basics.messages import verbatim
+from explorer.basics.messages import tr, verbatim
+from explorer.ui.address import set_parameters
 
 
 def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
@@ -23,19 +24,19 @@ def address_choice(label: str, parameter: str, titles: Mapping[str, str], **with
     chosen = st.query_params.get(parameter, next(iter(titles)))
 
     def choose(name: str) -> None:
-        st.query_params.from_dict({**within, parameter: name})
+        set_parameters({**within, parameter: name})
 
     binding = bound(f"choice-{parameter}", chosen if chosen in titles else None, choose)
     st.sidebar.radio(label, titles, index=None, format_func=titles.__getitem__, **binding)
     if chosen not in titles:
-        show_refusal(CaseError("link", unknown(verbatim(parameter), chosen, titles)), "This link cannot be opened.")
+        show_refusal(CaseError("link", unknown(verbatim(parameter), chosen, titles)), tr("This link cannot be opened."))
         st.stop()
     return chosen
 
 
-def show_refusal(refusal: CaseError, heading: str = "This input was refused.") -> None:
+def show_refusal(refusal: CaseError, heading: str = "") -> None:
     """The message may echo the user's text, so it never passes through Markdown."""
-    st.error(heading, icon=":material/block:")
+    st.error(heading or tr("This input was refused."), icon=":material/block:")
     show_text(refusal.message.render())
 
 

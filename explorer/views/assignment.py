@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column
 from explorer.basics.messages import render, tr
-from explorer.basics.quantities import BLOCK, WorkUnit
+from explorer.basics.quantities import TILE, WorkUnit
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.log import AccessLog
@@ -94,7 +94,7 @@ def paint_table(
     colour: str,
     tail: str,
     groups: Mapping[str, str] | None = None,
-    unit: WorkUnit = BLOCK,
+    unit: WorkUnit = TILE,
 ) -> None:
     """`cells` refers to the rows of `table`. Rows where the formula `tail` is not 0 are hatched."""
     grid, shapes, rows = cells.grid, cells.shapes, cells.rows

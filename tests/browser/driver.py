@@ -44,10 +44,11 @@ def chromium():
 
 
 class Visitor:
-    def __init__(self, browser, address, width=1440, height=1000, theme="light"):
+    def __init__(self, browser, address, width=1440, height=1000, theme="light", locale="en-US"):
         self.address = address
-        self.page = browser.new_context(viewport={"width": width, "height": height}, color_scheme=theme).new_page()
-        self.page.set_default_timeout(30_000)
+        viewport = {"width": width, "height": height}
+        self.page = browser.new_context(viewport=viewport, color_scheme=theme, locale=locale).new_page()
+        self.page.set_default_timeout(1000 * int(os.environ.get("BROWSER_TIMEOUT_SECONDS", 30)))
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
 
@@ -76,9 +77,17 @@ class Visitor:
             arg=before,
         )
 
-    def tab(self, title):
-        with self.rerun():
-            self.page.get_by_role("tab", name=title, exact=True).click()
+    def tab(self, title, view=None):
+        """Opens a tab, and then one of the views that share it."""
+        self._select(self.page.get_by_role("tab", name=title, exact=True), "aria-selected")
+        if view:
+            views = self.page.locator("[class*=st-key-][class*=-views]")
+            self._select(views.get_by_role("radio", name=view, exact=True), "aria-checked")
+
+    def _select(self, option, state):
+        if option.get_attribute(state) != "true":
+            with self.rerun():
+                option.click()
 
     def press(self, label):
         with self.rerun():

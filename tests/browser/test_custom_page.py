@@ -18,7 +18,7 @@ def test_a_pasted_bug_is_found_and_shrunk(visitor):
 
 def test_an_edited_formula_lights_up_its_blocks_and_resets(visitor):
     visitor.open("sparse_matmul")
-    visitor.tab("Formulas")
+    visitor.tab("Offsets", "Formulas")
     visitor.choose("Formula", "offsetB")
     visitor.paste("offsetB", "// wrong C0\nuint16_t offsetB = params.nOffset * 16;")
     assert "Changed: " in visitor.text() and "It is uint16_t" in visitor.text("formula-numbers")

@@ -47,7 +47,7 @@ def test_mending_a_formula_mends_the_run(visitor):
     visitor.open("sparse_matmul?preset=wrong-c0&view=Run")
     visitor.press("Run")
     assert "first at [0, 256]" in visitor.text("run-verdict")
-    visitor.tab("Formulas")
+    visitor.tab("Offsets", "Formulas")
     visitor.paste("offsetB", "nOffset << 5")
     visitor.tab("Run")
     visitor.press("Run")

@@ -28,7 +28,7 @@ def test_playing_stops_at_the_poisoned_tile_and_the_formula_mends_it(visitor):
     visitor.chart("journey.c").get_by_text("poison").wait_for()
     assert visitor.page.get_by_role("button", name="Play").is_visible()
 
-    visitor.tab("Formulas")
+    visitor.tab("Offsets", "Formulas")
     visitor.paste("mmadK", "kPartActual")
     visitor.tab("Journey")
     assert "sums" in legend(visitor, "c")

@@ -11,7 +11,7 @@ import pandas as pd
 from explorer.analysis.tensors.pair import STRETCH
 from explorer.basics.arith import Column, Mask
 from explorer.basics.messages import Message, Plural, Series, verbatim
-from explorer.basics.quantities import BLOCK
+from explorer.basics.quantities import TILE
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.log import AccessLog
@@ -150,7 +150,7 @@ def _sentences(writers: pd.DataFrame, faulty: pd.DataFrame) -> Iterator[Message]
         cores=Plural("core {runs}", "cores {runs}", int(cores.sum()), runs=runs_of(cores)),
         steps=Plural("step {runs}", "steps {runs}", int(steps.sum()), runs=runs_of(steps)),
         faulty=len(faulty),
-        blocks=BLOCK.counted(len(writers)),
+        blocks=TILE.counted(len(writers)),
     )
     if (faulty["wrong"] == faulty["written"]).all():
         yield Message("Every element of those blocks is wrong.")

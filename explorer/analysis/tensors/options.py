@@ -37,29 +37,36 @@ Positive = Annotated[int, int_range(1, MAX_ELEMENTS)]
 
 
 class Options(Section):
-    buffer: str | None = form_field("Which output of the kernel the files hold. The first by default.", None)
-    rtol: Limit | None = form_field("Allowed error as a share of |golden|. The kernel's own by default.", None)
+    buffer: str | None = form_field(Message("Which output of the kernel the files hold. The first by default."), None)
+    rtol: Limit | None = form_field(Message("Allowed error as a share of |golden|. The kernel's own by default."), None)
     atol: Limit | None = form_field(
-        "Allowed absolute error, added to the relative one. The kernel's own by default.", None
+        Message("Allowed absolute error, added to the relative one. The kernel's own by default."), None
     )
-    dtype: DTypeName | None = form_field("Element type of an output file that names none. The case's by default.", None)
+    dtype: DTypeName | None = form_field(
+        Message("Element type of an output file that names none. The case's by default."), None
+    )
     golden_dtype: DTypeName | None = form_field(
-        "Element type of a golden that names none. The case's by default.", None
+        Message("Element type of a golden that names none. The case's by default."), None
     )
     layout: FormatName | None = form_field(
-        "Storage order of the output file. ND, or a layout case's own, by default.", None
+        Message("Storage order of the output file. ND, or a layout case's own, by default."), None
     )
-    golden_layout: FormatName | None = form_field("Storage order of the golden. ND by default.", None)
+    golden_layout: FormatName | None = form_field(Message("Storage order of the golden. ND by default."), None)
     pitch: Positive | None = form_field(
-        "Size of the output's buffer in elements, if it is not the padded matrix: its rows (R) for Nz, Nn, L0C and DN, "
-        "and its columns for ND, Zz and Zn.",
+        Message(
+            "Size of the output's buffer in elements, if it is not the padded matrix: its rows (R) for Nz, Nn, L0C "
+            "and DN, and its columns for ND, Zz and Zn."
+        ),
         None,
     )
     start: Annotated[int, int_range(0, 2**40)] | None = form_field(
-        "For an output file that holds only a part: the offset of its first value in the tensor, in elements.", None
+        Message("For an output file that holds only a part: the offset of its first value in the tensor, in elements."),
+        None,
     )
-    dump: Positive | None = form_field("Which DumpTensor list of the output's log, counted from 1.", None)
-    golden_dump: Positive | None = form_field("Which DumpTensor list of the golden's log, counted from 1.", None)
+    dump: Positive | None = form_field(Message("Which DumpTensor list of the output's log, counted from 1."), None)
+    golden_dump: Positive | None = form_field(
+        Message("Which DumpTensor list of the golden's log, counted from 1."), None
+    )
 
 
 def target_of(plan: Plan[Any], name: str | None) -> Buffer:

@@ -12,7 +12,7 @@ from explorer.basics.arith import Column, Mask
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import MAX_BLOCKS, MAX_CORES
 from explorer.basics.messages import Message
-from explorer.basics.quantities import BLOCK, TASK, WorkUnit
+from explorer.basics.quantities import TASK, TILE, WorkUnit
 from explorer.core.accesses.folding import FoldedLoop
 from explorer.core.formula.ctypes import narrowest_type
 from explorer.core.formula.replacements import Formulas
@@ -40,7 +40,7 @@ class Blocks:
     table: Table
     formulas: Formulas = field(default_factory=Formulas)
     core_kind: CoreKind = "vectorCores"
-    unit: WorkUnit = BLOCK
+    unit: WorkUnit = TILE
     tail: str = "0"
     work: str | None = None
     loop: FoldedLoop | None = None

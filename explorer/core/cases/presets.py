@@ -1,20 +1,21 @@
 """The ready-made cases in data/presets."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from explorer.basics.data_files import read_data_file
+from explorer.basics.messages import Message
 from explorer.basics.paths import DATA
 from explorer.core.cases.document import VERSION
 
 
 @dataclass(frozen=True)
 class Preset:
-    title: str
-    note: str
+    title: Message
+    note: Message
     broken: bool
     case: dict[str, Any]
 
@@ -32,7 +33,7 @@ def _files(folder: Path, change: Mapping[str, str] | None) -> dict[str, str]:
 def presets(kernel: str) -> dict[str, Preset]:
     """By name, in the file's order. A page opens on the first."""
     found = {}
-    for name, entry in tomllib.loads((DATA / "presets" / f"{kernel}.toml").read_text(encoding="utf-8")).items():
+    for name, entry in read_data_file(DATA / "presets" / f"{kernel}.toml").items():
         title, note, broken = entry.pop("title"), entry.pop("note"), entry.pop("broken", False)
         if folder := entry.pop("folder", None):
             entry["problem"] = {"files": _files(DATA / folder, entry.pop("change", None)), **entry.get("problem", {})}

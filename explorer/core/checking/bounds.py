@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.basics.arith import Mask, ceil_div
 from explorer.basics.messages import Message, sentences
-from explorer.basics.quantities import BLOCK, WorkUnit, byte_count, element_count
+from explorer.basics.quantities import TILE, WorkUnit, byte_count, element_count
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.records import Records
 from explorer.core.findings import Finding, Kind
@@ -66,7 +66,7 @@ def _finding(
     )
 
 
-def out_of_bounds(records: Records, unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+def out_of_bounds(records: Records, unit: WorkUnit = TILE) -> Iterator[Finding]:
     boxes, buffer = records.boxes, records.buffer
     if boxes.surely_within(buffer.size):
         return
@@ -157,7 +157,7 @@ def _lowest_outside(boxes: Boxes, size: int) -> tuple[int, int]:
     return min(candidates)
 
 
-def negative_lengths(records: Records, unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+def negative_lengths(records: Records, unit: WorkUnit = TILE) -> Iterator[Finding]:
     if not any(low < 0 for low, _ in records.boxes.extent_ranges):
         return
     faulty = np.logical_or.reduce([extent < 0 for extent in records.boxes.extents])
@@ -167,7 +167,7 @@ def negative_lengths(records: Records, unit: WorkUnit = BLOCK) -> Iterator[Findi
     yield _finding("field-range", records, record, faulty, fault, unit, axis=axis)
 
 
-def misaligned(records: Records, unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+def misaligned(records: Records, unit: WorkUnit = TILE) -> Iterator[Finding]:
     boxes, alignment, bits = records.boxes, records.site.alignment, records.buffer.dtype.bits
     if 8 * alignment <= bits:
         return

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from explorer.basics.messages import Message
-from explorer.basics.quantities import BLOCK, WorkUnit
+from explorer.basics.quantities import TILE, WorkUnit
 from explorer.core.findings import Finding, Kind, Severity
 from explorer.core.formula.table import Table
 
@@ -26,7 +26,7 @@ def at_block(
     return Finding(kind, message, severity, buffer, field, *table.block_at(row), address, count)
 
 
-def overflows(table: Table, unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+def overflows(table: Table, unit: WorkUnit = TILE) -> Iterator[Finding]:
     for name, found in table.overflows.items():
         first = min(found, key=lambda overflow: overflow.row)
         is_shift_count = first.ctype.bits < 8
@@ -53,7 +53,7 @@ def overflows(table: Table, unit: WorkUnit = BLOCK) -> Iterator[Finding]:
 
 
 def differences(
-    table: Table, built_in: Table, replaced: Sequence[str], harmless: Collection[str], unit: WorkUnit = BLOCK
+    table: Table, built_in: Table, replaced: Sequence[str], harmless: Collection[str], unit: WorkUnit = TILE
 ) -> Iterator[Finding]:
     """A difference is an error, since data may then move elsewhere, except in the `harmless` formulas."""
     for name in replaced:

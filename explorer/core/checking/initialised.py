@@ -12,7 +12,7 @@ import numpy as np
 
 from explorer.basics.arith import Array, Column, expand
 from explorer.basics.messages import Message, Plural, sentences
-from explorer.basics.quantities import BLOCK, WorkUnit
+from explorer.basics.quantities import TILE, WorkUnit
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.records import Records
 from explorer.core.checking.bounds import affected
@@ -143,7 +143,7 @@ def _faults(chunks: Sequence[Records], program: Program, budget: WorkBudget) -> 
 
 
 def uninitialised_reads(
-    chunks: Sequence[Records], unit: WorkUnit = BLOCK, budget: WorkBudget | None = None
+    chunks: Sequence[Records], unit: WorkUnit = TILE, budget: WorkBudget | None = None
 ) -> Iterator[Finding]:
     """`chunks` are the accesses to one on-chip buffer. Adding to an element also reads it."""
     chunks = [records for records in chunks if len(records)]

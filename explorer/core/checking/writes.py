@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.basics.arith import Mask
 from explorer.basics.messages import Message, Series, sentences
-from explorer.basics.quantities import BLOCK, WorkUnit, element_count
+from explorer.basics.quantities import TILE, WorkUnit, element_count
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.records import Records
@@ -34,7 +34,7 @@ def exactly_once(
     buffer: Buffer,
     chunks: Sequence[Records],
     prefilled: Boxes,
-    unit: WorkUnit = BLOCK,
+    unit: WorkUnit = TILE,
     budget: WorkBudget | None = None,
 ) -> Iterator[Finding]:
     writes = [records for records in chunks if records.mode == "write"]
@@ -48,7 +48,7 @@ def exactly_once(
     yield from _uncounted(buffer, min(written.limit, changed.limit))
 
 
-def gaps(buffer: Buffer, writes: Sequence[Records], unit: WorkUnit = BLOCK) -> Iterator[Finding]:
+def gaps(buffer: Buffer, writes: Sequence[Records], unit: WorkUnit = TILE) -> Iterator[Finding]:
     """For an output whose elements may be written more than once."""
     changed = cover(Boxes.join([records.boxes for records in writes]), 0, buffer.size)
     if (changed.excess < 0).any():

@@ -26,11 +26,13 @@ Remainder = Annotated[int, int_range(-MAX_ROWS, MAX_ROWS)]
 
 
 class Problem(Section):
-    bsh: Rows = form_field("Rows to merge: batch × sequence × heads.")
-    d: Int = form_field("Elements in one row of go and of out: a multiple of 8, up to 512.")
-    sp: Int = form_field("Number of parts that the keys were split into: 1 to 16.")
-    updateType: Int = form_field("0 writes only out; 1 also writes the merged lse.", 0, options=("0", "1"))
-    dtype: DTypeName = form_field("Element type of go and out. lse is always float32.", "float16", options=GO_DTYPES)
+    bsh: Rows = form_field(Message("Rows to merge: batch × sequence × heads."))
+    d: Int = form_field(Message("Elements in one row of go and of out: a multiple of 8, up to 512."))
+    sp: Int = form_field(Message("Number of parts that the keys were split into: 1 to 16."))
+    updateType: Int = form_field(Message("0 writes only out; 1 also writes the merged lse."), 0, options=("0", "1"))
+    dtype: DTypeName = form_field(
+        Message("Element type of go and out. lse is always float32."), "float16", options=GO_DTYPES
+    )
 
     @property
     def tiling_key(self) -> int:
@@ -52,27 +54,32 @@ class Problem(Section):
         return self
 
 
-_TAILS, _REST = "Loop counts and tails", "Other fields"
+_TAILS = Message("Loop counts and tails")
+_REST = Message("Other fields")
 
 
 class Tiling(Section):
-    usedCoreNum: Rows | None = form_field("Vector cores that share the rows.", None)
-    perCoreCount: Rows | None = form_field("Rows of each core but the last.", None)
-    perCorePerLoopCount: TileRows | None = form_field("Rows in a full outer pass, which turns lse into weights.", None)
-    bshInLoop: TileRows | None = form_field("Rows in a full inner pass, which sums the weighted go.", None)
-    lastCoreCount: Remainder | None = form_field("Rows of the last core.", None, group=_TAILS)
-    perCoreLoops: Rows | None = form_field("Outer passes of each core but the last.", None, group=_TAILS)
-    lastCoreLoops: Rows | None = form_field("Outer passes of the last core.", None, group=_TAILS)
+    usedCoreNum: Rows | None = form_field(Message("Vector cores that share the rows."), None)
+    perCoreCount: Rows | None = form_field(Message("Rows of each core but the last."), None)
+    perCorePerLoopCount: TileRows | None = form_field(
+        Message("Rows in a full outer pass, which turns lse into weights."), None
+    )
+    bshInLoop: TileRows | None = form_field(Message("Rows in a full inner pass, which sums the weighted go."), None)
+    lastCoreCount: Remainder | None = form_field(Message("Rows of the last core."), None, group=_TAILS)
+    perCoreLoops: Rows | None = form_field(Message("Outer passes of each core but the last."), None, group=_TAILS)
+    lastCoreLoops: Rows | None = form_field(Message("Outer passes of the last core."), None, group=_TAILS)
     perCoreLastLoopCount: Remainder | None = form_field(
-        "Rows in the last outer pass of each core but the last.", None, group=_TAILS
+        Message("Rows in the last outer pass of each core but the last."), None, group=_TAILS
     )
     lastCoreLastLoopCount: Remainder | None = form_field(
-        "Rows in the last outer pass of the last core.", None, group=_TAILS
+        Message("Rows in the last outer pass of the last core."), None, group=_TAILS
     )
-    sp: Positive | None = form_field("The kernel's copy of sp, in parts.", None, group=_REST)
-    d: Positive | None = form_field("The kernel's copy of d, in elements.", None, group=_REST)
+    sp: Positive | None = form_field(Message("The kernel's copy of sp, in parts."), None, group=_REST)
+    d: Positive | None = form_field(Message("The kernel's copy of d, in elements."), None, group=_REST)
     tilingKey: Count | None = form_field(
-        "Selects the kernel: 20000 without the merged lse, 20001 with it, 10000 for no rows.", None, group=_REST
+        Message("Selects the kernel: 20000 without the merged lse, 20001 with it, 10000 for no rows."),
+        None,
+        group=_REST,
     )
 
 

@@ -29,13 +29,15 @@ _FIELD = "lse of one row"
 
 def show_weights(page: Page[AttentionUpdate]) -> None:
     st.caption(
-        "A row of out is the sum of the parts' go rows, each times its weight: that part's share of the softmax. "
-        "A row's weights add up to 1. Click a cell to work its row through below."
+        tr(
+            "A row of out is the sum of the parts' go rows, each times its weight: that part's share of the softmax. "
+            "A row's weights add up to 1. Click a cell to work its row through below."
+        )
     )
     if page.selection:
         _show_block(page, page.selection)
     help = tr("One value per part, up to {limit}. inf and -inf both mean that the part saw no key.", limit=MAX_PARTS)
-    lse = _parse_lse(page.text("lse of one row: type your own", "lse", help, default=_EXAMPLE))
+    lse = _parse_lse(page.text(tr("lse of one row: type your own"), "lse", help, default=_EXAMPLE))
     with np.errstate(all="ignore"):
         weights, merged = (result[..., 0] for result in merge_weights(lse[:, None]))
         working = _working(lse, weights, merged)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from explorer.basics.arith import Mask
 from explorer.basics.messages import Message, sentences
-from explorer.basics.quantities import BLOCK, row_count
+from explorer.basics.quantities import TILE, row_count
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.checking.formulas import at_block
 from explorer.core.findings import Finding, Kind, illegal
@@ -165,7 +165,7 @@ def _pitch_finding(kind: Kind, pitch: Pitch, table: Table, faulty: Mask, buffer:
     row, count = int(faulty.argmax()), int(faulty.sum())
     start = int(table[pitch.name][row])
     values = {
-        "blocks": BLOCK.counted(count),
+        "blocks": TILE.counted(count),
         "place": table.place(row),
         "second": pitch.piece(1),
         "buffer": buffer.name,
@@ -204,7 +204,7 @@ def weight_reads(table: Table) -> Iterator[Finding]:
         message = Message(
             "In {blocks}, first at {place}, the inner pass reads weights {first}..{last} of each part, "
             "but its outer pass computed {computed}. lseUbOffset = {working}.",
-            blocks=BLOCK.counted(count),
+            blocks=TILE.counted(count),
             place=table.place(row),
             first=first,
             last=last,

@@ -94,7 +94,7 @@ def show_l1(page: Page[CubeMatmul]) -> None:
             )
             st.caption(sentences(_l1_policy(operand), amounts).render())
     page.chart("reloads", reload_chart(matmul, selection.row))
-    st.caption("Click a step to see it above. L1 starts empty at each share and each batch.")
+    st.caption(tr("Click a step to see it above. L1 starts empty at each share and each batch."))
 
 
 def _open_pasted(page: Page[CubeMatmul]) -> None:
@@ -118,24 +118,24 @@ def show_struct(page: Page[CubeMatmul]) -> None:
     paste, copy = st.columns([5, 3])
     with paste:
         st.text_area(
-            "Paste a TCubeTiling",
+            tr("Paste a TCubeTiling"),
             key=_PASTED,
             height=260,
             placeholder="MatmulTiling: baseM = 128 …\nmValue: 8 nValue: 256 kValue: 7168 …\n24 4096 11008 4096 4096 …",
-            help="Log lines with names and values, C++ setter calls, or the struct as 50 or 70 decimal words.",
+            help=tr("Log lines with names and values, C++ setter calls, or the struct as 50 or 70 decimal words."),
             on_change=_open_pasted,
             args=(page,),
         )
-        st.caption("The struct does not hold the types, transposes, formats or template. Set those on the left.")
+        st.caption(tr("The struct does not hold the types, transposes, formats or template. Set those on the left."))
         tiling, outcome = st.session_state.get(_OUTCOME, (None, None))
         if tiling == page.plan.overrides:
             with st.container(key="paste-outcome"):
                 if isinstance(outcome, CaseError):
-                    show_refusal(outcome, "This text was not used. The verdict above is for the earlier tiling.")
+                    show_refusal(outcome, tr("This text was not used. The verdict above is for the earlier tiling."))
                 else:
                     st.text(outcome.render())
     with copy:
-        st.caption("This tiling as C++ for the host. Words that are 0 and have no effect are left out.")
+        st.caption(tr("This tiling as C++ for the host. Words that are 0 and have no effect are left out."))
         with st.container(key="setter-calls"):
             show_text(setter_calls(page.definition.tiling), language="cpp", height=480)
 

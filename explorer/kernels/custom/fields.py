@@ -111,25 +111,29 @@ Axes = Annotated[list[int | str], BeforeValidator(lambda value: _axes(value))]
 
 
 class BufferFields(Section):
-    space: Annotated[str, one_of(*SPACES)] = form_field("The memory that holds it.", "GM")
-    dtype: DTypeName = form_field("Element type, such as float16 or int8.")
-    shape: Axes = form_field("Extents of one copy in elements, slowest axis first.")
-    output: Flag = form_field("A GM buffer whose every element must be written exactly once.", False)
-    padded: Flag = form_field("In GM: an overrun of less than 32 bytes is only a warning.", False)
-    copies: Expression = form_field("On chip: 2 for double buffering. Offsets count within one copy.", 1)
-    start: Expression | None = form_field("On chip: its first byte. Blank takes the next free aligned place.", None)
+    space: Annotated[str, one_of(*SPACES)] = form_field(Message("The memory that holds it."), "GM")
+    dtype: DTypeName = form_field(Message("Element type, such as float16 or int8."))
+    shape: Axes = form_field(Message("Extents of one copy in elements, slowest axis first."))
+    output: Flag = form_field(Message("A GM buffer whose every element must be written exactly once."), False)
+    padded: Flag = form_field(Message("In GM: an overrun of less than 32 bytes is only a warning."), False)
+    copies: Expression = form_field(Message("On chip: 2 for double buffering. Offsets count within one copy."), 1)
+    start: Expression | None = form_field(
+        Message("On chip: its first byte. Blank takes the next free aligned place."), None
+    )
 
 
 class AccessFields(Section):
-    buffer: Annotated[str, BeforeValidator(require_name)] = form_field("The buffer's name.")
-    mode: Annotated[str, one_of(*MODES)] = form_field("accumulate adds to what is there, and may repeat.")
-    offset: Expression = form_field("The first element, counted from the buffer's start.", 0)
-    extents: Axes = form_field("Elements along each axis, slowest first.")
-    strides: Axes | None = form_field("Elements between neighbours on each axis. Blank packs them tightly.", None)
-    when: Expression = form_field("The access happens in the blocks where this is not 0.", 1)
-    payload: Expression | None = form_field("How many of the elements are data, if the rest is padding.", None)
+    buffer: Annotated[str, BeforeValidator(require_name)] = form_field(Message("The buffer's name."))
+    mode: Annotated[str, one_of(*MODES)] = form_field(Message("accumulate adds to what is there, and may repeat."))
+    offset: Expression = form_field(Message("The first element, counted from the buffer's start."), 0)
+    extents: Axes = form_field(Message("Elements along each axis, slowest first."))
+    strides: Axes | None = form_field(
+        Message("Elements between neighbours on each axis. Blank packs them tightly."), None
+    )
+    when: Expression = form_field(Message("The access happens in the blocks where this is not 0."), 1)
+    payload: Expression | None = form_field(Message("How many of the elements are data, if the rest is padding."), None)
     alignment: Expression | None = form_field(
-        "Its start must be a multiple of this many bytes: 32 on chip, 1 in GM.", None
+        Message("Its start must be a multiple of this many bytes: 32 on chip, 1 in GM."), None
     )
 
 
@@ -141,24 +145,30 @@ def _accesses(value: object) -> list[AccessFields]:
 
 class Problem(Section):
     constants: Annotated[dict[str, list[Int] | int | str], _named(parse_constant, MAX_FORMULAS)] = form_field(
-        "Sizes and tiling values. Each is a number, a list, or an expression of the others.", {}
+        Message("Sizes and tiling values. Each is a number, a list, or an expression of the others."), {}
     )
     cores: Expression | None = form_field(
-        "How many cores run: the block dim. Blank is 1, or with a grid as many as it can use.", None
+        Message("How many cores run: the block dim. Blank is 1, or with a grid as many as it can use."), None
     )
-    steps: Expression = form_field("How many blocks a core runs. It may depend on core. Not with a grid.", 1)
+    steps: Expression = form_field(Message("How many blocks a core runs. It may depend on core. Not with a grid."), 1)
     grid: Annotated[list[int | str], BeforeValidator(_grid)] | None = form_field(
-        "Programs along 1 to 3 axes, as in Triton or TileLang. Formulas then have programId0 to programId2.", None
+        Message("Programs along 1 to 3 axes, as in Triton or TileLang. Formulas then have programId0 to programId2."),
+        None,
     )
     programSteps: Expression = form_field(
-        "With a grid: how many blocks a program runs, counted by programStep. It may depend on the program ids.", 1
+        Message(
+            "With a grid: how many blocks a program runs, counted by programStep. It may depend on the program ids."
+        ),
+        1,
     )
     buffers: Annotated[dict[str, BufferFields], _named(lambda fields: BufferFields.parse(fields, ""), MAX_BUFFERS)] = (
-        form_field("The tensors in GM and the allocations on chip, by name.")
+        form_field(Message("The tensors in GM and the allocations on chip, by name."))
     )
-    accesses: Annotated[list[AccessFields], BeforeValidator(_accesses)] = form_field("What each block does, in order.")
-    constantsText: EditorText | None = form_field("The constants as they were typed, for the editor.", None)
-    formulasText: EditorText | None = form_field("The formulas as they were typed, for the editor.", None)
+    accesses: Annotated[list[AccessFields], BeforeValidator(_accesses)] = form_field(
+        Message("What each block does, in order.")
+    )
+    constantsText: EditorText | None = form_field(Message("The constants as they were typed, for the editor."), None)
+    formulasText: EditorText | None = form_field(Message("The formulas as they were typed, for the editor."), None)
 
 
 class Tiling(Section):

@@ -62,7 +62,7 @@ def show_problem_form(form: Form, plan: Plan[Any] | None) -> None:
                     state.edit(("problem", CONSTANTS.text_field), _text(state, CONSTANTS))
 
             binding = bound(f"custom-constant-{name}", value, store)
-            column.text_input(name, help="One of your constants. Add or remove them in the Declare tab.", **binding)
+            column.text_input(name, help=tr("One of your constants. Add or remove them in the Declare tab."), **binding)
     loops = "cores", "steps", "grid", "programSteps"
     form.wide |= {("problem", name) for name in loops}
     form.unread.add(("problem", "programSteps" if state.value(("problem", "grid")) is None else "steps"))
@@ -86,7 +86,7 @@ def show_declaration(page: Page[Any]) -> None:
         if names := list(dict.fromkeys(records.buffer.name for records in plan.log.records)):
             default = next((buffer.name for buffer in plan.log.outputs if buffer.name in names), "")
             help = "Blocks are drawn where they write this buffer, or where they read it if none writes it."
-            buffer = page.choice("Draw the blocks on", "drawn", names, help, default=default)
+            buffer = page.choice(tr("Draw the blocks on"), "drawn", names, help, default=default)
             selected, zoom = page.selection.row if page.selection else None, f"declared.{buffer}"
             colour = "program" if plan.definition.grid else "core"
             figure = block_map(plan.log, colour, buffer=buffer, zoom=page.zoom(zoom), selected=selected, height=270)
@@ -148,7 +148,7 @@ def _show_tables(state: PageState) -> None:
         state.edit(("problem", "buffers"), named)
 
     st.caption(
-        "**Buffers.** Double-click a cell to edit it, then apply. Shapes and strides list the slowest axis first."
+        tr("**Buffers.** Double-click a cell to edit it, then apply. Shapes and strides list the slowest axis first.")
     )
     buffers = _section(state, "problem", "buffers")
     _show_table(
@@ -157,7 +157,9 @@ def _show_tables(state: PageState) -> None:
         store_buffers,
         "name",
     )
-    st.caption("**Accesses,** in the order in which a block makes them. They count elements, and are numbered from 0.")
+    st.caption(
+        tr("**Accesses,** in the order in which a block makes them. They count elements, and are numbered from 0.")
+    )
     accesses = state.value(("problem", "accesses"))
     rows = [dict(row) for row in accesses if isinstance(row, Mapping)] if isinstance(accesses, list) else []
     _show_table(rows, AccessFields, lambda rows: state.edit(("problem", "accesses"), rows))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.basics.messages import Message, sentences
-from explorer.basics.quantities import BLOCK, element_count
+from explorer.basics.quantities import TILE, element_count
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.records import Records
 from explorer.core.checking.bounds import affected
@@ -57,5 +57,5 @@ def reads_across_rows(records: Records) -> Iterator[Finding]:
         row=start // width,
         width=element_count(width),
     )
-    message = sentences(message, affected(count, BLOCK))
+    message = sentences(message, affected(count, TILE))
     yield Finding("misaligned", message, "warning", buffer.name, None, *block, start, count)

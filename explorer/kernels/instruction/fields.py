@@ -19,7 +19,7 @@ from explorer.instructions.paths import PATHS
 
 OPS = (*INSTRUCTIONS, *HELPERS)
 _TYPES = ("float16", "bfloat16", "float32", "int8", "int32", "int64", "int4")
-_BUFFERS = "Buffer sizes and offsets"
+_BUFFERS = Message("Buffer sizes and offsets")
 Size = Annotated[int, int_range(0, MAX_ELEMENTS)]
 
 
@@ -75,18 +75,24 @@ def parameter_model(op: str) -> type[Section]:
 
 
 class Problem(Section):
-    op: Annotated[str, one_of(*OPS)] = form_field("An instruction, or a helper of data_movers.h.", options=OPS)
-    dtype: DTypeName = form_field("The element type; for Fixpipe, the destination's.", "float16", options=_TYPES)
+    op: Annotated[str, one_of(*OPS)] = form_field(Message("An instruction, or a helper of data_movers.h."), options=OPS)
+    dtype: DTypeName = form_field(
+        Message("The element type; for Fixpipe, the destination's."), "float16", options=_TYPES
+    )
     path: Annotated[str, BeforeValidator(_path_name)] | None = form_field(
-        "The two memories, where the instruction has a choice.", None
+        Message("The two memories, where the instruction has a choice."), None
     )
-    params: dict[str, Any] = form_field("The arguments by name, before any narrowing.")
-    srcOffset: Size = form_field("Start of the source tensor in its buffer, in elements.", 0, group=_BUFFERS)
-    dstOffset: Size = form_field("Start of the destination tensor in its buffer, in elements.", 0, group=_BUFFERS)
+    params: dict[str, Any] = form_field(Message("The arguments by name, before any narrowing."))
+    srcOffset: Size = form_field(Message("Start of the source tensor in its buffer, in elements."), 0, group=_BUFFERS)
+    dstOffset: Size = form_field(
+        Message("Start of the destination tensor in its buffer, in elements."), 0, group=_BUFFERS
+    )
     srcSize: Size | None = form_field(
-        "The whole source buffer, in elements. Blank fits the copy.", None, group=_BUFFERS
+        Message("The whole source buffer, in elements. Blank fits the copy."), None, group=_BUFFERS
     )
-    dstSize: Size | None = form_field("The whole destination, in elements. Blank fits the copy.", None, group=_BUFFERS)
+    dstSize: Size | None = form_field(
+        Message("The whole destination, in elements. Blank fits the copy."), None, group=_BUFFERS
+    )
 
     @field_validator("params")
     @classmethod

@@ -82,13 +82,13 @@ def _line_width(page: Page[InstructionCopy], name: str) -> int:
 
 def show_copy(page: Page[InstructionCopy]) -> None:
     copy = page.definition
-    st.caption("Point at an element to light up its place on the other side. Drag a box to zoom.")
+    st.caption(tr("Point at an element to light up its place on the other side. Drag a box to zoom."))
     if copy.call.splits_elements:
         st.info(SPLIT_ELEMENTS.render())
     try:
         copy.trace  # noqa: B018
     except CaseError as refusal:
-        show_refusal(refusal, "This copy cannot be drawn.")
+        show_refusal(refusal, tr("This copy cannot be drawn."))
     else:
         for column, name in zip(st.columns(2), ("src", "dst"), strict=True):
             with column:
@@ -107,7 +107,7 @@ def _start(copy: InstructionCopy, name: str, address: int) -> str:
 def _show_calls(copy: InstructionCopy) -> None:
     call, issued = copy.call, copy.instructions
     if copy.problem.op in HELPERS:
-        st.subheader("Arguments")
+        st.subheader(tr("Arguments"))
         _show_fields(HELPERS[copy.problem.op].parameters, copy.arguments, copy.arguments)
     st.subheader(Plural("{count:,} call of {op}", "{count:,} calls of {op}", call.count, op=call.op).render())
     first_calls = zip(
@@ -117,7 +117,7 @@ def _show_calls(copy: InstructionCopy) -> None:
     with st.container(key="calls"):
         show_text("\n".join([call.text(), *starts, *["  …"] * (call.count > _LISTED_CALLS)]))
     if call.count > 1:
-        st.download_button("Download all calls as CSV", lambda: issued.to_csv(index=False), "calls.csv", "text/csv")
+        st.download_button(tr("Download all calls as CSV"), lambda: issued.to_csv(index=False), "calls.csv", "text/csv")
     _show_fields(call.parameters, call.given, call.fields)
 
 
@@ -136,7 +136,7 @@ def _show_fields(parameters: list[Parameter], given: dict[str, Any], narrowed: d
     ]
     st.dataframe(pd.DataFrame(rows), hide_index=True, height="content")
     if any(field.is_stride for field in parameters):
-        st.caption("A pitch runs from start to start, and a gap from end to start. The API calls both a stride.")
+        st.caption(tr("A pitch runs from start to start, and a gap from end to start. The API calls both a stride."))
 
 
 PAGE = KernelPage(

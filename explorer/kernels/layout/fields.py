@@ -17,14 +17,18 @@ Side = Annotated[int, int_range(1, MAX_SIDE)]
 
 
 class Problem(Section):
-    rows: Side = form_field("Height of the matrix before padding, in elements.")
-    cols: Side = form_field("Width of the matrix before padding, in elements.")
+    rows: Side = form_field(Message("Height of the matrix before padding, in elements."))
+    cols: Side = form_field(Message("Width of the matrix before padding, in elements."))
     dtype: DTypeName = form_field(
-        "Element type, 4 bits to 4 bytes. It sets C0, the elements in 32 bytes.", "float16", options=COMMON_DTYPES
+        Message("Element type, 4 bits to 4 bytes. It sets C0, the elements in 32 bytes."),
+        "float16",
+        options=COMMON_DTYPES,
     )
     layout: FormatName = form_field(
-        "Storage order. The capital is the order of fractals and the small letter the order inside one: "
-        "Z is along rows, N is down columns. catlass calls Nz zN, and Zn nZ.",
+        Message(
+            "Storage order. The capital is the order of fractals and the small letter the order inside one: "
+            "Z is along rows, N is down columns. catlass calls Nz zN, and Zn nZ."
+        ),
         "ND",
         options=tuple(FORMATS),
     )

@@ -4,31 +4,36 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from explorer.basics.fields import INT32_MAX, Section, form_field, int_range
+from explorer.basics.messages import Message
 
 Extent = Annotated[int, int_range(1, INT32_MAX)]
 TileSide = Annotated[int, int_range(1, 2**20)]
-_ORDER = "Buffers and tile order"
+_ORDER = Message("Buffers and tile order")
 
 
 class Problem(Section):
-    M: Extent = form_field("Rows of a and of c.")
-    N: Extent = form_field("Columns of b and of c.")
-    K: Extent = form_field("Columns of a and rows of b: the depth of the product, in elements.")
+    M: Extent = form_field(Message("Rows of a and of c."))
+    N: Extent = form_field(Message("Columns of b and of c."))
+    K: Extent = form_field(Message("Columns of a and rows of b: the depth of the product, in elements."))
 
 
 class Tiling(Section):
-    l1M: TileSide | None = form_field("Rows of one output tile; a multiple of 16.", None)
-    l1N: TileSide | None = form_field("Columns of one output tile; a multiple of 16.", None)
+    l1M: TileSide | None = form_field(Message("Rows of one output tile; a multiple of 16."), None)
+    l1N: TileSide | None = form_field(Message("Columns of one output tile; a multiple of 16."), None)
     l1K: TileSide | None = form_field(
-        "Depth of a slab, the part of K that L1 holds, in elements; a multiple of 16.", None
+        Message("Depth of a slab, the part of K that L1 holds, in elements; a multiple of 16."), None
     )
-    l0K: TileSide | None = form_field("Depth of a slice, the part of a slab that one Mmad takes, in elements.", None)
+    l0K: TileSide | None = form_field(
+        Message("Depth of a slice, the part of a slab that one Mmad takes, in elements."), None
+    )
     stages: Annotated[int, int_range(1, 16)] | None = form_field(
-        "Copies of each L1, L0A and L0B buffer; 2 is double buffering.", None, group=_ORDER
+        Message("Copies of each L1, L0A and L0B buffer; 2 is double buffering."), None, group=_ORDER
     )
-    swizzleOffset: Extent | None = form_field("Thickness of a band of the snake walk, in tiles.", None, group=_ORDER)
+    swizzleOffset: Extent | None = form_field(
+        Message("Thickness of a band of the snake walk, in tiles."), None, group=_ORDER
+    )
     swizzleDirection: Annotated[int, int_range(0, 1)] | None = form_field(
-        "0 makes bands of tile rows, and 1 bands of tile columns.", None, group=_ORDER
+        Message("0 makes bands of tile rows, and 1 bands of tile columns."), None, group=_ORDER
     )
 
 

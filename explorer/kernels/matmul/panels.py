@@ -55,10 +55,13 @@ def show_journey(page: Page[Matmul]) -> None:
 
 def _show_key() -> None:
     st.caption(
-        "Data moves left to right into L0A and L0B, down into L0C, and back to GM. The inputs are diagonal stripes "
-        "of 1 to 7; darker is larger. Each on-chip buffer is drawn as the matrix that it holds, and **the number on "
-        "a 16 × 16 fractal is its place in memory**. Poison is stale memory, simulated as NaN. The thick "
-        "frames mark what this instruction read and wrote. Hover for an element's offset and origin; drag to zoom."
+        tr(
+            "Data moves left to right into L0A and L0B, down into L0C, and back to GM. The inputs are diagonal "
+            "stripes of 1 to 7; darker is larger. Each on-chip buffer is drawn as the matrix that it holds, and **the "
+            "number on a 16 × 16 fractal is its place in memory**. Poison is stale memory, simulated as NaN. The "
+            "thick frames mark what this instruction read and wrote. Hover for an element's offset and origin; drag "
+            "to zoom."
+        )
     )
 
 
@@ -78,12 +81,12 @@ def _show_controls(page: Page[Matmul], number: int, count: int) -> None:
 
     playing = st.session_state[_PLAYING] = st.session_state.get(_PLAYING, False) and number < count
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.button("Back", on_click=go_to, args=(number - 1,), disabled=number == 1)
-        st.button("Next", on_click=go_to, args=(number + 1,), disabled=number == count, type="primary")
+        st.button(tr("Back"), on_click=go_to, args=(number - 1,), disabled=number == 1)
+        st.button(tr("Next"), on_click=go_to, args=(number + 1,), disabled=number == count, type="primary")
         start = number if number < count else 1
         st.button("Pause" if playing else "Play", on_click=go_to, args=(start, not playing), key="matmul-play")
         meaning = "The tile's instructions in program order. The buffers are drawn as they are just after this one."
-        st.slider("Instruction", 1, count, help=meaning, **bound("matmul-instruction", number, go_to))
+        st.slider(tr("Instruction"), 1, count, help=meaning, **bound("matmul-instruction", number, go_to))
 
     @st.fragment(run_every=_SECONDS_PER_INSTRUCTION)
     def advance() -> None:

@@ -21,11 +21,15 @@ _DTYPES = tuple(name for name in DTYPES if name != "int4")
 class Problem(Section):
     """The tensor x, and the window of it that becomes y."""
 
-    shape: IntList = form_field("Extent of x on each axis, in elements.")
-    offsets: IntList = form_field("First index kept on each axis.")
-    size: IntList = form_field("Indices kept on each axis; -1 means up to the end.")
-    dtype: DTypeName = form_field("Element type. Only its width matters; fp4 is moved as bytes.", options=_DTYPES)
-    isBeginConst: Flag = form_field("Whether the host knows the offsets. If not, each core reads them from GM.", True)
+    shape: IntList = form_field(Message("Extent of x on each axis, in elements."))
+    offsets: IntList = form_field(Message("First index kept on each axis."))
+    size: IntList = form_field(Message("Indices kept on each axis; -1 means up to the end."))
+    dtype: DTypeName = form_field(
+        Message("Element type. Only its width matters; fp4 is moved as bytes."), options=_DTYPES
+    )
+    isBeginConst: Flag = form_field(
+        Message("Whether the host knows the offsets. If not, each core reads them from GM."), True
+    )
 
     @property
     def is_fp4(self) -> bool:
@@ -128,60 +132,71 @@ class Problem(Section):
 
 Factor = Annotated[int, int_range(1, INT64_MAX)]
 Slots = Annotated[IntList, Field(max_length=MAX_AXES)]
-_TAILS, _AXES, _BURST = "Tails and cores", "Axes and steps", "Burst copy (moveAlignParams)"
-_NDDMA, _ROWS = "NDDMA loops", "UB, gathers and key 400"
+_TAILS = Message("Tails and cores")
+_AXES = Message("Axes and steps")
+_BURST = Message("Burst copy (moveAlignParams)")
+_NDDMA = Message("NDDMA loops")
+_ROWS = Message("UB, gathers and key 400")
 
 
-def _field(meaning: str, group: str = "") -> Any:
+def _field(meaning: Message, group: Message | None = None) -> Any:
     return form_field(meaning, None, group=group)
 
 
 class Tiling(Section):
     """The fields of every key's struct. Those of moveAlignParams may be given flat or nested."""
 
-    tilingKey: Int | None = _field("The kernel: 100, 101, 150 move-align; 102, 103 NDDMA; 300, 301 gather; 400 small.")
-    blkIndex: Int | None = _field("The merged axis that is split between cores.")
-    blkFactor: Factor | None = _field("Indices of that axis per core.")
-    ubIndex: Int | None = _field("The merged axis that is cut into UB loads.")
-    ubFactor: Factor | None = _field("Indices of that axis per load.")
+    tilingKey: Int | None = _field(
+        Message("The kernel: 100, 101, 150 move-align; 102, 103 NDDMA; 300, 301 gather; 400 small.")
+    )
+    blkIndex: Int | None = _field(Message("The merged axis that is split between cores."))
+    blkFactor: Factor | None = _field(Message("Indices of that axis per core."))
+    ubIndex: Int | None = _field(Message("The merged axis that is cut into UB loads."))
+    ubFactor: Factor | None = _field(Message("Indices of that axis per load."))
 
-    blkTailFactor: Int | None = _field("Indices of the last core along blkIndex; 0 if it is not short.", _TAILS)
-    ubTailFactor: Int | None = _field("Indices in the short load that ends a run of full ones; 0 if none.", _TAILS)
-    ubTailTailFactor: Int | None = _field("The same on a short core, when both splits share an axis.", _TAILS)
-    realCoreNum: Int | None = _field("Vector cores that do work.", _TAILS)
-    mainCoreNum: Int | None = _field("Key 400: cores with blkFactor rows. The others take one fewer.", _TAILS)
+    blkTailFactor: Int | None = _field(
+        Message("Indices of the last core along blkIndex; 0 if it is not short."), _TAILS
+    )
+    ubTailFactor: Int | None = _field(
+        Message("Indices in the short load that ends a run of full ones; 0 if none."), _TAILS
+    )
+    ubTailTailFactor: Int | None = _field(Message("The same on a short core, when both splits share an axis."), _TAILS)
+    realCoreNum: Int | None = _field(Message("Vector cores that do work."), _TAILS)
+    mainCoreNum: Int | None = _field(Message("Key 400: cores with blkFactor rows. The others take one fewer."), _TAILS)
 
-    isBeginConst: Int | None = _field("1 if the kernel uses begin, 0 if it reads the offsets from GM.", _AXES)
-    inputDims: Int | None = _field("Number of merged axes.", _AXES)
-    outputShape: Slots | None = _field("Size of y on each merged axis.", _AXES)
-    begin: Slots | None = _field("First index kept on each merged axis.", _AXES)
-    inputSteps: Slots | None = _field("Elements of x spanned by each axis and those inside it.", _AXES)
-    rowsOffsetSteps: Slots | None = _field("Rows of y spanned by each axis and those inside it.", _AXES)
-    ubInLoopSteps: Int | None = _field("Elements of x from one load to the next.", _AXES)
-    ubOutLoopSteps: Int | None = _field("Elements of y from one store to the next.", _AXES)
+    isBeginConst: Int | None = _field(Message("1 if the kernel uses begin, 0 if it reads the offsets from GM."), _AXES)
+    inputDims: Int | None = _field(Message("Number of merged axes."), _AXES)
+    outputShape: Slots | None = _field(Message("Size of y on each merged axis."), _AXES)
+    begin: Slots | None = _field(Message("First index kept on each merged axis."), _AXES)
+    inputSteps: Slots | None = _field(Message("Elements of x spanned by each axis and those inside it."), _AXES)
+    rowsOffsetSteps: Slots | None = _field(Message("Rows of y spanned by each axis and those inside it."), _AXES)
+    ubInLoopSteps: Int | None = _field(Message("Elements of x from one load to the next."), _AXES)
+    ubOutLoopSteps: Int | None = _field(Message("Elements of y from one store to the next."), _AXES)
 
-    blockCount: Int | None = _field("Bursts in one copy.", _BURST)
-    blockLen: Int | None = _field("Bytes in one burst.", _BURST)
-    srcStride: Int | None = _field("Bytes of x between bursts: start to start, but end to start in gathers.", _BURST)
-    dstStride: Int | None = _field("Bytes of UB between bursts. It moves nothing here.", _BURST)
-    loop1Size: Int | None = _field("Repeats of the bursts.", _BURST)
-    loop1SrcStride: Int | None = _field("Bytes of x per repeat of loop 1.", _BURST)
-    loop1DstStride: Int | None = _field("Bytes of UB per repeat of loop 1.", _BURST)
-    loop2Size: Int | None = _field("Repeats of loop 1.", _BURST)
-    loop2SrcStride: Int | None = _field("Bytes of x per repeat of loop 2.", _BURST)
-    loop2DstStride: Int | None = _field("Bytes of UB per repeat of loop 2.", _BURST)
+    blockCount: Int | None = _field(Message("Bursts in one copy."), _BURST)
+    blockLen: Int | None = _field(Message("Bytes in one burst."), _BURST)
+    srcStride: Int | None = _field(
+        Message("Bytes of x between bursts: start to start, but end to start in gathers."), _BURST
+    )
+    dstStride: Int | None = _field(Message("Bytes of UB between bursts. It moves nothing here."), _BURST)
+    loop1Size: Int | None = _field(Message("Repeats of the bursts."), _BURST)
+    loop1SrcStride: Int | None = _field(Message("Bytes of x per repeat of loop 1."), _BURST)
+    loop1DstStride: Int | None = _field(Message("Bytes of UB per repeat of loop 1."), _BURST)
+    loop2Size: Int | None = _field(Message("Repeats of loop 1."), _BURST)
+    loop2SrcStride: Int | None = _field(Message("Bytes of x per repeat of loop 2."), _BURST)
+    loop2DstStride: Int | None = _field(Message("Bytes of UB per repeat of loop 2."), _BURST)
 
-    nddmaTotalNum: Int | None = _field("Elements in one full load.", _NDDMA)
-    nddmaLoopSize: Slots | None = _field("Lengths of the five loops, the last axis last.", _NDDMA)
-    nddmaLoopSrcStride: Slots | None = _field("Their strides in x, in elements.", _NDDMA)
-    nddmaLoopDstStride: Slots | None = _field("Their strides in UB, in elements.", _NDDMA)
+    nddmaTotalNum: Int | None = _field(Message("Elements in one full load."), _NDDMA)
+    nddmaLoopSize: Slots | None = _field(Message("Lengths of the five loops, the last axis last."), _NDDMA)
+    nddmaLoopSrcStride: Slots | None = _field(Message("Their strides in x, in elements."), _NDDMA)
+    nddmaLoopDstStride: Slots | None = _field(Message("Their strides in UB, in elements."), _NDDMA)
 
-    ubSize: Int | None = _field("Bytes of UB that the kernel uses; in gathers, of one output buffer.", _ROWS)
-    ubSizeInput: Int | None = _field("Gathers: bytes of one input buffer.", _ROWS)
-    outBlockLen: Int | None = _field("Gathers: bytes of one burst after trimming.", _ROWS)
-    lastOneInputDim: Int | None = _field("Elements in a row of x.", _ROWS)
-    lastOneOutputDim: Int | None = _field("Key 400: elements in a row of y.", _ROWS)
-    lastOneDimOffset: Int | None = _field("Key 400: first column kept.", _ROWS)
+    ubSize: Int | None = _field(Message("Bytes of UB that the kernel uses; in gathers, of one output buffer."), _ROWS)
+    ubSizeInput: Int | None = _field(Message("Gathers: bytes of one input buffer."), _ROWS)
+    outBlockLen: Int | None = _field(Message("Gathers: bytes of one burst after trimming."), _ROWS)
+    lastOneInputDim: Int | None = _field(Message("Elements in a row of x."), _ROWS)
+    lastOneOutputDim: Int | None = _field(Message("Key 400: elements in a row of y."), _ROWS)
+    lastOneDimOffset: Int | None = _field(Message("Key 400: first column kept."), _ROWS)
 
     @model_validator(mode="before")
     @classmethod

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from explorer.basics.messages import Message, Series
+from explorer.basics.messages import Message, Series, tr
 from explorer.kernels.slice.definition import Slice
 from explorer.kernels.slice.figures import Plane, stored_ranges, window_figure
 from explorer.kernels.slice.window import name_axes
@@ -35,7 +35,7 @@ def show_window(page: Page[Slice]) -> None:
             top, bottom, left, right = plane.kept
             is_small = 8 * min((bottom - top) / max(plane.extents[0], 1), (right - left) / max(plane.extents[1], 1)) < 1
             help, default = "How much of x is drawn.", _CLOSE if is_small else _WHOLE
-            close = page.choice("Show", "frame", _FRAMES, help, default=default, buttons=True) == _CLOSE
+            close = page.choice(tr("Show"), "frame", _FRAMES, help, default=default, buttons=True) == _CLOSE
         zoom = f"window.{down}.{across}.{int(close)}"
         drawn = Message("`{plane}`, with each block on the part that it must copy.", plane=plane.label)
         follows = Message("This is the plane in which the selected block starts.") if len(axes) > 2 else None

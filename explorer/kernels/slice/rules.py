@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.basics.arith import Column, align_up
 from explorer.basics.messages import Message, Series, sentences
-from explorer.basics.quantities import BLOCK
+from explorer.basics.quantities import TILE
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.log import AccessLog
 from explorer.core.checking.formulas import at_block
@@ -220,7 +220,7 @@ def repeated_piece(tiler: Tiler, table: Table) -> Iterator[Finding]:
         message = Message(
             "Key 103 advances through x by ubInLoopSteps, which the host leaves at 0, so a core's first piece is read "
             "again in {blocks}, first at {place}. Give each core one piece, or set ubInLoopSteps to {factor}.",
-            blocks=BLOCK.counted(rows.size),
+            blocks=TILE.counted(rows.size),
             place=table.place(rows[0]),
             factor=tiling.ubFactor,
         )
@@ -250,7 +250,7 @@ def stale_stores(log: AccessLog, rows: Column) -> Iterator[Finding]:
     message = Message(
         "The store to y takes data from UB that the load did not bring in {blocks}, first at {place}, where "
         "outputCount = {formula}.",
-        blocks=BLOCK.counted(rows.size),
+        blocks=TILE.counted(rows.size),
         place=table.place(rows[0]),
         formula=table.explain("outputCount", rows[0]),
     )

@@ -76,26 +76,28 @@ def _numbers(value: object) -> object:
 
 class TensorFields(Section):
     shape: Annotated[list[int | str], BeforeValidator(parse_shape)] | None = form_field(
-        "Its extents, as numbers or as formulas of the sizes.", None
+        Message("Its extents, as numbers or as formulas of the sizes."), None
     )
-    dtype: DTypeName | None = form_field("Its element type.", None)
-    output: Flag | None = form_field("Whether the kernel must write all of it.", None)
+    dtype: DTypeName | None = form_field(Message("Its element type."), None)
+    output: Flag | None = form_field(Message("Whether the kernel must write all of it."), None)
     values: Annotated[list[Any], BeforeValidator(_numbers)] | None = form_field(
-        "Its contents in row-major order, if they steer the kernel or the host function.", None
+        Message("Its contents in row-major order, if they steer the kernel or the host function."), None
     )
-    count: Int | None = form_field("For a dynamic input or output: how many such tensors the list has.", None)
+    count: Int | None = form_field(Message("For a dynamic input or output: how many such tensors the list has."), None)
 
 
 class Problem(Section):
     files: Annotated[dict[str, str], AfterValidator(_files)] = form_field(
-        "The text of each file, by its relative path."
+        Message("The text of each file, by its relative path.")
     )
-    entry: str | None = form_field("The kernel function, if there are several.", None)
-    defines: Annotated[dict[str, str | int], AfterValidator(_named)] = form_field("Further -D values.", {})
-    sizes: Annotated[dict[str, Int], AfterValidator(_named)] = form_field("Named numbers that shapes can use.", {})
-    tensors: dict[str, TensorFields] = form_field("By the names of the kernel function's parameters.", {})
+    entry: str | None = form_field(Message("The kernel function, if there are several."), None)
+    defines: Annotated[dict[str, str | int], AfterValidator(_named)] = form_field(Message("Further -D values."), {})
+    sizes: Annotated[dict[str, Int], AfterValidator(_named)] = form_field(
+        Message("Named numbers that shapes can use."), {}
+    )
+    tensors: dict[str, TensorFields] = form_field(Message("By the names of the kernel function's parameters."), {})
     attrs: dict[str, Any] = form_field(
-        "The operator's attributes, by name. One that the definition lacks is named by its index.", {}
+        Message("The operator's attributes, by name. One that the definition lacks is named by its index."), {}
     )
 
 

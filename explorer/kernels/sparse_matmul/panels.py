@@ -23,11 +23,13 @@ _MAX_WEIGHTS = 32
 
 def show_compression(page: Page[SparseMatmul]) -> None:
     st.caption(
-        "Of every four weights at most two are not zero. Two values are kept, each with a 2-bit code for its position. "
-        "Four codes make an index byte, lowest bits first."
+        tr(
+            "Of every four weights at most two are not zero. Two values are kept, each with a 2-bit code for its "
+            "position. Four codes make an index byte, lowest bits first."
+        )
     )
     help = tr("Up to {limit} int8 values from the start of one row. Type your own.", limit=_MAX_WEIGHTS)
-    text = page.text("Weights", "weights", help, default=_EXAMPLE)
+    text = page.text(tr("Weights"), "weights", help, default=_EXAMPLE)
     with in_field("Weights"):
         weights = parse_int_list(text)
     if not 0 < len(weights) <= _MAX_WEIGHTS or not all(-128 <= weight < 128 for weight in weights):
@@ -35,7 +37,7 @@ def show_compression(page: Page[SparseMatmul]) -> None:
     row = Tensor((len(weights),), "int8").accept("weight", weights, [])
     page.chart("compression", compression_figure(np.pad(row, (0, align_up(len(row), 8) - len(row)))))
     padded_rows = align_up(page.definition.problem.N, 16)
-    st.caption("In GM, kept value q of weight row j and its code lie at:")
+    st.caption(tr("In GM, kept value q of weight row j and its code lie at:"))
     comment = tr("a strip holds {rows} padded rows", rows=padded_rows)
     show_text(
         f"sparseWeight[q / 32 * {32 * padded_rows} + j * 32 + q % 32]  // {comment}\n"
@@ -48,8 +50,10 @@ def show_vector_stage(page: Page[SparseMatmul]) -> None:
     if not page.selection:
         return
     st.caption(
-        "The cube leaves a block's int32 product in one of its two workspace slots, in turn. Its two vector sub-cores "
-        "take half the rows each and scale them in chunks of ubCalcM rows. Offsets count elements."
+        tr(
+            "The cube leaves a block's int32 product in one of its two workspace slots, in turn. Its two vector "
+            "sub-cores take half the rows each and scale them in chunks of ubCalcM rows. Offsets count elements."
+        )
     )
     with st.columns([3, 5])[0]:
         show_picker(page, page.selection)

@@ -25,11 +25,11 @@ _LINKS = {
 
 
 def show_gallery() -> None:
-    st.title("Bug gallery", anchor=False)
+    st.title(tr("Bug gallery"), anchor=False)
     kinds = bug_kinds()
-    name = address_choice("Kind of bug", "kind", {name: kind.title for name, kind in kinds.items()})
+    name = address_choice(tr("Kind of bug"), "kind", {name: kind.title for name, kind in kinds.items()})
     kind = kinds[name]
-    bug = kind.bugs[address_choice("Bug", "bug", {name: bug.title for name, bug in kind.bugs.items()}, kind=name)]
+    bug = kind.bugs[address_choice(tr("Bug"), "bug", {name: bug.title for name, bug in kind.bugs.items()}, kind=name)]
     st.subheader(f"{kind.title}: {bug.title}", anchor=False)
     st.text(bug.explanation)
     lines = {
@@ -78,7 +78,7 @@ def _show_variant(bug: Bug, variant: Variant, state: str) -> None:
         errors = Plural("{count:,} error", "{count:,} errors", len(faults))
         st.badge(errors.render(), icon=":material/close:", color="red")
     else:
-        st.badge("No findings", icon=":material/check:", color="green")
+        st.badge(tr("No findings"), icon=":material/check:", color="green")
     if variant.decode:
         struct = select_struct(plan.kernel.structs, 0, variant.decode["tilingKey"])
         figure = struct_picture(struct, len(parse_words(variant.decode["words"])) * struct.word_bytes)
@@ -94,7 +94,7 @@ def _show_variant(bug: Bug, variant: Variant, state: str) -> None:
 
 def _show_findings(bug: Bug) -> None:
     with st.container(key="findings", border=True):
-        st.markdown("**What is found in the broken case**")
+        st.markdown(tr("**What is found in the broken case**"))
         for kind, message in _faults(bug.broken, cached_plan(bug.broken.case)):
             badge, text = st.columns([1.4, 8], gap="xsmall")
             badge.badge(kind, color="red")

@@ -18,9 +18,9 @@ from explorer.ui.widgets import address_choice, bound, show_text
 
 
 def show_learn() -> None:
-    st.title("Learn", anchor=False)
+    st.title(tr("Learn"), anchor=False)
     titles = {name: f"{number}. {lesson.title}" for number, (name, lesson) in enumerate(lessons().items(), 1)}
-    name = address_choice("Lesson", "lesson", titles)
+    name = address_choice(tr("Lesson"), "lesson", titles)
     lesson = lessons()[name]
     words, exercise = st.columns([3, 2], gap="large")
     with words:
@@ -41,7 +41,7 @@ def show_learn() -> None:
         case_link(plan.clean_case, tr("Open this case on the {title} page", title=plan.kernel.title))
         if lesson.onward:
             case = {key: value for key, value in lesson.onward.items() if key != "view"}
-            case_link(case, "Step through a whole matmul", view=lesson.onward["view"])
+            case_link(case, tr("Step through a whole matmul"), view=lesson.onward["view"])
 
 
 def _open(name: str) -> None:
@@ -66,7 +66,7 @@ def _show_question(lesson: Lesson, plan: Plan[Any], key: str) -> None:
     st.markdown(tr("**Predict, then check.** {question}", question=lesson.question))
     help = "A whole number. The question is about the picture as it is set now."
     guess, binding = _remembered(f"guess-{key}", "")
-    st.text_input("Your answer", help=help, placeholder="Type a number and press Enter", **binding)
+    st.text_input(tr("Your answer"), help=help, placeholder="Type a number and press Enter", **binding)
     if not guess.strip():
         return
     try:

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.basics.messages import Message, Series, sentences
+from explorer.basics.messages import Message, Series, sentences, tr
 from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_block
 from explorer.ui.panels.table import show_table
@@ -33,7 +33,7 @@ def show_cores(page: Page[Any]) -> None:
         with menu:
             help = "Colour and number each block by the core that computes it, or by its place in that core's order."
             colours = COLOURS | ({"program": Message("program")} if page.log.blocks.table.program_ids else {})
-            colour = page.choice("Colour by", "colour", colours, help, buttons=True)
+            colour = page.choice(tr("Colour by"), "colour", colours, help, buttons=True)
         hint.caption(
             sentences(Message("Each block is drawn on the part of the output that it writes."), CLICK_HINT).render()
         )
@@ -57,10 +57,10 @@ def offset_column(page: Page[Any], default: str = "") -> str:
     replaced = [name for name in page.log.blocks.formulas.replaced if name in table.formulas]
     columns = list(dict.fromkeys([*replaced, *offsets, *table.formulas, *table.indices]))
     return page.choice(
-        "Column",
+        tr("Column"),
         "column",
         columns,
-        "Any column of the table below.",
+        tr("Any column of the table below."),
         default="" if replaced else default,
     )
 

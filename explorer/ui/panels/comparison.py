@@ -3,16 +3,16 @@
 import streamlit as st
 
 from explorer.analysis.tensors.comparison import Comparison
-from explorer.basics.messages import Series
+from explorer.basics.messages import Series, tr
 from explorer.ui.widgets import show_text
 
 
 def show_comparison(found: Comparison) -> None:
     with st.container(key="tensor-verdict"):
         if found.ok and found.compared == found.buffer.size:
-            st.success("The output matches the golden.")
+            st.success(tr("The output matches the golden."))
         elif found.ok:
-            st.warning("No difference was found, but not every element was compared.", icon=":material/warning:")
+            st.warning(tr("No difference was found, but not every element was compared."), icon=":material/warning:")
         else:
-            st.error("The output differs from the golden.", icon=":material/close:")
+            st.error(tr("The output differs from the golden."), icon=":material/close:")
         show_text(Series("\n", [*found.summary(), *found.notes]).render())

@@ -94,18 +94,22 @@ def show_footprint(page: Page[Any], accesses: list[Records]) -> None:
 def output_choice(page: Page[Any]) -> Buffer:
     names = [buffer.name for buffer in page.log.outputs]
     if len(names) > 1:
-        return page.log.buffers[page.choice("Output", "output", names, "The output tensor to draw.", buttons=True)]
+        return page.log.buffers[
+            page.choice(tr("Output"), "output", names, tr("The output tensor to draw."), buttons=True)
+        ]
     return page.log.outputs[0]
 
 
 def show_writes(page: Page[Any]) -> None:
     if not page.log.outputs:
-        st.info("No buffer is marked as an output.")
+        st.info(tr("No buffer is marked as an output."))
         return
     buffer = output_choice(page)
     st.caption(
-        "Every element of an output must be written exactly once. One faulty element colours its whole cell: "
-        "× marks gaps and + double writes. Click a cell to see who writes it; drag a box to zoom."
+        tr(
+            "Every element of an output must be written exactly once. One faulty element colours its whole cell: "
+            "× marks gaps and + double writes. Click a cell to see who writes it; drag a box to zoom."
+        )
     )
     zoom = f"writes.{buffer.name}"
     page.chart("writes", write_map(page.log, buffer.name, page.zoom(zoom)), buffer=buffer.name, zoom=zoom)
@@ -160,10 +164,12 @@ def show_lookup(page: Page[Any]) -> None:
     columns = st.columns([2, 3, 2], vertical_alignment="bottom")
     with columns[0]:
         default = next((buffer.name for buffer in plan.log.outputs if buffer.name in names), "")
-        buffer = plan.log.buffers[page.choice("Who touches", "buffer", names, "The buffer to search.", default=default)]
+        buffer = plan.log.buffers[
+            page.choice(tr("Who touches"), "buffer", names, tr("The buffer to search."), default=default)
+        ]
     with columns[2]:
         help = "Whether the number counts elements or bytes from the buffer's start."
-        unit = page.choice("Unit", "unit", _UNITS, help, buttons=True)
+        unit = page.choice(tr("Unit"), "unit", _UNITS, help, buttons=True)
 
     def look_up(text: str) -> None:
         page.state.show(index=text.strip() or None)
@@ -173,9 +179,9 @@ def show_lookup(page: Page[Any]) -> None:
             return  # shown below, once the page is drawn
 
     columns[1].text_input(
-        "Index or offset",
+        tr("Index or offset"),
         placeholder="1024, 0x400, or coordinates",
-        help="A flat element index, a byte offset, or one coordinate per axis.",
+        help=tr("A flat element index, a byte offset, or one coordinate per axis."),
         **bound(f"{page.state.kernel}-index", view.get("index", ""), look_up),
     )
     if "index" not in view:

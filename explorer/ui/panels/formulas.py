@@ -39,7 +39,11 @@ def formula_field(state: PageState, name: str, built_in: str) -> None:
     )
     if replacement and has_built_in_formulas(state.kernel):
         st.button(
-            "Reset", key=f"reset-{name}", on_click=store, icon=":material/undo:", help="Back to the built-in formula."
+            tr("Reset"),
+            key=f"reset-{name}",
+            on_click=store,
+            icon=":material/undo:",
+            help=tr("Back to the built-in formula."),
         )
 
 
@@ -49,12 +53,12 @@ def show_formulas(page: Page[Any]) -> None:
     with editor:
         names = list({**plan.log.blocks.formulas.built_in, **plan.case.formulas})
         if not names:
-            st.info("This case has no formulas.")
+            st.info(tr("This case has no formulas."))
             return
         offsets = [name for records in plan.log.records if (name := records.site.origin.offset_formula)]
         default = next(iter([*plan.case.formulas, *offsets, *names]))
         help = "These C expressions are what is evaluated. Change one, and the pictures, findings and run follow."
-        name = page.choice("Formula", "formula", names, help, default=default)
+        name = page.choice(tr("Formula"), "formula", names, help, default=default)
         page.state.view["formula"] = name
         st.caption(column_help(page, name, APPLY_HINT))
         formula_field(page.state, name, plan.log.blocks.formulas.built_in.get(name, ""))
@@ -98,13 +102,13 @@ def _show_changes(page: Page[Any]) -> None:
                     rows=blocks.row_unit.counted(blocks.table.rows),
                 )
             )
-            st.button("See the damage in a run", on_click=page.state.show, kwargs={"view": "run"})
+            st.button(tr("See the damage in a run"), on_click=page.state.show, kwargs={"view": "run"})
     selected = page.selection.row if page.selection else None
     page.chart("changes", changed_blocks(plan.log, page.zoom("output"), selected), zoom="output")
 
 
 def show_scope(plan: Plan[Any]) -> None:
-    with st.expander("Names in scope"):
+    with st.expander(tr("Names in scope")):
         indices = dict.fromkeys(name for table in plan.log.blocks.extreme_tables() for name in table.indices)
         fields = [
             f"{name}[{len(value)}]"
@@ -130,7 +134,7 @@ def show_types(page: Page[Any]) -> None:
         for position, _ in st.session_state[key].selection.cells[:1]:
             page.state.show(formula=frame.index[position])
 
-    st.caption("The narrowest safe type holds every operand and intermediate value, in every block at this shape.")
+    st.caption(tr("The narrowest safe type holds every operand and intermediate value, in every block at this shape."))
     config: dict[str, Any] = {"formula": st.column_config.TextColumn(width="large"), "narrowest": "narrowest safe type"}
     shown = frame[["narrowest", "low", "high", "type", "formula"]].astype(str).reset_index()
     st.dataframe(
@@ -174,5 +178,5 @@ def show_tiling(page: Page[Any]) -> None:
         }
         for name, value in plan.tiling.items()
     )
-    st.caption("Every resolved field, under the vendor's names, to hold against a host log.")
+    st.caption(tr("Every resolved field, under the vendor's names, to hold against a host log."))
     st.dataframe(frame, hide_index=True, height="content")

@@ -16,7 +16,7 @@ from explorer.ui.work import heavy_work
 def show_probe(page: Page[Any]) -> None:
     case = page.plan.clean_case
     with st.container(horizontal=True, vertical_alignment="center"):
-        start = st.button("Probe awkward shapes", key="probe", icon=":material/troubleshoot:")
+        start = st.button(tr("Probe awkward shapes"), key="probe", icon=":material/troubleshoot:")
         st.caption(
             tr(
                 "Checks up to {count} shapes: 1, and sizes around 32 bytes, a tile, the core count and primes.",
@@ -25,7 +25,7 @@ def show_probe(page: Page[Any]) -> None:
         )
     if start:
         try:
-            with heavy_work("Probing") as progress:
+            with heavy_work(tr("Probing")) as progress:
                 probed = probe(case, progress=progress)
             keep_result("probe", case, probed, 2 * len(probed) * len(case_json(case)))
         except CaseError as refusal:
@@ -41,5 +41,5 @@ def _show_causes(page: Page[Any], found: Probed) -> None:
             with st.container(border=True):
                 st.text(Series("\n", cause.shapes()).render())
                 st.button(
-                    "Use the failing shape", key=f"probed-{number}", on_click=page.state.load, args=(cause.failing,)
+                    tr("Use the failing shape"), key=f"probed-{number}", on_click=page.state.load, args=(cause.failing,)
                 )

@@ -64,11 +64,11 @@ def show_start(page: Page[Any], about: Message) -> None:
         )
     )
     with st.container(horizontal=True, vertical_alignment="top"):
-        start = st.button("Run", type="primary", icon=":material/play_arrow:", key="start-run")
-        with st.expander("Your own inputs, and the memory limit"):
+        start = st.button(tr("Run"), type="primary", icon=":material/play_arrow:", key="start-run")
+        with st.expander(tr("Your own inputs, and the memory limit")):
             help = "A run that would need more is refused, in MiB."
             limit = page.text(
-                "Memory limit in MiB", "memory", help, default=str(min(DEFAULT_RUN_BYTES, MOST_RUN_BYTES) // _MIB)
+                tr("Memory limit in MiB"), "memory", help, default=str(min(DEFAULT_RUN_BYTES, MOST_RUN_BYTES) // _MIB)
             )
             for name, tensor in runner.input_tensors().items():
                 help = "A .npy file, or raw bytes in a .bin file. Without one, the input has seeded random values."
@@ -100,7 +100,7 @@ def _run(page: Page[Any], limit: str) -> None:
         )
         raise CaseError("memory limit", reason)
     inputs = {name: load_input(file.name, f"inputs.{name}", file.data) for name, file in input_files(page).items()}
-    with heavy_work("Running") as progress:
+    with heavy_work(tr("Running")) as progress:
         run = page.plan.run(inputs, memory_limit=memory_limit, progress=progress)
         run.summary()
     size = sum(
@@ -122,7 +122,7 @@ def _show_result(page: Page[Any], run: Run) -> None:
         if run.ok:
             st.success(_match(len(input_files(page)), len(run.inputs)).render(), icon=":material/check:")
         else:
-            st.error("The run went wrong.", icon=":material/close:")
+            st.error(tr("The run went wrong."), icon=":material/close:")
         st.text(Series("\n", [*run.summary(), *run.notes]).render())
     stored = output_choice(page)
     name = stored.name

@@ -22,13 +22,13 @@ def show_picker(page: Page[Any], selection: Selection) -> None:
 
     left, right = st.columns(2)
     left.number_input(
-        "Selected core",
+        tr("Selected core"),
         min_value=0,
-        help="The block index: GetBlockIdx() on the device.",
+        help=tr("The block index: GetBlockIdx() on the device."),
         **bound(f"{kernel}-core", selection.core, change_core),
     )
     right.number_input(
-        "Selected step",
+        tr("Selected step"),
         min_value=0,
         help=tr("Counts that core's {blocks}, from 0.", blocks=page.unit.plural),
         **bound(f"{kernel}-step", selection.step, lambda step: page.select(selection.core, step)),

@@ -31,7 +31,7 @@ Numbers = Column | range
 def show_table(page: Page[Any]) -> None:
     blocks = page.log.blocks
     help = "A C condition on any column or tiling field. Rows where it is 0 are hidden."
-    condition = page.text("Filter the table", "filter", help, placeholder="core == 3 && step < 2")
+    condition = page.text(tr("Filter the table"), "filter", help, placeholder="core == 3 && step < 2")
     numbers = _passing(page, _condition(condition)) if condition.strip() else range(blocks.count)
     position = bisect_left(numbers, _selected_number(page))
     start = max(min(position - _TABLE_ROWS // 2, len(numbers) - _TABLE_ROWS), 0)
@@ -49,7 +49,7 @@ def show_table(page: Page[Any]) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
-            "Download as CSV",
+            tr("Download as CSV"),
             lambda: _frame(blocks, numbers).to_csv(index=False, lineterminator="\n"),
             "blocks.csv",
             "text/csv",
@@ -88,7 +88,7 @@ def _passing(page: Page[Any], condition: Expression) -> Column:
         blocks.table.evaluate(condition.text, "filter")  # a wrong name is refused while all names are in scope
         names = {name for node in condition.names() for name in (node.symbol, bare_name(node.symbol))}
         parts, done = [], 0
-        with heavy_work("Filtering") as progress:
+        with heavy_work(tr("Filtering")) as progress:
             for table in blocks.loop.stretches(only=names):
                 parts.append(done + np.flatnonzero(table.evaluate(condition.text, "filter")))
                 done += table.rows

@@ -34,17 +34,17 @@ def show_comparison(page: Page[Any]) -> None:
         state.load(linked_case(state.view[PINNED]).as_dict(), {PINNED: case_parameter(case)})
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.button("Pin B as A", on_click=pin, args=(case,), type="primary", icon=":material/push_pin:")
+        st.button(tr("Pin B as A"), on_click=pin, args=(case,), type="primary", icon=":material/push_pin:")
         if plan.kernel.tiling.model_fields:
             label = tr("A: the host tiler's choice") if plan.kernel.has_host_tiler else tr("A: the default tiling")
-            st.button(label, on_click=pin, args=(_as_the_host_tiles(plan),), help="B without its overrides.")
+            st.button(label, on_click=pin, args=(_as_the_host_tiles(plan),), help=tr("B without its overrides."))
         binding = bound("compared-chip", None, lambda chip: pin(case | {"hardware": {"chip": chip}}))
         help = "B with that chip's own core counts and buffer sizes."
         st.selectbox(
-            "A: the same on another chip", CHIPS, index=None, placeholder="Chip", help=help, width=220, **binding
+            tr("A: the same on another chip"), CHIPS, index=None, placeholder="Chip", help=help, width=220, **binding
         )
         pinned = _pinned_plan(page)
-        st.button("Swap A and B", on_click=swap, icon=":material/swap_horiz:", disabled=not pinned)
+        st.button(tr("Swap A and B"), on_click=swap, icon=":material/swap_horiz:", disabled=not pinned)
     if pinned:
         _show_sides(pinned, plan)
     else:
@@ -80,7 +80,7 @@ def _tiling_source(plan: Plan[Any]) -> Message:
 def _show_sides(first: Plan[Any], second: Plan[Any]) -> None:
     fields = differing_fields(first, second)
     if fields.empty:
-        st.info("A and B are the same. Change B on the left, and the differences show here.")
+        st.info(tr("A and B are the same. Change B on the left, and the differences show here."))
     titles = {"A": "A", "B": tr("B, as on the left")}
     for column, (side, title), plan in zip(st.columns(2), titles.items(), (first, second), strict=True):
         with column, st.container(border=True, height="stretch", key=f"side-{side}"):
@@ -90,9 +90,9 @@ def _show_sides(first: Plan[Any], second: Plan[Any]) -> None:
     drawn = list(pictures(first).items()), list(pictures(second).items())
     _show_pair(*(dict(side[:1]) for side in drawn))
     left, right = st.columns(2)
-    left.caption("The fields that differ, derived ones included.")
+    left.caption(tr("The fields that differ, derived ones included."))
     left.dataframe(fields.map(as_text), hide_index=True, height=355 if len(fields) > 9 else "content")
-    right.caption("Counted from the plans. None of these is a device time.")
+    right.caption(tr("Counted from the plans. None of these is a device time."))
     if reason := why_not_ranked(first, second):
         right.text(reason.render())
     right.dataframe(compared_metrics(first, second), hide_index=True, height="content")

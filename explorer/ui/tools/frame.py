@@ -41,10 +41,10 @@ def show_tool_page(
     st.title(title.render(), anchor=False)
     name = _current_kernel(kernels)
     st.sidebar.selectbox(
-        "Kernel",
+        tr("Kernel"),
         kernels,
         format_func=lambda name: kernel_named(name).title.render(),
-        help="Each kernel keeps its own case, the same here as on its page.",
+        help=tr("Each kernel keeps its own case, the same here as on its page."),
         **bound("tool-kernel", name, choose),
     )
     show_case(name, summary, show)
@@ -62,6 +62,8 @@ def _current_kernel(kernels: Sequence[str]) -> str:
     except CaseError:
         return name if name in kernels else kernels[0]  # the page's state reports the damaged link
     if name not in kernels:
-        show_refusal(CaseError("link", unknown(Message("kernel"), name, kernels)), "This link cannot be opened here.")
+        show_refusal(
+            CaseError("link", unknown(Message("kernel"), name, kernels)), tr("This link cannot be opened here.")
+        )
         st.stop()
     return name

@@ -16,14 +16,16 @@ from explorer.ui.work import heavy_work
 
 def show_search(page: Page[Any]) -> None:
     case = page.plan.clean_case
-    st.caption("Changes all tiling fields together, and lists legal tilings whose counts gain on the host's.")
+    st.caption(tr("Changes all tiling fields together, and lists legal tilings whose counts gain on the host's."))
     left, right = st.columns([1, 3], vertical_alignment="bottom")
     with left:
-        trials: Any = page.text("Tilings to plan", "trials", "The search's budget.", default=str(DEFAULT_TRIALS))
+        trials: Any = page.text(
+            tr("Tilings to plan"), "trials", tr("The search's budget."), default=str(DEFAULT_TRIALS)
+        )
     inputs = case, trials
     found = result_for("search", inputs)
-    if right.button("Search", type="primary", icon=":material/search:") and found is None:
-        with heavy_work("Searching") as progress:
+    if right.button(tr("Search"), type="primary", icon=":material/search:") and found is None:
+        with heavy_work(tr("Searching")) as progress:
             found = find_tilings(case, trials=trials, progress=progress)
         keep_result("search", inputs, found)
     if found is not None:
@@ -38,9 +40,9 @@ def _show_found(page: Page[Any], found: pd.DataFrame, inputs: object) -> None:
     host = tr("the host tiler's choice") if page.plan.kernel.has_host_tiler else tr("the default tiling")
     st.text(found.attrs["summary"].render())
     if not found["legal"].iloc[0]:
-        st.warning("The tiling that these are compared with has errors, so any legal one is listed.")
+        st.warning(tr("The tiling that these are compared with has errors, so any legal one is listed."))
     if len(found) == 1:
-        st.info("No better tiling was found. A larger budget may find one.")
+        st.info(tr("No better tiling was found. A larger budget may find one."))
     for number, row in enumerate(found.to_dict("records")[1:], 1):
         with st.container(border=True, key=f"found-{number}", gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):

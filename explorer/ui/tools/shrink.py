@@ -36,10 +36,13 @@ def show_shrinking(page: Page[Any]) -> None:
     show_verdict(page, with_buttons=False)
     if not any(finding.severity == "error" for finding in plan.check()):
         st.info(
-            "This case has no error, so there is nothing to shrink. Break it on the left, or start from a broken one."
+            tr(
+                "This case has no error, so there is nothing to shrink. Break it on the left, or start from a broken "
+                "one."
+            )
         )
         if preset := next((preset for preset in presets(state.kernel).values() if preset.broken), None):
-            st.button("Try a broken case", on_click=state.load, args=(preset.case,), type="primary")
+            st.button(tr("Try a broken case"), on_click=state.load, args=(preset.case,), type="primary")
     else:
         _show_search(page)
     st.divider()
@@ -53,19 +56,19 @@ def _show_search(page: Page[Any]) -> None:
     chosen = [name for name in named if name in variables][:MAX_FIELDS]
     binding = bound(f"{state.kernel}-vary", chosen, lambda names: state.show(vary=",".join(names)))
     help = "The others keep their values. A constant that is a formula follows its inputs."
-    st.multiselect("Fields to vary", variables, max_selections=MAX_FIELDS, help=help, **binding)
+    st.multiselect(tr("Fields to vary"), variables, max_selections=MAX_FIELDS, help=help, **binding)
     ranges = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for name in chosen:
             help = "Both ends count. 16..256:16 takes every 16th value."
             ranges[name] = page.text(name, f"range.{name}", help, default=default_range(variables[name]))
         trials = page.text(
-            "Most trials",
+            tr("Most trials"),
             "trials",
-            "Bounds the work, in plans. Huge plans count several times.",
+            tr("Bounds the work, in plans. Huge plans count several times."),
             default=str(DEFAULT_TRIALS),
         )
-        start = st.button("Search", type="primary", icon=":material/search:")
+        start = st.button(tr("Search"), type="primary", icon=":material/search:")
     question = case_json({"case": plan.clean_case, "ranges": ranges, "trials": trials})
     # The link names the question that was searched, so that opening it searches again and a later edit does not.
     name = f"{zlib.crc32(question.encode()):x}"
@@ -80,7 +83,7 @@ def _show_search(page: Page[Any]) -> None:
 def _search(case: dict[str, Any], ranges: dict[str, str], trials: str) -> Shrunk:
     with in_field("trials"):
         count = parse_int(trials)
-    with heavy_work("Searching") as progress:
+    with heavy_work(tr("Searching")) as progress:
         return shrink(case, ranges, trials=count, progress=progress)
 
 

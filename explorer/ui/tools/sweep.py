@@ -108,7 +108,7 @@ def show_sweep(page: Page[Any]) -> None:
         "shapes": Message("A list of shapes"),
         "search": Message("Find better tilings"),
     }
-    job = page.choice("What to vary", "vary", jobs, "The case is the one on the left.", buttons=True)
+    job = page.choice(tr("What to vary"), "vary", jobs, tr("The case is the one on the left."), buttons=True)
     {"fields": _sweep_fields, "shapes": _sweep_shapes, "search": show_search}[job](page)
     show_assumptions()
 
@@ -138,10 +138,10 @@ def _base_plan(page: Page[Any], variables: Collection[Variable]) -> Plan[Any]:
     with st.container(horizontal=True, vertical_alignment="center"):
         if "hold" in page.state.view or plan.kernel.runs_user_code or not _spoils_host_choice(plan, tiling):
             st.text(tr("Held fixed in every cell: {fields}", fields=listed))
-            st.button("Let them follow", on_click=page.state.edit, args=(("tiling",), free["tiling"]))
+            st.button(tr("Let them follow"), on_click=page.state.edit, args=(("tiling",), free["tiling"]))
             return plan
         st.text(tr("Not held, because the host's choice is illegal with them: {fields}", fields=listed))
-        st.button("Hold them", on_click=partial(page.state.show, hold="1"))
+        st.button(tr("Hold them"), on_click=partial(page.state.show, hold="1"))
     return cached_plan(free)
 
 
@@ -149,9 +149,9 @@ def _swept(plan: Plan[Any], inputs: object, is_quick: bool, **arguments: Any) ->
     if (cells := result_for("sweep", inputs)) is None:
         # The number of blocks does not bound the time that the user's code takes.
         needs_click = not is_quick or plan.kernel.runs_user_code
-        if needs_click and not st.button("Sweep", type="primary", icon=":material/grid_view:"):
+        if needs_click and not st.button(tr("Sweep"), type="primary", icon=":material/grid_view:"):
             return None
-        with heavy_work("Sweeping") as progress:
+        with heavy_work(tr("Sweeping")) as progress:
             cells = sweep(plan.clean_case, progress=progress, **arguments)
         keep_result("sweep", inputs, cells)
     return cells
@@ -175,7 +175,7 @@ def _sweep_shapes(page: Page[Any]) -> None:
     text = page.state.view.get("shapes", example)
     binding = bound(f"{page.state.kernel}-view-shapes", text, lambda new: page.state.show(shapes=new or None))
     help = "A line of whole-number fields, then a line for each shape. Tiling fields may be among them."
-    st.text_area("Shapes", help=help, height=150, **binding)
+    st.text_area(tr("Shapes"), help=help, height=150, **binding)
     shapes = parse_shapes(text)
     plan = _base_plan(page, ())
     inputs = plan.clean_case, shapes
@@ -195,10 +195,10 @@ def _show_map(page: Page[Any], plan: Plan[Any], variables: list[Variable], cells
     menu, meaning = st.columns([2, 5], vertical_alignment="bottom")
     with menu:
         figure = page.choice(
-            "Figure",
+            tr("Figure"),
             "figure",
             titles,
-            "Counted from each plan. None is a device time.",
+            tr("Counted from each plan. None is a device time."),
             default=telling,
             former=_RELEASED_FIGURES,
         )
@@ -207,7 +207,7 @@ def _show_map(page: Page[Any], plan: Plan[Any], variables: list[Variable], cells
     current = {column_name(variable): variable.value for variable in variables}
     page.chart("sweep", sweep_map(cells, figure, current), on_pick=partial(_open_cell, plan, cells))
     if (cells["host"] & (cells["status"] != LEGAL)).any() and plan.overrides.keys() - current.keys():
-        st.caption("The starred choice breaks a rule here, where other fields are held fixed.")
+        st.caption(tr("The starred choice breaks a rule here, where other fields are held fixed."))
 
 
 def _show_tables(page: Page[Any], plan: Plan[Any], cells: pd.DataFrame, inputs: object) -> None:
@@ -223,10 +223,13 @@ def _show_tables(page: Page[Any], plan: Plan[Any], cells: pd.DataFrame, inputs: 
     if not legal.any():
         show_text(render(cells["rule"].iloc[0]))
     if cells["unbeaten"].any():
-        st.subheader("Tilings that no other beats", anchor=False)
+        st.subheader(tr("Tilings that no other beats"), anchor=False)
         st.caption(
-            "No legal cell is better in one figure without being worse in another. A difference that does not show "
-            "is a tie, and a cell that gives up double buffering of its loads is beaten. The most promising come first."
+            tr(
+                "No legal cell is better in one figure without being worse in another. A difference that does not show "
+                "is a tie, and a cell that gives up double buffering of its loads is beaten. The most promising come "
+                "first."
+            )
         )
         best: dict[Any, Any] = cells[cells["unbeaten"]].to_dict("index")
         first = next(iter(best.values()))
@@ -234,11 +237,13 @@ def _show_tables(page: Page[Any], plan: Plan[Any], cells: pd.DataFrame, inputs: 
         show_figures(cells.loc[order].drop(columns=["status", "rule", "unbeaten"]), "unbeaten", open_cell)
     timed = ask_for_times(page, cells, inputs, lambda: legal_cases(plan, cells))
     if legal.any():
-        with st.expander("All legal cells", expanded=timed is not cells or not cells["unbeaten"].any()):
+        with st.expander(tr("All legal cells"), expanded=timed is not cells or not cells["unbeaten"].any()):
             marks = [mark for mark in ("host", "unbeaten") if not cells[mark].any()]
             show_figures(timed[legal].drop(columns=["status", "rule", *marks]), "legal", open_cell)
     if not legal.all():
-        with st.expander("The rules that the other cells break", expanded=bool(cells.attrs["shapeFields"])):
+        with st.expander(tr("The rules that the other cells break"), expanded=bool(cells.attrs["shapeFields"])):
             broken = cells.loc[~legal, [*swept_fields(cells), "status"]].assign(rule=cells["rule"].map(render))
             show_figures(broken, "illegal", open_cell)
-    st.download_button("Download all cells as CSV", lambda: as_csv(timed), "sweep.csv", "text/csv", on_click="ignore")
+    st.download_button(
+        tr("Download all cells as CSV"), lambda: as_csv(timed), "sweep.csv", "text/csv", on_click="ignore"
+    )

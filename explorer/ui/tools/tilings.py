@@ -25,8 +25,8 @@ _TIMES = {
 
 
 def show_assumptions() -> None:
-    with st.expander("What the figures count, and what they assume"):
-        st.caption("All are counted from the plan. None is a device time.")
+    with st.expander(tr("What the figures count, and what they assume")):
+        st.caption(tr("All are counted from the plan. None is a device time."))
         for metric in METRICS.values():
             st.text(tr("{figure}: {meaning}", figure=metric.title, meaning=metric.meaning))
 
@@ -54,15 +54,15 @@ def ask_for_times(
     page: Page[Any], rows: pd.DataFrame, inputs: object, cases: Callable[[], Mapping[Hashable, Mapping[str, Any]]]
 ) -> pd.DataFrame:
     """`rows`, with measured times if the visitor gives a profiler table. `inputs` is what `rows` was made from."""
-    with st.expander("Your measured times", expanded=bool(held_file("profiler-table"))):
+    with st.expander(tr("Your measured times"), expanded=bool(held_file("profiler-table"))):
         help = "Launches are matched to rows by their shapes and types. A row shows the median of its launches."
         file = upload_field("Profiler table (op_summary or kernel_details CSV)", "profiler-table", help=help)
         left, right = st.columns(2)
         with left:
             help = "For rows with the same shapes: launch each legal row this many times, in the order of the table."
-            repeats = page.text("Launches of each row", "repeats", help).strip()
+            repeats = page.text(tr("Launches of each row"), "repeats", help).strip()
         with right:
-            operator = page.text("OP Type", "operator", "Needed only if several operators have these shapes.")
+            operator = page.text(tr("OP Type"), "operator", tr("Needed only if several operators have these shapes."))
         if not file:
             return rows
         inputs = inputs, file.digest, repeats, operator

@@ -56,11 +56,11 @@ def show_run_info(page: AttentionPage) -> None:
         st.dataframe(frame, hide_index=True, height="content")
     left, right = st.columns([3, 2])
     with left:
-        st.markdown("**ConstInfo** strides")
+        st.markdown(tr("**ConstInfo** strides"))
         _show_constants(const_info.strides(attention))
     with right:
-        st.markdown("**ConstInfo** products")
-        st.caption("Each as its name spells it. The device sets only those that its path and layout use.")
+        st.markdown(tr("**ConstInfo** products"))
+        st.caption(tr("Each as its name spells it. The device sets only those that its path and layout use."))
         _show_constants(const_info.products(attention))
 
 
@@ -113,7 +113,7 @@ def show_pages(page: AttentionPage) -> None:
     page.chart("pages", page_table(attention, tile, page.zoom("pages")), on_pick=select_reader)
     pieces = pieces_of(attention, tile)
     if not pieces.page.size:
-        st.caption("This tile reads the shared prefix, which is not paged.")
+        st.caption(tr("This tile reads the shared prefix, which is not paged."))
         return
     count = Plural("{count:,} piece", "{count:,} pieces", len(pieces.page))
     st.caption(tr("A copy ends at a page's border, so this tile's keys come in {pieces}.", pieces=count))
@@ -133,7 +133,7 @@ def _choose_struct(page: AttentionPage, ours: str) -> str:
         for name, struct in STRUCTS.items()
     }
     help = "The three forms of CVSharedParams, with their sizes in bytes. This case's values are in its own form."
-    chosen = page.choice("Struct", "struct", titles, help, default=ids[ours], buttons=True)
+    chosen = page.choice(tr("Struct"), "struct", titles, help, default=ids[ours], buttons=True)
     return next(name for name in STRUCTS if ids[name] == chosen)
 
 

@@ -38,7 +38,7 @@ _FEW_TILES_ACROSS = 40
 
 def selected_tile(page: AttentionPage) -> Selection | None:
     if not page.selection:
-        st.info("This plan has no tiles: no query row sees a key.")
+        st.info(tr("This plan has no tiles: no query row sees a key."))
     return page.selection
 
 
@@ -56,7 +56,7 @@ def show_cores(page: AttentionPage) -> None:
         menu, *choosers = st.columns([3, 2, 2, 3], vertical_alignment="bottom")
         with menu:
             help = "Colour and number each tile by the core that computes it, or by its place in that core's order."
-            colour = page.choice("Colour by", "colour", ("core", "step"), help, buttons=True)
+            colour = page.choice(tr("Colour by"), "colour", ("core", "step"), help, buttons=True)
         across = ceil_div(attention.shape.s2 + attention.shape.shared_keys, attention.tiling.s2BaseSize)
         small = across * min(head_count(attention), MOST_HEADS) <= _FEW_TILES_ACROSS
         _show_scores(page, selection, "cores", colour, choosers, _SEVERAL if small else _ONE)
@@ -70,7 +70,7 @@ def show_cores(page: AttentionPage) -> None:
     if is_decode(attention):
         _show_tasks(page, selection)
     page.chart("fill", buffer_fill(attention.log.buffers, attention.usage, 200))
-    st.caption("Only the pipeline's rotating buffers are counted, so the device uses more.")
+    st.caption(tr("Only the pipeline's rotating buffers are counted, so the device uses more."))
 
 
 def _show_load(page: AttentionPage) -> None:
@@ -88,12 +88,12 @@ def _show_load(page: AttentionPage) -> None:
 
 def _show_requests(page: AttentionPage, selection: Selection) -> None:
     page.chart("requests", request_map(page.definition, selection.row, page.zoom("requests")))
-    st.caption("The keys that each request reads, by core, for the head that is selected below. Click to select.")
+    st.caption(tr("The keys that each request reads, by core, for the head that is selected below. Click to select."))
 
 
 def _show_tasks(page: AttentionPage, selection: Selection) -> None:
     page.chart("tasks", task_map(page.definition, page.zoom("tasks"), selection.row))
-    st.caption("Every task of every head. Click one to select its first tile.")
+    st.caption(tr("Every task of every head. Click one to select its first tile."))
 
 
 def show_offsets(page: AttentionPage) -> None:
@@ -126,7 +126,7 @@ def _show_scores(
         column.number_input(label, 0, max(count - 1, 1), help=help, disabled=count == 1, **binding)
     with choosers[2]:
         help = "The selected tile's head alone, or up to four heads across and four batches down."
-        several = page.choice("Heads shown", f"heads.{name}", _HEADS_SHOWN, help, default=default, buttons=True)
+        several = page.choice(tr("Heads shown"), f"heads.{name}", _HEADS_SHOWN, help, default=default, buttons=True)
     zoom = f"scores.{several}"
     head_grid = HeadGrid.around_task(attention, selection.row, several == _SEVERAL)
     page.chart(name, score_map(head_grid, colour, page.zoom(zoom), attention.log.block(*selection[:2])[0]), zoom=zoom)

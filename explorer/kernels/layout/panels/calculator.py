@@ -3,7 +3,7 @@
 import streamlit as st
 
 from explorer.basics.errors import CaseError, in_field, quoted
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, tr
 from explorer.basics.parsing import parse_int
 from explorer.kernels.layout.calculator import explain_offset, explain_place
 from explorer.kernels.layout.definition import Packing
@@ -68,7 +68,7 @@ def show_calculator(page: Page[Packing]) -> None:
         shown = page.state.view.get(name, str(values[name]))
         st.text_input(name, help=_ENTRIES[name].render(), **bound(f"layout-calculator-{name}", shown, store))
 
-    st.subheader("Calculator", anchor=False)
+    st.subheader(tr("Calculator"), anchor=False)
     with st.container(key="calculator"):
         for place, name in zip(st.columns(len(_ENTRIES)), _ENTRIES, strict=True):
             with place:

@@ -160,4 +160,4 @@ def _show_identity(packing: Packing, matrix: Array, dump: Array | bytes, is_conv
                 tr("The dump equals the matrix when read as {found}; not as {chosen}.", found=found, chosen=chosen)
             )
         else:
-            st.warning("No layout, C0 or pitch that fills this dump turns it into the matrix, bit for bit.")
+            st.warning(tr("No layout, C0 or pitch that fills this dump turns it into the matrix, bit for bit."))

@@ -74,10 +74,12 @@ def _space_taken(layout: Layout, size: Message) -> Message:
 
 def show_names(page: Page[Packing]) -> None:
     st.markdown(
-        "Trace the letters: **Z** runs along the rows and **N** down the columns. The **capital** is the order of "
-        "fractals and the **small letter** the order inside one, whichever is written first. The Ascend C manual "
-        "writes the capital first, and catlass last. So **Nz = zN = FRACTAL_NZ**, while **nZ is Zn**: comparing "
-        "names without their case picks the wrong layout. FRACTAL_Z, for convolution weights, is none of these."
+        tr(
+            "Trace the letters: **Z** runs along the rows and **N** down the columns. The **capital** is the order of "
+            "fractals and the **small letter** the order inside one, whichever is written first. The Ascend C manual "
+            "writes the capital first, and catlass last. So **Nz = zN = FRACTAL_NZ**, while **nZ is Zn**: comparing "
+            "names without their case picks the wrong layout. FRACTAL_Z, for convolution weights, is none of these."
+        )
     )
     dtype, rows = page.definition.dtype, []
     for name, form in FORMATS.items():
@@ -95,7 +97,9 @@ def show_names(page: Page[Packing]) -> None:
             }
         )
     st.table(pd.DataFrame(rows).set_index("name"))
-    if typed := page.text("Look up a name", "name", "A layout's name as your code spells it.", placeholder="nZ"):
+    if typed := page.text(
+        tr("Look up a name"), "name", tr("A layout's name as your code spells it."), placeholder="nZ"
+    ):
         with in_field("name"):
             name = format_name(typed)
         st.markdown(describe(replace(page.definition.layout, name=name), dtype).render())

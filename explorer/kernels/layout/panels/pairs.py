@@ -28,11 +28,11 @@ def show_matrix_and_memory(page: Page[Packing]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         look = _look(page)
         help = "Draw the storage order on the matrix: from fractal to fractal, or through every element."
-        path: Any = page.choice("Path", "path", _PATHS, help, buttons=True)
+        path: Any = page.choice(tr("Path"), "path", _PATHS, help, buttons=True)
         look = replace(look, path=path)
         sheets: dict[str, Sheet] = {"matrix": MatrixSheet(layout), "memory": MemorySheet(layout)}
         _zoom_button(page, sheets)
-        st.caption("Point at a cell to find it in the other picture. Click it for its arithmetic, below.")
+        st.caption(tr("Point at a cell to find it in the other picture. Click it for its arithmetic, below."))
     _show_pair(page, list(sheets), matrix_and_memory(layout, look, (page.zoom("matrix"), page.zoom("memory"))))
     show_calculator(page)
 
@@ -133,14 +133,16 @@ def _reading(page: Page[Packing]) -> Layout:
         label = tr("Written as {layout}, read as", layout=written.name)
         default = "Zz" if written.name == "Nz" else "Nz"
         name = page.choice(
-            label, "read", list(FORMATS), "The layout that the reader assumes.", default=default, buttons=True
+            label, "read", list(FORMATS), tr("The layout that the reader assumes."), default=default, buttons=True
         )
         help = "The elements in 32 bytes, as the reader assumes. A hard-coded 16 is right only for 2-byte types."
-        c0 = page.choice("with C0", "c0", [str(c0) for c0 in C0_VALUES], help, default=str(written.c0), buttons=True)
+        c0 = page.choice(
+            tr("with C0"), "c0", [str(c0) for c0 in C0_VALUES], help, default=str(written.c0), buttons=True
+        )
         help = "The buffer's rows as the reader assumes them, in elements. They set the pitch between strips."
-        typed_rows = page.text("buffer rows", "read.rows", help, placeholder=str(written.rows))
+        typed_rows = page.text(tr("buffer rows"), "read.rows", help, placeholder=str(written.rows))
         help = "The buffer's cols as the reader assumes them, in elements. They set the pitch between strips."
-        typed_columns = page.text("buffer cols", "read.cols", help, placeholder=str(written.columns))
+        typed_columns = page.text(tr("buffer cols"), "read.cols", help, placeholder=str(written.columns))
     rows = number_in("buffer rows", typed_rows or written.rows, MAX_SIDE + 1)
     columns = number_in("buffer cols", typed_columns or written.columns, MAX_SIDE + 1)
     if not rows or not columns:
@@ -150,7 +152,7 @@ def _reading(page: Page[Packing]) -> Layout:
 
 def _look(page: Page[Packing]) -> Look:
     help = "What the cells say, where it fits: the element's number, row × cols + column, or its offset in elements."
-    numbers: Any = page.choice("Numbers", "numbers", _NUMBERS, help, buttons=True)
+    numbers: Any = page.choice(tr("Numbers"), "numbers", _NUMBERS, help, buttons=True)
     return Look(numbers=numbers, selected=selected_element(page))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, tr
 from explorer.kernels.source import KERNEL
 from explorer.kernels.source.panels.code import show_code, show_refused_code
 from explorer.kernels.source.panels.device_data import show_device_data
@@ -61,7 +61,7 @@ def show_source_page() -> None:
         with intake:
             help = "Show the source beside the pictures, or give one of them the whole width."
             with st.container(key="source-layout", width="content"):
-                layout = page.choice("Show", "layout", _LAYOUTS, help, buttons=True)
+                layout = page.choice(tr("Show"), "layout", _LAYOUTS, help, buttons=True)
         show_verdict(page, show_finding=lambda finding, number: show_finding(page, finding, number))
         # After a clean verdict, other shapes are the next thing to try. After an error, the line is.
         above, work, below = st.container(), st.container(), st.container()
@@ -93,5 +93,5 @@ def _show_work(page: SourcePage, layout: str) -> None:
 
 def _show_refused(state: PageState, refusal: CaseError) -> None:
     with st.container(key="verdict"):
-        show_refusal(refusal, "Nothing was checked. Mend the code below, or the entries on the left.")
+        show_refusal(refusal, tr("Nothing was checked. Mend the code below, or the entries on the left."))
     show_refused_code(state, refusal)

@@ -22,13 +22,13 @@ _MOST_RECORDS, _MOST_FAULTS = 200, 12
 
 
 def show_device_data(page: Page[TracedOperator]) -> None:
-    st.caption("Give a tiling .bin, a log with the tiling, or an AI Core error report. Your own struct decodes it.")
+    st.caption(tr("Give a tiling .bin, a log with the tiling, or an AI Core error report. Your own struct decodes it."))
     if not (file := _input()):
         return
     try:
         records = _records_in(file)
     except CaseError as refusal:
-        show_refusal(refusal, "This could not be read.")
+        show_refusal(refusal, tr("This could not be read."))
         return
     number = _choose(records, file)
     record = records[number]
@@ -38,12 +38,12 @@ def show_device_data(page: Page[TracedOperator]) -> None:
     if tiling := device_tiling(record, page.plan):
         show_device_tiling(tiling)
         st.button(
-            "Use the device's values",
+            tr("Use the device's values"),
             key="device-apply",
             on_click=_apply,
             args=(page, tiling.overrides),
             disabled=not tiling.overrides,
-            help="They become overrides of the tiling, and the kernel is traced with them.",
+            help=tr("They become overrides of the tiling, and the kernel is traced with them."),
         )
 
 
@@ -56,7 +56,7 @@ def _input() -> HeldFile | None:
 
     left, right = st.columns([3, 2])
     text = st.session_state.get(_TEXT, "")
-    left.text_area("Paste log lines", height=130, **bound("device-text", text, keep_text))
+    left.text_area(tr("Paste log lines"), height=130, **bound("device-text", text, keep_text))
     with right:
         file = upload_field(
             "Or drop a file", _FILE, lambda: st.session_state.update({_TEXT: ""}), max_upload_size=MAX_FILE_BYTES >> 20

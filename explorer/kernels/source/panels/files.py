@@ -126,8 +126,8 @@ def _show_paste(state: PageState) -> None:
         return {path: st.session_state["source-pasted"]}
 
     with st.form("source-paste", border=False):
-        st.text_area("Code", key="source-pasted", height=260, placeholder='extern "C" __global__ __aicore__ void …')
-        st.text_input("File name", key="source-pasted-name", placeholder="kernel.cpp")
+        st.text_area(tr("Code"), key="source-pasted", height=260, placeholder='extern "C" __global__ __aicore__ void …')
+        st.text_input(tr("File name"), key="source-pasted-name", placeholder="kernel.cpp")
         with st.container(horizontal=True):
             check, add = (_keeping_refusals(lambda act=act: act(state, pasted())) for act in (_open, _add))
             st.form_submit_button("Check this code", on_click=check, type="primary")
@@ -141,7 +141,7 @@ def _show_files(state: PageState) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(path, width="stretch")
             remove = {"on_click": state.edit, "args": (("problem", "files", path), None)}
-            st.button("Remove", key=f"source-remove-{number}", type="tertiary", **remove)  # type: ignore[arg-type]
+            st.button(tr("Remove"), key=f"source-remove-{number}", type="tertiary", **remove)  # type: ignore[arg-type]
 
 
 def show_intake(state: PageState, row: DeltaGenerator) -> None:
@@ -149,10 +149,10 @@ def show_intake(state: PageState, row: DeltaGenerator) -> None:
         with st.container(width="stretch"):
             prompt = tr("Drop your operator here: its folder, a zip or its files")
             _show_drop_zone("source-drop", prompt, lambda files: _open(state, source_files(files)), anywhere=True)
-        with st.popover("Paste", icon=":material/content_paste:"):
+        with st.popover(tr("Paste"), icon=":material/content_paste:"):
             _show_paste(state)
-        with (files := st.popover("Files", icon=":material/folder_open:", key="source-files", on_change="rerun")):
+        with (files := st.popover(tr("Files"), icon=":material/folder_open:", key="source-files", on_change="rerun")):
             if files.open:
                 _show_files(state)
     if refusal := st.session_state.pop(_REFUSAL, None):
-        show_refusal(refusal, "Those files were not opened. The verdict below is for the earlier code.")
+        show_refusal(refusal, tr("Those files were not opened. The verdict below is for the earlier code."))

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.basics.messages import Series
+from explorer.basics.messages import Series, tr
 from explorer.core.findings import Finding
 from explorer.kernels.source.panels.linking import SourcePage
 from explorer.ui.verdict import go_to_finding
@@ -29,4 +29,4 @@ def show_finding(page: SourcePage, finding: Finding, number: int) -> None:
     message.text(Series(" ", [place, finding.message]).render())
     if finding.file or finding.core is not None:
         help = "Go to the line, and to the place in the pictures."
-        action.button("Show", key=f"finding-{number}", on_click=_go_to, args=(page, finding, number), help=help)
+        action.button(tr("Show"), key=f"finding-{number}", on_click=_go_to, args=(page, finding, number), help=help)

@@ -156,7 +156,7 @@ class SourceForm:
             self.state.edit(("problem", "defines"), defines or None)
 
         defines = section(self.state, "problem", "defines")
-        with st.expander("Values, outputs and defines"):
+        with st.expander(tr("Values, outputs and defines")):
             for name, declared in self._tensors().items():
                 if declared.presence == "optional" and name not in section(self.state, *_TENSORS):
                     continue
@@ -168,26 +168,32 @@ class SourceForm:
                 right.checkbox(tr("{name} is an output", name=_label(name)), **binding)
             text = "\n".join(f"{name}={value}" for name, value in defines.items())
             help = "Further -D values for the compiler, one on each line."
-            st.text_area("Defines", placeholder="TILE=256", help=help, **bound("source-defines", text, store_defines))
+            st.text_area(
+                tr("Defines"), placeholder="TILE=256", help=help, **bound("source-defines", text, store_defines)
+            )
         self._show_refusal([("problem", "defines")])
 
     def show_tiling(self) -> None:
-        st.subheader("Tiling")
+        st.subheader(tr("Tiling"))
         if self.outline.has_tiling_function:
-            st.caption("Grey is what your host function gives. Type to override one field; the others do not follow.")
+            st.caption(
+                tr("Grey is what your host function gives. Type to override one field; the others do not follow.")
+            )
         else:
-            st.caption("There is no tiling function. Grey is what main() gives, if there is one. Type the rest.")
+            st.caption(tr("There is no tiling function. Grey is what main() gives, if there is one. Type the rest."))
         resolved = leaves(self.traced.launch.fields) if self.traced else {}
         given = leaves(dict(section(self.state, "tiling")))
         fields = {path: resolved.get(path) for path in (*self.outline.tiling, *given)}
         paths = list(fields)
         self._grid(("tiling",), {path: fields[path] for path in paths[:_UNFOLDED_FIELDS]})
         if rest := paths[_UNFOLDED_FIELDS:]:
-            with (fold := st.expander("More fields", key="source-more-fields", on_change="rerun")):
+            with (fold := st.expander(tr("More fields"), key="source-more-fields", on_change="rerun")):
                 if fold.open:
                     self._grid(("tiling",), {path: fields[path] for path in rest})
         if given:
-            st.button("Clear the tiling fields", on_click=self.state.edit, args=(("tiling",), None), width="stretch")
+            st.button(
+                tr("Clear the tiling fields"), on_click=self.state.edit, args=(("tiling",), None), width="stretch"
+            )
 
 
 def show_form(form: Form, plan: Plan[Any] | None) -> None:

@@ -75,5 +75,8 @@ def show_layout(page: Any) -> None:
             window = page.zoom(zoom) or _touched_lines(copy, side, width)
             page.chart(side, memory_figure(copy, side, width, window, _HEIGHT), zoom=zoom)
     st.caption(
-        "Click a line with Nd2Nz, a 2D LoadData or Fixpipe to draw it. An element has the same colour in both pictures."
+        tr(
+            "Click a line with Nd2Nz, a 2D LoadData or Fixpipe to draw it. An element has the same colour in both "
+            "pictures."
+        )
     )

@@ -29,7 +29,7 @@ _LONGEST_CODE = 160
 def show_origin(page: Any, run: SourceRun, buffer: Buffer) -> None:
     help = "A flat index, or one coordinate per axis. Values are followed; what decided an address or a branch is not."
     text = page.text(
-        "Where did this value come from?", "element", help, placeholder="Click the output, or type an index"
+        tr("Where did this value come from?"), "element", help, placeholder="Click the output, or type an index"
     )
     if not text.strip():
         return
@@ -42,7 +42,7 @@ def show_origin(page: Any, run: SourceRun, buffer: Buffer) -> None:
     with st.container(key="origin", border=True):
         st.text(Series("\n", [heading, *_inputs_in_words(origin, run), *origin.notes]).render())
         if origin.steps:
-            st.caption("From the output backwards. Click a line to see it in the source, and its operands below.")
+            st.caption(tr("From the output backwards. Click a line to see it in the source, and its operands below."))
         for number, step in enumerate(origin.steps[:_LISTED_STEPS]):
             _show_step(page, step, number)
         if len(origin.steps) > _LISTED_STEPS:
@@ -52,7 +52,7 @@ def show_origin(page: Any, run: SourceRun, buffer: Buffer) -> None:
 def _origin(page: Any, run: SourceRun, name: str, index: int) -> ValueOrigin:
     inputs, runner = run_inputs(page), page.plan.runner
     if (origin := result_for("origin", (inputs, name, index))) is None:
-        with heavy_work("Following the value") as progress:
+        with heavy_work(tr("Following the value")) as progress:
             if (journal := result_for("journal", inputs)) is None:
                 journal = journal_of(runner, run.inputs, progress)
                 keep_result("journal", inputs, journal, journal.nbytes)
@@ -131,11 +131,11 @@ def show_operands(page: Any, run: SourceRun) -> None:
     """Each instruction needs a run of its own, so this waits until one is selected."""
     position = page.focus.position
     if position is None or "at" not in page.state.view:
-        st.caption("Click a line of the source to see its operands before and after it.")
+        st.caption(tr("Click a line of the source to see its operands before and after it."))
         return
     inputs, trace = (run_inputs(page), int(position)), page.definition.trace
     if (operands := result_for("operands", inputs)) is None:
-        with heavy_work("Running the instruction") as progress:
+        with heavy_work(tr("Running the instruction")) as progress:
             operands = operands_at(page.plan.runner, run.inputs, position, progress)
         keep_result("operands", inputs, operands)
     place, core = trace.place_at(position), int(trace.cores_at(np.array([position]))[0])

@@ -35,20 +35,20 @@ def show_run(page: Any) -> None:
     _show_verdict(run)
     if names := [name for name, output in run.outputs.items() if output.size]:
         if len(names) > 1:
-            names = [page.choice("Output", "output", names, "The output tensor to draw.", buttons=True)]
+            names = [page.choice(tr("Output"), "output", names, tr("The output tensor to draw."), buttons=True)]
         _show_output(page, run, names[0])
     show_operands(page, run)
     if run.printed:
-        with st.expander("What the run printed", expanded=True):
+        with st.expander(tr("What the run printed"), expanded=True):
             show_printed(run.transcript())
 
 
 def _show_verdict(run: SourceRun) -> None:
     with st.container(key="run-verdict"):
         if run.ok:
-            st.info("The run ended without a fault. Only your golden can say whether the values are right.")
+            st.info(tr("The run ended without a fault. Only your golden can say whether the values are right."))
         else:
-            st.error("The run went wrong.", icon=":material/close:")
+            st.error(tr("The run went wrong."), icon=":material/close:")
         st.text(Series("\n", [*run.summary(), *run.notes]).render())
 
 
@@ -82,8 +82,10 @@ def _compare(page: Page[Any], run: SourceRun, name: str) -> Comparison | None:
         return None
     if set(run.inputs) - set(input_files(page)):
         st.warning(
-            "Not every input is from a file of yours. The golden must be made from the same inputs; "
-            "you can download them below.",
+            tr(
+                "Not every input is from a file of yours. The golden must be made from the same inputs; "
+                "you can download them below."
+            ),
             icon=":material/warning:",
         )
     options = {}
@@ -93,7 +95,7 @@ def _compare(page: Page[Any], run: SourceRun, name: str) -> Comparison | None:
         options[option] = typed.strip() or None
     inputs = run_inputs(page), name, golden.name, golden.digest, options
     if (found := result_for("run-comparison", inputs)) is None:
-        with st.spinner("Comparing"):
+        with st.spinner(tr("Comparing")):
             found = compare_tensors(
                 page.plan, run.outputs[name], Upload(golden.name, golden.data), buffer=name, **options
             )

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.basics.messages import tr
 from explorer.planning.plan import Plan
 from explorer.ui.links import case_parameter
 from explorer.ui.navigation import page_path, page_title
@@ -29,7 +30,7 @@ def hand_over(chosen: Found, found: list[Found], plan_of: Callable[[Found], Plan
     launches = {entry.label: entry for entry in found[:MAX_LAUNCHES] if entry.record.kernel in TILED_KERNELS}
     parameters = {}
     if launches:
-        launch = launches[st.selectbox("Compare it with", launches, help="A launch from your other files.")]
+        launch = launches[st.selectbox(tr("Compare it with"), launches, help=tr("A launch from your other files."))]
         if not (planned := plan_of(launch)):
             return
         parameters["case"] = case_parameter(planned.clean_case)
@@ -58,7 +59,7 @@ def _choose_tensors(chosen: Found, found: list[Found]) -> dict[str, Found]:
         if name := column.selectbox(label, names, index, placeholder="None of these files"):
             picked[role] = files[name]
     if len(picked) == 2 and picked["output"] is picked["golden"]:
-        st.warning("The output and the golden are the same file.", icon=":material/warning:")
+        st.warning(tr("The output and the golden are the same file."), icon=":material/warning:")
     return picked
 
 

@@ -35,10 +35,13 @@ def examples() -> dict[str, Example]:
 
 
 def show_read() -> None:
-    st.title("Read logs", anchor=False)
+    st.title(tr("Read logs"), anchor=False)
     st.caption(
-        "Paste or drop what you have: a host log, an AI Core error, a sanitizer report, a unit test, a tiling .bin or "
-        "a profiler table. It becomes a case on the kernel's page. Your files are not stored and not put in the link."
+        tr(
+            "Paste or drop what you have: a host log, an AI Core error, a sanitizer report, a unit test, a tiling "
+            ".bin or a profiler table. It becomes a case on the kernel's page. Your files are not stored and not put "
+            "in the link."
+        )
     )
     files = _inputs()
     if not files:
@@ -67,59 +70,63 @@ def _inputs() -> list[tuple[str, bytes]]:
     with st.container(border=True):
         left, right = st.columns([3, 2])
         text = left.text_area(
-            "Paste",
+            tr("Paste"),
             height=130,
             placeholder="Log lines as they are, with any prefix. Then click outside the box, or press Ctrl+Enter.",
-            help="Any amount of surrounding text is fine. Several logs may follow each other.",
+            help=tr("Any amount of surrounding text is fine. Several logs may follow each other."),
             **bound("read-text", st.session_state.get("read-kept-text", ""), keep_text),
         )
         uploads = right.file_uploader(
-            "Or drop files",
+            tr("Or drop files"),
             key="read-upload",
             accept_multiple_files=True,
             max_upload_size=MAX_FILE_BYTES >> 20,
             on_change=keep_files,
-            help="Files and pasted text are read together, so a report can be compared with a log.",
+            help=tr("Files and pasted text are read together, so a report can be compared with a log."),
         )
         # Streamlit empties the uploader when the visitor comes back from another page.
         dropped = st.session_state.get("read-kept-files", [])
         if dropped and not uploads:
             right.text(tr("In use: {files}", files=", ".join(name for name, _ in dropped)))
-            right.button("Forget these files", on_click=keep_files)
+            right.button(tr("Forget these files"), on_click=keep_files)
         chosen = st.query_params.get("example")
         st.pills(
-            "Or try an example",
+            tr("Or try an example"),
             examples(),
             format_func=lambda name: examples()[name].title,
-            help="Invented files in the real formats.",
+            help=tr("Invented files in the real formats."),
             **bound("read-example", chosen if chosen in examples() else None, choose_example),
         )
     if chosen is None:
         pasted: list[tuple[str, bytes]] = [(_PASTED, text.encode(errors="replace"))] if text and text.strip() else []
         return pasted + dropped
     if chosen not in examples():
-        show_refusal(CaseError("link", unknown(Message("example"), chosen, examples())), "This link cannot be opened.")
+        show_refusal(
+            CaseError("link", unknown(Message("example"), chosen, examples())), tr("This link cannot be opened.")
+        )
         return []
     files = [(name, (DATA / "samples" / name).read_bytes()) for name in examples()[chosen].files]
     st.caption(examples()[chosen].note)
-    with st.expander("The example's text"):
+    with st.expander(tr("The example's text")):
         for _, data in files:
             st.code(decode_text(data), None)
     return files
 
 
 def _hints() -> tuple[str | None, str | None]:
-    with st.expander("If the data names no operator or key"):
+    with st.expander(tr("If the data names no operator or key")):
         left, right = st.columns(2)
         kernel = left.selectbox(
-            "Kernel",
+            tr("Kernel"),
             operator_kernels(),
             index=None,
             format_func=lambda name: kernel_named(name).title,
             placeholder="From the name or the size",
-            help="Whose struct a .bin or a bare string of words holds.",
+            help=tr("Whose struct a .bin or a bare string of words holds."),
         )
-        key = right.text_input("Tiling key", help="Selects among a kernel's structs, such as 100 or 150 for Slice.")
+        key = right.text_input(
+            tr("Tiling key"), help=tr("Selects among a kernel's structs, such as 100 or 150 for Slice.")
+        )
     return kernel, key.strip() or None
 
 
@@ -131,12 +138,12 @@ def _read(files: list[tuple[str, bytes]], kernel: str | None, key: str | None) -
     for name, data in files:
         identity = hash((name, data, kernel, key))
         try:
-            with st.spinner("Reading"):
+            with st.spinner(tr("Reading")):
                 results[identity] = earlier.get(identity) or read_data(data, name, kernel, key)
         except CaseError as refusal:
             results[identity] = CaseError(name if refusal.field == "file" else refusal.field, refusal.reason)
         if isinstance(result := results[identity], CaseError):
-            show_refusal(result, "This could not be read.")
+            show_refusal(result, tr("This could not be read."))
         else:
             found += [Found(record, f"{identity}-{number}", name, data) for number, record in enumerate(result)]
     st.session_state["read-results"] = results
@@ -149,7 +156,7 @@ def _choose(found: list[Found]) -> Found:
     labels = {number: f"{number}. {entry.label}" for number, entry in enumerate(found, 1)}
     if len(found) > MAX_LISTED:
         wanted = st.text_input(
-            "Filter", help=tr("The list shows the first {limit} records that hold this text.", limit=MAX_LISTED)
+            tr("Filter"), help=tr("The list shows the first {limit} records that hold this text.", limit=MAX_LISTED)
         )
         matching = [number for number, label in labels.items() if wanted.strip().lower() in label.lower()]
         labels = {number: labels[number] for number in matching[:MAX_LISTED] or [1]}
@@ -164,7 +171,7 @@ def _choose(found: list[Found]) -> Found:
         Plural("Found {count:,} record", "Found {count:,} records", len(found)).render(),
         labels,
         format_func=labels.__getitem__,
-        help="One for each launch, test case or report.",
+        help=tr("One for each launch, test case or report."),
         **bound("read-record", current, choose),
     )
     return found[current - 1]

@@ -70,7 +70,7 @@ def show_record(chosen: Found, found: list[Found]) -> None:
 
 
 def _show_values(record: Record) -> None:
-    st.markdown("**In the file**")
+    st.markdown(tr("**In the file**"))
     words = {name: record.values[name] for name in ("int32", "int64") if name in record.values}
     named = {name: str(value) for name, value in record.values.items() if name not in words}
     if named:
@@ -90,10 +90,10 @@ def _launch_for(chosen: Found, found: list[Found]) -> Found | None:
     choices: dict[str, Found | None] = {entry.label: entry for entry in others[:MAX_LAUNCHES]}
     choices |= {_CURRENT_CASE: None, _TYPED: chosen}
     picked = st.selectbox(
-        "The report has no shape. Compare it with",
+        tr("The report has no shape. Compare it with"),
         choices,
         key=f"read-against-{chosen.key}-{len(choices)}",
-        help="Paste or drop the host log of the same run too, and its launches appear here.",
+        help=tr("Paste or drop the host log of the same run too, and its launches appear here."),
     )
     return choices[picked]
 
@@ -108,13 +108,15 @@ def _own_case(chosen: Found) -> Plan[Any] | None:
         index=None,
         format_func=lambda name: kernel_named(name).title,
         key=f"read-own-{chosen.key}",
-        help="Describe the kernel on that page first, with the values of this launch. "
-        "An operator's source also decodes the tiling.",
+        help=tr(
+            "Describe the kernel on that page first, with the values of this launch. "
+            "An operator's source also decodes the tiling."
+        ),
     )
     try:
         return cached_plan(state_of(kernel).draft) if kernel else None
     except CaseError as refusal:
-        show_refusal(refusal, "The case on that page cannot be planned.")
+        show_refusal(refusal, tr("The case on that page cannot be planned."))
         return None
 
 
@@ -131,7 +133,7 @@ def _planned(record: Record, launch: Found | None) -> Plan[Any] | None:
             return None
         return cached_plan(launch.record.case(**answers))
     except CaseError as refusal:
-        show_refusal(refusal, "This launch cannot be planned. Your entries are kept.")
+        show_refusal(refusal, tr("This launch cannot be planned. Your entries are kept."))
         return None
 
 
@@ -152,7 +154,7 @@ def _ask(launch: Found) -> dict[str, str]:
     if record.logged_tiling and "chip" not in record.values:
         questions["chip"] = False
     if questions:
-        st.markdown("**Not in the file**")
+        st.markdown(tr("**Not in the file**"))
     columns = st.columns(3)
     for position, (name, required) in enumerate(questions.items()):
         info, column = fields[name][1], columns[position % 3]
@@ -199,7 +201,7 @@ def _show_way_on(record: Record, planned: Plan[Any], is_own_code: bool) -> None:
             else:
                 case_link(planned.clean_case, tr("Open it on the {kernel} page", kernel=title))
             text = case_json(planned.clean_case, indent=2)
-            st.download_button("Download the case", text, f"{planned.kernel.name}.json", "application/json")
+            st.download_button(tr("Download the case"), text, f"{planned.kernel.name}.json", "application/json")
 
 
 def _show_faults(record: Record, planned: Plan[Any] | None) -> None:
@@ -221,11 +223,11 @@ def _show_faults(record: Record, planned: Plan[Any] | None) -> None:
 
 def _show_against_host(planned: Plan[Any], has_unread: bool) -> None:
     with st.container(key="read-host"):
-        st.markdown("**Logged tiling against the host tiler's**")
+        st.markdown(tr("**Logged tiling against the host tiler's**"))
         try:
             compared = sorted(against_host(planned.clean_case), key=lambda field: not field.differs)
         except CaseError as refusal:
-            show_refusal(refusal, "The host tiler refuses this problem.")
+            show_refusal(refusal, tr("The host tiler refuses this problem."))
             return
         count, chip = sum(field.differs for field in compared), planned.hardware.chip
         fields = Plural("{count:,} field", "{count:,} fields", len(compared))
@@ -253,5 +255,5 @@ def _show_against_host(planned: Plan[Any], has_unread: bool) -> None:
             (field.field, str(field.logged), str(field.host), tr("differs") if field.differs else "")
             for field in compared
         ]
-        with st.container() if count else st.expander("The fields"):
+        with st.container() if count else st.expander(tr("The fields")):
             st.dataframe(pd.DataFrame(rows, columns=["field", "logged", "host tiler", "verdict"]), hide_index=True)

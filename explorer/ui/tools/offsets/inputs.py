@@ -56,22 +56,26 @@ def show_input(page: Page[Any]) -> HeldFile | None:
     pasted: HeldFile | None = HeldFile("", _EXAMPLE.read_bytes()) if is_example else st.session_state.get(_PASTED)
     paste, drop = st.columns([5, 3])
     paste.text_area(
-        "Paste kernel prints or a CSV",
+        tr("Paste kernel prints or a CSV"),
         height=150,
         placeholder="[AIC Block 1/9] offsetA=0 offsetB=4096\ncore=2 step=0 offsetA=0 offsetB=0x2000",
-        help="name=value, name: value, name[value] or name value; decimal or hex. The core comes from a line prefix, a "
-        "DumpHead line or a field such as core or blockIdx. A CSV needs a core column. Prints are not in the link.",
+        help=tr(
+            "name=value, name: value, name[value] or name value; decimal or hex. The core comes from a line prefix, a "
+            "DumpHead line or a field such as core or blockIdx. A CSV needs a core column. Prints are not in the link."
+        ),
         **bound("diff-text", decode_text(pasted.data) if pasted else "", keep_text),
     )
     with drop:
         limit = MAX_BYTES >> 20
         help = tr("The same, as a file of up to {limit} MiB. It stays while you edit the case.", limit=limit)
         dropped = upload_field("Or drop a file", _UPLOAD, start_over, max_upload_size=limit, help=help)
-        st.button("Show an example", on_click=_open_example, help="Opens a sparse matmul with one wrong offset.")
+        st.button(
+            tr("Show an example"), on_click=_open_example, help=tr("Opens a sparse matmul with one wrong offset.")
+        )
     if is_example:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.text("The example's prints are compared, not yours.")
-            st.button("Close the example", on_click=lambda: page.state.show(example=None, core=None, step=None))
+            st.text(tr("The example's prints are compared, not yours."))
+            st.button(tr("Close the example"), on_click=lambda: page.state.show(example=None, core=None, step=None))
     return pasted or dropped
 
 
@@ -84,7 +88,7 @@ def _open_example() -> None:
 def show_matching(page: Page[Any], prints: HeldFile) -> dict[str, str]:
     """The renames. They live in the link as text, which the menus edit."""
     help = "yourName=planName, separated by commas. Use =core or =step for those fields, and =- to leave a column out."
-    renames = parse_renames([page.text("Renames", "rename", help, placeholder="offB=offsetB, cid=core")])
+    renames = parse_renames([page.text(tr("Renames"), "rename", help, placeholder="offB=offsetB, cid=core")])
     frame = frame_of(prints, renames)
     theirs = [name for name in frame.columns if name != CORE_TYPE]
     matched = match_columns(theirs, page.log.blocks.table, renames, frame.attrs["unread_names"])

@@ -25,18 +25,21 @@ def show_diff(page: Page[Any]) -> None:
     prints = show_input(page)
     if prints is None:
         st.info(
-            "Set your kernel's shapes and tiling on the left, then paste what it printed. Or start with the example."
+            tr(
+                "Set your kernel's shapes and tiling on the left, then paste what it printed. Or start with the "
+                "example."
+            )
         )
         return
     verdict, details = st.container(key="diff-verdict"), st.container()
-    st.subheader("Your columns", anchor=False)
-    st.caption("Each of your names, and the plan's column or field that it is compared with.")
+    st.subheader(tr("Your columns"), anchor=False)
+    st.caption(tr("Each of your names, and the plan's column or field that it is compared with."))
     try:
         renames = show_matching(page, prints)
         comparison, causes = _compared(page, prints, renames)
     except CaseError as refusal:
         with verdict:
-            show_refusal(refusal, "Nothing was compared.")
+            show_refusal(refusal, tr("Nothing was compared."))
         return
     with verdict:
         _show_verdict(page, comparison)
@@ -58,19 +61,19 @@ def _compared(page: Page[Any], prints: HeldFile, renames: dict[str, str]) -> tup
 
 def _show_verdict(page: Page[Any], comparison: Comparison) -> None:
     if comparison.differs:
-        st.error("Your prints differ from the plan.", icon=":material/difference:")
+        st.error(tr("Your prints differ from the plan."), icon=":material/difference:")
     elif any(finding.kind == "differs" for finding in page.plan.check()):
         st.warning(
-            "Your prints agree with the changed formulas, not with the built-in ones.", icon=":material/bug_report:"
+            tr("Your prints agree with the changed formulas, not with the built-in ones."), icon=":material/bug_report:"
         )
     elif comparison.gaps:
-        st.warning("No difference was found, but not everything was compared.", icon=":material/warning:")
+        st.warning(tr("No difference was found, but not everything was compared."), icon=":material/warning:")
     elif any(finding.severity == "error" for finding in page.plan.check()):
-        st.warning("Your prints agree with the plan, but the plan itself has errors.", icon=":material/bug_report:")
+        st.warning(tr("Your prints agree with the plan, but the plan itself has errors."), icon=":material/bug_report:")
     elif comparison.missing:
-        st.success("The blocks that you printed agree with the plan.", icon=":material/check:")
+        st.success(tr("The blocks that you printed agree with the plan."), icon=":material/check:")
     else:
-        st.success("Your prints agree with the plan.", icon=":material/check:")
+        st.success(tr("Your prints agree with the plan."), icon=":material/check:")
     st.text(Series("\n", [comparison.verdict(), *comparison.remarks()]).render())
     if page.log.blocks.formulas.replaced:
         st.text(
@@ -78,7 +81,7 @@ def _show_verdict(page: Page[Any], comparison: Comparison) -> None:
         )
         for finding in [finding for finding in page.plan.check() if finding.severity == "error"][:3]:
             st.text(str(finding))
-        st.button("Back to the built-in formulas", on_click=page.state.edit, args=(("formulas",), None))
+        st.button(tr("Back to the built-in formulas"), on_click=page.state.edit, args=(("formulas",), None))
 
 
 def _show_picture(page: Page[Any], comparison: Comparison) -> None:
@@ -88,10 +91,10 @@ def _show_picture(page: Page[Any], comparison: Comparison) -> None:
     picture, numbers = st.columns([5, 4])
     with picture:
         options = list(dict.fromkeys([_ALL, *comparison.wrong, *comparison.printed]))
-        column = page.choice("Column", "compared", options, "The printed column whose differences are drawn.")
+        column = page.choice(tr("Column"), "compared", options, tr("The printed column whose differences are drawn."))
         figure = difference_map(comparison, "" if column == _ALL else column, page.zoom("diff"), (core, step))
         page.chart("diff", figure)
-        st.caption("Δ is your value minus the expected one. Click a cell; drag a box to zoom.")
+        st.caption(tr("Δ is your value minus the expected one. Click a cell; drag a box to zoom."))
     rows = np.flatnonzero((table["core"] == core) & (table["step"] == step)).tolist()
     lines = list(dict.fromkeys(line.render() for row in rows[:20] for line in comparison.report(row)))
     with numbers, st.container(key="diff-block"):
@@ -105,7 +108,7 @@ def _show_picture(page: Page[Any], comparison: Comparison) -> None:
         show_text("\n".join(lines) or ("Every printed value agrees." if rows else "This block was not printed."))
         block = page.log.block(core, step)[0]
         names = [name for name in block.names if name in block.indices or name in block.upstream({*comparison.printed})]
-        st.caption("The plan's values there:")
+        st.caption(tr("The plan's values there:"))
         show_text("\n".join(_worked_out(name, block.explain(name, 0)) for name in names), "c", height=300)
 
 
@@ -121,7 +124,7 @@ def _show_differences(comparison: Comparison) -> None:
         st.dataframe(listed, hide_index=True, height=min(38 + 35 * len(listed), 260))
         with st.container(horizontal=True, vertical_alignment="center"):
             st.download_button(
-                "Download as CSV",
+                tr("Download as CSV"),
                 lambda: found.to_csv(index=False, lineterminator="\n"),
                 "differences.csv",
                 "text/csv",

@@ -27,7 +27,7 @@ def show_causes(page: Page[Any], causes: list[Cause], prints: HeldFile, renames:
         keep_result("diff-trial", inputs, formulas)
 
     if causes:
-        st.subheader("Likely cause", anchor=False)
+        st.subheader(tr("Likely cause"), anchor=False)
     for number, cause in enumerate(causes):
         text, action = st.columns([7, 1], vertical_alignment="center")
         with text:
@@ -35,17 +35,17 @@ def show_causes(page: Page[Any], causes: list[Cause], prints: HeldFile, renames:
         if cause.formulas:
             help = "Tries the fitted formula on a copy of the case, to show the damage that it does."
             action.button(
-                "Try it", key=f"diff-try-{number}", on_click=try_out, args=(tried | cause.formulas,), help=help
+                tr("Try it"), key=f"diff-try-{number}", on_click=try_out, args=(tried | cause.formulas,), help=help
             )
     if tried:
         with st.container(key="diff-trial", border=True):
-            st.markdown("**Trial.** Your case is not changed, and the verdict above is still about your case.")
+            st.markdown(tr("**Trial.** Your case is not changed, and the verdict above is still about your case."))
             show_text("\n".join(f"{name}: {text}" for name, text in tried.items()), "c")
             try:
                 _show_outcome(page, tried, prints, renames)
             except CaseError as refusal:
-                show_refusal(refusal, "The case cannot be planned with these formulas.")
-            st.button("Undo the trial", on_click=try_out, args=({},), icon=":material/undo:")
+                show_refusal(refusal, tr("The case cannot be planned with these formulas."))
+            st.button(tr("Undo the trial"), on_click=try_out, args=({},), icon=":material/undo:")
 
 
 def _show_outcome(page: Page[Any], tried: dict[str, str], prints: HeldFile, renames: dict[str, str]) -> None:

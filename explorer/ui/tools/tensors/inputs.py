@@ -66,7 +66,7 @@ def show_files(page: Page[Any]) -> dict[str, HeldFile]:
         page.state.show(dump=None, golden_dump=None)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("No files at hand? Try:", width="content")
+        st.caption(tr("No files at hand? Try:"), width="content")
         for name, example in _examples().items():
             st.button(example["title"], on_click=_open_example, args=(name,), icon=":material/lightbulb:")
     files = {}
@@ -81,12 +81,12 @@ def show_files(page: Page[Any]) -> dict[str, HeldFile]:
         if chosen in _examples():
             names = {role: _examples()[chosen][role] for role in ROLES}
             st.text(tr("The example's files are compared: {output} with {golden}.", **names))
-            st.button("Close the example", on_click=lambda: page.state.show(**dict.fromkeys(PARAMETERS)))
+            st.button(tr("Close the example"), on_click=lambda: page.state.show(**dict.fromkeys(PARAMETERS)))
             return {role: HeldFile(name, (_SAMPLES / name).read_bytes()) for role, name in names.items()}
         if chosen:
             st.text(tr("Link: {reason}", reason=unknown(Message("example"), chosen, _examples())))
         if files:
-            st.button("Swap output and golden", on_click=swap, icon=":material/swap_horiz:")
+            st.button(tr("Swap output and golden"), on_click=swap, icon=":material/swap_horiz:")
     return files
 
 
@@ -114,7 +114,7 @@ def show_options(page: Page[Any], files: dict[str, HeldFile]) -> dict[str, str]:
     """The options that the visitor has set, as typed."""
     options = {}
     if len(names := [buffer.name for buffer in page.log.outputs]) > 1:
-        options["buffer"] = page.choice("Tensor", "tensor", names, _help("buffer"), buttons=True)
+        options["buffer"] = page.choice(tr("Tensor"), "tensor", names, _help("buffer"), buttons=True)
     for role, file in files.items():
         name, dumps = _dump_option(role), _dumps_in(role, file)
         label = tr("Dump in the output's log") if role == "output" else tr("Dump in the golden's log")
@@ -122,7 +122,7 @@ def show_options(page: Page[Any], files: dict[str, HeldFile]) -> dict[str, str]:
             options[name] = page.text(label, name, _help(name))
         elif len(dumps) > 1:
             options[name] = page.choice(label, name, [_DEFAULT, *dumps], _help(name)).partition(":")[0]
-    with st.expander("Tolerances, types and layouts"):
+    with st.expander(tr("Tolerances, types and layouts")):
         for column, (name, label) in zip([*st.columns(4), *st.columns(4)], _LABELS.items(), strict=True):
             with column:
                 if name.endswith("layout"):

@@ -35,7 +35,9 @@ def show_tensors(page: Page[Any]) -> None:
     files = show_files(page)
     options = show_options(page, files)
     if len(files) < 2:
-        st.info("Set your kernel's case on the left and give both files. For a bare matrix, choose the kernel Layouts.")
+        st.info(
+            tr("Set your kernel's case on the left and give both files. For a bare matrix, choose the kernel Layouts.")
+        )
         return
     found = _comparison(page, files, options)
     show_comparison(found)
@@ -47,7 +49,7 @@ def show_tensors(page: Page[Any]) -> None:
         fractal = found.pair.output.reading.layout.fractal_shape
         figure = mismatch_map(log, found.buffer, found.mismatches, fractal=fractal, **drawn)
         page.chart("mismatches", figure, zoom="tensors", on_pick=partial(_pick, page, found))
-        st.caption("Click an element to see its values and its block. Drag a box to zoom.")
+        st.caption(tr("Click an element to see its values and its block. Drag a box to zoom."))
     _show_values(page, found)
     _show_blocks(page, found)
 
@@ -57,7 +59,7 @@ def _comparison(page: Page[Any], files: dict[str, HeldFile], options: dict[str, 
     inputs = page.plan.clean_case, [(file.name, file.digest) for file in pair], options
     if (found := result_for("tensors", inputs)) is None:
         output, golden = (Upload(file.name, file.data) for file in pair)
-        with st.spinner("Comparing"):
+        with st.spinner(tr("Comparing")):
             found = compare_tensors(page.plan, output, golden, **options)
         size = sum(stored.values.flat.nbytes for stored in (found.pair.output, found.pair.golden))
         keep_result("tensors", inputs, found, size + found.mismatches.nbytes)
@@ -104,15 +106,15 @@ def _show_element(page: Page[Any], found: Comparison) -> int | None:
     text = page.state.view.get("element", "")
     left, right = st.columns([3, 1], vertical_alignment="bottom")
     left.text_input(
-        "Data index",
+        tr("Data index"),
         placeholder="001024, coordinates, or the checker's line: data index: 001024, expected: …",
-        help="A flat index in elements, as the accuracy checker prints it, or one coordinate per axis.",
+        help=tr("A flat index in elements, as the accuracy checker prints it, or one coordinate per axis."),
         **bound("tensor-element", text, look_up),
     )
     if not found.pair.output.reading.is_row_major:
         with right:
             help = "Whether the index counts the matrix row by row, or the dump in its physical order."
-            page.choice("Counts in", "counts", _COUNTED_IN, help, buttons=True)
+            page.choice(tr("Counts in"), "counts", _COUNTED_IN, help, buttons=True)
     if not text:
         return None
     with st.container(key="tensor-element-report"):
@@ -186,7 +188,7 @@ def _show_values(page: Page[Any], found: Comparison) -> None:
             figure = value_map(found.buffer, matrix, titles[role], limits, page.zoom("tensors"))
             page.chart(role, figure, zoom="tensors", on_pick=partial(_pick, page, found))
     if found.absent is not None:
-        st.caption("A value that its file lacks is drawn as 0.")
+        st.caption(tr("A value that its file lacks is drawn as 0."))
 
 
 def _show_blocks(page: Page[Any], found: Comparison) -> None:
@@ -202,10 +204,10 @@ def _show_blocks(page: Page[Any], found: Comparison) -> None:
                 )
             )
         else:
-            st.caption("Blocks with wrong elements. `written` and `wrong` count elements.")
+            st.caption(tr("Blocks with wrong elements. `written` and `wrong` count elements."))
         st.dataframe(found.blocks[:_LISTED_BLOCKS], hide_index=True)
         st.download_button(
-            "Download the blocks (.csv)",
+            tr("Download the blocks (.csv)"),
             lambda: found.blocks.to_csv(index=False),
             "wrong-blocks.csv",
             on_click="ignore",

@@ -24,7 +24,9 @@ _FIELDS = "sparseMode", "preTokens", "nextTokens", "prefix"
 
 
 def show_two_settings(scene: Scene) -> None:
-    st.caption("A is the case on the left. B has its lengths, and the values below; grey ones apply until you type.")
+    st.caption(
+        tr("A is the case on the left. B has its lengths, and the values below; grey ones apply until you type.")
+    )
     shape = _other_shape(scene)
     one, other, row = scene.rule, shape.rules.take(scene.batch), scene.score[0]
     only_one, only_other = map(int, exclusive(one, other, 0, one.rows, 0, one.keys))
@@ -39,7 +41,7 @@ def show_two_settings(scene: Scene) -> None:
                 )
             )
         else:
-            st.markdown("**A and B keep the same scores** at these lengths.")
+            st.markdown(tr("**A and B keep the same scores** at these lengths."))
         for name, rule in (("A", one), ("B", other)):
             said = sentences(rule_sentence(rule), row_sentence(row, keys_seen(rule, row)))
             st.text(f"{name}: {said.render()}")
@@ -67,5 +69,5 @@ def _other_shape(scene: Scene) -> Shape:
     try:
         cached_plan(scene.state.draft | {"problem": problem, "tiling": {}, "formulas": {}})
     except CaseError as refusal:
-        show_refusal(refusal, "Setting B is refused. Its keep rule is drawn anyway.")
+        show_refusal(refusal, tr("Setting B is refused. Its keep rule is drawn anyway."))
     return shape

@@ -45,10 +45,10 @@ _TABS = [
 def show_masks_page() -> None:
     state = state_of("masks")
     state.follow_address()
-    st.title("Attention masks", anchor=False)
+    st.title(tr("Attention masks"), anchor=False)
     if state.link_error:
-        show_refusal(state.link_error, "This link cannot be opened, so no case is shown.")
-        st.button("Start from a preset", on_click=state.show)
+        show_refusal(state.link_error, tr("This link cannot be opened, so no case is shown."))
+        st.button(tr("Start from a preset"), on_click=state.show)
         return
     scene, refusal = _scene_of(state)
     plan = scene.plan if scene else None
@@ -98,12 +98,12 @@ def _show_sidebar(
     pair_the_heads(form)
     with st.sidebar:
         preset_menu(state)
-        st.subheader("Mask")
+        st.subheader(tr("Mask"))
         form.section(("problem",), Problem, count_heads(plan.problem)._asdict() if plan else {}, _PROBLEM_FIELDS)
-        st.subheader("Tiles")
-        st.caption("Grey is the host tiler's choice. Type to override it.")
+        st.subheader(tr("Tiles"))
+        st.caption(tr("Grey is the host tiler's choice. Type to override it."))
         form.section(("tiling",), Tiling, plan.tiling if plan else {}, _TILING_FIELDS)
-        st.subheader("The whole case")
+        st.subheader(tr("The whole case"))
         shown = {"problem": _PROBLEM_FIELDS, "tiling": _TILING_FIELDS, "hardware": (), "formulas": ()}
         others = [
             f"{name} = {as_text(value)[:40]}"
@@ -113,7 +113,7 @@ def _show_sidebar(
         ]
         if others:
             st.text(tr("Also set: {entries}", entries="; ".join(others)))
-        case_link(case, "Open it on the FlashAttention page")
+        case_link(case, tr("Open it on the FlashAttention page"))
 
 
 def _show_rule(scene: Scene) -> None:

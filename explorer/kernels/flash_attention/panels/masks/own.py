@@ -23,8 +23,10 @@ _HELP = (
 
 def show_own_mask(scene: Scene) -> None:
     st.caption(
-        "In modes 0, 1 and 5 the tokens only choose which tiles run, and inside a tile your tensor decides. A score "
-        "that it keeps outside those tiles is silently lost."
+        tr(
+            "In modes 0, 1 and 5 the tokens only choose which tiles run, and inside a tile your tensor decides. A "
+            "score that it keeps outside those tiles is silently lost."
+        )
     )
     if not (file := upload_field("Mask tensor (.npy)", "masks-file", help=_HELP)):
         return
@@ -35,10 +37,10 @@ def show_own_mask(scene: Scene) -> None:
         label = tr("Set the lengths to the file's, {rows} × {keys}", rows=rows, keys=keys)
         st.button(label, on_click=scene.state.edit, args=(("problem",), lengths))
     meaning = scene.choice(
-        "In this file True or 1 means",
+        tr("In this file True or 1 means"),
         "ones",
         _ONES,
-        "The operator takes 1 as masked out. In PyTorch's scaled_dot_product_attention True keeps.",
+        tr("The operator takes 1 as masked out. In PyTorch's scaled_dot_product_attention True keeps."),
         buttons=True,
     )
     kept = kept_in(planes, shape, scene.batch, scene.head, ones_keep=meaning == "kept")

@@ -108,8 +108,12 @@ class Scene(Controls):
     def _show_zoom_buttons(self) -> None:
         (row, key), down, across = self.score, 4 * self.sweep.tile_rows, 4 * self.sweep.tile_keys
         near = Window(max(row - down, 0), row + down, max(key - across, 0), key + across)
-        st.button("Zoom to its tiles", on_click=self._zoom_to, args=(near,), help="The tiles near the selected score.")
-        st.button("Zoom to single scores", on_click=self.go_to, args=self.score, help="Or drag a box in a picture.")
+        st.button(
+            tr("Zoom to its tiles"), on_click=self._zoom_to, args=(near,), help=tr("The tiles near the selected score.")
+        )
+        st.button(
+            tr("Zoom to single scores"), on_click=self.go_to, args=self.score, help=tr("Or drag a box in a picture.")
+        )
 
     def _zoom_to(self, window: Window) -> None:
         self.state.show(**{f"zoom.{_ZOOM}": ",".join(map(str, window))})

@@ -88,7 +88,7 @@ def _show_work(scene: Scene, tiles: TileMap) -> None:
         )
         with st.container(key="lost", horizontal=True, vertical_alignment="center"):
             st.error(lost, icon=":material/close:")
-            st.button("Show it", on_click=scene.go_to, args=(row, key))
+            st.button(tr("Show it"), on_click=scene.go_to, args=(row, key))
 
 
 def _tile_sentence(scene: Scene, mask: KeepRule | Mask) -> Message:
@@ -113,11 +113,13 @@ def tile_name(tile: Window) -> Message:
 
 def _show_tokens(scene: Scene) -> None:
     shape, rules = scene.shape, scene.shape.rules
-    st.subheader("Tokens in their top-left form", anchor=False)
+    st.subheader(tr("Tokens in their top-left form"), anchor=False)
     st.caption(
-        "Every mode is a band counted from the top left corner: row i sees key j if i − pre ≤ j ≤ i + next. Modes 3 "
-        "and 4 count from the bottom right, so with Δ = keys − rows, pre = preTokens − Δ and next = nextTokens + Δ. "
-        "A value near 2147483647 is no bound."
+        tr(
+            "Every mode is a band counted from the top left corner: row i sees key j if i − pre ≤ j ≤ i + next. Modes "
+            "3 and 4 count from the bottom right, so with Δ = keys − rows, pre = preTokens − Δ and next = nextTokens "
+            "+ Δ. A value near 2147483647 is no bound."
+        )
     )
     first, stop = rules.seeing_rows()
     columns = {"batch": np.arange(shape.batches), "rows": rules.rows, "keys": rules.keys}

@@ -22,8 +22,10 @@ _HEIGHT = 430
 def show_mask_window(scene: Scene) -> None:
     plan, shape = scene.plan, scene.shape
     st.caption(
-        "Except in modes 0, 1 and 5 the kernel is not given a whole mask. Each tile reads a window of one fixed "
-        "triangle, placed so that the diagonal crosses it where the tile needs it. Click a tile."
+        tr(
+            "Except in modes 0, 1 and 5 the kernel is not given a whole mask. Each tile reads a window of one fixed "
+            "triangle, placed so that the diagonal crosses it where the tile needs it. Click a tile."
+        )
     )
     summary = st.container(key="reads")
     left, right = st.columns(2)
@@ -49,8 +51,8 @@ def show_mask_window(scene: Scene) -> None:
     if shape.has_mask:
         with st.container(key="mask-formulas"):
             show_text(_formulas(table), "c")
-        st.caption("Offsets count elements and are those of vector sub-core 0; −1 is no read.")
-    case_link(plan.clean_case, "Open this tile on the FlashAttention page", core=block[0], step=block[1])
+        st.caption(tr("Offsets count elements and are those of vector sub-core 0; −1 is no read."))
+    case_link(plan.clean_case, tr("Open this tile on the FlashAttention page"), core=block[0], step=block[1])
 
 
 def _sentence(read: MaskRead) -> Message:
@@ -66,12 +68,12 @@ def _sentence(read: MaskRead) -> Message:
 
 def _show_values(scene: Scene, reads: list[MaskRead]) -> None:
     if scene.plan and scene.plan.definition.tiling.optionalDn:
-        st.caption("With optionalDn the window is read transposed: a row of the mask is a key, and **1 keeps**.")
+        st.caption(tr("With optionalDn the window is read transposed: a row of the mask is a key, and **1 keeps**."))
     elif any("attenMaskOffsetPre" in read.records.site.origin.uses() for read in reads):
         if scene.shape.mode == 6:
-            st.caption("A score is masked out where it is 1 in both windows.")
+            st.caption(tr("A score is masked out where it is 1 in both windows."))
         else:
-            st.caption("A score is masked out where it is 1 in the first window, or 0 in the second.")
+            st.caption(tr("A score is masked out where it is 1 in the first window, or 0 in the second."))
     for position, (column, read) in enumerate(zip(st.columns(max(len(reads), 2)), reads, strict=False)):
         name = f"window-{position}"
         with column:
