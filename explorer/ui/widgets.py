@@ -43,3 +43,8 @@ def show_refusal(refusal: CaseError, heading: str = "") -> None:
 def show_text(text: str, language: str | None = None, **options: Any) -> None:
     """Exact text in a box with a copy button."""
     st.code(text, language, wrap_lines=True, **options)
+
+
+def show_formula(text: str) -> None:
+    """C expressions. A long line scrolls sideways, because a break inside an expression is easy to misread."""
+    st.code(text, "c", wrap_lines=False)
