@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, sentences, tr
@@ -16,8 +17,7 @@ from explorer.hardware.chips import CHIPS
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan
 from explorer.planning.registry import kernel_named, kernel_part
-from explorer.ui.links import case_parameter
-from explorer.ui.navigation import page_path
+from explorer.ui.next_steps import make_current, show_next_steps
 from explorer.ui.options import Tab, show_tabs
 from explorer.ui.overrides import show_overrides
 from explorer.ui.page import Page
@@ -37,12 +37,6 @@ WRITES = Tab("writes", Message("Writes"), footprints.show_writes, group=MEMORY)
 RUN = Tab("run", Message("Run"), run.show_run, lambda page: page.plan.runner is not None)
 FORMULAS = Tab("formulas", Message("Formulas"), formulas.show_formulas, group=OFFSETS.group)
 TILING = Tab("tiling", Message("Tiling"), formulas.show_tiling)
-_TOOLS = {
-    "compare": (":material/compare:", Message("Compare")),
-    "sweep": (":material/grid_view:", Message("Sweep")),
-    "diff": (":material/difference:", Message("My offsets")),
-    "tensors": (":material/data_array:", Message("My tensors")),
-}
 
 
 def common_tabs(*own: Tab[Page[Any]]) -> list[Tab[Page[Any]]]:
@@ -73,22 +67,24 @@ def show_kernel_page(name: str) -> None:
     kernel, declared = kernel_named(name), page_of(name)
 
     def show(page: Page[Any]) -> None:
-        if kernel.is_tiled:
-            with heading:
-                show_tools(page)
+        with heading:
+            show_next_steps(page.plan)
         show_verdict(page)
         show_tabs(declared.tabs, page, page.state)
 
-    heading = st.container(horizontal=True, vertical_alignment="center", gap="small")
-    heading.title(kernel.title.render(), anchor=False)
+    heading = show_heading(kernel.title)
     show_case(name, declared.summary, show)
 
 
+def show_heading(title: Message) -> DeltaGenerator:
+    """The page's title, in a row that has room for the next steps."""
+    heading = st.container(key="heading", horizontal=True, vertical_alignment="center", gap="small")
+    heading.title(title.render(), anchor=False)
+    return heading
+
+
 def show_tools(page: Page[Any]) -> None:
-    """Links that take this case to the pages that work on any kernel."""
-    link = case_parameter(page.plan.clean_case)
-    for name, (icon, title) in _TOOLS.items():
-        st.page_link(page_path(name), label=f"{icon} {title.render()}", query_params={"case": link})
+    show_next_steps(page.plan)
 
 
 def show_case(
@@ -102,7 +98,7 @@ def show_case(
     Otherwise `refused` is shown, by default the reason and the `rescue` of the kernel's page.
     """
     kernel, declared, state = kernel_named(name), page_of(name), state_of(name)
-    st.session_state["last-kernel"] = name
+    make_current(name)
     try:
         require_allowed(kernel)
     except CaseError as fault:
@@ -144,7 +140,7 @@ def _what_is_modelled(kernel: Kernel, plan: Plan[Any] | None) -> Message:
     if (cores := getattr(plan.hardware, kind)) == CHIPS[chip][kind]:
         return Message("Models {upstream} on Ascend {chip}.", upstream=kernel.upstream, chip=chip)
     return Message(
-        "Models {upstream} on Ascend {chip}, **set to {cores}** in place of its {own}.",
+        "Models {upstream} on Ascend {chip}, with **{cores}** instead of the chip's {own}.",
         upstream=kernel.upstream,
         chip=chip,
         cores=core_count(cores),

@@ -56,7 +56,7 @@ def linked_case(parameter: str) -> Case:
         text = _held.get(parameter)
     if text is None:
         reason = Message(
-            "it holds no source code, and this server does not have the code that it refers to. A server keeps code "
+            "it contains no source code, and this server does not have the code that it refers to. A server keeps code "
             "for {hours} hours, or until it stops. Drop the files again, or ask for a link with the source",
             hours=HELD_HOURS,
         )

@@ -9,74 +9,46 @@ import streamlit as st
 
 from explorer.basics.messages import Message
 from explorer.basics.paths import ROOT
-from explorer.planning.kernel import MenuEntry
 from explorer.planning.registry import all_kernels
 from explorer.ui.address import with_language
 from explorer.ui.links import case_parameter
 
 
 class MenuItem(NamedTuple):
+    """`section`, `position` and `purpose` are those of a kernel's `MenuEntry`."""
+
     name: str
     title: Message
-    entry: MenuEntry
+    section: str
+    position: int = 0
+    purpose: Message | None = None
 
 
-SECTION_TITLES = {"Learn": Message("Learn"), "Explore": Message("Explore"), "Debug": Message("Debug")}
+SECTION_TITLES = {
+    "Debug": Message("Check"),
+    "Explore": Message("Explore"),
+    "Learn": Message("Learn"),
+    "Case": Message("Current case"),
+}
 _SHARED_PAGES = [
-    MenuItem(
-        "learn",
-        Message("Lessons"),
-        MenuEntry("Learn", 10, Message("Eight short lessons on fractal layouts. Start here if Ascend is new to you.")),
-    ),
-    MenuItem(
-        "masks",
-        Message("Attention masks"),
-        MenuEntry("Learn", 40, Message("Which keys a row sees, and which tiles are skipped.")),
-    ),
-    MenuItem(
-        "compare",
-        Message("Compare two cases"),
-        MenuEntry("Explore", 100, Message("Your tiling beside the host's, or one chip beside another.")),
-    ),
-    MenuItem(
-        "sweep",
-        Message("Sweep"),
-        MenuEntry("Explore", 110, Message("Find better tilings, or map the counts over fields and shapes.")),
-    ),
-    MenuItem(
-        "read",
-        Message("Read logs"),
-        MenuEntry("Debug", 10, Message("Paste a host log, a fault report or a test string.")),
-    ),
-    MenuItem(
-        "diff",
-        Message("Compare my offsets"),
-        MenuEntry("Debug", 30, Message("Paste your kernel's prints, and find which term is wrong.")),
-    ),
-    MenuItem(
-        "tensors",
-        Message("Compare my tensors"),
-        MenuEntry("Debug", 40, Message("Trace wrong values to their cores and tails.")),
-    ),
-    MenuItem(
-        "shrink",
-        Message("Smallest failing shape"),
-        MenuEntry("Debug", 50, Message("Cut a failing case down until the bug is plain.")),
-    ),
-    MenuItem(
-        "gallery",
-        Message("Bug gallery"),
-        MenuEntry("Debug", 60, Message("Real kinds of bug: broken, hidden and fixed.")),
-    ),
+    MenuItem("read", Message("Read logs"), "Debug", 10, Message("Get a case from a host log or a fault report.")),
+    MenuItem("learn", Message("Lessons"), "Learn", 10, Message("Start here if you are new to Ascend.")),
+    MenuItem("masks", Message("Attention masks"), "Learn", 40, Message("Which keys a query sees.")),
+    MenuItem("gallery", Message("Bug gallery"), "Learn", 60, Message("Common bugs: broken, hidden and fixed.")),
+    MenuItem("shrink", Message("Probe and shrink"), "Case"),
+    MenuItem("compare", Message("Compare two cases"), "Case"),
+    MenuItem("sweep", Message("Sweep"), "Case"),
+    MenuItem("diff", Message("Compare my offsets"), "Case"),
+    MenuItem("tensors", Message("Compare my tensors"), "Case"),
 ]
 
 
 @cache
 def menu() -> dict[str, list[MenuItem]]:
     """Every page but Home, by section."""
-    items = [*_SHARED_PAGES, *(MenuItem(kernel.name, kernel.title, kernel.menu) for kernel in all_kernels())]
-    items.sort(key=lambda item: item.entry.position)
-    return {section: [item for item in items if item.entry.section == section] for section in SECTION_TITLES}
+    items = [*_SHARED_PAGES, *(MenuItem(kernel.name, kernel.title, *kernel.menu) for kernel in all_kernels())]
+    items.sort(key=lambda item: item.position)
+    return {section: [item for item in items if item.section == section] for section in SECTION_TITLES}
 
 
 def page_names() -> list[str]:

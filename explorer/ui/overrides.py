@@ -12,7 +12,12 @@ _MOST_IN_LINE = 8
 def show_overrides(state: PageState, overrides: list[Override]) -> None:
     if state.dropped:
         with st.container(key="dropped-overrides", horizontal=True, vertical_alignment="center"):
-            st.text(tr("The preset's overrides went with its shape: {entries}.", entries=listed(state.dropped)))
+            st.text(
+                tr(
+                    "You changed the preset's shape, so its overrides were removed: {entries}.",
+                    entries=listed(state.dropped),
+                )
+            )
             st.button(tr("Put them back"), on_click=state.restore_dropped, icon=":material/undo:", type="tertiary")
     if not overrides:
         return
@@ -37,7 +42,7 @@ def _show_entries(state: PageState, overrides: list[Override]) -> None:
         with st.container(key=f"override-{name}", horizontal=True, vertical_alignment="center", width="content"):
             st.text(override.text)
             st.button(
-                tr(":material/close:"),
+                ":material/close:",
                 key=f"clear-{name}",
                 help=tr("Clear this override."),
                 on_click=state.edit,

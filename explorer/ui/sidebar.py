@@ -1,6 +1,7 @@
 """The left side of a page: presets, the case's fields, and the case as a file."""
 
 from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -16,8 +17,9 @@ from explorer.hardware.chips import HardwareFields
 from explorer.planning.kernel import Kernel
 from explorer.planning.plan import Plan
 from explorer.planning.registry import kernel_named
+from explorer.ui.address import with_language
 from explorer.ui.form import Form
-from explorer.ui.navigation import page_path
+from explorer.ui.navigation import switch_page
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import PINNED, PageState, state_of
 from explorer.ui.widgets import bound, show_refusal
@@ -45,11 +47,11 @@ def show_sidebar(
             form.section(("problem",), kernel.problem, plan.tiling if plan else {})
         if kernel.tiling.model_fields:
             if kernel.has_host_tiler:
-                hint = tr("Grey is the host tiler's choice. Type to override it, and see which grey values follow.")
+                hint = tr("A grey value is the host tiler's choice. Type a value to override it.")
                 reset = tr("Back to the host tiler's choice")
             else:
                 hint, reset = (
-                    tr("Grey is the default. Type to override it; the rest follows."),
+                    tr("A grey value is the default. Type a value to override it."),
                     tr("Back to the default"),
                 )
             st.subheader(tr("Tiling"))
@@ -74,12 +76,17 @@ def preset_menu(state: PageState) -> None:
 
     binding = bound(f"{state.kernel}-preset", current, load)
     st.selectbox(
-        tr("Preset"), by_title, index=None, placeholder=tr("Your own case"), help=tr("Ready-made cases."), **binding
+        tr("Preset"),
+        by_title,
+        index=None,
+        placeholder=tr("Your own case"),
+        help=tr("Example cases that come with the app."),
+        **binding,
     )
     if current:
         st.caption(by_title[current].note.render())
     if state.earlier:
-        help = "Another case has replaced yours. If there were several, each press opens the one before."
+        help = tr("Another case has replaced yours. If you had several cases, each click opens an earlier one.")
         st.button(
             tr("Back to your own case"), on_click=state.go_back, help=help, icon=":material/undo:", width="stretch"
         )
@@ -99,12 +106,17 @@ def _openable(case: Case) -> dict[str, Any]:
 
 
 def _link_with_code(state: PageState, case: dict[str, Any]) -> None:
-    st.caption(tr("The address holds no source code. It opens this case only on this server, until the server stops."))
+    st.caption(
+        tr(
+            "The address contains no source code. It opens this case only on this server, and only until the server "
+            "stops."
+        )
+    )
     if st.button(
         tr("Make a link with the source"), help=tr("Anyone who gets that link can read the code."), width="stretch"
     ):
         view = {name: value for name, value in state.view.items() if name != PINNED}
-        link = f"{st.context.url or ''}?{urlencode({'case': to_link(case), **view})}"
+        link = f"{st.context.url or ''}?{urlencode(with_language({'case': to_link(case), **view}))}"
         with st.container(key="link-with-code"):
             if len(link) > _LONGEST_LINK:
                 st.text(tr("The code is too long for a link. Download the case, and send that file."))
@@ -117,13 +129,14 @@ def _case_file(kernel: Kernel, state: PageState, plan: Plan[Any] | None) -> None
     if kernel.runs_user_code:
         _link_with_code(state, plan.clean_case if plan else state.draft)
     else:
-        st.caption(tr("The address bar always holds this case and view: copy it to share them."))
+        st.caption(tr("The address always contains this case and this view. Copy it to share them."))
     text = case_json(plan.clean_case if plan else state.draft, indent=2)
     saved = text, f"{state.kernel}.json", "application/json"
     st.download_button(tr("Download the case"), *saved, on_click="ignore", width="stretch")
     if plan:
-        help = "One offline HTML file with the case, its findings and its pictures, to attach to a bug report."
-        file = partial(report, plan), f"{state.kernel}-report.html", "text/html"
+        help = tr("One HTML file with the case, its findings and its pictures. It opens without a network.")
+        # Streamlit makes the file in another thread, which must know the visitor's language.
+        file = partial(copy_context().run, report, plan), f"{state.kernel}-report.html", "text/html"
         st.download_button(tr("Download a report"), *file, help=help, on_click="ignore", width="stretch")
     upload_key, text_key = f"{state.kernel}-upload", f"{state.kernel}-json"
 
@@ -155,4 +168,4 @@ def _case_file(kernel: Kernel, state: PageState, plan: Plan[Any] | None) -> None
     if refusal:
         show_refusal(refusal, tr("That case was not opened. Your entries are unchanged."))
     if (opened := st.session_state.pop("opened-kernel", state.kernel)) != state.kernel:
-        st.switch_page(page_path(opened))
+        switch_page(opened)

@@ -169,7 +169,7 @@ class PageState:
     def _linked_case(self, parameters: dict[str, str]) -> Mapping[str, Any]:
         """Takes `case` and `preset` out of the parameters."""
         if any(len(st.query_params.get_all(name)) > 1 for name in parameters):
-            raise CaseError("link", Message("it gives one parameter twice"))
+            raise CaseError("link", Message("one parameter occurs twice"))
         link, preset, known = parameters.pop("case", None), parameters.pop("preset", None), presets(self.kernel)
         if link is not None:
             case = linked_case(link)

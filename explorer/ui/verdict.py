@@ -9,7 +9,8 @@ from explorer.basics.messages import Message, Plural, Series, tr
 from explorer.core.findings import Finding
 from explorer.planning.plan import Plan
 from explorer.ui.links import case_parameter
-from explorer.ui.navigation import page_path
+from explorer.ui.navigation import page_link
+from explorer.ui.next_steps import has_errors
 from explorer.ui.page import Page
 
 _SHOWN_AT_ONCE = 2
@@ -44,20 +45,16 @@ def show_verdict(
     plan, findings = page.plan, page.plan.traced_findings()
     show_finding = show_finding or (lambda finding, number: _show_finding(page, finding, number, with_buttons))
     explanation = tr(
-        "Balance is the mean load of all cores over the heaviest load, counted in {unit}. "
+        "Balance is the mean load of all cores divided by the largest load. The load is counted in {unit}. "
         "The other percentages say how full each on-chip memory is.",
         unit=plan.kernel.work_unit,
     )
     with st.container(key="verdict"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(verdict_line(plan), help=explanation if plan.kernel.is_tiled else None)
-            if with_buttons and plan.kernel.has_shape and any(finding.severity == "error" for finding in findings):
-                st.page_link(
-                    page_path("shrink"),
-                    label=tr("Find the smallest failing shape"),
-                    icon=":material/compress:",
-                    query_params={"case": case_parameter(plan.clean_case)},
-                )
+            if with_buttons and plan.kernel.has_shape and has_errors(plan):
+                label = tr("Find the smallest failing shape")
+                page_link("shrink", label, ":material/compress:", case=case_parameter(plan.clean_case))
         if judged := plan.kernel.judged(plan.definition):
             with st.container(key="judged"):
                 st.text(judged.render())
@@ -96,5 +93,5 @@ def _show_finding(page: Page[Any], finding: Finding, number: int, with_button: b
             key=f"finding-{number}",
             on_click=go_to_finding,
             args=(page, finding),
-            help=tr("Go to the place in the pictures."),
+            help=tr("Show this finding in the pictures."),
         )

@@ -10,7 +10,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.limits import DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE, at_a_checkpoint, checkpoint
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, tr
 from explorer.core.running.machine import Progress
 
 MOST_AT_ONCE = 2
@@ -56,7 +56,7 @@ def heavy_work(label: str) -> Iterator[Progress]:
     """
     bar = st.progress(0.0, label)
     while not _slots.acquire(timeout=0.5):
-        bar.progress(0.0, "Waiting for other visitors' work to finish")
+        bar.progress(0.0, tr("Waiting for other visitors' work to finish"))
     started = shown = time.monotonic()
 
     def report(done: float) -> None:

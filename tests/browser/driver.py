@@ -76,6 +76,8 @@ class Visitor:
             }""",
             arg=before,
         )
+        # A field takes a value from the server in an effect, which runs after the frame that has the counter.
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
     def tab(self, title, view=None):
         """Opens a tab, and then one of the views that share it."""

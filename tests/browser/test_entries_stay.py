@@ -55,7 +55,7 @@ def test_back_returns_to_the_same_bug_and_the_own_kernel_survives_the_gallery(vi
     visitor.open("custom")
     visitor.type("n", "999")
     with visitor.rerun():
-        visitor.page.get_by_test_id("stTopNavSection").filter(has_text="Debug").last.click()
+        visitor.page.get_by_test_id("stTopNavSection").filter(has_text="Learn").last.click()
         visitor.page.get_by_text("Bug gallery").last.click()
     for label in ("Tails", "A full core's remainder on the last"):
         pick(visitor, label)
@@ -67,7 +67,7 @@ def test_back_returns_to_the_same_bug_and_the_own_kernel_survives_the_gallery(vi
     with visitor.rerun():
         visitor.page.get_by_text("Open the broken case").click()
     visitor.press("Back to your own case")
-    assert visitor.field("n").input_value() == "999"
+    expect(visitor.field("n")).to_have_value("999")
 
 
 def test_back_returns_to_a_lesson_as_it_was_left(visitor):

@@ -1,4 +1,4 @@
-"""The frame of a page that does one job for the case of any kernel. It shares that case with the kernel's own page."""
+"""The frame of a page that does one job for the current case. It shares that case with the kernel's own page."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,12 +8,12 @@ import streamlit as st
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message, tr
 from explorer.planning.registry import NAMES, all_kernels, kernel_named
-from explorer.ui.kernel_page import show_case
+from explorer.ui.kernel_page import show_case, show_heading
 from explorer.ui.links import case_parameter, linked_kernel
-from explorer.ui.navigation import case_link, page_path
+from explorer.ui.navigation import page_link, switch_page
+from explorer.ui.next_steps import current_kernel, show_next_steps
 from explorer.ui.page import Page
-from explorer.ui.state import state_of
-from explorer.ui.widgets import bound, show_refusal
+from explorer.ui.widgets import show_refusal
 
 TILED_KERNELS = [name for name in NAMES if kernel_named(name).is_tiled]
 SHAPED_KERNELS = [name for name in NAMES if kernel_named(name).has_shape]
@@ -22,41 +22,34 @@ SHAPED_KERNELS = [name for name in NAMES if kernel_named(name).has_shape]
 def show_tool_page(
     title: Message, summary: Message, panel: Callable[[Page[Any]], None], kernels: Sequence[str] = TILED_KERNELS
 ) -> None:
-    def choose(name: str) -> None:
-        st.session_state["chosen-kernel"] = name
-        state_of(name).show()
-
     def show(page: Page[Any]) -> None:
+        with heading:
+            show_next_steps(page.plan)
         try:
             panel(page)
         except CaseError as refusal:
             show_refusal(refusal)
         view = {name: page.state.view[name] for name in ("core", "step") if name in page.state.view}
-        case_link(
-            page.plan.clean_case, tr("Open this case on the {kernel} page", kernel=page.plan.kernel.title), **view
-        )
+        with origin:
+            label = tr("Open this case on the {kernel} page", kernel=kernel.title)
+            page_link(kernel.name, label, ":material/arrow_back:", case=case_parameter(page.plan.clean_case), **view)
 
     if case := st.session_state.pop("case-to-open", None):
-        st.switch_page(page_path(case["kernel"]), query_params={"case": case_parameter(case)})
-    st.title(title.render(), anchor=False)
-    name = _current_kernel(kernels)
-    st.sidebar.selectbox(
-        tr("Kernel"),
-        kernels,
-        format_func=lambda name: kernel_named(name).title.render(),
-        help=tr("Each kernel keeps its own case, the same here as on its page."),
-        **bound("tool-kernel", name, choose),
-    )
-    show_case(name, summary, show)
+        switch_page(case["kernel"], case=case_parameter(case))
+    heading = show_heading(title)
+    kernel = kernel_named(_shown_kernel(kernels))
+    with (origin := st.sidebar.container(key="current-case", border=True, gap=None)):
+        help = tr("This page works on the case that you saw last. For another kernel, first open its page in the menu.")
+        st.markdown(tr("Current case: **{kernel}**", kernel=kernel.title), help=help)
+    show_case(kernel.name, summary, show)
 
 
-def _current_kernel(kernels: Sequence[str]) -> str:
-    """The one just chosen, else the address's, else the one last looked at."""
+def _shown_kernel(kernels: Sequence[str]) -> str:
+    """That of an example which was just loaded, else the address's, else that of the current case."""
     if chosen := st.session_state.pop("chosen-kernel", None):
         return chosen
-    last = st.session_state.get("last-kernel")
     usual = next(kernel.name for kernel in all_kernels() if kernel.showcase)
-    name = str(st.query_params.get("kernel", last if last in kernels else usual))
+    name = str(st.query_params.get("kernel", current_kernel(kernels) or usual))
     try:
         name = linked_kernel(st.query_params["case"]) if "case" in st.query_params else name
     except CaseError:
