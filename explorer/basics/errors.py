@@ -1,10 +1,22 @@
 """The exceptions for refused input, and wording shared by their messages."""
 
 import difflib
+import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, verbatim
+
+_SYSTEM_REASONS: dict[int | None, Message] = {
+    errno.ENOENT: Message("No such file or directory"),
+    errno.EACCES: Message("Permission denied"),
+    errno.EISDIR: Message("Is a directory"),
+    errno.ENOTDIR: Message("Not a directory"),
+    errno.EEXIST: Message("File exists"),
+    errno.ENOSPC: Message("No space left on device"),
+    errno.EROFS: Message("Read-only file system"),
+    errno.ENAMETOOLONG: Message("File name too long"),
+}
 
 
 class InvalidValueError(ValueError):
@@ -47,6 +59,11 @@ def quoted(value: object, limit: int = 60) -> str:
     return f"'{text[:limit]}…'" if len(text) > limit else f"'{text}'"
 
 
+def system_reason(fault: OSError) -> Message:
+    """Why a file could not be read or written. The common reasons have a translation."""
+    return _SYSTEM_REASONS.get(fault.errno) or verbatim(fault.strerror or str(fault))
+
+
 def unknown(what: Message, name: object, known: Iterable[str]) -> Message:
     """Say that a name is not known, and suggest the nearest one that is. `what` is a noun such as 'buffer'."""
     names, given = list(known), quoted(name)
@@ -55,6 +72,6 @@ def unknown(what: Message, name: object, known: Iterable[str]) -> Message:
         nearest = by_lower_case[close[0]]
         return Message("unknown {what} {name}; did you mean '{nearest}'?", what=what, name=given, nearest=nearest)
     if not names:
-        return Message("unknown {what} {name}; known: none", what=what, name=given)
+        return Message("unknown {what} {name}; none is defined", what=what, name=given)
     listed = ", ".join(names[:24]) + (", …" if len(names) > 24 else "")
     return Message("unknown {what} {name}; known: {known}", what=what, name=given, known=listed)

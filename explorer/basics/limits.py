@@ -39,7 +39,7 @@ def announce_rows(count: int) -> None:
 def require_block_count(count: int, field: str = "tiling", counted: Callable[[int], Message] = TILE.counted) -> None:
     if count > MAX_BLOCKS:
         reason = Message(
-            "this plan would have {blocks}; the limit is {limit:,}. Use larger tiles or less data",
+            "this plan would have {blocks}; the limit is {limit:,}. Use larger tiles or a smaller shape",
             blocks=counted(count),
             limit=MAX_BLOCKS,
         )

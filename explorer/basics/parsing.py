@@ -35,7 +35,11 @@ def parse_int(value: object) -> int:
             text = re.sub(r"[,_' ]", "", text)
         if re.fullmatch(r"[1-9]\d{0,2}\.000", text):
             raise InvalidValueError(
-                Message("{value} is ambiguous: write the number without the point", value=quoted(value))
+                Message(
+                    "{value} is ambiguous: the point can be a decimal point or a thousands separator. Write the "
+                    "number without it",
+                    value=quoted(value),
+                )
             )
         if match := _INTEGER.fullmatch(text):
             sign, hexadecimal, decimal = match.groups()
@@ -83,7 +87,7 @@ def parse_int_list(value: object) -> list[int]:
     else:
         items = [value]
     if len(items) > MAX_LIST_LENGTH:
-        reason = Message("{count:,} entries; the limit is {limit:,}", count=len(items), limit=MAX_LIST_LENGTH)
+        reason = Message("has {count:,} entries; the limit is {limit:,}", count=len(items), limit=MAX_LIST_LENGTH)
         raise InvalidValueError(reason)
     return [parse_int(item) for item in items]
 
@@ -93,7 +97,8 @@ def _split_list(value: str) -> list[str]:
     if grouped := re.search(r"\d+,0\d\d(?!\d)", text):
         raise InvalidValueError(
             Message(
-                "{value} is ambiguous: commas separate entries, so leave them out of numbers", value=quoted(grouped[0])
+                "{value} is ambiguous: commas separate the entries, so do not use them inside a number",
+                value=quoted(grouped[0]),
             )
         )
     if re.search(r"[,;]\s*[,;]", text):

@@ -41,5 +41,5 @@ class WorkUnit(NamedTuple):
 TILE = WorkUnit(Message("tile"), Message("tiles"), lambda count: Plural("{count:,} tile", "{count:,} tiles", count))
 TASK = WorkUnit(Message("task"), Message("tasks"), lambda count: Plural("{count:,} task", "{count:,} tasks", count))
 SLICE = WorkUnit(
-    Message("slice"), Message("slices"), lambda count: Plural("{count:,} slice", "{count:,} slices", count)
+    Message("L0 step"), Message("L0 steps"), lambda count: Plural("{count:,} L0 step", "{count:,} L0 steps", count)
 )

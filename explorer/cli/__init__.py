@@ -6,9 +6,14 @@ import json
 import pkgutil
 import sys
 
+import typer
+
 from explorer.basics.errors import CaseError
+from explorer.basics.languages import speaking
 from explorer.basics.messages import tr
-from explorer.cli.common import app
+from explorer.cli.common import app, command
+from explorer.cli.language import chosen_language, warn_if_unprintable
+from explorer.cli.usage_errors import usage_error
 from explorer.planning.registry import kernel_part, kernels_with
 
 # Each module adds its commands to `app`.
@@ -16,7 +21,7 @@ for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")
 for _kernel in kernels_with("commands"):
     for _command in kernel_part(_kernel, "commands", "COMMANDS"):
-        app.command()(_command)
+        command(_command)
 
 
 def main() -> None:
@@ -24,9 +29,26 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        language = chosen_language(sys.argv[1:])
     except CaseError as refusal:
-        print(tr("refused: {refusal}", refusal=refusal.message), file=sys.stderr)
-        if "--json" in sys.argv:
-            print(json.dumps({"ok": False, "error": {"field": refusal.field, "message": refusal.reason}}, indent=2))
-        sys.exit(2)
+        sys.exit(_refuse(refusal))
+    with speaking(language):
+        warn_if_unprintable()
+        sys.exit(_run())
+
+
+def _run() -> int:
+    try:
+        return app(standalone_mode=False) or 0
+    except CaseError as refusal:
+        return _refuse(refusal)
+    except typer.TyperException as error:
+        print(usage_error(error), file=sys.stderr)
+        return error.exit_code
+
+
+def _refuse(refusal: CaseError) -> int:
+    print(tr("refused: {refusal}", refusal=refusal.message), file=sys.stderr)
+    if "--json" in sys.argv:
+        print(json.dumps({"ok": False, "error": {"field": refusal.field, "message": refusal.reason}}, indent=2))
+    return 2

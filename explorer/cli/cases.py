@@ -7,18 +7,18 @@ from typing import Annotated
 
 import typer
 
-from explorer.basics.command_line import AsJson, finish, write_file
+from explorer.basics.command_line import AsJson, described, finish, write_file
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.basics.messages import Message, Series
 from explorer.basics.quantities import finding_count
-from explorer.cli.common import CaseFile, Settings, app, case_with, has_error
+from explorer.cli.common import CaseFile, Settings, case_with, command, has_error
 from explorer.core.running.arrays import load_input, npy_bytes
 from explorer.planning.registry import plan
 
 
-@app.command()
+@command
+@described(Message("Plan a case and list its findings. No tensor is allocated."))
 def check(case: CaseFile, settings: Settings = None, as_json: AsJson = False) -> None:
-    """Plan a case and list its findings. No tensor is allocated."""
     planned = plan(case_with(case, settings))
     findings, usage, blocks = planned.traced_findings(), planned.usage, planned.log.blocks
     verdict = [
@@ -38,33 +38,36 @@ def check(case: CaseFile, settings: Settings = None, as_json: AsJson = False) ->
     finish(not has_error(findings), as_json, result, [heading, *findings])
 
 
-@app.command()
+@command
+@described(Message("Print one CSV row per block. Findings go to standard error."))
 def blocks(case: CaseFile) -> None:
-    """Print one CSV row per block. Findings go to standard error."""
     planned = plan(case)
     for number, table in enumerate(planned.log.blocks.tables()):
         table.frame().to_csv(sys.stdout, index=False, header=not number, lineterminator="\n")
     for finding in planned.check():
-        print(finding, file=sys.stderr)
+        print(finding.render(), file=sys.stderr)
     raise typer.Exit(int(has_error(planned.check())))
 
 
-@app.command()
+@command
+@described(Message("Run a case and compare its outputs with the reference. A source case has no reference."))
 def run(
     case: CaseFile,
     inputs: Annotated[
         list[str] | None,
         typer.Option(
-            "--input", "-i", metavar="NAME=FILE", help="An input, as .npy or raw .bin. The others are seeded."
+            "--input", "-i", metavar="NAME=FILE", help=Message("An input, as .npy or raw .bin. The others are seeded.")
         ),
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write NAME.npy here.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Selects the random inputs.")] = 0,
-    memory_limit: Annotated[int, typer.Option(min=1, metavar="MIB", help="Refuse a larger run.")] = DEFAULT_RUN_BYTES
-    >> 20,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help=Message("Write NAME.npy here."))
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help=Message("Selects the random inputs."))] = 0,
+    memory_limit: Annotated[
+        int, typer.Option(min=1, metavar="MIB", help=Message("Refuse a larger run."))
+    ] = DEFAULT_RUN_BYTES >> 20,
     as_json: AsJson = False,
 ) -> None:
-    """Run a case and compare its outputs with the reference. A source case has no reference."""
     planned = plan(case)
     arrays = {}
     for entry in inputs or []:

@@ -10,16 +10,22 @@ import typer
 
 from explorer.analysis.variables import with_settings
 from explorer.basics.command_line import named_values
+from explorer.basics.messages import Message
+from explorer.cli.help_text import Command, Program
 from explorer.core.cases.document import Case, load_case
 from explorer.core.findings import Finding
 from explorer.core.running.machine import Progress
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-CaseFile = Annotated[Path, typer.Argument(metavar="CASE", help="A case as a JSON file.")]
+app = typer.Typer(cls=Program, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+command = app.command(cls=Command)
+CaseFile = Annotated[Path, typer.Argument(metavar="CASE", help=Message("A case as a JSON file."))]
 Settings = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", "-s", metavar="NAME=VALUE", help="A problem, tiling or hardware field, in place of the case's."
+        "--set",
+        "-s",
+        metavar="NAME=VALUE",
+        help=Message("A problem, tiling or hardware field, in place of the case's."),
     ),
 ]
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from explorer.basics.command_line import AsJson, finish
+from explorer.basics.command_line import AsJson, described, finish
 from explorer.basics.messages import Message, Series
-from explorer.cli.common import CaseFile, app
+from explorer.cli.common import CaseFile, command
 from explorer.offsets.causes import find_causes
 from explorer.offsets.columns import parse_renames
 from explorer.offsets.comparison import compare
@@ -18,17 +18,17 @@ from explorer.readers.blocks.reading import read_blocks
 _LISTED = 20
 
 
-@app.command()
+@command
+@described(Message("Compare printed offsets with the case's, and fit a likely cause."))
 def diff(
     case: CaseFile,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Kernel prints, or a CSV with a core column.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=Message("Kernel prints, or a CSV with a core column."))],
     rename: Annotated[
         list[str] | None,
-        typer.Option(metavar="YOURS=OURS", help="Compare a column under another name. YOURS=- leaves it out."),
+        typer.Option(metavar="YOURS=OURS", help=Message("Compare a column under another name. YOURS=- leaves it out.")),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare printed offsets with the case's, and fit a likely cause."""
     renames = parse_renames(rename or [])
     comparison = compare(plan(case).log.blocks, read_blocks(file, renames), renames)
     causes, differences = find_causes(comparison), comparison.differences

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from explorer.basics.command_line import AsJson, write_file
+from explorer.basics.command_line import AsJson, described, write_file
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.messages import Message, render, tr
 from explorer.basics.parsing import normalize_text
-from explorer.cli.common import app
+from explorer.cli.common import command
 from explorer.core.cases.document import case_json
 from explorer.planning.device_tiling import DeviceTiling
 from explorer.planning.plan import Plan
@@ -31,23 +31,34 @@ from explorer.readers.logs.record import Record
 MAX_IN_FULL = 20
 
 
-@app.command()
+@command
+@described(Message("Find the launches in a file, compare their tiling with the host tiler's, and write one as a case."))
 def read(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A log, unit test, tiling .bin or CSV.")],
-    record: Annotated[int | None, typer.Option("--record", "-r", metavar="N", help="Pick a record, from 1.")] = None,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", "-s", metavar="NAME=VALUE", help="A value that the file lacks.")
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=Message("A log, unit test, tiling .bin or CSV."))],
+    record: Annotated[
+        int | None, typer.Option("--record", "-r", metavar="N", help=Message("Pick a record, from 1."))
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="CASE", help="Write the case here.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", "-s", metavar="NAME=VALUE", help=Message("A value that the file lacks.")),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="CASE", help=Message("Write the case here."))
+    ] = None,
     against: Annotated[
         Path | None,
-        typer.Option(metavar="CASE", help="Compare the faults with this case. A source case also decodes the tiling."),
+        typer.Option(
+            metavar="CASE", help=Message("Compare the faults with this case. A source case also decodes the tiling.")
+        ),
     ] = None,
-    kernel: Annotated[str | None, typer.Option(metavar="NAME", help="The kernel of data that names none.")] = None,
-    tiling_key: Annotated[int | None, typer.Option(metavar="KEY", help="The key of data that names none.")] = None,
+    kernel: Annotated[
+        str | None, typer.Option(metavar="NAME", help=Message("The kernel of data that names none."))
+    ] = None,
+    tiling_key: Annotated[
+        int | None, typer.Option(metavar="KEY", help=Message("The key of data that names none."))
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the launches in a file, compare their tiling with the host tiler's, and write one as a case."""
     records = dict(enumerate(reading.read(file, kernel, tiling_key), 1))
     if record is not None:
         if record not in records:

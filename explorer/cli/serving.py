@@ -5,33 +5,41 @@ from typing import Annotated
 
 import typer
 
+from explorer.basics.command_line import described
+from explorer.basics.languages import speaking
 from explorer.basics.limits import ALLOW_SOURCE_VARIABLE, DEFAULT_SERVER_RUN_BYTES, RUN_LIMIT_VARIABLE
-from explorer.basics.messages import tr
+from explorer.basics.messages import Message, tr
 from explorer.basics.paths import ROOT
 from explorer.cli.common import app
+from explorer.cli.language import Language
 
 _LOOPBACK = "127.0.0.1"
 
 
 @app.callback(invoke_without_command=True)
+@described(Message("See, run and debug the tiling of Ascend NPU kernels. Without a command, serve the app."))
 def serve(
     context: typer.Context,
-    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
+    port: Annotated[int, typer.Option(min=1, max=65535, help=Message("The port to listen on."))] = 8501,
     host: Annotated[
-        str, typer.Option(help="The address to listen on. Anyone who reaches it can use the app.")
+        str, typer.Option(help=Message("The address to listen on. Anyone who reaches it can use the app."))
     ] = _LOOPBACK,
     max_run_memory: Annotated[
         int,
-        typer.Option(min=1, metavar="MIB", envvar=RUN_LIMIT_VARIABLE, help="The most that a visitor's run may use."),
+        typer.Option(
+            min=1, metavar="MIB", envvar=RUN_LIMIT_VARIABLE, help=Message("The most that a visitor's run may use.")
+        ),
     ] = DEFAULT_SERVER_RUN_BYTES >> 20,
     allow_source: Annotated[
         bool,
         typer.Option(
-            "--allow-source", envvar=ALLOW_SOURCE_VARIABLE, help="With --host, let visitors compile and trace source."
+            "--allow-source",
+            envvar=ALLOW_SOURCE_VARIABLE,
+            help=Message("With --host, let visitors compile and trace source."),
         ),
     ] = False,
+    lang: Language = "en",
 ) -> None:
-    """See, run and debug the tiling of Ascend NPU kernels. Without a command, serve the app."""
     if context.invoked_subcommand:
         return
     from explorer.ui import streamlit_internals
@@ -45,4 +53,6 @@ def serve(
             tr("Serving on {host}, port {port}. Anyone who reaches it can use the app.", host=host, port=port),
             flush=True,
         )
-    streamlit_internals.serve(ROOT / "app.py", options)
+    # Each visitor has a language of their own.
+    with speaking("en"):
+        streamlit_internals.serve(ROOT / "app.py", options)

@@ -11,26 +11,30 @@ from explorer.analysis.probe import DEFAULT_TRIALS as PROBE_TRIALS
 from explorer.analysis.probe import probe as probe_case
 from explorer.analysis.shrink import DEFAULT_TRIALS as SHRINK_TRIALS
 from explorer.analysis.shrink import shrink as shrink_case
-from explorer.basics.command_line import AsJson, finish, named_values, write_file
-from explorer.cli.common import CaseFile, app, progress_bar
+from explorer.basics.command_line import AsJson, described, finish, named_values, write_file
+from explorer.basics.messages import Message
+from explorer.cli.common import CaseFile, command, progress_bar
 from explorer.core.cases.document import case_json
 from explorer.planning.registry import plan
 
 
-@app.command()
+@command
+@described(Message("Search for a small shape that fails as the case does, and a passing neighbour."))
 def shrink(
     case: CaseFile,
     ranges: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FIELD=LOW..HIGH...", help="The fields to vary. By default, the problem's sizes."),
+        typer.Argument(
+            metavar="FIELD=LOW..HIGH...", help=Message("The fields to vary. By default, the problem's sizes.")
+        ),
     ] = None,
-    trials: Annotated[int, typer.Option(help="The most shapes to try.")] = SHRINK_TRIALS,
+    trials: Annotated[int, typer.Option(help=Message("The most shapes to try."))] = SHRINK_TRIALS,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write failing.json and passing.json here.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help=Message("Write failing.json and passing.json here.")),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Search for a small shape that fails as the case does, and a passing neighbour."""
     named = named_values(ranges, "ranges") if ranges else None
     with progress_bar() as progress:
         found = shrink_case(case, named, trials=trials, progress=progress)
@@ -40,21 +44,23 @@ def shrink(
     finish(not found.failing, as_json, asdict(found), [*found.summary()])
 
 
-@app.command()
+@command
+@described(Message("Try awkward sizes, and give the smallest failing shape for each cause of errors."))
 def probe(
     case: CaseFile,
     ranges: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FIELD=LOW..HIGH...", help="The fields to vary. By default, the problem's sizes."),
+        typer.Argument(
+            metavar="FIELD=LOW..HIGH...", help=Message("The fields to vary. By default, the problem's sizes.")
+        ),
     ] = None,
-    trials: Annotated[int, typer.Option(help="The most shapes to try.")] = PROBE_TRIALS,
+    trials: Annotated[int, typer.Option(help=Message("The most shapes to try."))] = PROBE_TRIALS,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="DIR", help="Write failing-N.json and passing-N.json here."),
+        typer.Option("--output", "-o", metavar="DIR", help=Message("Write failing-N.json and passing-N.json here.")),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Try awkward sizes, and give the smallest failing shape for each cause of errors."""
     named = named_values(ranges, "ranges") if ranges else None
     with progress_bar() as progress:
         found = probe_case(case, named, trials=trials, progress=progress)
@@ -68,9 +74,9 @@ def probe(
     finish(not found, as_json, result | {"causes": [asdict(cause) for cause in found]}, lines)
 
 
-@app.command()
+@command
+@described(Message("Print each formula as CSV, with the narrowest integer type that is safe at this shape."))
 def formulas(case: CaseFile) -> None:
-    """Print each formula as CSV, with the narrowest integer type that is safe at this shape."""
     frame = plan(case).formulas
     # A spreadsheet would evaluate a cell that starts with a sign.
     shown = frame.assign(formula=[f"({text})" if text[0] in "+-" else text for text in frame["formula"]])

@@ -9,28 +9,33 @@ import typer
 
 from explorer.analysis import sweep as sweeping
 from explorer.analysis.search import DEFAULT_COUNT, DEFAULT_TRIALS, find_tilings, listed
-from explorer.basics.command_line import AsJson, finish, named_values, write_file
-from explorer.basics.messages import tr
-from explorer.cli.common import CaseFile, Settings, app, case_with, has_error, progress_bar
+from explorer.basics.command_line import AsJson, described, finish, named_values, write_file
+from explorer.basics.messages import Message, tr
+from explorer.cli.common import CaseFile, Settings, case_with, command, has_error, progress_bar
 from explorer.core.cases.document import case_json
 from explorer.planning.registry import plan
 
-Times = Annotated[Path | None, typer.Option(metavar="FILE", help="A profiler table, for measured times.")]
+Times = Annotated[Path | None, typer.Option(metavar="FILE", help=Message("A profiler table, for measured times."))]
 Repeats = Annotated[
-    int | None, typer.Option(metavar="N", help="Launches of each legal row, if several rows have the same shapes.")
+    int | None,
+    typer.Option(metavar="N", help=Message("Launches of each legal row, if several rows have the same shapes.")),
 ]
-Operator = Annotated[str | None, typer.Option(metavar="TYPE", help="The OP Type, if several have these shapes.")]
+Operator = Annotated[
+    str | None, typer.Option(metavar="TYPE", help=Message("The OP Type, if several have these shapes."))
+]
 
 
-@app.command()
+@command
+@described(Message("Print the figures of every combination as CSV. They are counts, not device time."))
 def sweep(
     case: CaseFile,
     fields: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FIELD=VALUES...", help="One or two, such as baseM=64,128 or M=16..256:16."),
+        typer.Argument(metavar="FIELD=VALUES...", help=Message("One or two, such as baseM=64,128 or M=16..256:16.")),
     ] = None,
     shapes: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table: a line of field names, then a line per shape.")
+        Path | None,
+        typer.Option(metavar="FILE", help=Message("A table: a line of field names, then a line per shape.")),
     ] = None,
     settings: Settings = None,
     times: Times = None,
@@ -38,7 +43,6 @@ def sweep(
     operator: Operator = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print the figures of every combination as CSV. They are counts, not device time."""
     with progress_bar() as progress:
         cells = sweeping.sweep(
             case_with(case, settings).as_dict(),
@@ -55,21 +59,23 @@ def sweep(
     raise typer.Exit(0 if sweeping.every_shape_has_a_legal_cell(cells) else 1)
 
 
-@app.command()
+@command
+@described(
+    Message("Search all tiling fields, and list legal tilings with what each gains and loses against the host's.")
+)
 def find(
     case: CaseFile,
     settings: Settings = None,
-    trials: Annotated[int, typer.Option(metavar="N", help="The most tilings to plan.")] = DEFAULT_TRIALS,
-    count: Annotated[int, typer.Option(metavar="N", help="The most tilings to list.")] = DEFAULT_COUNT,
+    trials: Annotated[int, typer.Option(metavar="N", help=Message("The most tilings to plan."))] = DEFAULT_TRIALS,
+    count: Annotated[int, typer.Option(metavar="N", help=Message("The most tilings to list."))] = DEFAULT_COUNT,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write tiling-1.json and so on here.")
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help=Message("Write tiling-1.json and so on here."))
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Search all tiling fields, and list legal tilings with what each gains and loses against the host's."""
     with progress_bar() as progress:
         found = find_tilings(case_with(case, settings).as_dict(), trials=trials, count=count, progress=progress)
-    lines: list[object] = [found.attrs["summary"].render()]
+    lines: list[object] = [found.attrs["summary"]]
     if not found["legal"].iloc[0]:
         lines.append(tr("The tiling that these are compared with has errors, so any legal one is listed."))
     for number, row in enumerate(found.to_dict("records")[1:], 1):
@@ -82,14 +88,14 @@ def find(
     finish(bool(found["legal"].any()), as_json, result, lines)
 
 
-@app.command()
+@command
+@described(Message("Write one offline HTML file with the case, its findings and its pictures."))
 def report(
     case: CaseFile,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")] = Path(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=Message("The file to write."))] = Path(
         "report.html"
     ),
 ) -> None:
-    """Write one offline HTML file with the case, its findings and its pictures."""
     from explorer import views  # Plotly takes a while to load, and only this command draws.
 
     planned = plan(case)

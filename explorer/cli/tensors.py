@@ -7,18 +7,20 @@ import typer
 
 from explorer.analysis.tensors.comparison import compare_tensors
 from explorer.analysis.tensors.options import Options
-from explorer.basics.command_line import AsJson, finish
-from explorer.cli.common import CaseFile, app
+from explorer.basics.command_line import AsJson, described, finish
+from explorer.basics.messages import Message
+from explorer.cli.common import CaseFile, command
 
-_OUTPUT_HELP = "What the kernel wrote: a .npy file, raw bytes, or a log with DumpTensor text."
-_GOLDEN_HELP = "What it should have written: a .npy file, raw bytes, or a log with DumpTensor text."
+_OUTPUT_HELP = Message("What the kernel wrote: a .npy file, raw bytes, or a log with DumpTensor text.")
+_GOLDEN_HELP = Message("What it should have written: a .npy file, raw bytes, or a log with DumpTensor text.")
 
 
 def _option(name: str, metavar: str) -> Any:
     return typer.Option(metavar=metavar, help=Options.model_fields[name].description)
 
 
-@app.command()
+@command
+@described(Message("Compare an output with its golden, and trace the wrong elements to cores, steps and tails."))
 def tensors(
     case: CaseFile,
     output: Annotated[Path, typer.Argument(metavar="OUTPUT", help=_OUTPUT_HELP)],
@@ -36,7 +38,6 @@ def tensors(
     golden_dump: Annotated[str | None, _option("golden_dump", "N")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare an output with its golden, and trace the wrong elements to cores, steps and tails."""
     options = {"buffer": buffer, "rtol": rtol, "atol": atol, "pitch": pitch, "start": start}
     options |= {"dtype": dtype, "layout": layout, "dump": dump}
     options |= {"golden_dtype": golden_dtype, "golden_layout": golden_layout, "golden_dump": golden_dump}

@@ -51,12 +51,35 @@ class Finding:
     @property
     def headline(self) -> Message:
         """The finding as one line of a log. With a place in the source, it reads like a compiler's."""
+        severity = Message("error") if self.severity == "error" else Message("warning")
         if self.file:
-            return Series(" ", [f"{self.file}:{self.line}:", f"{self.severity}:", self.message, f"[{self.kind}]"])
-        return Series(" ", [self.severity, f"[{self.kind}]", self.message])
+            label = Series("", [severity, ":"])
+            return Series(" ", [f"{self.file}:{self.line}:", label, self.message, f"[{self.kind}]"])
+        return Series(" ", [severity, f"[{self.kind}]", self.message])
+
+    def render(self) -> str:
+        """The headline in the reader's language."""
+        return self.headline.render()
 
     def __str__(self) -> str:
         return str(self.headline)
+
+
+class ReadFinding(Finding):
+    """A finding about an access that only reads. It is a class, as a field would add a key to the JSON output."""
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """Errors before warnings. In each group, faulty reads move behind faulty writes, and replaced formulas to the end.
+
+    All else keeps its order, in which a cause such as an illegal tiling or an overflow comes before its effects.
+    """
+
+    def rank(finding: Finding) -> tuple[bool, ...]:
+        is_read = isinstance(finding, ReadFinding) or finding.kind == "uninitialised-read"
+        return finding.severity != "error", finding.kind == "differs", is_read
+
+    return sorted(findings, key=rank)
 
 
 def block_name(core: int, step: int) -> Message:

@@ -71,8 +71,9 @@ class Kernel:
     def chip_findings(self, hardware: Hardware) -> Iterator[Finding]:
         if self.modelled_archs is not None and hardware.arch not in self.modelled_archs:
             message = Message(
-                "On the {chip}, {kernel} runs another tiler or none, so a device can show other numbers. "
-                "This plan applies the tiler of the {modelled} to the {chip}'s core counts and buffer sizes.",
+                "On the {chip}, {kernel} uses a different tiler or is not available, so a device can show other "
+                "numbers. This plan uses the tiler of the {modelled} with the core counts and buffer sizes of the "
+                "{chip}.",
                 chip=hardware.chip,
                 kernel=self.title,
                 modelled=self.default_chip,

@@ -15,7 +15,7 @@ from explorer.core.accesses.log import AccessLog
 from explorer.core.accesses.usage import Usage
 from explorer.core.cases.document import Case
 from explorer.core.cases.overrides import Override, listed, overrides_in, without
-from explorer.core.findings import Finding
+from explorer.core.findings import Finding, ranked
 from explorer.core.running.machine import Progress
 from explorer.core.running.result import Run
 from explorer.hardware.chips import HardwareFields, resolve_hardware
@@ -67,7 +67,7 @@ class Plan(Generic[DefinitionT]):
         return self.log.blocks.formula_ranges()
 
     def check(self) -> list[Finding]:
-        """Everything that is wrong with this plan, errors first."""
+        """Everything that is wrong with this plan, errors first, and those in writes before those in reads."""
         if self._findings is None:
             self._findings = self._find()
         return list(self._findings)
@@ -106,7 +106,8 @@ class Plan(Generic[DefinitionT]):
         """Move and compute real data through the plan's accesses. Inputs that are not given are seeded."""
         if not self.runner:
             reason = Message(
-                "a {kernel} kernel declares only its accesses, so it has no arithmetic to run", kernel=self.kernel.name
+                "a {kernel} kernel describes only its accesses and has no arithmetic, so it cannot be run",
+                kernel=self.kernel.name,
             )
             raise CaseError("kernel", reason)
         return self.runner.run(inputs or {}, seed, memory_limit, progress)
@@ -150,11 +151,13 @@ class Plan(Generic[DefinitionT]):
                 return finding
             cures = [override for override, gone in cured if _cause(finding) in gone]
             if len(cures) > 1:
-                note = Message("It goes if any one of these overrides is cleared: {entries}.", entries=listed(cures))
+                note = Message(
+                    "It disappears if you clear any one of these overrides: {entries}.", entries=listed(cures)
+                )
             elif cures or len(overrides) == 1:
                 note = Message("The override {entry} causes this.", entry=listed(cures or overrides))
             else:
-                note = Message("It goes if these overrides are cleared: {entries}.", entries=listed(overrides))
+                note = Message("It disappears if you clear these overrides: {entries}.", entries=listed(overrides))
             return replace(finding, message=sentences(finding.message, note))
 
         return [traced(finding) for finding in findings]
@@ -177,7 +180,7 @@ class Plan(Generic[DefinitionT]):
         explained = {(finding.kind, finding.buffer) for finding in found if finding.kind == "uninitialised-read"}
         shared = map(self.definition.adjust_finding, self.definition.log_findings())
         found += [finding for finding in shared if (finding.kind, finding.buffer) not in explained]
-        return sorted(found, key=lambda finding: (finding.severity != "error", finding.kind == "differs"))
+        return ranked(found)
 
 
 def _cause(finding: Finding) -> object:

@@ -58,9 +58,11 @@ class Runner(ABC, Generic[DefinitionT]):
                 arrays[name] = tensor.accept(name, given[name], notes)
             else:
                 arrays[name] = self.seeded_input(name, tensor, np.random.default_rng([seed, position]))
-                notes += [Message("{name} was not given and is seeded.", name=name)] if given else []
+                notes += (
+                    [Message("{name} was not given, so it is filled with random data.", name=name)] if given else []
+                )
         if not given:
-            notes.append(Message("No input was given, so all are seeded random data (seed {seed}).", seed=seed))
+            notes.append(Message("No input was given, so all inputs are random data (seed {seed}).", seed=seed))
         return arrays
 
     def run(self, inputs: Mapping[str, Any], seed: int, memory_limit: int, progress: Progress | None) -> Run:

@@ -15,6 +15,7 @@ from explorer.core.accesses.log import AccessLog
 from explorer.core.accesses.records import Cause, Origin, Records, Site
 from explorer.core.accesses.usage import usage_of
 from explorer.core.checking.shared import check_log
+from explorer.core.findings import ranked
 from explorer.core.formula.table import Table
 from explorer.hardware.chips import resolve_hardware
 from explorer.views.assignment import block_map
@@ -45,6 +46,22 @@ def log_of(*chunks):
 
 def found(*chunks, buffer):
     return [finding for finding in check_log(log_of(*chunks), CHIP) if finding.buffer == buffer]
+
+
+def test_errors_in_writes_come_before_errors_in_reads():
+    log = log_of(
+        chunk("y", "read", (0, 0, 0, 40, 8)),
+        chunk("ub", "read", (0, 0, 1, 0, 8)),
+        chunk("y", "write", (0, 0, 2, 8, 32)),
+        chunk("y", "accumulate", (1, 0, 0, 30, 8)),
+    )
+    assert [(finding.kind, finding.core, finding.address) for finding in ranked(check_log(log, CHIP))] == [
+        ("out-of-bounds", 0, 32),
+        ("out-of-bounds", 1, 32),
+        ("never-written", None, 0),
+        ("out-of-bounds", 0, 40),
+        ("uninitialised-read", 0, 0),
+    ]
 
 
 def test_one_site_makes_several_accesses_in_a_step():
@@ -86,7 +103,7 @@ def test_the_right_core_is_blamed_when_sites_have_different_blocks():
     twice, outside = by_kind["written-twice"], by_kind["out-of-bounds"]
     assert (twice.core, twice.step, twice.address) == (7, 4, 12)
     assert "(core 1, step 0; core 7, step 4)" in twice.message
-    assert "written at core 7, step 4" in by_kind["never-written"].message
+    assert "written by core 7, step 4" in by_kind["never-written"].message
     assert (outside.core, outside.step, outside.field) == (9, 2, "offset") and "pass 1 of line 7" in outside.message
 
 

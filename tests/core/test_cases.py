@@ -42,7 +42,7 @@ def test_an_untidy_file_equals_a_clean_case(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("change", "field", "message"),
     [
-        ({"version": 2}, "version", "reads version 1"),
+        ({"version": 2}, "version", "can read only version 1"),
         ({"kernel": "sparse_matmull"}, "kernel", "did you mean 'sparse_matmul'"),
         ({"tilling": {}}, "tilling", "did you mean 'tiling'"),
         ({"tiling": {"base_m": 64}}, "tiling.base_m", "did you mean 'baseM'"),

@@ -110,14 +110,14 @@ def test_explaining_substitutes_the_evaluated_text():
     [
         ("cor + 1", "did you mean 'core'"),
         ("8 / (core - 2)", r"division by zero in 8 / \(core - 2\) at core 2"),
-        ("g", "cycle"),
+        ("g", "depends on itself: f → g → f"),
         ("(" * 900 + "1" + ")" * 900, "nested more than"),
         ("1+" * 5000 + "1", "the limit is"),
         ("core + * 2", "unexpected '\\*' \\(at column 8\\)"),
-        ("core +", "ends before"),
+        ("core +", "is incomplete"),
         ("1.5 * core", "not an integer"),
-        ("sizes[core]", "index 2 is outside sizes"),
-        ("sizes", "give an index"),
+        ("sizes[core]", "index 2 is out of range for sizes"),
+        ("sizes", "needs an index"),
         ("__import__('os')", "unexpected"),
     ],
 )

@@ -75,8 +75,12 @@ def test_a_run_and_the_comparer_read_bfloat16_bits_alike(holder):
     ("dtype", "values", "note"),
     [
         ("float16", [0.1, np.inf], "x was rounded from float64 to float16."),
-        ("float16", [0.1, -1e6], "x overflowed from float64 to float16: 1 value lies outside ±65504."),
-        ("float8_e4m3fn", [500, 1e4], "x overflowed from float64 to float8_e4m3fn: 2 values lie outside ±448."),
+        ("float16", [0.1, -1e6], "x overflowed in the conversion from float64 to float16: 1 value is outside ±65504."),
+        (
+            "float8_e4m3fn",
+            [500, 1e4],
+            "x overflowed in the conversion from float64 to float8_e4m3fn: 2 values are outside ±448.",
+        ),
     ],
 )
 def test_an_overflow_is_not_called_rounding(dtype, values, note):
@@ -88,8 +92,8 @@ def test_an_overflow_is_not_called_rounding(dtype, values, note):
 def test_a_run_says_which_inputs_were_seeded():
     plan = explorer.plan({"kernel": "matmul", "problem": {"M": 2, "N": 2, "K": 2}})
     ones = np.ones((2, 2), np.float16)
-    assert plan.run(seed=3).notes == ["No input was given, so all are seeded random data (seed 3)."]
-    assert plan.run({"a": ones}).notes == ["b was not given and is seeded."]
+    assert plan.run(seed=3).notes == ["No input was given, so all inputs are random data (seed 3)."]
+    assert plan.run({"a": ones}).notes == ["b was not given, so it is filled with random data."]
     assert plan.run({"a": ones, "b": ones}).notes == []
 
 

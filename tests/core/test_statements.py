@@ -88,11 +88,11 @@ def test_a_branch_that_is_not_taken_cannot_fault():
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
-        ("if (core < 2) f = 1;", "no statement that runs gives f a value at core 2"),
-        ("int g; f = g;", "gives g a value"),
+        ("if (core < 2) f = 1;", "f has no value, because .* is executed at core 2"),
+        ("int g; f = g;", "g has no value"),
         ("if (core) { int g = 1; } f = g;", "unknown name 'g'"),
-        ("g = 1; f = --g;", "-- works only as a statement"),
-        ("g = 1; f = g++ + 1;", r"\+\+ works only as a statement"),
+        ("g = 1; f = --g;", "-- can be used only as a separate statement"),
+        ("g = 1; f = g++ + 1;", r"\+\+ can be used only as a separate statement"),
         ("if (core) return 1; f = 2;", "unexpected"),
         ("f = 0; while (f < 3) f++;", "/source"),
     ],

@@ -86,7 +86,7 @@ class Blocks:
         start, stop = (int(cores.searchsorted(min(max(core, -1), MAX_CORES), side)) for side in ("left", "right"))
         row = start + int(self.table["step"][start:stop].searchsorted(min(max(step, -1), 2**_STEP_BITS)))
         if row == stop or self.first_steps[row] > step:
-            reason = Message("this plan has no block at core {core}, step {step}", core=core, step=step)
+            reason = Message("this plan has no tile at core {core}, step {step}", core=core, step=step)
             raise CaseError("step" if stop > start else "core", reason)
         return row
 
@@ -165,7 +165,8 @@ class FoldedBlocks(Blocks):
     def frame(self) -> pd.DataFrame:
         if self.count > MAX_BLOCKS:
             reason = Message(
-                "has {count:,} rows, and the limit is {limit:,}; `tiling-explorer blocks` streams any number",
+                "has {count:,} rows, and the limit is {limit:,}. The command `tiling-explorer blocks` can print any "
+                "number of rows",
                 count=self.count,
                 limit=MAX_BLOCKS,
             )

@@ -113,7 +113,7 @@ class FoldedLog(AccessLog):
         if loop.counts[rows].sum() > loop.max_walked:
             limit = loop.unit.counted(loop.max_walked)
             raise CaseError(
-                "index", Message("the search would walk more than {limit}, which is the limit", limit=limit)
+                "index", Message("the search would have to examine more than {limit}, which is the limit", limit=limit)
             )
         frames = [self.blocks.table.frame(slice(0))]
         for table in loop.stretches(rows):
@@ -123,7 +123,7 @@ class FoldedLog(AccessLog):
             if sum(map(len, frames)) > _MOST_LOCATED:
                 limit = loop.unit.counted(_MOST_LOCATED)
                 raise CaseError(
-                    "index", Message("more than {limit} touch this element, which is the limit", limit=limit)
+                    "index", Message("more than {limit} access this element, which is too many to list", limit=limit)
                 )
         return pd.concat(frames)
 
@@ -146,5 +146,8 @@ def _holding(records: Records, index: int) -> Column:
     try:
         return records.boxes.rows_holding(index)
     except TooManyBoxesError:
-        reason = Message("the accesses to {buffer} overlap themselves too much to search", buffer=records.buffer.name)
+        reason = Message(
+            "the accesses to {buffer} cannot be searched, because their rows overlap too much",
+            buffer=records.buffer.name,
+        )
         raise CaseError("index", reason) from None

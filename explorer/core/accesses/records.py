@@ -123,13 +123,13 @@ class Records:
         box = self.boxes[record]
         axes = [axis for axis in zip(box.extents, box.strides, strict=True) if axis[0] != 1]
         if not axes:
-            return Message("1 element from {offset}", offset=box.offset)
+            return Message("1 element at offset {offset}", offset=box.offset)
         extents = " × ".join(str(extent) for extent, _ in axes)
         strides = ", ".join(str(stride) for _, stride in axes)
         if strides == "1":
-            return Message("{extents} elements from {offset}", extents=extents, offset=box.offset)
+            return Message("{extents} elements at offset {offset}", extents=extents, offset=box.offset)
         return Message(
-            "{extents} elements from {offset} with strides {strides}",
+            "{extents} elements at offset {offset} with strides {strides}",
             extents=extents,
             offset=box.offset,
             strides=strides,

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from explorer.basics.decoding import decode_text
-from explorer.basics.errors import CaseError, InvalidValueError, quoted
+from explorer.basics.errors import CaseError, InvalidValueError, quoted, system_reason
 from explorer.basics.fields import Section
 from explorer.basics.limits import MAX_CASE_BYTES
 from explorer.basics.messages import Message
@@ -24,7 +24,9 @@ CaseSource = Mapping[str, Any] | str | os.PathLike[str]
 
 def _readable_version(value: object) -> int:
     if parse_int(value) != VERSION:
-        reason = Message("this release reads version {version}, not {value}", version=VERSION, value=quoted(value))
+        reason = Message(
+            "this release can read only version {version}, not {value}", version=VERSION, value=quoted(value)
+        )
         raise InvalidValueError(reason)
     return VERSION
 
@@ -64,7 +66,7 @@ def read_start(path: str | os.PathLike[str], size: int, field: str) -> bytes:
         with Path(path).open("rb") as file:
             return file.read(size)
     except (OSError, ValueError) as fault:
-        cause = str(getattr(fault, "strerror", fault))
+        cause = system_reason(fault) if isinstance(fault, OSError) else str(fault)
         raise CaseError(field, Message("cannot read {path}: {cause}", path=quoted(path, 200), cause=cause)) from None
 
 
@@ -132,5 +134,5 @@ def from_link(text: str) -> Case:
     except (ValueError, zlib.error):
         data = b""
     if not unpacker.eof and len(data) <= MAX_CASE_BYTES:
-        raise CaseError("link", Message("its case is damaged or cut short; copy the whole address again"))
+        raise CaseError("link", Message("the case in this link is damaged or incomplete; copy the whole address again"))
     return parse_case(data)

@@ -17,7 +17,7 @@ def allocations(buffers: Mapping[str, Buffer], hardware: Hardware) -> Iterator[F
         for buffer in placed:
             if (buffer.start or 0) % START_ALIGNMENT[space]:
                 message = Message(
-                    "{buffer} starts at byte {start} of {space}, not on a multiple of {alignment}.",
+                    "{buffer} starts at byte {start} of {space}, which is not a multiple of {alignment}.",
                     buffer=buffer.name,
                     start=buffer.start,
                     space=space,
@@ -28,7 +28,7 @@ def allocations(buffers: Mapping[str, Buffer], hardware: Hardware) -> Iterator[F
             start, end = max(first.start or 0, second.start or 0), min(first.end, second.end)
             if start < end:
                 message = Message(
-                    "{first} and {second} share bytes {start}..{last} of {space}.",
+                    "{first} and {second} overlap in bytes {start}..{last} of {space}.",
                     first=first.name,
                     second=second.name,
                     start=start,
@@ -45,7 +45,8 @@ def _capacity(placed: Sequence[Buffer], space: str, capacity: int) -> Iterator[F
     needed = max(buffer.end for buffer in outside)
     parts = ", ".join(f"{buffer.name} {buffer.copies} × {buffer.copy_bytes}" for buffer in placed)
     message = Message(
-        "{space} needs {needed} bytes and has {capacity}, {lacking} too few ({parts}).",
+        "The buffers in {space} need {needed} bytes, but it has only {capacity}, which is {lacking} too few (copies × "
+        "bytes: {parts}).",
         space=space,
         needed=needed,
         capacity=capacity,
@@ -56,7 +57,7 @@ def _capacity(placed: Sequence[Buffer], space: str, capacity: int) -> Iterator[F
     room = align_down((largest.total_bytes + capacity - needed) // largest.copies, START_ALIGNMENT[space])
     if room > 0:
         advice = Message(
-            "It would fit with at most {fitting} elements in {buffer}, not {size}.",
+            "They would fit if {buffer} had at most {fitting} elements instead of {size}.",
             fitting=room * 8 // largest.dtype.bits,
             buffer=largest.name,
             size=largest.size,

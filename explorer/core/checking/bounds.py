@@ -11,7 +11,7 @@ from explorer.basics.messages import Message, sentences
 from explorer.basics.quantities import TILE, WorkUnit, byte_count, element_count
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.records import Records
-from explorer.core.findings import Finding, Kind
+from explorer.core.findings import Finding, Kind, ReadFinding
 from explorer.hardware.layouts import BLOCK_BYTES
 
 # Working through this many rows at a time keeps the intermediate columns in the processor's cache.
@@ -28,10 +28,10 @@ def _stated(records: Records, record: int, fault: Message) -> Message:
         "fault": fault,
     }
     if records.mode == "read":
-        return Message("Core {core}, step {step} reads {buffer}, {box}: {fault}.", **values)
+        return Message("Core {core}, step {step} reads {buffer} ({box}): {fault}.", **values)
     if records.mode == "write":
-        return Message("Core {core}, step {step} writes {buffer}, {box}: {fault}.", **values)
-    return Message("Core {core}, step {step} adds to {buffer}, {box}: {fault}.", **values)
+        return Message("Core {core}, step {step} writes {buffer} ({box}): {fault}.", **values)
+    return Message("Core {core}, step {step} accumulates into {buffer} ({box}): {fault}.", **values)
 
 
 def affected(count: int, unit: WorkUnit) -> Message | None:
@@ -52,7 +52,8 @@ def _finding(
     cause = records.cause(record, axis)
     explanation = Message("{cause}.", cause=cause.explanation) if cause.explanation else None
     message = sentences(_stated(records, record, fault), explanation, affected(count, unit))
-    return Finding(
+    finding_type = ReadFinding if records.mode == "read" else Finding
+    return finding_type(
         kind,
         message,
         "error",
@@ -94,22 +95,24 @@ def _overrun(kind: Kind, records: Records, faulty: Mask, unit: WorkUnit) -> Find
     address, record = _lowest_outside(records.boxes.take(faulty), size)
     highest = records.boxes[record].span()[1]
     if address < 0:
-        fault = Message("element {address} lies before its start", address=address)
+        fault = Message("element {address} is before the start of the buffer", address=address)
     elif highest > address:
         fault = Message(
-            "element {address} lies past its end ({size}), and the access reaches {highest}",
+            "element {address} is past the end of the buffer ({size}), and the access reaches element {highest}",
             address=address,
             size=element_count(size),
             highest=highest,
         )
     else:
-        fault = Message("element {address} lies past its end ({size})", address=address, size=element_count(size))
+        fault = Message(
+            "element {address} is past the end of the buffer ({size})", address=address, size=element_count(size)
+        )
     finding = _finding(kind, records, record, faulty, fault, unit, address)
     # Someone who reads a line of source thinks in the bytes that it copies.
     message = _overrun_in_bytes(records, record) if finding.file else finding.message
     if kind == "out-of-bounds":
         return replace(finding, message=message)
-    remark = Message("That is less than one 32-byte block, which is safe only if the allocation is padded.")
+    remark = Message("The overrun is less than one 32-byte data block. It is safe only if the allocation is padded.")
     return replace(finding, message=sentences(message, remark), severity="warning")
 
 
@@ -118,23 +121,27 @@ def _overrun_in_bytes(records: Records, record: int) -> Message:
     (low, high), in_bytes = box.span(), buffer.dtype.bytes_of
     values = {"core": int(records.core[record]), "call": records.cause(record).call, "buffer": buffer.name}
     values |= {"bytes": byte_count(in_bytes(math.prod(box.extents))), "size": byte_count(in_bytes(buffer.size))}
-    excess = in_bytes(-low if low < 0 else high + 1 - buffer.size)
+    excess = byte_count(in_bytes(-low if low < 0 else high + 1 - buffer.size))
     if low < 0 and records.mode == "read":
         return Message(
-            "Core {core} reads {bytes} of {buffer}, {excess:,} before its start ({call}).", excess=excess, **values
+            "Core {core} reads {bytes} of {buffer}, starting {excess} before its start ({call}).",
+            excess=excess,
+            **values,
         )
     if low < 0:
         return Message(
-            "Core {core} writes {bytes} to {buffer}, {excess:,} before its start ({call}).", excess=excess, **values
+            "Core {core} writes {bytes} to {buffer}, starting {excess} before its start ({call}).",
+            excess=excess,
+            **values,
         )
     if records.mode == "read":
         return Message(
-            "Core {core} reads {bytes} of {buffer}, {excess:,} past its end ({call}). {buffer} has {size}.",
+            "Core {core} reads {bytes} of {buffer}, ending {excess} past its end ({call}). {buffer} has {size}.",
             excess=excess,
             **values,
         )
     return Message(
-        "Core {core} writes {bytes} to {buffer}, {excess:,} past its end ({call}). {buffer} has {size}.",
+        "Core {core} writes {bytes} to {buffer}, ending {excess} past its end ({call}). {buffer} has {size}.",
         excess=excess,
         **values,
     )
@@ -163,7 +170,9 @@ def negative_lengths(records: Records, unit: WorkUnit = TILE) -> Iterator[Findin
     faulty = np.logical_or.reduce([extent < 0 for extent in records.boxes.extents])
     record = int(faulty.argmax())
     axis = next(axis for axis, length in enumerate(records.boxes[record].extents) if length < 0)
-    fault = Message("a length is negative, which a device's unsigned length field takes for a huge one")
+    fault = Message(
+        "a length is negative. The length field on the device is unsigned, so it becomes a very large length"
+    )
     yield _finding("field-range", records, record, faulty, fault, unit, axis=axis)
 
 
@@ -177,7 +186,7 @@ def misaligned(records: Records, unit: WorkUnit = TILE) -> Iterator[Finding]:
         record = int(rows[boxes.offset[rows].argmin()])
         address = int(boxes.offset[record])
         fault = Message(
-            "it starts at byte {byte:.17g}, not on a multiple of {alignment}",
+            "the access starts at byte {byte:.17g}, which is not a multiple of {alignment}",
             byte=address * bits / 8,
             alignment=alignment,
         )

@@ -40,7 +40,7 @@ def overflows(table: Table, unit: WorkUnit = TILE) -> Iterator[Finding]:
         }
         if place := table.place(first.row):
             message = Message(
-                "In {name}, {source} does not fit {type} ({range}) in {blocks}, first at {place}: "
+                "In {name}, {source} does not fit {type} ({range}). This happens in {blocks}, first at {place}: "
                 "{true} becomes {wrapped}.",
                 blocks=unit.counted(first.count),
                 place=place,
@@ -61,8 +61,8 @@ def differences(
         if rows.size:
             row = int(rows[0])
             message = Message(
-                "{name} differs from the built-in formula in {count:,} of {blocks}, first at {place}: "
-                "{yours}, against {ours}.",
+                "{name} differs from the built-in formula in {count:,} of {blocks}, first at {place}. This case has "
+                "{yours}. The built-in formula has {ours}.",
                 name=name,
                 count=rows.size,
                 blocks=unit.counted(table.rows),

@@ -160,7 +160,7 @@ def uninitialised_reads(
             counts[fault.chunk] += turns
     except TooManyBoxesError:
         message = Message(
-            "The accesses to {buffer} vary too much to follow which of its elements are written.", buffer=name
+            "{buffer} was not checked for uninitialised reads, because its accesses vary too much.", buffer=name
         )
         yield Finding("not-checked", message, "warning", buffer=name)
     for chunk, (_, turn, fault) in lowest.items():
@@ -177,20 +177,20 @@ def _finding(records: Records, record: int, fault: _Fault, count: int, unit: Wor
         "box": records.describe(record),
     }
     if records.mode == "read":
-        access = Message("The {block} at {place} reads {buffer}: {box}.", **values)
+        access = Message("The {block} at {place} reads {buffer} ({box}).", **values)
     else:
-        access = Message("The {block} at {place} adds to {buffer}: {box}.", **values)
+        access = Message("The {block} at {place} accumulates into {buffer} ({box}).", **values)
     if fault.stale:
         state = Plural(
-            "Of these, {count:,} is stale, left by an earlier tile; the first is {element}.",
-            "Of these, {count:,} are stale, left by an earlier tile; the first is {element}.",
+            "Of these elements, {count:,} holds stale data from an earlier tile: {element}.",
+            "Of these elements, {count:,} hold stale data from an earlier tile. The first is {element}.",
             fault.elements,
             element=buffer.element(fault.address),
         )
     else:
         state = Plural(
-            "Of these, {count:,} is never written by this core; the first is {element}.",
-            "Of these, {count:,} are never written by this core; the first is {element}.",
+            "Of these elements, {count:,} has not been written by this core: {element}.",
+            "Of these elements, {count:,} have not been written by this core. The first is {element}.",
             fault.elements,
             element=buffer.element(fault.address),
         )

@@ -74,7 +74,8 @@ def _loop_findings(log: AccessLog, loop: FoldedLoop) -> list[Finding]:
         if loop.edges_suffice and not found:
             return []
         message = Message(
-            "This plan has {total}. Above {limit:,}, only the ends of each loop are checked and counted.",
+            "This plan has {total}. That is more than {limit:,}, so only the iterations at the start and end of each "
+            "loop are checked and counted.",
             total=loop.unit.counted(loop.total),
             limit=loop.max_walked,
         )
@@ -98,7 +99,7 @@ def _merged(parts: Sequence[Sequence[Finding]], loop: FoldedLoop) -> list[Findin
     for same in by_cause.values():
         first, count = min(same, key=lambda finding: finding.address or 0), sum(finding.count for finding in same)
         note = Message(
-            "That counts one stretch of the plan; in all it is {count:,} of {total}.",
+            "That count is for one part of the plan. In the whole plan, it is {count:,} of {total}.",
             count=count,
             total=loop.unit.counted(loop.total),
         )

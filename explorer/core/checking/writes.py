@@ -59,7 +59,8 @@ def gaps(buffer: Buffer, writes: Sequence[Records], unit: WorkUnit = TILE) -> It
 def _uncounted(buffer: Buffer, limit: int) -> Iterator[Finding]:
     if limit < buffer.size:
         message = Message(
-            "The writes to {buffer} are too irregular to count from element {limit} on.",
+            "From element {limit} on, {buffer} was not checked for missing or repeated writes, because the writes are "
+            "too irregular.",
             buffer=buffer.name,
             limit=limit,
         )
@@ -91,7 +92,7 @@ def _never_written(buffer: Buffer, writes: Sequence[Records], coverage: Coverage
     address, count, amount = _faulty_runs(buffer, coverage, coverage.excess < 0)
     length = element_count(int(coverage.ends[coverage.excess < 0][0]) - address)
     message = Message(
-        "No {block} writes {amount} of {buffer}. The first gap starts at {element} and is {length} long.",
+        "{buffer} has {amount} that no {block} writes. The first gap starts at {element} and is {length} long.",
         block=unit.singular,
         amount=amount,
         buffer=buffer.name,
@@ -100,7 +101,7 @@ def _never_written(buffer: Buffer, writes: Sequence[Records], coverage: Coverage
     )
     if address and (before := _writers(writes, address - 1)):
         message = sentences(
-            message, Message("The element before it is written at {block}.", block=block_name(*before[0]))
+            message, Message("The element before the gap is written by {block}.", block=block_name(*before[0]))
         )
     return Finding("never-written", message, buffer=buffer.name, address=address, count=count)
 

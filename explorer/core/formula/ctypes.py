@@ -65,7 +65,9 @@ def read_literal(text: str) -> tuple[int, CType]:
         value = int(digits, base)
     except ValueError:
         if base == 8:
-            reason = Message("'{text}' is not an integer literal; a leading 0 means octal", text=text[:40])
+            reason = Message(
+                "'{text}' is not an integer literal; in C, a number that starts with 0 is octal", text=text[:40]
+            )
         else:
             reason = Message("'{text}' is not an integer literal", text=text[:40])
         raise InvalidValueError(reason) from None
@@ -74,7 +76,7 @@ def read_literal(text: str) -> tuple[int, CType]:
         wrong_sign = ctype.signed if "u" in suffix else (base == 10 and ctype == UINT32)
         if not too_narrow and not wrong_sign and value <= ctype.high:
             return value, ctype
-    raise InvalidValueError(Message("the literal '{text}' does not fit 64 bits", text=text[:40]))
+    raise InvalidValueError(Message("the literal '{text}' does not fit in 64 bits", text=text[:40]))
 
 
 def narrowest_type(low: int, high: int) -> CType | None:

@@ -107,7 +107,10 @@ class Evaluation:
 
     def _local(self, node: Node, active: Mask) -> Value:
         if (row := self._first_row(~self.rows_with_value[node.symbol], active)) is not None:
-            reason = Message("no statement that runs gives {name} a value", name=node.symbol.partition(" ")[0])
+            reason = Message(
+                "{name} has no value, because no statement that assigns it is executed",
+                name=node.symbol.partition(" ")[0],
+            )
             raise self._refusal(reason, row, node)
         return self.variables[node.symbol]
 
@@ -120,7 +123,7 @@ class Evaluation:
         outside = (index.data < 0) | (index.data >= len(entries))
         if (row := self._first_row(outside, active)) is not None:
             reason = Message(
-                "index {index} is outside {name}, which has {count} entries",
+                "index {index} is out of range for {name}, which has {count} entries",
                 index=index.at(row),
                 name=node.symbol,
                 count=len(entries),

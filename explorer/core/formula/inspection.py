@@ -52,8 +52,8 @@ def ambiguous_comments(formula: str, field: str, is_known: Callable[[str], bool]
             continue
         if divisor.root.start == 0 and all(node.symbol in own or is_known(node.symbol) for node in divisor.names()):
             message = Message(
-                "In {field}, {line} is ambiguous: // starts a comment in C, so {rest} was not read. "
-                "Write / to divide, or put ; before a comment.",
+                "In {field}, {line} is ambiguous: // starts a comment in C, so {rest} was ignored. To divide, write "
+                "/. If it is a comment, put ; before it.",
                 field=field,
                 line=quoted((before + comment[0]).strip()),
                 rest=quoted(divisor.text),

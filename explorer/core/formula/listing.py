@@ -42,7 +42,9 @@ class Listing:
     def _add(self, statement: Statement) -> None:
         for name in statement.writes:
             if not name.isidentifier():
-                reason = Message("{name} is a member; assign to a plain name", name=quoted(name))
+                reason = Message(
+                    "cannot assign to the struct member {name}; use a name without a dot", name=quoted(name)
+                )
                 raise MisreadError(statement.start, reason)
             self._writers.setdefault(name, []).append(len(self._statements))
         self._statements.append(statement)
@@ -62,7 +64,11 @@ class Listing:
                 if not writers or writers[0] < number:
                     continue
                 if name in outside:
-                    reason = Message("{name} is both read from the chip and set here; read hardware.{name}", name=name)
+                    reason = Message(
+                        "{name} is a value of the chip and is also assigned here; to read the chip's value, write "
+                        "hardware.{name}",
+                        name=name,
+                    )
                     raise MisreadError(place, reason)
                 if len(writers) > 1 or writers[0] == number:
                     raise MisreadError(place, Message("{name} is used before it has a value", name=name))

@@ -33,7 +33,7 @@ class Formulas:
         """With `only`, just the named formulas and those that they use are evaluated."""
         if clash := next((name for name in self.given if name in indices), None):
             raise CaseError(
-                f"formulas.{clash}", Message("is a loop index, which the scheduler sets; it has no formula")
+                f"formulas.{clash}", Message("is a loop index. The scheduler sets it, so it cannot have a formula")
             )
         return Table(self.constants, indices, self.texts if only is None else needed_formulas(self.texts, only)[0])
 
@@ -46,7 +46,7 @@ class Formulas:
             if name not in used:
                 raise CaseError(f"formulas.{name[:60]}", unknown(Message("formula"), name, self.built_in))
             if name not in self.built_in and name in self.constants:
-                reason = Message("is a field of the case, not a formula; set it in its own section")
+                reason = Message("is a field of the case, not a formula; set it under problem, hardware or tiling")
                 raise CaseError(f"formulas.{name}", reason)
 
     def ambiguities(self, table: Table) -> Iterator[Finding]:

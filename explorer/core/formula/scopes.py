@@ -44,7 +44,9 @@ class Scopes:
     def value(self, node: Node) -> Node:
         first, operations = node.chain()
         if first.kind == "increment":
-            reason = Message("{operator} works only as a statement of its own", operator=first.symbol)
+            reason = Message(
+                "{operator} can be used only as a separate statement, not inside an expression", operator=first.symbol
+            )
             raise MisreadError(first.start, reason)
         if first.kind == "name" and first.symbol in self.variables:
             tied = replace(first, kind="local", symbol=self.variables[first.symbol].symbol)
@@ -98,7 +100,7 @@ def resolved(text: str, sequence: Node, result: str, undeclared: CType | None) -
         stores = {node.symbol: node for one in statements for node in one.walk() if node.kind == "store"}
         by_age = sorted(scopes.variables, key=lambda name: -stores[name].start)
         if not by_age:
-            raise MisreadError(last.start, Message("these statements set no value"))
+            raise MisreadError(last.start, Message("these statements do not assign any value"))
         name = min(by_age, key=lambda name: (name != result, bare_name(name) != bare_name(result)))
         is_typed = scopes.variables[name].typing != "none"
         if not earlier and last.kind == "store" and last.operands:

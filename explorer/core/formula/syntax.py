@@ -100,7 +100,9 @@ def _node(kind: Any, parts: tuple[Any, ...], symbol: str = "", **details: Any) -
     if kind == "binary":  # a chain such as a + b + c is flat
         depth = max(operands[0].depth, 1 + operands[1].depth)
     if depth > MAX_FORMULA_DEPTH:
-        raise MisreadError(start, Message("nested more than {limit} deep", limit=MAX_FORMULA_DEPTH))
+        raise MisreadError(
+            start, Message("the expression is nested more than {limit} levels deep", limit=MAX_FORMULA_DEPTH)
+        )
     return Node(kind, start, end, symbol, operands, depth=depth, **details)
 
 
@@ -121,7 +123,7 @@ def _statements(parts: tuple[Any, ...]) -> tuple[Any, ...]:
 class _Builder(Transformer[Token, Node]):
     def start(self, *parts: Node | None) -> Node:
         if not (statements := _statements(parts)):
-            raise MisreadError(0, Message("ends before the expression is complete"))
+            raise MisreadError(0, Message("the expression is incomplete"))
         return _node("sequence", statements)
 
     def empty(self) -> None:
@@ -150,7 +152,9 @@ class _Builder(Transformer[Token, Node]):
         elif all(store.operands for store in stores):
             typed = [replace(store, typing="auto") for store in stores]
         else:
-            raise MisreadError(type_name.start_pos or 0, Message("a variable that is declared auto needs a value"))
+            raise MisreadError(
+                type_name.start_pos or 0, Message("a variable that is declared auto needs an initial value")
+            )
         typed[0] = replace(typed[0], start=type_name.start_pos or 0)
         return typed[0] if len(typed) == 1 else _node("sequence", tuple(typed))
 
@@ -210,7 +214,7 @@ class _Builder(Transformer[Token, Node]):
         if function is None:
             raise MisreadError(parts[0].start_pos, unknown(Message("function"), name, FUNCTIONS))
         if arguments != 2:
-            reason = Message("{function} takes 2 arguments, not {count}", function=function, count=arguments)
+            reason = Message("{function} needs 2 arguments, not {count}", function=function, count=arguments)
             raise MisreadError(parts[0].start_pos, reason)
         return _node("call", parts, function)
 
@@ -223,13 +227,15 @@ def _parser() -> Lark:
 def read_statements(text: str) -> Node:
     """The sequence of statements, with no name tied to a variable yet. Raises `MisreadError`."""
     if loop := _LOOP.search(COMMENT.sub(lambda comment: " " * len(comment[0]), text)):
-        reason = Message("a formula has no loops and no switch; paste such code on the source page, /source")
+        reason = Message(
+            "a formula cannot contain a loop or a switch; to check such code, paste it on the source page, /source"
+        )
         raise MisreadError(loop.start(), reason)
     try:
         return _parser().parse(text)  # type: ignore[return-value]
     except UnexpectedInput as fault:
         if isinstance(fault, UnexpectedToken) and fault.token.type == "$END":
-            raise MisreadError(len(text), Message("ends before the expression is complete")) from None
+            raise MisreadError(len(text), Message("the expression is incomplete")) from None
         position = fault.pos_in_stream or 0
         found = fault.token if isinstance(fault, UnexpectedToken) else text[position]
         raise MisreadError(position, Message("unexpected {found}", found=quoted(found))) from None

@@ -68,7 +68,8 @@ class Table:
     def __init__(self, constants: Constants, indices: Mapping[str, Column], formulas: Mapping[str, str]) -> None:
         if len(formulas) > MAX_FORMULAS:
             raise CaseError(
-                "formulas", Message("{count:,} formulas; the limit is {limit}", count=len(formulas), limit=MAX_FORMULAS)
+                "formulas",
+                Message("has {count:,} formulas; the limit is {limit}", count=len(formulas), limit=MAX_FORMULAS),
             )
         self.constants = constants
         self.indices = indices
@@ -198,9 +199,11 @@ class Table:
         except graphlib.CycleError as fault:
             cycle = fault.args[1][::-1]
             name, path = cycle[0], " → ".join(cycle)
-            reason = Message("is part of a cycle: {path}", path=path)
+            reason = Message("depends on itself: {path}", path=path)
             if f"tiling.{name}" in self.constants:
-                reason = Message("is part of a cycle: {path}; the tiling field is tiling.{name}", path=path, name=name)
+                reason = Message(
+                    "depends on itself: {path}. To read the tiling field, write tiling.{name}", path=path, name=name
+                )
             raise CaseError(f"formulas.{name}", reason) from None
 
     def _resolve(self, symbol: str) -> str:
@@ -222,9 +225,9 @@ class Table:
                     Message("name"), node.symbol, [*self.names, *(n for n in self.constants if "." not in n)]
                 )
             elif isinstance(found, list) and node.kind != "index":
-                reason = Message("{name} is a list: give an index", name=quoted(name))
+                reason = Message("{name} is a list, so it needs an index, such as [0]", name=quoted(name))
             elif not isinstance(found, list) and node.kind == "index":
-                reason = Message("{name} is not a list", name=quoted(name))
+                reason = Message("{name} is not a list, so it cannot have an index", name=quoted(name))
             elif isinstance(found, Value):
                 return found
             else:

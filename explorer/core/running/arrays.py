@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from explorer.basics.arith import Array
-from explorer.basics.errors import CaseError
+from explorer.basics.errors import CaseError, system_reason
 from explorer.basics.messages import Message
 from explorer.hardware.dtypes import DType
 
@@ -19,7 +19,7 @@ def load_npy(source: str | os.PathLike[str] | BinaryIO, field: str) -> Array:
             return np.lib.format.open_memmap(source, mode="r")
         return np.lib.format.read_array(source, allow_pickle=False)
     except OSError as fault:
-        raise CaseError(field, Message("cannot be read: {cause}", cause=fault.strerror)) from None
+        raise CaseError(field, Message("cannot be read: {cause}", cause=system_reason(fault))) from None
     # A damaged header can fail anywhere in numpy's parser, with any exception.
     except Exception as fault:
         reason = Message("is not a .npy file of plain numbers ({cause})", cause=str(fault)[:120])
@@ -33,7 +33,7 @@ def load_input(path: str, field: str, data: bytes | None = None) -> Array | byte
     try:
         return Path(path).read_bytes() if data is None else data
     except OSError as fault:
-        raise CaseError(field, Message("cannot be read: {cause}", cause=fault.strerror)) from None
+        raise CaseError(field, Message("cannot be read: {cause}", cause=system_reason(fault))) from None
 
 
 def npy_bytes(array: Array) -> bytes:

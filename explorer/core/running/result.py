@@ -93,7 +93,7 @@ class Run:
     def summary(self) -> list[Message]:
         lines = [self._difference(name) if mask.any() else self._match(name) for name, mask in self.mismatches.items()]
         for name, count in self.out_of_bounds_counts.items():
-            lines.append(Message("Accesses that left {name}: {count:,}.", name=name, count=count))
+            lines.append(Message("Out-of-bounds accesses to {name}: {count:,}.", name=name, count=count))
         return lines
 
     def details(self) -> dict[str, Any]:
@@ -121,8 +121,8 @@ class Run:
         mask = self.mismatches[name]
         first = int(mask.argmax())
         return Message(
-            "{name} differs in {count:,} of {size:,} elements, first at {index} (element {first}): "
-            "{actual} against {expected}.",
+            "{name} differs in {count:,} of {size:,} elements, first at {index} (element {first}): it is {actual}, "
+            "and the reference is {expected}.",
             name=name,
             count=int(mask.sum()),
             size=mask.size,

@@ -100,8 +100,8 @@ def _loss(name: str, given: Array, converted: Array) -> Message:
     if not count:
         return Message("{name} was rounded from {given} to {wanted}.", **values)
     return Plural(
-        "{name} overflowed from {given} to {wanted}: {count:,} value lies outside ±{largest:g}.",
-        "{name} overflowed from {given} to {wanted}: {count:,} values lie outside ±{largest:g}.",
+        "{name} overflowed in the conversion from {given} to {wanted}: {count:,} value is outside ±{largest:g}.",
+        "{name} overflowed in the conversion from {given} to {wanted}: {count:,} values are outside ±{largest:g}.",
         count,
         largest=largest,
         **values,
