@@ -15,8 +15,8 @@ from explorer.basics.quantities import TILE
 from explorer.core.accesses.blocks import FoldedBlocks
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.accesses.log import AccessLog
 from explorer.core.accesses.pipeline import DoubleBuffering
+from explorer.core.accesses.records import Records
 from explorer.core.accesses.sites import FormulaSite, records_of
 from explorer.core.findings import Finding
 from explorer.core.formula.table import Table, needed_formulas
@@ -25,7 +25,7 @@ from explorer.kernels.flash_attention.addressing import page_count
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.extras import add_extras
 from explorer.kernels.flash_attention.fields import Problem
-from explorer.kernels.flash_attention.folding import AttentionLog, Tasks, key_loop
+from explorer.kernels.flash_attention.folding import AttentionLog, Tasks, inner_edges, key_loop
 from explorer.kernels.flash_attention.heads import implied_fields, with_heads
 from explorer.kernels.flash_attention.host_checks import host_findings
 from explorer.kernels.flash_attention.loops import add_loops
@@ -36,6 +36,7 @@ from explorer.kernels.flash_attention.operands import add_operands
 from explorer.kernels.flash_attention.outputs import add_outputs, finishing_tiles, rows_without_a_task
 from explorer.kernels.flash_attention.schedule import assign_tasks
 from explorer.kernels.flash_attention.shape import Shape
+from explorer.kernels.flash_attention.shortcuts import shared_findings
 from explorer.kernels.flash_attention.skipped_scores import skipped_scores
 from explorer.kernels.flash_attention.stored_mask import ALL, stored_mask
 from explorer.kernels.flash_attention.tiling import AttentionTiling
@@ -45,6 +46,7 @@ from explorer.planning.definition import FormulaDefinition, ParsedCase
 class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
     """Attention for one case. `table` has a row per task, taken at its last tile; the blocks are the tiles."""
 
+    log: AttentionLog
     core_kind = "cubeCores"
     tail = "s1RealSize != s1BaseSize"
     work = "s1RealSize * (s2EndIdx - s2StartIdx)"
@@ -109,24 +111,29 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
         return sizes | self.blueprint.constants
 
     def schedule(self) -> dict[str, Column]:
-        return self.tasks.indices(np.arange(len(self.tasks.counts)), self.tasks.counts - 1)
+        return self.tasks.indices(slice(None), self.tasks.counts - 1)
 
-    def build_log(self) -> AccessLog:
+    def build_log(self) -> AttentionLog:
         table = self.formulas.table(self.schedule())
         self.formulas.require_known_names(table)
         self.loop = key_loop(self.formulas, self.tasks, table, self.shape, self.tiling)
         blocks = FoldedBlocks(table, self.formulas, self.core_kind, TILE, self.tail, self.work, loop=self.loop)
-        records_for = partial(records_of, self.declare_sites(), self.buffers)
+        records = records_of(self.declare_sites(), self.buffers, table)
+
+        def records_for(tiles: Table) -> list[Records]:
+            return records if tiles is table else records_of(self.declare_sites(), self.buffers, tiles)
+
         outputs = (name for name, buffer in self.buffers.items() if buffer.role == "output")
         return AttentionLog(
             buffers=self.buffers,
             blocks=blocks,
-            records=records_for(table),
+            records=records,
             records_for=records_for,
             prefilled={name: self._prefilled(name) for name in outputs},
             least_bytes=self.least_bytes(),
             irregular=frozenset({"attenMask"}),
             sites=self.declare_sites(),
+            inner_edges=partial(inner_edges, self.tasks, table, self.shape, self.tiling),
         )
 
     def declare_sites(self) -> list[FormulaSite]:
@@ -143,7 +150,7 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
     @cached_property
     def visited(self) -> tuple[Column, Column]:
         """The first key of each task's first tile, and the key after its last tile."""
-        first_tiles = self.loop.unfold(self.table.positions, 0 * self.loop.counts, ["s2Offset"])
+        first_tiles = self.formulas.table(self.tasks.indices(slice(None), 0 * self.loop.counts), ["s2Offset"])
         return first_tiles["s2Offset"], self.table["s2Offset"] + self.table["s2RealSize"]
 
     def tile_at(self, batch: int, head: int, row: int, key: int) -> tuple[int, int] | None:
@@ -173,6 +180,9 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
     def _prefilled(self, buffer: str) -> Boxes:
         """Rows that the operator gives no tile: those without a task, and those whose task has no keys."""
         tasks, sites = self.tasks, self.blueprint.moves[buffer]
+        without_a_task = rows_without_a_task(self.blueprint, self.buffers[buffer])
+        if not tasks.idle_count:
+            return without_a_task
         idle = {name: column[tasks.tile_counts == 0] for name, column in tasks.all_tasks.items()}
         formulas, _ = needed_formulas(self.formulas.built_in, {name for site in sites for name in site.uses()})
         table = Table(
@@ -181,11 +191,14 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
             formulas | {"s2LoopLimit": f"Max({formulas['s2LoopLimit']}, -1)"},
         )
         boxes = [site.boxes(table) for site in sites]
-        return Boxes.join([rows_without_a_task(self.blueprint, self.buffers[buffer]), *boxes])
+        return Boxes.join([without_a_task, *boxes])
 
     def double_buffering(self) -> DoubleBuffering:
         """Only some of the cube's buffers are modelled, so its stages are not judged."""
         return DoubleBuffering(ub=super().double_buffering().ub)
+
+    def log_findings(self) -> Iterator[Finding]:
+        return shared_findings(self.log, self.hardware)
 
     def own_findings(self) -> Iterator[Finding]:
         yield from host_findings(self.problem, self.shape, self.hardware)

@@ -1,6 +1,6 @@
 """The key loop, folded: a row per task, and tiles only for the tasks that someone looks into."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from explorer.core.accesses.log import FoldedLog
 from explorer.core.accesses.records import Records
 from explorer.core.accesses.sites import FormulaSite, records_of
 from explorer.core.formula.replacements import Formulas
-from explorer.core.formula.table import Table, needed_formulas
+from explorer.core.formula.table import Rows, Table, needed_formulas
 from explorer.kernels.flash_attention.schedule import count_on_each_core
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.tiling import AttentionTiling
@@ -42,27 +42,33 @@ class Tasks:
             )
             raise CaseError("formulas.s2LoopLimit", reason)
         self.tile_counts = np.maximum(limits, -1) + 1
-        self.counts = self.tile_counts[self.tile_counts > 0]
-        self.columns = {name: column[self.tile_counts > 0] for name, column in tasks.items()}
+        self.idle_count = int(np.count_nonzero(self.tile_counts == 0))
+        busy = np.flatnonzero(self.tile_counts) if self.idle_count else slice(None)
+        self.counts = self.tile_counts[busy]
+        self.columns = {name: column[busy] for name, column in tasks.items()}
         self.first_steps = count_on_each_core(self.columns["core"], self.counts)
         self.columns["tasksBefore"] = count_on_each_core(self.columns["core"], np.ones_like(self.counts))
 
-    def indices(self, tasks: Column, loop_counts: Column) -> dict[str, Column]:
+    def indices(self, tasks: Rows, loop_counts: Column) -> dict[str, Column]:
         """The loop indices of tile `loop_counts[i]` of task `tasks[i]`."""
         found = {"core": self.columns["core"][tasks], "step": self.first_steps[tasks] + loop_counts}
         return found | {name: column[tasks] for name, column in self.columns.items()} | {"s2LoopCount": loop_counts}
 
 
+def inner_edges(tasks: Tasks, last_tiles: Table, shape: Shape, tiling: AttentionTiling, rows: Rows) -> list[Column]:
+    """s2LoopCount of each task's first tile, its last but one, and those on either side of the shared prefix's end."""
+    last = tasks.counts[rows] - 1
+    loop_counts = [0 * last, last - 1]
+    if shape.shared_keys:
+        own = ceil_div(shape.shared_keys - last_tiles["s2StartIdx"][rows], tiling.s2BaseSize)
+        loop_counts += [own - 1, own]
+    return [np.clip(count, 0, last) for count in loop_counts]
+
+
 def key_loop(formulas: Formulas, tasks: Tasks, last_tiles: Table, shape: Shape, tiling: AttentionTiling) -> FoldedLoop:
     def edges() -> Iterator[Table]:
-        """Each task's first tile, its last two, and those on either side of the shared prefix's end."""
-        last = tasks.counts - 1
-        loop_counts = [0 * last, last - 1]
-        if shape.shared_keys:
-            own = ceil_div(shape.shared_keys - last_tiles["s2StartIdx"], tiling.s2BaseSize)
-            loop_counts += [own - 1, own]
         yield last_tiles
-        for count in (np.clip(count, 0, last) for count in loop_counts):
+        for count in inner_edges(tasks, last_tiles, shape, tiling, slice(None)):
             yield last_tiles.moved(s2LoopCount=count, step=tasks.first_steps + count)
 
     # The built-in offsets move one way along the key loop, unless pages or huge mask windows are involved.
@@ -78,6 +84,7 @@ class AttentionLog(FoldedLog):
     """The access log of flash_attention. `sites` are the declarations behind `records`, in the same order."""
 
     sites: list[FormulaSite]
+    inner_edges: Callable[[Rows], list[Column]]
 
     def issued(self) -> Iterator[Records]:
         """Q stays on chip for all tiles of a task, and the outputs are written once. So `records` answers for those."""

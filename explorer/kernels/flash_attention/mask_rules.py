@@ -11,6 +11,7 @@ from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.masks import COMPRESSED_SIDE, KeepRule
 from explorer.kernels.flash_attention.shape import Shape
+from explorer.kernels.flash_attention.skipped_scores import kept_in_tasks
 from explorer.kernels.flash_attention.stored_mask import COMPRESS_MODES, ZERO_EMPTY_ROWS, stored_mask
 from explorer.kernels.flash_attention.tiling import AttentionTiling
 
@@ -78,7 +79,7 @@ def _transposed_reads(shape: Shape, tiling: AttentionTiling, tasks: Table) -> It
     top, rows, left = tasks["s1Offset"], tasks["s1RealSize"], tasks["s2StartIdx"]
     is_long = tasks["s2EndIdx"] >= tiling.s1BaseSize + tiling.s2BaseSize
     unread = np.maximum(tasks["s2LoopLimit"] - 1, 0) * tiling.s2BaseSize * is_long
-    kept = shape.rules.take(tasks["boIdx"]).kept(top, top + rows, left, left + unread)
+    kept = kept_in_tasks(shape.rules, tasks, top, top + rows, left, left + unread)
     if (unmasked := int((rows * unread - kept).sum())) > 0:
         message = Plural(
             "With optionalDn only a task's last two tiles read the mask, so {count:,} masked score is kept.",

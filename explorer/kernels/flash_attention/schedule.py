@@ -5,6 +5,7 @@ import numpy as np
 from explorer.basics.arith import Column, ceil_div, expand
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
+from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.shape import Shape
 from explorer.kernels.flash_attention.splits import Tasks, kernel_tasks, require_task_count
 from explorer.kernels.flash_attention.tiler import is_merged
@@ -33,7 +34,8 @@ def assign_tasks(shape: Shape, tiling: AttentionTiling) -> dict[str, Column]:
     if is_merged(shape, tiling):
         within = {"n2oIdx": head, "gS1Idx": block}
     else:
-        within = {"n2oIdx": head // shape.group, "goIdx": head % shape.group, "s1oIdx": block}
+        key_head = head // shape.group
+        within = {"n2oIdx": key_head, "goIdx": head - key_head * shape.group, "s1oIdx": block}
     return {"core": core, "boIdx": tasks.batch[number], **within, **part, "multiCoreInnerIdx": number}
 
 
@@ -51,7 +53,8 @@ def _dealt(shape: Shape, tiling: AttentionTiling, tasks: Tasks) -> tuple[Column,
         number = np.concatenate([front, rear, rest])
         core = np.concatenate([np.arange(len(front)), len(front) - 1 - np.arange(len(rear)), np.arange(len(rest))])
         core %= cores
-    order = np.argsort(core, kind="stable")
+    # numpy sorts narrow integers by their digits, which is several times quicker.
+    order = np.argsort(core.astype(np.min_scalar_type(cores)), kind="stable")
     return core[order], number[order]
 
 
@@ -74,7 +77,16 @@ def _runs(shape: Shape, tiling: AttentionTiling, tasks: Tasks) -> tuple[Column, 
     return core, edges[core] + within
 
 
+def places_in_a_head(tasks: Table) -> tuple[Column, int]:
+    """A number per row that is equal where the tasks differ only in their head, and a bound above these numbers."""
+    block = tasks["gS1Idx" if "gS1Idx" in tasks.indices else "s1oIdx"]
+    blocks = np.zeros(int(tasks["boIdx"].max(initial=0)) + 1, np.int64)
+    np.maximum.at(blocks, tasks["boIdx"], block + 1)
+    return (np.cumsum(blocks) - blocks)[tasks["boIdx"]] + block, int(blocks.sum())
+
+
 def count_on_each_core(core: Column, amounts: Column) -> Column:
-    """For each task, the sum of `amounts` over the earlier tasks of its core."""
+    """For each task, the sum of `amounts` over the earlier tasks of its core. `core` is sorted."""
     before = np.cumsum(amounts) - amounts
-    return before - before[np.searchsorted(core, core)]
+    starts = np.flatnonzero(np.diff(core, prepend=-1))
+    return before - np.repeat(before[starts], np.diff(starts, append=len(core)))

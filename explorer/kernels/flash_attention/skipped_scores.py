@@ -9,9 +9,12 @@ from explorer.basics.messages import Message, Plural, sentences
 from explorer.basics.quantities import TASK
 from explorer.core.accesses.folding import FoldedLoop
 from explorer.core.findings import Finding
+from explorer.core.formula.replacements import Formulas
 from explorer.core.formula.table import Table, needed_formulas
 from explorer.kernels.flash_attention.blueprint import Blueprint
 from explorer.kernels.flash_attention.folding import TILE_INDICES, Tasks
+from explorer.kernels.flash_attention.masks import KeepRule, Numbers
+from explorer.kernels.flash_attention.schedule import places_in_a_head
 
 _TASK_BOUNDS = ("s1Offset", "s1RealSize", "headIdx", "s2StartIdx", "s2EndIdx", "mergedRow")
 
@@ -35,18 +38,32 @@ def row_runs(blueprint: Blueprint, tasks: Table) -> Iterator[tuple[Column, Colum
 
 def kept_scores(blueprint: Blueprint, tasks: Table, first_key: Column | int, stop_key: Column | int) -> Column:
     """How many scores each row of the table keeps between two keys."""
-    rules = blueprint.shape.rules.take(tasks["boIdx"])
-    counts = (heads * rules.kept(top, bottom, first_key, stop_key) for top, bottom, heads in row_runs(blueprint, tasks))
+    counts = (
+        heads * kept_in_tasks(blueprint.shape.rules, tasks, top, bottom, first_key, stop_key)
+        for top, bottom, heads in row_runs(blueprint, tasks)
+    )
     return sum(counts, np.zeros(tasks.rows, np.int64))
+
+
+def kept_in_tasks(rules: KeepRule, tasks: Table, *edges: Numbers) -> Column:
+    """The kept scores in one rectangle per row of the table. `edges` are its top, bottom, left and right.
+
+    The heads of a batch nearly always have the same rectangles. If they do, only one head is counted.
+    """
+    batch, (place, count) = tasks["boIdx"], places_in_a_head(tasks)
+    if 4 * count < tasks.rows:
+        example = np.zeros(count, np.int64)
+        example[place] = tasks.positions
+        columns = [np.broadcast_to(edge, tasks.rows) for edge in edges]
+        if all(np.array_equal(column[example][place], column) for column in columns):
+            return rules.take(batch[example]).kept(*(column[example] for column in columns))[place]
+    return rules.take(batch).kept(*edges)
 
 
 def skipped_scores(
     blueprint: Blueprint, tasks: Tasks, loop: FoldedLoop, last_tiles: Table, visited: tuple[Column, Column]
 ) -> Iterator[Finding]:
-    formulas, used = needed_formulas(loop.formulas.texts, _TASK_BOUNDS)
-    if used & TILE_INDICES:
-        formulas, _ = needed_formulas(loop.formulas.built_in, _TASK_BOUNDS)
-    table = Table(loop.formulas.constants, tasks.all_tasks, formulas)
+    table = _task_bounds(tasks, loop.formulas, last_tiles)
     # FlashDecode runs one task in several parts, so what is covered adds up by task number.
     covered = np.zeros(blueprint.tiling.totalSize, np.int64)
     if loop.formulas.given and loop.total <= loop.max_walked:
@@ -61,6 +78,16 @@ def skipped_scores(
     last_steps = np.full(table.rows, -1)
     last_steps[tasks.tile_counts > 0] = last_tiles["step"]
     return _findings(blueprint, table, missed, last_steps)
+
+
+def _task_bounds(tasks: Tasks, formulas: Formulas, last_tiles: Table) -> Table:
+    """The rows and keys of every task, with or without tiles."""
+    texts, used = needed_formulas(formulas.texts, _TASK_BOUNDS)
+    if used & TILE_INDICES:
+        texts, _ = needed_formulas(formulas.built_in, _TASK_BOUNDS)
+    elif not tasks.idle_count:
+        return last_tiles
+    return Table(formulas.constants, tasks.all_tasks, texts)
 
 
 def _findings(blueprint: Blueprint, tasks: Table, missed: Column, last_steps: Column) -> Iterator[Finding]:

@@ -34,8 +34,10 @@ class Tasks(NamedTuple):
     def of(cls, rows: Column, heads: int, task_rows: int) -> "Tasks":
         per_head = ceil_div(rows, task_rows)
         require_task_count(int(per_head.sum()) * heads)
-        batch, number = expand(per_head * heads)
-        return cls(batch, *np.divmod(number, per_head[batch]), heads)
+        batches = np.flatnonzero(per_head)
+        owner, head = expand(np.full(len(batches), heads))
+        counts = per_head[batches[owner]]
+        return cls(np.repeat(batches[owner], counts), np.repeat(head, counts), expand(counts)[1], heads)
 
     @property
     def running_head(self) -> Column:
