@@ -6,8 +6,11 @@ import explorer
 from explorer.core.cases.document import to_link
 from explorer.core.cases.presets import presets
 from explorer.planning.registry import NAMES
+from explorer.ui.kernel_page import page_of
+from tests.english_left import english_on
 from tests.headless import open_page
 
+MOST_TABS = 6
 PRESETS = [(kernel, name) for kernel in NAMES for name in presets(kernel)]
 
 
@@ -18,14 +21,16 @@ def test_a_preset_has_errors_exactly_if_it_says_it_is_broken(kernel, name):
 
 
 @pytest.mark.parametrize(("kernel", "name"), PRESETS)
-def test_every_tab_draws(kernel, name):
-    app = open_page(kernel, preset=name)
-    for number, title in enumerate(tab.label for tab in app.tabs):
-        if number:
-            app.query_params["view"] = title
-            assert not app.run().exception, title
-        assert next(tab for tab in app.tabs if tab.label == title).children
-        assert not app.error, title
+def test_every_view_draws_in_chinese(kernel, name):
+    app = open_page(kernel, preset=name, lang="zh")
+    english = set()
+    for view in page_of(kernel).tabs:
+        app.query_params["view"] = view.id
+        assert not app.run().exception, view.id
+        assert sum(bool(tab.children) for tab in app.tabs) == 1 and not app.error, view.id
+        english.update(english_on(app))
+    assert english == set()
+    assert len(app.tabs) <= MOST_TABS
 
 
 @pytest.mark.parametrize(
@@ -52,4 +57,4 @@ def test_a_bad_entry_is_named_and_the_others_stay():
     assert "![a](b)" not in "".join(element.value for element in [*app.markdown, *app.error, *app.caption])
     app.text_input("sparse_matmul-problem-M").set_value("256").run()
     assert app.text_input("sparse_matmul-problem-N").value == "0x200"
-    assert "16 blocks" in "".join(element.value for element in app.markdown)
+    assert "16 tiles" in "".join(element.value for element in app.markdown)

@@ -152,7 +152,7 @@ class Visitor:
 
     def open_an_odd_case(self):
         kernel = self.page
-        if any(menu.label == "Kernel" for menu in self.app.sidebar.selectbox):
+        if any(text.value.startswith("Current case") for text in self.app.sidebar.markdown):
             kernel = self.rng.choice(TILED_KERNELS)
         if kernel in (*NAMES, "masks"):
             link = dict(self.app.query_params)

@@ -39,6 +39,7 @@ def _show_page(language: str) -> None:
         load_plotly()
         streamlit_internals.merge_history_entries()
         streamlit_internals.hold_clicks_during_edits()
+        streamlit_internals.translate_own_words(language)
     show_language_switch(language)
     with interruptible():
         page.run()

@@ -16,7 +16,7 @@ def test_an_installed_copy_serves_from_any_directory(browser, tmp_path):
     with server([sys.executable, "-c", script], cwd=tmp_path) as address:
         visitor = Visitor(browser, address)
         visitor.open("sparse_matmul?preset=production")
-        assert "3,120 blocks" in visitor.text("verdict")
+        assert "3,120 tiles" in visitor.text("verdict")
         visitor.page.context.close()
 
 

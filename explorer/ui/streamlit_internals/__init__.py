@@ -6,9 +6,34 @@ from pathlib import Path
 import streamlit as st
 from streamlit import net_util
 
+from explorer.basics.messages import Message
+
 STYLE = Path(__file__).with_name("overrides.css").read_text(encoding="utf-8")
 _SCRIPT = Path(__file__).with_name("history.js").read_text(encoding="utf-8")
 _PENDING_EDIT = Path(__file__).with_name("pending_edit.js").read_text(encoding="utf-8")
+_OWN_WORDS_SCRIPT = Path(__file__).with_name("own_words.js").read_text(encoding="utf-8")
+_OWN_WORDS = [
+    Message("Upload"),
+    Message("Press Enter to apply"),
+    Message("Press Ctrl+Enter to apply"),
+    Message("Press ⌘+Enter to apply"),
+    Message("No results"),
+    Message("Stop"),
+    Message("Connecting"),
+    Message("System"),
+    Message("Light"),
+    Message("Dark"),
+    Message("Record screen"),
+    Message("Add row"),
+    Message("Delete row(s)"),
+    Message("Show/hide columns"),
+    Message("Download as CSV"),
+    Message("Search"),
+    Message("Fullscreen"),
+    Message("Close fullscreen"),
+    Message("Copy to clipboard"),
+    Message("Print"),
+]
 
 
 def keep_off_the_internet() -> None:
@@ -22,6 +47,11 @@ def merge_history_entries() -> None:
 
 def hold_clicks_during_edits() -> None:
     st.components.v2.component("explorer_pending_edit", js=_PENDING_EDIT)(key="pending-edit-script")
+
+
+def translate_own_words(language: str) -> None:
+    data = {"language": language, "words": {str(word): word.render() for word in _OWN_WORDS}}
+    st.components.v2.component("explorer_own_words", js=_OWN_WORDS_SCRIPT)(key="own-words-script", data=data)
 
 
 def serve(script: Path, options: list[str]) -> None:
