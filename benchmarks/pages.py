@@ -2,14 +2,11 @@
 
 import statistics
 import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.bare_page import bare_server
 from benchmarks.measure import Result
-from explorer.basics.paths import ROOT
 from tests.browser.driver import Visitor, chromium, server
 
 ROUNDS = 15
@@ -29,6 +26,7 @@ class Change(NamedTuple):
 
 CHANGES = [
     Change("matmul", "production", "M", 2048, 16),
+    Change("cube_matmul", "production", "M", 4096, 16),
     Change("sparse_matmul", "production", "M", 6480, 16),
     Change("slice", "production", "size", 3000, 8, "4, {}, 1000"),
     Change("flash_attention", "production", "s1Size", 32768, -128),
@@ -37,14 +35,9 @@ CHANGES = [
     Change("masks", "million", "preTokens", 131071, 1024),
     Change("instruction", "production", "gm_srcStride", 70000, 16),
     Change("custom", "production", "n", 3_000_000_000, 16384),
+    Change("source", "sq-diff", "rows", 997, 1),
 ]
 
-_BARE_PAGE = """
-import numpy as np, plotly.graph_objects as go, streamlit as st
-seed = st.text_input("seed", "0")
-cells = np.random.default_rng(int(seed)).integers(0, 24, (256, 256), np.uint8)
-st.plotly_chart(go.Figure(go.Heatmap(z=cells), {"meta": seed}))
-"""
 _BARE_IS_PAINTED = """
   document.querySelector('.js-plotly-plot')?._fullLayout?.meta === text
   && document.querySelector('.js-plotly-plot .hm image')"""
@@ -88,17 +81,8 @@ def _compared(change: Change, ours: Visitor, bare: Visitor) -> Result:
 
 
 def results() -> Iterator[Result]:
-    with tempfile.TemporaryDirectory() as folder:
-        script = Path(folder, "bare.py")
-        script.write_text(_BARE_PAGE)
-        # From ROOT, the bare page gets the app's Streamlit settings.
-        serve_bare = [sys.executable, "-m", "streamlit", "run", str(script)]
-        with (
-            server(stdout=subprocess.DEVNULL) as our_address,
-            server(serve_bare, "--server.port", cwd=ROOT, stdout=subprocess.DEVNULL) as bare_address,
-            chromium() as browser,
-        ):
-            ours, bare = Visitor(browser, our_address), Visitor(browser, bare_address)
-            bare.page.goto(bare_address)
-            for change in CHANGES:
-                yield _compared(change, ours, bare)
+    with server(stdout=subprocess.DEVNULL) as our_address, bare_server() as bare_address, chromium() as browser:
+        ours, bare = Visitor(browser, our_address), Visitor(browser, bare_address)
+        bare.page.goto(bare_address)
+        for change in CHANGES:
+            yield _compared(change, ours, bare)

@@ -9,17 +9,27 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMAND = [sys.executable, "-c", "from explorer.cli import main; main()"]
+READMES = [ROOT / "README.md", ROOT / "README.zh-CN.md"]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", READMES + MANUAL, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\(([\w/.]+)[#)]", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\(([\w/.-]+)[#)]", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_readme_lists_every_page():
-    assert {page.name for page in PAGES[1:]} <= set(re.findall(r"docs/(\w+\.md)", PAGES[0].read_text(encoding="utf-8")))
+@pytest.mark.parametrize("readme", READMES, ids=lambda page: page.name)
+def test_the_readme_lists_every_page(readme):
+    assert {page.name for page in MANUAL} <= set(re.findall(r"docs/(\w+\.md)", readme.read_text(encoding="utf-8")))
+
+
+@pytest.mark.parametrize("readme", READMES, ids=lambda page: page.name)
+def test_the_readmes_first_check_works(readme):
+    arguments = re.search(r"^    tiling-explorer (trace .+)", readme.read_text(encoding="utf-8"), re.MULTILINE)[1]
+    done = subprocess.run([*COMMAND, *arguments.split()], cwd=ROOT, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0 and "48" in done.stdout
 
 
 def test_following_the_guide_adds_a_working_kernel(tmp_path):
@@ -39,8 +49,8 @@ from headless import open_page
 good, broken = (explorer.plan(preset.case) for preset in presets("row_scale").values())
 assert good.check() == [] and good.run().ok and broken.check() and not broken.run().ok
 assert explorer.sweep(good.clean_case, {"tileRows": [8, 16]}).host.tolist() == [False, True]
-assert len(open_page("row_scale", preset="tails", view="heights").tabs) == 8
-assert sorted(pictures(good)["Rows in each block"].data[0].y) == [4] + [16] * 6
+assert len(open_page("row_scale", preset="tails", view="heights").tabs) == 6
+assert sorted(pictures(good)["Rows in each tile"].data[0].y) == [4] + [16] * 6
 Path("host.log").write_text("RowScale tiling: M=100, N=64, tileRows=8")
 assert explorer.plan(explorer.read("host.log")[0].case()).tiling == {"tileRows": 8, "tiles": 13}
 assert any("Row scale" in link.proto.label for link in open_page("home").get("page_link"))
@@ -54,6 +64,7 @@ def test_the_walk_through_prints_what_it_shows(tmp_path):
     steps = re.findall(r"^\$ tiling-explorer (.+)\n((?:[^$`].*\n)*)", guide, re.MULTILINE)
     assert len(steps) == 6
     for arguments, shown in steps:
-        command = [sys.executable, "-c", "from explorer.cli import main; main()", *arguments.split()]
-        printed = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8").stdout
+        printed = subprocess.run(
+            [*COMMAND, *arguments.split()], cwd=tmp_path, capture_output=True, encoding="utf-8"
+        ).stdout
         assert set(shown.splitlines()) <= set(printed.splitlines())
