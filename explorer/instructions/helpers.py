@@ -65,7 +65,9 @@ def _argument(name: str, alias: str, unit: Message, meaning: Message, default: i
     return Parameter(name, UINT32, unit, meaning, (1, UINT32.high) if "base" in alias else None, default, alias)
 
 
-_L1_ROWS = _argument("l1_srcStride", "l1Rows", ROWS, Message("Padded height of the whole L1 tile, not of this slice."))
+_L1_ROWS = _argument(
+    "l1_srcStride", "l1Rows", ROWS, Message("Padded height of the whole L1 tile, not of the part that is loaded.")
+)
 _BASE = {
     axis: _argument(
         f"l0_baseblock{axis}", f"base{axis}", ELEMENTS, Message("A fractal's size along {axis}.", axis=axis), 16
@@ -95,7 +97,7 @@ HELPERS = {
     "L12L0_Nz2Zz": Helper(
         [
             _argument("l0a_mActualRound", "mRound", ROWS, Message("Padded height of A.")),
-            _argument("l0a_kActualRound_loop", "kRound", ELEMENTS, Message("Padded width of this slice of A.")),
+            _argument("l0a_kActualRound_loop", "kRound", ELEMENTS, Message("Padded width of A in this L0 step.")),
             *(_L1_ROWS, _BASE["M"], _BASE["K"]),
         ],
         lambda short, dtype, arch: l1_to_l0(
@@ -104,7 +106,7 @@ HELPERS = {
     ),
     "L12L0_Nz2Zn": Helper(
         [
-            _argument("l0b_kActualRound_loop", "kRound", ROWS, Message("Padded height of this slice of B.")),
+            _argument("l0b_kActualRound_loop", "kRound", ROWS, Message("Padded height of B in this L0 step.")),
             _argument("l0b_nActualRound", "nRound", ELEMENTS, Message("Padded width of B.")),
             *(_L1_ROWS, _BASE["K"], _BASE["N"]),
         ],
@@ -122,7 +124,7 @@ HELPERS = {
                 "ndFlagIsSet",
                 BOOL,
                 NO_UNIT,
-                Message("Not an argument: the caller ran SetFixpipeNz2ndFlag."),
+                Message("Whether the caller has run SetFixpipeNz2ndFlag. This is not an argument of the helper."),
                 default=False,
             ),
         ],

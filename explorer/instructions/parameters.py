@@ -14,7 +14,7 @@ _MAX_GM_GAP_950 = 2**40 - 1
 NO_UNIT = verbatim("")
 BURSTS = Message("bursts")
 BYTES = Message("bytes")
-BLOCKS = Message("32-byte blocks")
+BLOCKS = Message("32-byte data blocks")
 MATRICES = Message("matrices")
 ROWS = Message("rows")
 ELEMENTS = Message("elements")
@@ -72,7 +72,7 @@ _QUANT_PRE = Parameter(
     "quantPre",
     None,
     NO_UNIT,
-    Message("The cast from float32. It is never deduced from the types."),
+    Message("The conversion from float32. You must set it: it is not deduced from the types."),
     default="NoQuant",
     options=tuple(CASTS),
 )
@@ -100,7 +100,7 @@ _FIELDS = {
     ],
     "DataCopyCount": [
         Parameter(
-            "count", UINT32, ELEMENTS, Message("Length of the copy. It is rounded down to whole 32-byte blocks.")
+            "count", UINT32, ELEMENTS, Message("Length of the copy. It is rounded down to whole 32-byte data blocks.")
         ),
     ],
     "Nd2Nz": [
@@ -122,7 +122,7 @@ _FIELDS = {
             "dstNzC0Stride",
             UINT16,
             BLOCKS,
-            Message("Pitch between the C0-wide pieces of a row."),
+            Message("Pitch in the destination between the pieces of one row. Each piece has C0 elements."),
             (1, 16384),
             is_stride=True,
         ),
@@ -151,7 +151,7 @@ _FIELDS = {
             "srcStride",
             UINT16,
             FRACTALS,
-            Message("Pitch between fractals in the source; 0 rereads one."),
+            Message("Pitch between fractals in the source. With 0, the same fractal is read each time."),
             is_stride=True,
         ),
         Parameter("sid", UINT8, NO_UNIT, Message("Reserved."), (0, 15), 0),
@@ -161,16 +161,29 @@ _FIELDS = {
         Parameter(
             "ifTranspose", BOOL, NO_UNIT, Message("Transpose each fractal; for 2-byte types only."), default=False
         ),
-        Parameter("addrMode", UINT8, NO_UNIT, Message("1 walks the source backwards."), (0, 1), 0),
+        Parameter(
+            "addrMode",
+            UINT8,
+            NO_UNIT,
+            Message("With 1, the source address decreases from one fractal to the next."),
+            (0, 1),
+            0,
+        ),
     ],
     "Fixpipe": [
-        Parameter("nSize", UINT16, ELEMENTS, Message("Columns; a multiple of 16 unless nz2ndEn."), (0, 4095)),
-        Parameter("mSize", UINT16, ROWS, Message("Rows; at most 8192 with nz2ndEn.")),
+        Parameter(
+            "nSize",
+            UINT16,
+            ELEMENTS,
+            Message("Number of columns. Without nz2ndEn it must be a multiple of 16."),
+            (0, 4095),
+        ),
+        Parameter("mSize", UINT16, ROWS, Message("Number of rows. With nz2ndEn it can be at most 8192.")),
         Parameter(
             "dstStride",
             UINT32,
-            Message("elements with nz2ndEn, else 32-byte blocks"),
-            Message("Pitch between rows with nz2ndEn, else between 16-column strips."),
+            Message("elements with nz2ndEn, otherwise 32-byte data blocks"),
+            Message("With nz2ndEn, the pitch between rows. Otherwise, the pitch between 16-column strips."),
             (1, UINT32.high),
             is_stride=True,
         ),
@@ -190,14 +203,16 @@ _FIELDS = {
         _MATRIX_PITCH_IN_GM,
     ],
     "FixpipeV220": [
-        Parameter("nSize", UINT16, ELEMENTS, Message("Columns; a multiple of 16 with CFG_NZ."), (0, 4095)),
-        Parameter("mSize", UINT16, ROWS, Message("Rows; at most 8192 with CFG_ROW_MAJOR.")),
+        Parameter(
+            "nSize", UINT16, ELEMENTS, Message("Number of columns. With CFG_NZ it must be a multiple of 16."), (0, 4095)
+        ),
+        Parameter("mSize", UINT16, ROWS, Message("Number of rows. With CFG_ROW_MAJOR it can be at most 8192.")),
         _STRIP_PITCH,
         Parameter(
             "dstStride",
             UINT32,
-            Message("elements with CFG_ROW_MAJOR, else 32-byte blocks"),
-            Message("Pitch between rows with CFG_ROW_MAJOR, else between 16-column strips."),
+            Message("elements with CFG_ROW_MAJOR, otherwise 32-byte data blocks"),
+            Message("With CFG_ROW_MAJOR, the pitch between rows. Otherwise, the pitch between 16-column strips."),
             (1, UINT32.high),
             is_stride=True,
         ),

@@ -68,11 +68,17 @@ def _ranges(call: Call) -> Iterator[Finding]:
             "{op}'s {name} is {given}, outside {low}..{high}.", op=call.op, name=name, given=given, low=low, high=high
         )
         if narrowed != given:
-            effect = Message("Its {ctype} narrows it to {narrowed}.", ctype=types[name], narrowed=narrowed)
+            effect = Message(
+                "The field's type, {ctype}, narrows it to {narrowed}.", ctype=types[name], narrowed=narrowed
+            )
         else:
-            effect = Message("Its {ctype} holds that, but only a debug build would complain.", ctype=types[name])
+            effect = Message(
+                "The value fits the field's type, {ctype}, so only a debug build reports it.", ctype=types[name]
+            )
         is_harmless = name in ROW_PITCHES and given == 0 and call.fields["nValue"] == 1
-        message = sentences(outside, effect, Message("With one row it cannot matter.") if is_harmless else None)
+        message = sentences(
+            outside, effect, Message("This has no effect, because there is only one row.") if is_harmless else None
+        )
         yield Finding("field-range", message, "warning" if is_harmless else "error", field=name)
 
 
@@ -81,7 +87,8 @@ def _data_copy(call: Call) -> Iterator[Finding]:
         for name in ("blockCount", "blockLen"):
             if not call.fields[name]:
                 message = Message(
-                    "{name} is 0. On the 310P the manual does not promise that this copies nothing.", name=name
+                    "{name} is 0. On the 310P, the manual does not guarantee that nothing is copied in this case.",
+                    name=name,
                 )
                 yield illegal(name, message, "warning")
 
@@ -96,11 +103,11 @@ def _data_copy_count(call: Call) -> Iterator[Finding]:
             size=count * call.dtype.bits / 8,
         )
         effect = Plural("The last element is not copied.", "The last {count} elements are not copied.", lost)
-        advice = None if call.arch == ARCH_310P else Message("DataCopyPad copies any length.")
+        advice = None if call.arch == ARCH_310P else Message("DataCopyPad can copy any length.")
         yield Finding("misaligned", sentences(rounded, effect, advice), field="count")
     if blocks >= 2**16:
         message = Message(
-            "count is {length}, which is {blocks} blocks. The uint16_t blockLen narrows that to {narrowed}.",
+            "count is {length}, which is {blocks} data blocks. The uint16_t blockLen narrows that to {narrowed}.",
             length=count,
             blocks=blocks,
             narrowed=blocks % 2**16,
@@ -138,11 +145,14 @@ def _load_2d(call: Call) -> Iterator[Finding]:
         yield illegal("ifTranspose", message)
     if call.fields["addrMode"] == 1:
         message = Message(
-            "addrMode 1 is honoured from GM to L1 only. The picture walks backwards; a load into L0 would not."
+            "addrMode 1 works only from GM to L1. The picture shows decreasing source addresses, but a load into L0 "
+            "ignores this mode."
         )
         yield illegal("addrMode", message, "warning")
     if call.fields["dstGap"] and call.arch == ARCH_950:
-        yield illegal("dstGap", Message("dstGap has no effect on the 950: the fractals land back to back."), "warning")
+        yield illegal(
+            "dstGap", Message("dstGap has no effect on the 950: the fractals are written contiguously."), "warning"
+        )
 
 
 def _out_of_l0c(call: Call) -> Iterator[Finding]:
@@ -158,12 +168,12 @@ def _out_of_l0c(call: Call) -> Iterator[Finding]:
             pitch=fields["srcStride"],
             padded=padded,
         )
-        one_strip = Message("With one strip it cannot matter.") if fields["nSize"] <= 16 else None
+        one_strip = Message("This has no effect, because there is only one strip.") if fields["nSize"] <= 16 else None
         yield illegal("srcStride", sentences(message, one_strip), "warning")
     if call.dtype.name not in CASTS[fields["quantPre"]]:
         message = Message(
-            "quantPre {cast} writes {produced}, but the destination is {dtype}. "
-            "The cast is never deduced from the types.",
+            "quantPre {cast} writes {produced}, but the destination is {dtype}. The conversion is not deduced from "
+            "the types.",
             cast=fields["quantPre"],
             produced=Series(" / ", CASTS[fields["quantPre"]]),
             dtype=call.dtype.name,
@@ -213,7 +223,8 @@ def _pad_in(call: Call) -> Iterator[Finding]:
         yield Finding("field-range", message, field="paddingValue")
     if fields["isPad"] and not fields["leftPadding"] + fields["rightPadding"] and fields["blockLen"] % 32:
         message = Message(
-            "With both paddings 0, isPad does not fix what fills the last block: the manual and a sample disagree."
+            "When both paddings are 0, it is unclear whether isPad sets the values that fill the last data block. The "
+            "manual and one of the vendor's samples disagree."
         )
         yield illegal("isPad", message, "warning")
 

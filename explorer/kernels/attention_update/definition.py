@@ -17,22 +17,22 @@ from explorer.kernels.attention_update.tiling import ResolvedTiling, elements_pe
 from explorer.planning.definition import FormulaDefinition
 
 COLUMNS = {
-    "bshUbLoopNum": "Number of the outer pass on this core.",
-    "bshInLoopCount": "Number of the inner pass in that outer pass.",
-    "isLastCore": "1 on the last core, which has its own counts.",
-    "coreLoops": "Outer passes of this core.",
-    "lastLoopRows": "Rows in this core's last outer pass.",
-    "outerRows": "Rows in a full outer pass of this core.",
-    "innerRows": "Rows in a full inner pass of this core.",
-    "lseGmOffset": "Start of the outer pass in each lse and in lseOut, in elements.",
-    "perLoopCount": "Rows in the outer pass.",
-    "bshAlignNum": "From one part's lse or weights to the next in UB, in elements.",
-    "lseUbOffset": "This block's first weight within each part in UB, in elements.",
-    "bshInLoopNum": "Rows in this block.",
-    "firstRow": "First row of go and of out in this block.",
-    "goOffset": "Start in each go and in out, in elements.",
-    "dAlignNum": "From one row to the next as the vector unit steps through UB, in elements.",
-    "goAlignNum": "From one part's go to the next in UB, in elements.",
+    "bshUbLoopNum": Message("Index of the outer pass on this core."),
+    "bshInLoopCount": Message("Index of the inner pass within its outer pass."),
+    "isLastCore": Message("1 on the last core, which has its own counts."),
+    "coreLoops": Message("Number of outer passes on this core."),
+    "lastLoopRows": Message("Rows in this core's last outer pass."),
+    "outerRows": Message("Rows in a full outer pass of this core."),
+    "innerRows": Message("Rows in a full inner pass of this core."),
+    "lseGmOffset": Message("Start of the outer pass in each lse and in lseOut, in elements."),
+    "perLoopCount": Message("Rows in the outer pass."),
+    "bshAlignNum": Message("Pitch in UB between the lse, or the weights, of two parts, in elements."),
+    "lseUbOffset": Message("Offset in UB of this tile's first weight within each part, in elements."),
+    "bshInLoopNum": Message("Rows in this tile."),
+    "firstRow": Message("First row of go and of out in this tile."),
+    "goOffset": Message("Start in each go and in out, in elements."),
+    "dAlignNum": Message("Row pitch that the vector unit uses in UB, in elements."),
+    "goAlignNum": Message("Pitch in UB between the go of two parts, in elements."),
 }
 _FORMULAS = {
     "isLastCore": "core == usedCoreNum - 1",
@@ -127,12 +127,13 @@ class AttentionUpdate(FormulaDefinition[Problem, ResolvedTiling]):
     def adjust_finding(self, finding: Finding) -> Finding:
         if finding.kind == "capacity" and rules.has_host_pass_sizes(self.problem, self.tiling, self.hardware):
             cause = Message(
-                "The vendor's tiler chooses this itself: it budgets fewer than 8 lse rows, and the kernel takes 8."
+                "The vendor's host tiler makes this choice itself: it reserves space for fewer than 8 lse rows, but "
+                "the kernel allocates 8."
             )
             return replace(finding, severity="warning", message=sentences(finding.message, cause))
         if finding.kind == "out-of-bounds" and finding.buffer in ("lse", "go") and self.problem.sp > 1:
             scope = Message(
-                "This holds for each of the {parts} separate {buffer} tensors.",
+                "This applies to each of the {parts} separate {buffer} tensors.",
                 parts=self.problem.sp,
                 buffer=finding.buffer,
             )

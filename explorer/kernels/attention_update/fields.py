@@ -59,23 +59,29 @@ _REST = Message("Other fields")
 
 
 class Tiling(Section):
-    usedCoreNum: Rows | None = form_field(Message("Vector cores that share the rows."), None)
-    perCoreCount: Rows | None = form_field(Message("Rows of each core but the last."), None)
+    usedCoreNum: Rows | None = form_field(Message("Number of vector cores that the rows are split between."), None)
+    perCoreCount: Rows | None = form_field(Message("Rows of each core except the last."), None)
     perCorePerLoopCount: TileRows | None = form_field(
-        Message("Rows in a full outer pass, which turns lse into weights."), None
+        Message("Rows in a full outer pass. An outer pass computes the weights from lse."), None
     )
-    bshInLoop: TileRows | None = form_field(Message("Rows in a full inner pass, which sums the weighted go."), None)
+    bshInLoop: TileRows | None = form_field(
+        Message("Rows in a full inner pass. An inner pass computes the weighted sum of go."), None
+    )
     lastCoreCount: Remainder | None = form_field(Message("Rows of the last core."), None, group=_TAILS)
-    perCoreLoops: Rows | None = form_field(Message("Outer passes of each core but the last."), None, group=_TAILS)
-    lastCoreLoops: Rows | None = form_field(Message("Outer passes of the last core."), None, group=_TAILS)
+    perCoreLoops: Rows | None = form_field(
+        Message("Number of outer passes on each core except the last."), None, group=_TAILS
+    )
+    lastCoreLoops: Rows | None = form_field(Message("Number of outer passes on the last core."), None, group=_TAILS)
     perCoreLastLoopCount: Remainder | None = form_field(
-        Message("Rows in the last outer pass of each core but the last."), None, group=_TAILS
+        Message("Rows in the last outer pass of each core except the last."), None, group=_TAILS
     )
     lastCoreLastLoopCount: Remainder | None = form_field(
         Message("Rows in the last outer pass of the last core."), None, group=_TAILS
     )
-    sp: Positive | None = form_field(Message("The kernel's copy of sp, in parts."), None, group=_REST)
-    d: Positive | None = form_field(Message("The kernel's copy of d, in elements."), None, group=_REST)
+    sp: Positive | None = form_field(
+        Message("The value of sp that the kernel receives: the number of parts."), None, group=_REST
+    )
+    d: Positive | None = form_field(Message("The value of d that the kernel receives, in elements."), None, group=_REST)
     tilingKey: Count | None = form_field(
         Message("Selects the kernel: 20000 without the merged lse, 20001 with it, 10000 for no rows."),
         None,

@@ -21,7 +21,7 @@ def weights_figure(lse: Array, first_row: int) -> go.Figure:
     grid = Grid(np.arange(parts + 1), first_row + np.arange(count + 1), exact=True)
     window = Window(0, parts, first_row, first_row + count)
     height = 120 + parts * (40 if parts <= 6 else 24)
-    figure = canvas.picture(window, ("part", "row (bsh)"), height, zoom=False, pick="element")
+    figure = canvas.picture(window, (tr("part of the keys"), tr("row (bsh)")), height, zoom=False, pick="element")
     rows = np.broadcast_to(grid.column_edges[:-1], lse.shape)
     hover = tr(
         "row {row}, part {part}<br>lse {lse}<br>merged lse {merged}<br>weight {weight}",
@@ -39,7 +39,7 @@ def weights_figure(lse: Array, first_row: int) -> go.Figure:
         colorscale=_BLUES,
         zmin=0,
         zmax=1,
-        colorbar=canvas.colour_bar("weight"),
+        colorbar=canvas.colour_bar(tr("weight")),
         hovertemplate=hover,
     )
     canvas.add_fault_marks(figure, grid, np.isnan(weights), "x")
@@ -54,7 +54,7 @@ def weights_figure(lse: Array, first_row: int) -> go.Figure:
 
 def row_figure(weights: Array) -> go.Figure:
     """One row's weights, as a bar per part."""
-    figure = canvas.blank("part", "weight", 240, zoom=False)
+    figure = canvas.blank(tr("part of the keys"), tr("weight"), 240, zoom=False)
     texts = [f"{weight:.3g}" for weight in weights]
     bars = {"marker_color": palette.READ, "textposition": "outside", "hoverinfo": "skip", "showlegend": False}
     figure.add_trace(go.Bar(x=np.arange(len(weights)), y=np.nan_to_num(weights), text=texts, **bars))

@@ -20,30 +20,34 @@ from explorer.ui.options import Tab
 from explorer.ui.page import Page, Selection
 from explorer.ui.panels.run import last_run
 from explorer.ui.panels.selection import show_picker
-from explorer.ui.widgets import show_text
+from explorer.ui.widgets import show_formula
 
 _EXAMPLE = "2, 3.5, inf, 1"
 _MAX_ROWS = 2048
-_FIELD = "lse of one row"
+_FIELD = Message("lse of one row")
 
 
 def show_weights(page: Page[AttentionUpdate]) -> None:
     st.caption(
         tr(
-            "A row of out is the sum of the parts' go rows, each times its weight: that part's share of the softmax. "
-            "A row's weights add up to 1. Click a cell to work its row through below."
+            "Each row of out is a weighted sum of the go rows of all parts. A part's weight is its fraction of the "
+            "softmax, so the weights of a row add up to 1. Click a cell to see the calculation for its row below."
         )
     )
     if page.selection:
         _show_block(page, page.selection)
-    help = tr("One value per part, up to {limit}. inf and -inf both mean that the part saw no key.", limit=MAX_PARTS)
-    lse = _parse_lse(page.text(tr("lse of one row: type your own"), "lse", help, default=_EXAMPLE))
+    help = tr(
+        "One value per part, up to {limit}. Both inf and -inf mean that the part has no valid key.", limit=MAX_PARTS
+    )
+    lse = _parse_lse(page.text(tr("lse of one row (you can type your own values)"), "lse", help, default=_EXAMPLE))
     with np.errstate(all="ignore"):
         weights, merged = (result[..., 0] for result in merge_weights(lse[:, None]))
-        working = _working(lse, weights, merged)
+        working, remarks = _working(lse, weights, merged), _remarks(lse, weights, merged)
     left, right = st.columns([3, 2])
     with left:
-        show_text(working)
+        show_formula(working)
+        if remarks:
+            st.text("\n".join(remarks))
     with right:
         page.chart("row-weights", row_figure(weights))
 
@@ -57,7 +61,7 @@ def _show_block(page: Page[AttentionUpdate], selection: Selection) -> None:
     if not rows:
         st.text(
             tr(
-                "This block has no row inside the tensors: firstRow is {first} and bshInLoopNum is {count}.",
+                "This tile has no row inside the tensors: firstRow is {first} and bshInLoopNum is {count}.",
                 first=first,
                 count=count,
             )
@@ -75,17 +79,19 @@ def _show_block(page: Page[AttentionUpdate], selection: Selection) -> None:
     if run:
         remarks = [Message("Weights of rows {rows}, from the lse of your last run.", rows=shown)]
     else:
-        remarks = [Message("Weights of rows {rows}, from the seeded lse that a run would use.", rows=shown)]
+        remarks = [Message("Weights of rows {rows}, from the random lse that a run uses by default.", rows=shown)]
     if len(rows) < count:
         remarks.append(
             Message(
-                "The block has {rows}; only those inside the tensors are drawn, at most {limit}.",
+                "The tile has {rows}. Only rows inside the tensors are drawn, and at most {limit}.",
                 rows=row_count(count),
                 limit=_MAX_ROWS,
             )
         )
     if update.formulas.replaced:
-        remarks.append(Message("A replaced formula may make the block use others; the Run tab shows the effect."))
+        remarks.append(
+            Message("With a replaced formula, the tile may use other weights. The Run tab shows the effect.")
+        )
     st.caption(sentences(*remarks).render())
 
 
@@ -110,10 +116,6 @@ def _working(lse: Array, weights: Array, merged: Array) -> str:
     peak = cleaned.max()
     terms = " + ".join(f"{term:.7g}" for term in np.exp(cleaned - peak))
     lines = [
-        tr("lse[{part}] = inf counts as -inf: the part saw no key.", part=part)
-        for part in np.flatnonzero(lse == np.inf)
-    ]
-    lines += [
         f"M = max(lse) = {peak:.7g}",
         f"lseOut = M + ln Σ exp(lse[i] - M)\n       = {peak:.7g} + ln({terms}) = {merged:.7g}",
         "weight[i] = exp(lse[i] - lseOut)",
@@ -123,15 +125,29 @@ def _working(lse: Array, weights: Array, merged: Array) -> str:
         f"weight[{part}] = exp({value:.7g} - {subtracted}) = {weight:.7g}"
         for part, (value, weight) in enumerate(zip(cleaned, weights, strict=True))
     ]
+    return "\n".join(lines)
+
+
+def _remarks(lse: Array, weights: Array, merged: Array) -> list[str]:
+    lines = [
+        tr("lse[{part}] = inf is treated as -inf: this part has no valid key.", part=part)
+        for part in np.flatnonzero(lse == np.inf)
+    ]
     if np.isnan(lse).any():
         lines.append(tr("An lse is NaN, so lseOut and this whole row of out are NaN."))
     elif np.isnan(merged):
-        lines.append(tr("No part saw a key, and -inf - (-inf) is NaN, so lseOut and this whole row of out are NaN."))
+        lines.append(
+            tr("No part has a valid key, and -inf - (-inf) is NaN, so lseOut and this whole row of out are NaN.")
+        )
     elif abs((total := weights.sum()) - 1) > 1e-3:
         lines.append(
-            tr("The weights add up to {total:.7g}, not 1: float32 is too coarse for so large an lseOut.", total=total)
+            tr(
+                "The weights add up to {total:.7g}, not 1, because float32 is not precise enough for such a large "
+                "lseOut.",
+                total=total,
+            )
         )
-    return "\n".join(lines)
+    return lines
 
 
 PAGE = KernelPage(

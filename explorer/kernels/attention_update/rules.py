@@ -17,25 +17,25 @@ from explorer.kernels.attention_update.tiling import CoreShare, ResolvedTiling
 
 _KEY_EFFECTS = {
     EMPTY_KEY: Message("That kernel does no work."),
-    WITHOUT_LSE_KEY: Message("That kernel writes out but no merged lse."),
-    WITH_LSE_KEY: Message("That kernel writes out and a merged lse."),
+    WITHOUT_LSE_KEY: Message("That kernel writes out, but not the merged lse."),
+    WITH_LSE_KEY: Message("That kernel writes out and the merged lse."),
 }
-_UNKNOWN_KEY = Message("No kernel modelled here has that key, so no block is listed.")
-_WRAPS = Message("Below zero it wraps round as unsigned on the device; those passes are not listed.")
+_UNKNOWN_KEY = Message("No kernel that is modelled here has this key, so no tile is listed.")
+_WRAPS = Message("On the device, a negative value wraps around to a large unsigned one. Those passes are not listed.")
 
 
 def shapes(problem: Problem, tiling: ResolvedTiling) -> Iterator[Finding]:
     for name, value, wanted in (("sp", tiling.sp, problem.sp), ("d", tiling.d, problem.d)):
         if value != wanted:
             message = Message(
-                "The tiling has {name} = {value}, but the tensors call for {wanted}.",
+                "The tiling has {name} = {value}, but the tensors require {wanted}.",
                 name=name,
                 value=value,
                 wanted=wanted,
             )
             yield illegal(name, message)
     if (key := tiling.tilingKey) != problem.tiling_key:
-        fault = Message("tilingKey is {key}, but this problem calls for {wanted}.", key=key, wanted=problem.tiling_key)
+        fault = Message("tilingKey is {key}, but this problem requires {wanted}.", key=key, wanted=problem.tiling_key)
         yield illegal("tilingKey", sentences(fault, _KEY_EFFECTS.get(key, _UNKNOWN_KEY)))
 
 
@@ -51,7 +51,7 @@ def cores(problem: Problem, tiling: ResolvedTiling, hardware: Hardware) -> Itera
         yield illegal("perCoreCount", Message("perCoreCount is 0, so every core starts at row 0."))
     elif used != (needed := cores_needed(problem.bsh, share)):
         fault = Message(
-            "usedCoreNum is {used}, but {rows} in shares of {share} need {needed}. lastCoreCount is {last}.",
+            "usedCoreNum is {used}, but {rows} at {share} per core need {needed}. lastCoreCount is {last}.",
             used=used,
             rows=row_count(problem.bsh),
             share=share,
@@ -61,7 +61,11 @@ def cores(problem: Problem, tiling: ResolvedTiling, hardware: Hardware) -> Itera
         yield illegal("usedCoreNum", sentences(fault, wraps))
     if last != (left := problem.bsh - (used - 1) * share):
         working = f"{problem.bsh} - {used - 1} × {share} = {left}"
-        fault = Message("lastCoreCount is {last}, but the other cores leave {working}.", last=last, working=working)
+        fault = Message(
+            "lastCoreCount is {last}, but the number of rows left after the other cores is {working}.",
+            last=last,
+            working=working,
+        )
         yield illegal("lastCoreCount", sentences(fault, wraps))
 
 
@@ -69,8 +73,8 @@ def loops(tiling: ResolvedTiling) -> Iterator[Finding]:
     outer, inner = tiling.perCorePerLoopCount, tiling.bshInLoop
     if inner > outer:
         message = Message(
-            "bshInLoop is {inner}, more than the perCorePerLoopCount = {outer} rows that have weights. "
-            "The kernel cuts it down to that.",
+            "bshInLoop is {inner}, but only perCorePerLoopCount = {outer} rows have weights. The kernel reduces "
+            "bshInLoop to that number.",
             inner=inner,
             outer=outer,
         )
@@ -85,7 +89,7 @@ def _outer_passes(share: CoreShare, outer: int) -> Iterator[Finding]:
     wraps = _WRAPS if last < 0 else None
     if passes != (needed := passes_needed(rows, outer)):
         fault = Message(
-            "{field} is {passes}, but {rows} in passes of {outer} need {needed}. {last_field} is {last}.",
+            "{field} is {passes}, but {rows} at {outer} per pass need {needed}. {last_field} is {last}.",
             field=passes_field,
             passes=passes,
             rows=row_count(rows),
@@ -173,16 +177,16 @@ def _pitch_finding(kind: Kind, pitch: Pitch, table: Table, faulty: Mask, buffer:
     }
     if kind == "misaligned":
         message = Message(
-            "In {blocks}, first at {place}, {second} of {buffer} starts at byte {byte}, "
-            "not on a multiple of {alignment}. {working}.",
+            "In {buffer}, {second} starts at byte {byte}, which is not a multiple of {alignment}. This affects "
+            "{blocks}, first at {place}. {working}.",
             byte=start * buffer.dtype.size,
             alignment=UB_BLOCK_BYTES,
             **values,
         )
     else:
         message = Message(
-            "In {blocks}, first at {place}, {second} of {buffer} starts at element {start}, "
-            "inside the {length} elements of {first}. {working}.",
+            "In {buffer}, {second} starts at element {start}, so it overlaps the {length} elements of {first}. This "
+            "affects {blocks}, first at {place}. {working}.",
             start=start,
             length=int(table.evaluate(pitch.length)[row]),
             first=pitch.piece(0),
@@ -202,8 +206,8 @@ def weight_reads(table: Table) -> Iterator[Finding]:
         row, count = int(faulty.argmax()), int(faulty.sum())
         first, last = int(start[row]), int(start[row]) + int(rows[row]) - 1
         message = Message(
-            "In {blocks}, first at {place}, the inner pass reads weights {first}..{last} of each part, "
-            "but its outer pass computed {computed}. lseUbOffset = {working}.",
+            "The inner pass reads weights {first}..{last} of each part, but its outer pass computed only {computed}. "
+            "This affects {blocks}, first at {place}. lseUbOffset = {working}.",
             blocks=TILE.counted(count),
             place=table.place(row),
             first=first,

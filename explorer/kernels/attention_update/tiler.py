@@ -19,7 +19,7 @@ def host_tiling(problem: Problem, hardware: Hardware, given: Mapping[str, int]) 
     # A hand-set size goes on with the smallest passes, and the checker reports what does not fit.
     if inner < 1 and not given.keys() & {"sp", "d", "perCorePerLoopCount", "bshInLoop"}:
         reason = Message(
-            "{size} bytes are too few for one row of {parts} parts with d = {width}",
+            "{size} bytes are not enough for one row of {parts} parts with d = {width}",
             size=hardware.ubSize,
             parts=parts,
             width=width,

@@ -69,7 +69,7 @@ def ub_buffers(tiling: ResolvedTiling, dtype: str) -> Iterator[Buffer]:
         (parts * inner, width),
         "UB",
         copies=2,
-        axes=(Message("row, part after part"), Message("column (d)")),
+        axes=(Message("row (the parts follow each other)"), Message("column (d)")),
     )
     if tiling.tilingKey == WITH_LSE_KEY:
         yield Buffer("lseOutUb", "float32", (lse_rows,), "UB", copies=2)

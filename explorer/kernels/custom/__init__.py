@@ -8,15 +8,15 @@ from explorer.planning.kernel import Kernel, MenuEntry
 KERNEL = Kernel(
     name="custom",
     title=Message("Your own kernel"),
-    menu=MenuEntry("Debug", 20, Message("Declare your buffers and offsets, and have them checked.")),
-    upstream=Message("what you declare"),
+    menu=MenuEntry("Debug", 20, Message("Declare your buffers and offsets, and check them.")),
+    upstream=Message("the kernel that you declare"),
     default_chip="910B2",
     problem=Problem,
     tiling=Tiling,
     hardware_fields=("vectorCores", "cubeCores", "ubSize", "l1Size", "l0aSize", "l0bSize", "l0cSize"),
     has_host_tiler=False,
     work_unit=Message("elements moved to or from GM"),
-    columns={"steps": "How many blocks this core runs."},
+    columns={"steps": Message("Number of tiles that this core runs.")},
     judged=lambda definition: definition.assumption,
     define=CustomKernel,
 )

@@ -38,7 +38,9 @@ from explorer.kernels.custom.rows import reads_across_rows
 from explorer.kernels.custom.texts import CONSTANTS, FORMULAS
 from explorer.planning.definition import FormulaDefinition, ParsedCase
 
-_ONE_COPY = Message("Offsets count within one copy; to address several yourself, declare one larger copy.")
+_ONE_COPY = Message(
+    "Offsets are relative to one copy of the buffer. To address several copies yourself, declare one larger buffer."
+)
 _ON_CHIP_ALIGNMENT = 32
 _LOOP_INDICES = ("core", "step")
 _EXPRESSION_SECTIONS = {"constants", "cores", "steps", "grid", "programSteps", "buffers", "accesses"}
@@ -104,10 +106,12 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
     def _program_grid(self) -> ProgramGrid | None:
         if self.problem.grid is None:
             if self.problem.programSteps != 1:
-                raise CaseError("problem.programSteps", Message("needs a grid; without one, give steps"))
+                raise CaseError(
+                    "problem.programSteps", Message("can be used only with a grid; without a grid, set steps")
+                )
             return None
         if self.problem.steps != 1:
-            reason = Message("follows from the grid; clear it, and give a program's own loop as programSteps")
+            reason = Message("is computed from the grid; clear it, and use programSteps for the loop inside a program")
             raise CaseError("problem.steps", reason)
         grid = ProgramGrid(tuple(self._number(size, "problem.grid", 1, MAX_BLOCKS) for size in self.problem.grid))
         require_block_count(grid.count, "problem.grid")
@@ -128,14 +132,16 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         for name in self._texts:
             with in_field(f"formulas.{name[:60]}"):
                 if require_name(name) != name:
-                    raise InvalidValueError(Message("is not a plain name"))
+                    raise InvalidValueError(Message("is not a valid name"))
             if name in self.problem.constants:
-                raise CaseError(f"formulas.{name}", Message("is also a constant; keep one of the two"))
+                raise CaseError(f"formulas.{name}", Message("is also defined as a constant; remove one of the two"))
         if taken := self.problem.constants.keys() & _LOOP_INDICES:
             raise CaseError(f"problem.constants.{min(taken)}", Message("is a loop index; choose another name"))
         for section, names in (("problem.constants", self.problem.constants), ("formulas", self._texts)):
             if self.problem.grid and (taken := names.keys() & GRID_NAMES):
-                raise CaseError(f"{section}.{min(taken)}", Message("is a name that the grid sets; choose another"))
+                raise CaseError(
+                    f"{section}.{min(taken)}", Message("is a name that the grid defines; choose another name")
+                )
 
     def _in_order(self, constants: Mapping[str, str]) -> list[str]:
         """Each after the constants that it uses, directly or through formulas."""
@@ -178,9 +184,7 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
     def _number(self, formula: int | str, field: str, low: int, high: int = 2**56) -> int:
         number = formula if isinstance(formula, int) else int(self._evaluated(formula, field, {})[0])
         if not low <= number <= high:
-            reason = Message(
-                "is {number:,}; it must lie between {low:,} and {high:,}", number=number, low=low, high=high
-            )
+            reason = Message("is {number:,}; it must be from {low:,} to {high:,}", number=number, low=low, high=high)
             raise CaseError(field, reason)
         return number
 
@@ -212,11 +216,12 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
 
     def _blocks_of_programs(self, grid: ProgramGrid) -> dict[str, Column]:
         self._require_room(grid.count, "problem.grid")
-        programs = grid.dealt(self.tiling.blockDim)
+        programs = grid.assigned(self.tiling.blockDim)
         counts = self._evaluated(self.problem.programSteps, "problem.programSteps", programs)
         if negative := np.flatnonzero(counts < 0).tolist():
             message = Message(
-                "programSteps is {steps} in {program}. It runs none here; an unsigned loop would run on and on.",
+                "programSteps is {steps} in {program}. Here this program runs no steps. With an unsigned counter, the "
+                "loop would run far too long.",
                 steps=int(counts[negative[0]]),
                 program=program_name(int(programs[name][negative[0]]) for name in PROGRAM_IDS if name in programs),
             )
@@ -231,7 +236,8 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         if negative := np.flatnonzero(counts < 0).tolist():
             first = negative[0]
             message = Message(
-                "steps is {steps} on core {core}. It runs none here; an unsigned loop would run on and on.",
+                "steps is {steps} on core {core}. Here this core runs no steps. With an unsigned counter, the loop "
+                "would run far too long.",
                 steps=int(counts[first]),
                 core=first,
             )
@@ -246,7 +252,7 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         require_block_count(blocks, field)
         if blocks * columns > _MAX_CELLS:
             reason = Message(
-                "{blocks:,} blocks with this many formulas and accesses pass the limit of {limit:,} values",
+                "{blocks:,} tiles with this many formulas and accesses exceed the limit of {limit:,} values",
                 blocks=blocks,
                 limit=_MAX_CELLS,
             )
@@ -304,7 +310,7 @@ class CustomKernel(FormulaDefinition[Problem, DeclaredTiling]):
         kind = self.log.blocks.core_kind
         if (cores := self.tiling.blockDim) > (available := getattr(self.hardware, kind)):
             message = Message(
-                "{cores} are asked for, and the chip has {available} {field}.",
+                "The case uses {cores}, but the chip has {field} = {available}.",
                 cores=core_count(cores),
                 available=available,
                 field=kind,

@@ -28,7 +28,10 @@ def require_name(text: object) -> str:
     name = normalize_text(str(text)).strip()
     if not re.fullmatch(r"[^\W\d]\w{0,59}", name):
         raise InvalidValueError(
-            Message("{text} is not a name: use up to 60 letters, digits and _, and no digit first", text=quoted(text))
+            Message(
+                "{text} is not a valid name: use up to 60 letters, digits and _, and do not start with a digit",
+                text=quoted(text),
+            )
         )
     return name
 
@@ -59,7 +62,8 @@ def _axes(value: object, most: int = MAX_AXES) -> list[int | str]:
         if grouped := re.search(r"\d+,0\d\d(?!\d)", normalize_text(value)):
             raise InvalidValueError(
                 Message(
-                    "{text} is ambiguous: commas separate axes, so leave them out of numbers", text=quoted(grouped[0])
+                    "{text} is ambiguous: commas separate axes, so do not use them inside a number",
+                    text=quoted(grouped[0]),
                 )
             )
         value = split_outside_brackets(re.sub(r"^\[(.*)\]$", r"\1", normalize_text(value[:20_000]).strip()))
@@ -111,29 +115,38 @@ Axes = Annotated[list[int | str], BeforeValidator(lambda value: _axes(value))]
 
 
 class BufferFields(Section):
-    space: Annotated[str, one_of(*SPACES)] = form_field(Message("The memory that holds it."), "GM")
+    space: Annotated[str, one_of(*SPACES)] = form_field(Message("The memory that the buffer is in."), "GM")
     dtype: DTypeName = form_field(Message("Element type, such as float16 or int8."))
-    shape: Axes = form_field(Message("Extents of one copy in elements, slowest axis first."))
-    output: Flag = form_field(Message("A GM buffer whose every element must be written exactly once."), False)
-    padded: Flag = form_field(Message("In GM: an overrun of less than 32 bytes is only a warning."), False)
-    copies: Expression = form_field(Message("On chip: 2 for double buffering. Offsets count within one copy."), 1)
+    shape: Axes = form_field(Message("Shape of one copy of the buffer, in elements. The outermost axis comes first."))
+    output: Flag = form_field(
+        Message("Marks a GM buffer as an output: each element must be written exactly once."), False
+    )
+    padded: Flag = form_field(
+        Message("In GM: the allocation is padded, so an access less than 32 bytes past the end is only a warning."),
+        False,
+    )
+    copies: Expression = form_field(
+        Message("On chip: the number of copies, 2 for double buffering. Offsets are relative to one copy."), 1
+    )
     start: Expression | None = form_field(
-        Message("On chip: its first byte. Blank takes the next free aligned place."), None
+        Message("On chip: the start address in bytes. Leave it blank to use the next free aligned address."), None
     )
 
 
 class AccessFields(Section):
     buffer: Annotated[str, BeforeValidator(require_name)] = form_field(Message("The buffer's name."))
-    mode: Annotated[str, one_of(*MODES)] = form_field(Message("accumulate adds to what is there, and may repeat."))
-    offset: Expression = form_field(Message("The first element, counted from the buffer's start."), 0)
-    extents: Axes = form_field(Message("Elements along each axis, slowest first."))
-    strides: Axes | None = form_field(
-        Message("Elements between neighbours on each axis. Blank packs them tightly."), None
+    mode: Annotated[str, one_of(*MODES)] = form_field(
+        Message("accumulate adds to the existing values, so it may write the same element several times.")
     )
-    when: Expression = form_field(Message("The access happens in the blocks where this is not 0."), 1)
+    offset: Expression = form_field(Message("The first element, counted from the buffer's start."), 0)
+    extents: Axes = form_field(Message("Number of elements along each axis. The outermost axis comes first."))
+    strides: Axes | None = form_field(
+        Message("Stride of each axis, in elements. Leave it blank for a contiguous access."), None
+    )
+    when: Expression = form_field(Message("The access happens only in the tiles where this is not 0."), 1)
     payload: Expression | None = form_field(Message("How many of the elements are data, if the rest is padding."), None)
     alignment: Expression | None = form_field(
-        Message("Its start must be a multiple of this many bytes: 32 on chip, 1 in GM."), None
+        Message("The start address must be a multiple of this many bytes. The default is 32 on chip and 1 in GM."), None
     )
 
 
@@ -148,16 +161,23 @@ class Problem(Section):
         Message("Sizes and tiling values. Each is a number, a list, or an expression of the others."), {}
     )
     cores: Expression | None = form_field(
-        Message("How many cores run: the block dim. Blank is 1, or with a grid as many as it can use."), None
+        Message("Number of cores (blockDim). If blank, it is 1, or with a grid as many cores as the grid can use."),
+        None,
     )
-    steps: Expression = form_field(Message("How many blocks a core runs. It may depend on core. Not with a grid."), 1)
+    steps: Expression = form_field(
+        Message("Number of tiles that a core runs. It may depend on core. Do not set it together with a grid."), 1
+    )
     grid: Annotated[list[int | str], BeforeValidator(_grid)] | None = form_field(
-        Message("Programs along 1 to 3 axes, as in Triton or TileLang. Formulas then have programId0 to programId2."),
+        Message(
+            "Number of programs along 1 to 3 axes, as in Triton or TileLang. Formulas can then use programId0 to "
+            "programId2."
+        ),
         None,
     )
     programSteps: Expression = form_field(
         Message(
-            "With a grid: how many blocks a program runs, counted by programStep. It may depend on the program ids."
+            "With a grid: the number of tiles that a program runs. programStep is their index. It may depend on the "
+            "program ids."
         ),
         1,
     )
@@ -165,7 +185,7 @@ class Problem(Section):
         form_field(Message("The tensors in GM and the allocations on chip, by name."))
     )
     accesses: Annotated[list[AccessFields], BeforeValidator(_accesses)] = form_field(
-        Message("What each block does, in order.")
+        Message("The accesses of each tile, in order.")
     )
     constantsText: EditorText | None = form_field(Message("The constants as they were typed, for the editor."), None)
     formulasText: EditorText | None = form_field(Message("The formulas as they were typed, for the editor."), None)

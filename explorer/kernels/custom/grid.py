@@ -35,7 +35,7 @@ class ProgramGrid:
         sizes = dict(zip(_SIZES, (*self.sizes, 1, 1), strict=False))
         return {"programs": self.count, **sizes, **dict.fromkeys(PROGRAM_IDS[len(self.sizes) :], 0)}
 
-    def dealt(self, cores: int) -> dict[str, Column]:
+    def assigned(self, cores: int) -> dict[str, Column]:
         """A row per program, in the order of the cores."""
         core, turn = expand((self.count - np.arange(cores) + cores - 1) // cores)
         program = turn * cores + core
@@ -44,15 +44,15 @@ class ProgramGrid:
 
     def assumption(self, cores: int) -> Message:
         return Message(
-            "Grid {sizes}. Assumed: programs are numbered with axis 0 fastest, and program p runs on core p % {cores}. "
-            "A device may deal them otherwise.",
+            "Grid {sizes}. Assumed: programs are numbered with axis 0 fastest, and program p runs on core p % "
+            "{cores}. A device may assign them differently.",
             sizes=" × ".join(map(str, self.sizes)),
             cores=cores,
         )
 
 
 def blocks_of(programs: dict[str, Column], counts: Column) -> dict[str, Column]:
-    """The loop indices, if each of the dealt programs runs `counts` blocks."""
+    """The loop indices, if each of the assigned programs runs `counts` blocks."""
     owner, within = expand(counts)
     indices = {name: column[owner] for name, column in programs.items()}
     core = indices.pop("core")
@@ -102,8 +102,8 @@ def reads_of_other_programs(log: AccessLog, reported: set[str | None]) -> Iterat
                 yield found
                 continue
             message = Message(
-                "A program reads {element} of {buffer}, which only an earlier program on its core has written. "
-                "Programs may run on any core and in any order.",
+                "A program reads {element} of {buffer}, which only an earlier program on the same core has written. "
+                "This is unsafe, because programs may run on any core and in any order.",
                 element=buffer.element(found.address),
                 buffer=name,
             )

@@ -10,7 +10,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import Section
-from explorer.basics.messages import Message, tr
+from explorer.basics.messages import Message, render, sentences, tr
 from explorer.core.cases.document import case_json
 from explorer.core.formula.inspection import free_value
 from explorer.core.formula.listing import MAX_LISTING_LENGTH
@@ -85,8 +85,8 @@ def show_declaration(page: Page[Any]) -> None:
     with picture:
         if names := list(dict.fromkeys(records.buffer.name for records in plan.log.records)):
             default = next((buffer.name for buffer in plan.log.outputs if buffer.name in names), "")
-            help = "Blocks are drawn where they write this buffer, or where they read it if none writes it."
-            buffer = page.choice(tr("Draw the blocks on"), "drawn", names, help, default=default)
+            help = tr("Each tile is drawn where it writes this buffer. If no tile writes it, the reads are drawn.")
+            buffer = page.choice(tr("Buffer to draw the tiles on"), "drawn", names, help, default=default)
             selected, zoom = page.selection.row if page.selection else None, f"declared.{buffer}"
             colour = "program" if plan.definition.grid else "core"
             figure = block_map(plan.log, colour, buffer=buffer, zoom=page.zoom(zoom), selected=selected, height=270)
@@ -119,15 +119,16 @@ def show_types(page: Page[Any]) -> None:
 
 
 def _show_statements(state: PageState) -> None:
-    constants_help = tr(
-        "C statements, run in order, with if and else. They may use the chip's sizes: hostUbSize is the UB that a "
-        "host function is told, and physicalUbSize is all of it."
+    constants_help = Message(
+        "C statements, which run in order and may use if and else. They can use the chip's sizes: hostUbSize is the "
+        "UB size that a host function gets, and physicalUbSize is the full size."
     )
-    formulas_help = tr(
-        "Worked out for each block, from core, step and steps, and with a grid from programId0 to programId2 and "
-        "programStep. Paste C: uint32_t at = …;"
+    formulas_help = Message(
+        "Evaluated for each tile. Formulas can use core, step and steps, and with a grid also programId0 to "
+        "programId2 and programStep. You can paste C, such as uint32_t at = …;"
     )
-    for label, editor, meaning in (("Constants", CONSTANTS, constants_help), ("Formulas", FORMULAS, formulas_help)):
+    editors = (tr("Constants"), CONSTANTS, constants_help), (tr("Formulas"), FORMULAS, formulas_help)
+    for label, editor, meaning in editors:
 
         def store(text: str, editor: Editor = editor) -> None:
             state.edit(("problem", editor.text_field), text)
@@ -135,7 +136,7 @@ def _show_statements(state: PageState) -> None:
                 state.edit(editor.path, editor.read(text).formulas)
 
         binding = bound(f"custom-{editor.path[-1]}", _text(state, editor), store)
-        help = f"{meaning} {formulas.APPLY_HINT}"
+        help = sentences(meaning, formulas.APPLY_HINT).render()
         st.text_area(label, help=help, height="content", max_chars=MAX_LISTING_LENGTH, **binding)
 
 
@@ -148,7 +149,10 @@ def _show_tables(state: PageState) -> None:
         state.edit(("problem", "buffers"), named)
 
     st.caption(
-        tr("**Buffers.** Double-click a cell to edit it, then apply. Shapes and strides list the slowest axis first.")
+        tr(
+            "**Buffers.** Double-click a cell to edit it, then click the button below. Shapes and strides list the "
+            "outermost axis first."
+        )
     )
     buffers = _section(state, "problem", "buffers")
     _show_table(
@@ -158,7 +162,10 @@ def _show_tables(state: PageState) -> None:
         "name",
     )
     st.caption(
-        tr("**Accesses,** in the order in which a block makes them. They count elements, and are numbered from 0.")
+        tr(
+            "**Accesses,** in the order in which a tile makes them, numbered from 0. Offsets, extents and strides are "
+            "in elements."
+        )
     )
     accesses = state.value(("problem", "accesses"))
     rows = [dict(row) for row in accesses if isinstance(row, Mapping)] if isinstance(accesses, list) else []
@@ -180,15 +187,16 @@ def _show_table(rows: Rows, model: type[Section], store: Callable[[Rows], None],
             ]
         )
 
-    config: dict[str, Any] = {"name": st.column_config.TextColumn(help="Letters, digits and _. Accesses refer to it.")}
+    name_help = tr("Letters, digits and _. Accesses refer to the buffer by this name.")
+    config: dict[str, Any] = {"name": st.column_config.TextColumn(help=name_help)}
     for name, info in model.model_fields.items():
         if name in _CHOICES:
             config[name] = st.column_config.SelectboxColumn(
-                help=info.description, options=_CHOICES[name], default=_CHOICES[name][0]
+                help=render(info.description), options=_CHOICES[name], default=_CHOICES[name][0]
             )
         else:
             kind = st.column_config.CheckboxColumn if name in _FLAGS else st.column_config.TextColumn
-            config[name] = kind(help=info.description)
+            config[name] = kind(help=render(info.description))
     columns = [*more_columns, *model.model_fields]
     cells = [{name: _cell(name, row) for name in columns} for row in rows]
     frame = pd.DataFrame(cells, columns=columns)
@@ -205,7 +213,8 @@ def _cell(name: str, row: Mapping[str, Any]) -> object:
 
 PAGE = KernelPage(
     Message(
-        "Declare what each block reads and writes, starting from a preset. There is no arithmetic, so nothing is run."
+        "Start from a preset, and declare what each tile reads and writes. The accesses are checked, but no values "
+        "are computed."
     ),
     [
         Tab("declare", Message("Declare"), show_declaration),

@@ -48,8 +48,8 @@ def reads_across_rows(records: Records) -> Iterator[Finding]:
     record, start = int(runs.row[first]), int(runs.offset[first])
     block = records.block_at(record)
     message = Message(
-        "The read of {buffer} at {place} runs from the middle of one row into the next: it takes {length} "
-        "from column {column} of row {row}, and a row has {width}. If that is meant, declare {buffer} with one axis.",
+        "The read of {buffer} at {place} runs from the middle of one row into the next: it reads {length} from column "
+        "{column} of row {row}, but a row has {width}. If this is intended, declare {buffer} with one axis.",
         buffer=buffer.name,
         place=block_name(*block),
         length=element_count(int(runs.extents[-1][first])),

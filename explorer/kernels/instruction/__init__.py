@@ -18,8 +18,8 @@ KERNEL = Kernel(
     has_host_tiler=False,
     work_unit=Message("instructions"),
     columns={
-        "srcStart": "Where this call's source tensor starts, in elements.",
-        "dstStart": "Where this call's destination tensor starts, in elements.",
+        "srcStart": Message("Where this call's source tensor starts, in elements."),
+        "dstStart": Message("Where this call's destination tensor starts, in elements."),
     },
     runner=InstructionCopyRunner,
     define=InstructionCopy,

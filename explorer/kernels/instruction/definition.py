@@ -34,7 +34,7 @@ from explorer.planning.definition import FormulaDefinition
 MAX_CALLS = 65536
 MAX_MAPPED = 2**27
 SPLIT_ELEMENTS = Message(
-    "The gap in GM is not a whole number of elements. That is legal, and both buffers are treated as bytes."
+    "The gap in GM is not a whole number of elements. This is legal. Both buffers are shown in bytes."
 )
 
 
@@ -194,12 +194,12 @@ class InstructionCopy(FormulaDefinition[Problem, CopySizes]):
         writes = [records.boxes for records in self.log.of_buffer("dst")]
         if (count := sum(boxes.sizes().sum() for boxes in writes)) > MAX_TRACED:
             reason = Message(
-                "this moves {moved:,.0f} elements, more than any on-chip memory holds; "
-                "at most {limit:,} are listed or drawn",
+                "this copy moves {moved:,.0f} elements, more than any on-chip memory holds; at most {limit:,} can be "
+                "listed or drawn",
                 moved=count,
                 limit=MAX_TRACED,
             )
             raise CaseError("problem.params", reason)
         if any(records.boxes.far.any() for records in self.log.records):
-            raise CaseError("problem.params", Message("the addresses pass 2^58, too far to list or draw"))
+            raise CaseError("problem.params", Message("the addresses exceed 2^58, so they cannot be listed or drawn"))
         return trace_of(self.call, table["srcStart"], table["dstStart"])

@@ -77,21 +77,25 @@ def parameter_model(op: str) -> type[Section]:
 class Problem(Section):
     op: Annotated[str, one_of(*OPS)] = form_field(Message("An instruction, or a helper of data_movers.h."), options=OPS)
     dtype: DTypeName = form_field(
-        Message("The element type; for Fixpipe, the destination's."), "float16", options=_TYPES
+        Message("The element type. For Fixpipe, it is the type of the destination."), "float16", options=_TYPES
     )
     path: Annotated[str, BeforeValidator(_path_name)] | None = form_field(
-        Message("The two memories, where the instruction has a choice."), None
+        Message("The source and destination memories, if the instruction supports several paths."), None
     )
-    params: dict[str, Any] = form_field(Message("The arguments by name, before any narrowing."))
+    params: dict[str, Any] = form_field(Message("The arguments by name, before they are narrowed to their C types."))
     srcOffset: Size = form_field(Message("Start of the source tensor in its buffer, in elements."), 0, group=_BUFFERS)
     dstOffset: Size = form_field(
         Message("Start of the destination tensor in its buffer, in elements."), 0, group=_BUFFERS
     )
     srcSize: Size | None = form_field(
-        Message("The whole source buffer, in elements. Blank fits the copy."), None, group=_BUFFERS
+        Message("Size of the source buffer, in elements. Leave it blank for a size that fits the copy."),
+        None,
+        group=_BUFFERS,
     )
     dstSize: Size | None = form_field(
-        Message("The whole destination, in elements. Blank fits the copy."), None, group=_BUFFERS
+        Message("Size of the destination buffer, in elements. Leave it blank for a size that fits the copy."),
+        None,
+        group=_BUFFERS,
     )
 
     @field_validator("params")
@@ -102,14 +106,14 @@ class Problem(Section):
         names = {field.alias: field.name for field in declared(info.data["op"]) if field.alias}
         for alias in names.keys() & params.keys():
             if names[alias] in params:
-                raise CaseError(alias, Message("is another name for {name}; give one of them", name=names[alias]))
+                raise CaseError(alias, Message("is another name for {name}; give only one of them", name=names[alias]))
         renamed = {names.get(name, name): value for name, value in params.items()}
         return parameter_model(info.data["op"]).parse(renamed, "").given()
 
     @model_validator(mode="after")
     def _path_is_the_ops(self) -> Self:
         if self.path and self.op in HELPERS:
-            raise CaseError("path", Message("{op} has a fixed path; leave this out", op=self.op))
+            raise CaseError("path", Message("{op} has a fixed path; remove this field", op=self.op))
         if self.path and self.path not in PATHS[self.op]:
             reason = Message("{op} has only these paths: {paths}", op=self.op, paths=Series(", ", PATHS[self.op]))
             raise CaseError("path", reason)
@@ -118,7 +122,7 @@ class Problem(Section):
     @model_validator(mode="after")
     def _type_is_supported(self) -> Self:
         if self.op in HELPERS and HELPERS[self.op].half_only and self.dtype != "float16":
-            raise CaseError("dtype", Message("{op} takes float16 only", op=self.op))
+            raise CaseError("dtype", Message("{op} supports only float16", op=self.op))
         if DTYPES[self.dtype].bits < 8 and self.op not in ("DataCopy", "DataCopyCount", "LoadData2D"):
             reason = Message("{op} moves 4-bit data as bytes: choose int8 and halve the element counts", op=self.op)
             raise CaseError("dtype", reason)

@@ -10,8 +10,8 @@ from explorer.views.copies import memory_figure, natural_width
 
 
 def pictures(copy: InstructionCopy) -> dict[str, go.Figure]:
-    sides = {tr("Source"): "src", tr("Destination"): "dst"}
+    sides = {tr("Source memory"): "src", tr("Destination memory"): "dst"}
     try:
         return {title: memory_figure(copy, side, natural_width(copy, side), None) for title, side in sides.items()}
     except CaseError as refusal:
-        return {tr("The copy"): canvas.notice(refusal.reason.render())}
+        return {tr("Data movement"): canvas.notice(refusal.reason.render())}

@@ -1,12 +1,13 @@
 """The Instructions page: a form that follows the op, the two memories, and the fields with their units."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from explorer.basics.errors import CaseError, InvalidValueError, in_field
-from explorer.basics.messages import Message, Plural, tr
+from explorer.basics.messages import Message, Plural, render, tr
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.presets import presets
 from explorer.instructions.helpers import HELPERS
@@ -25,8 +26,8 @@ from explorer.views.copies import memory_figure, natural_width
 _LISTED_CALLS = 4
 _OTHER_FORM = {
     "Fixpipe": Message(
-        "This is not the function Fixpipe(), which takes srcStride before dstStride and writes ND by default. "
-        "For that, choose FixpipeV220."
+        "This is not the function Fixpipe(), which has srcStride before dstStride and writes ND by default. For that "
+        "function, choose FixpipeV220."
     ),
     "FixpipeV220": Message("srcStride comes before dstStride here. DataCopyCO12DstParams has them in the other order."),
 }
@@ -42,7 +43,7 @@ def problem_form(form: Form, plan: Plan[Any] | None) -> None:
         example = next(p.case for p in presets("instruction").values() if p.case["problem"]["op"] == new)
         state.load(example | {key: state.draft[key] for key in state.draft.keys() & {"hardware"}})
 
-    help = "The instructions, then the six helpers of data_movers.h. Each starts from an example."
+    help = tr("The instructions, followed by the six helpers of data_movers.h. Choosing one loads an example of it.")
     # Without an index the menu has a button that empties it.
     index = 0 if op in OPS else None
     st.selectbox("op", OPS, index=index, help=help, **bound("instruction-op", op if op in OPS else None, change_op))
@@ -63,17 +64,16 @@ def _path_menu(form: Form, plan: Plan[Any] | None, paths: tuple[str, ...]) -> No
         return
     shown = plan.definition.call.path if plan else form.state.value(field)
     binding = bound("instruction-path", shown if shown in paths else None, lambda path: form.state.edit(field, path))
-    st.selectbox(
-        "path", paths, index=0 if shown in paths else None, help=Problem.model_fields["path"].description, **binding
-    )
+    help = render(Problem.model_fields["path"].description)
+    st.selectbox("path", paths, index=0 if shown in paths else None, help=help, **binding)
 
 
 def _line_width(page: Page[InstructionCopy], name: str) -> int:
     natural = natural_width(page.definition, name)
-    help = "Memory is flat. The picture starts a new line after this many elements."
+    help = tr("Memory is one-dimensional. The picture starts a new line after this many elements.")
     label = tr("Elements per line of {buffer}", buffer=name)
     text = page.text(label, f"width.{name}", help, placeholder=str(natural))
-    with in_field(tr("elements per line of {buffer}", buffer=name)):
+    with in_field(label):
         width = parse_int(text) if text.strip() else natural
         if not 1 <= width <= 2**40:
             raise InvalidValueError(Message("must be from 1 to 2^40"))
@@ -82,7 +82,7 @@ def _line_width(page: Page[InstructionCopy], name: str) -> int:
 
 def show_copy(page: Page[InstructionCopy]) -> None:
     copy = page.definition
-    st.caption(tr("Point at an element to light up its place on the other side. Drag a box to zoom."))
+    st.caption(tr("Point at an element to highlight its position in the other buffer. Drag a box to zoom."))
     if copy.call.splits_elements:
         st.info(SPLIT_ELEMENTS.render())
     try:
@@ -124,23 +124,28 @@ def _show_calls(copy: InstructionCopy) -> None:
 def _show_fields(parameters: list[Parameter], given: dict[str, Any], narrowed: dict[str, Any]) -> None:
     rows = [
         {
-            "field": name,
-            "value": str(given[name]) + (f" → {narrowed[name]}" if narrowed[name] != given[name] else ""),
-            "unit": field.unit.render(),
-            "C type": str(field.ctype or ""),
-            "range": "{}..{}".format(*field.range) if field.range else "",
-            "meaning": field.meaning.render(),
+            tr("field"): name,
+            tr("value"): str(given[name]) + (f" → {narrowed[name]}" if narrowed[name] != given[name] else ""),
+            tr("unit"): field.unit.render(),
+            tr("C type"): str(field.ctype or ""),
+            tr("range"): "{}..{}".format(*field.range) if field.range else "",
+            tr("meaning"): field.meaning.render(),
         }
         for field in parameters
         if (name := field.name)
     ]
     st.dataframe(pd.DataFrame(rows), hide_index=True, height="content")
     if any(field.is_stride for field in parameters):
-        st.caption(tr("A pitch runs from start to start, and a gap from end to start. The API calls both a stride."))
+        st.caption(
+            tr(
+                "A pitch is measured from one start to the next start. A gap is measured from one end to the next "
+                "start. The API calls both a stride."
+            )
+        )
 
 
 PAGE = KernelPage(
-    Message("One copy between two memories, element by element, from its real parameters."),
-    [Tab("copy", Message("Copy"), show_copy), FORMULAS],
+    Message("One copy between two memories, shown element by element. The parameters are those of the real API."),
+    [Tab("copy", Message("Data movement"), show_copy), replace(FORMULAS, group=None)],
     problem_form=problem_form,
 )

@@ -33,8 +33,9 @@ class _Traps:
         name, pitch = self.arguments["ld"]
         if pitch >= STRIDE_LIMIT:
             message = Message(
-                "{name} is {pitch}, too much for a 16-bit pitch, so each row gets a call of its own. Those calls pass "
-                "dstNzNStride = 0 and srcDValue = {passed}: wrong, but harmless with one row.",
+                "{name} is {pitch}, which does not fit a 16-bit pitch, so the helper issues one call per row. These "
+                "calls pass dstNzNStride = 0 and srcDValue = {passed}. The values are wrong, but have no effect on a "
+                "single row.",
                 name=name,
                 pitch=pitch,
                 passed=self.call.fields["srcDValue"],
@@ -43,7 +44,7 @@ class _Traps:
         (rows_name, rows), (name, padded) = self.arguments["m"], self.arguments["mRound"]
         if padded < rows or padded % 16:
             message = Message(
-                "{name} is {padded}; an Nz tile of {rows} rows needs a multiple of 16 that holds them.",
+                "{name} is {padded}. For an Nz tile of {rows} rows, it must be a multiple of 16 and at least {rows}.",
                 name=name,
                 padded=padded,
                 rows=rows,
@@ -51,13 +52,15 @@ class _Traps:
             yield illegal(name, message)
         elif rows < padded:
             stale = Message(
-                "{name} is {rows}. Columns are zero-filled but rows are not: rows {rows}..{last} keep stale L1 data. "
-                "If this is B, give Mmad the true k, or 0 × a stale NaN ruins C.",
+                "{name} is {rows}. Columns are zero-filled but rows are not, so rows {rows}..{last} keep stale L1 "
+                "data. If this matrix is B, pass the actual k to Mmad; otherwise 0 × a stale NaN puts NaN into C.",
                 name=rows_name,
                 rows=rows,
                 last=padded - 1,
             )
-            vector = Message("If it is A, give Mmad the rounded m: m = 1 reads A as a plain vector.")
+            vector = Message(
+                "If it is A, pass the rounded-up m to Mmad, because with m = 1 Mmad reads A as a plain vector."
+            )
             yield illegal(rows_name, sentences(stale, vector if rows == 1 else None), "warning")
         yield from self.unused_width()
 
@@ -65,7 +68,7 @@ class _Traps:
         name, value = self.arguments["nRound"]
         if value != (width := align_up(self.values["n"], 16)):
             message = Message(
-                "{name} is {value}, but the helper ignores it: the tile is {width} wide whatever is passed.",
+                "{name} is {value}, but the helper ignores it. The width of the tile is always {width}.",
                 name=name,
                 value=value,
                 width=width,
@@ -78,7 +81,7 @@ class _Traps:
             name, value = self.arguments[alias]
             if (kept := align_down(value, self.values[base])) != value:
                 message = Message(
-                    "{name} is {value}, which is not rounded. The helper divides downwards and uses {kept}.",
+                    "{name} is {value}, which is not a whole number of fractals. The helper rounds it down to {kept}.",
                     name=name,
                     value=value,
                     kept=kept,
@@ -92,19 +95,20 @@ class _Traps:
         name, height = self.arguments["l1Rows"]
         if height < self.values[down] and self.values[across] > 16:
             message = Message(
-                "{name} is {height}, less than the slice. It must be the height of the whole L1 tile.",
+                "{name} is {height}, less than the height of the part that is loaded. It must be the height of the "
+                "whole L1 tile.",
                 name=name,
                 height=height,
             )
             yield illegal(name, message)
         if down == "mRound" and self.call.arch == ARCH_950:
-            yield illegal("chip", Message("This helper lays A out as Zz, but Mmad on the 950 reads L0A as Nz."))
+            yield illegal("chip", Message("This helper writes A as Zz, but Mmad on the 950 reads L0A as Nz."))
 
     def l0c_to_gm(self) -> Iterator[Finding]:
         if not self.values["ndFlagIsSet"]:
             message = Message(
-                "The helper never sets the ND register. Its caller must run SetFixpipeNz2ndFlag with ndNum = 1. "
-                "The picture assumes that."
+                "The helper does not set the ND register. Its caller must run SetFixpipeNz2ndFlag with ndNum = 1. The "
+                "picture assumes that the caller did."
             )
             yield illegal("ndFlagIsSet", message, "warning")
         rows, (name, padded) = self.values["m"], self.arguments["mRound"]
@@ -119,7 +123,7 @@ class _Traps:
         (name, pitch), (rows_name, rows), columns = self.arguments["ld"], self.arguments["m"], self.values["n"]
         if pitch < columns and rows > 1:
             message = Message(
-                "{name} is {pitch}, less than a row of {columns}: the unsigned gap wraps round.",
+                "{name} is {pitch}, less than the row length {columns}. The gap is unsigned, so it wraps around.",
                 name=name,
                 pitch=pitch,
                 columns=columns,
@@ -127,7 +131,7 @@ class _Traps:
             yield illegal(name, message)
         if rows > 4095:
             message = Message(
-                "{name} is {rows}, and nothing splits the copy: one call moves at most 4095 rows.",
+                "{name} is {rows}, but one call moves at most 4095 rows, and the helper does not split the copy.",
                 name=rows_name,
                 rows=rows,
             )
@@ -144,12 +148,15 @@ class _Traps:
         gap = self.values["ubGap"] + spilled
         message = sentences(
             Message(
-                "{name} is {value}, but the helper fixes isPad = false: the padding is arbitrary, not zero.",
+                "{name} is {value}, but the helper always passes isPad = false, so the padding has arbitrary values, "
+                "not zeros.",
                 name=name,
                 value=value,
             ),
-            Message("It spills over, so Ub2Gm needs a UB gap of {gap} blocks.", gap=gap) if spilled else None,
-            Message("Ub2Gm cannot skip a left pad.") if left else None,
+            Message("The padded rows use more data blocks, so Ub2Gm needs a UB gap of {gap} data blocks.", gap=gap)
+            if spilled
+            else None,
+            Message("Ub2Gm cannot skip padding on the left.") if left else None,
         )
         yield illegal(name, message, "warning")
 
@@ -171,4 +178,6 @@ def helper_findings(op: str, values: Mapping[str, int], call: Call) -> Iterator[
     explained = ROW_PITCHES if is_fallback else ("srcStride",) if op == "L0C2Gm_Nz2Nd" else ()
     for finding in call_findings(call):
         if finding.field not in explained or (finding.severity == "error" and not is_fallback):
-            yield replace(finding, message=Message("In the call that it issues, {fault}", fault=finding.message))
+            yield replace(
+                finding, message=Message("In the call that the helper issues: {fault}", fault=finding.message)
+            )

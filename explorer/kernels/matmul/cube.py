@@ -24,7 +24,7 @@ _REMEMBERED = 4096
 def _require_affordable(*accesses: Access) -> None:
     for access in accesses:
         if (size := math.prod(access.box.extents)) > MAX_INSTRUCTION_ELEMENTS:
-            reason = Message("one instruction would touch {size:,} elements; the simulator's limit is 2^24", size=size)
+            reason = Message("one instruction would access {size:,} elements; the simulator's limit is 2^24", size=size)
             raise CaseError("tiling", reason)
 
 

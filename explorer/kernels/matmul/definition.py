@@ -22,7 +22,7 @@ from explorer.core.formula.table import Table
 from explorer.kernels.matmul import rules
 from explorer.kernels.matmul.accesses import LoopAccesses
 from explorer.kernels.matmul.fields import DEFAULT_TILING, LOOP_FORMULAS, TILE_FORMULAS, Problem, TilingValues
-from explorer.kernels.matmul.schedule import deal_tiles, loop_counts, slice_indices
+from explorer.kernels.matmul.schedule import assign_tiles, loop_counts, slice_indices
 from explorer.planning.definition import FormulaDefinition
 
 _CHECKED_SLICES = 500_000
@@ -40,7 +40,9 @@ class MatmulLog(AccessLog):
     def issued(self) -> Iterator[Records]:
         if (slabs := self.blocks.count * len(self.slab_starts)) > _COUNTED_SLABS:
             reason = Message(
-                "this plan loads {slabs:,} slabs; copies are counted up to {limit:,}", slabs=slabs, limit=_COUNTED_SLABS
+                "this plan has {slabs:,} L1 steps; copies can be counted for at most {limit:,}",
+                slabs=slabs,
+                limit=_COUNTED_SLABS,
             )
             raise CaseError("figures", reason)
         batch = ceil_div(_CHECKED_SLICES, len(self.slab_starts))
@@ -87,7 +89,7 @@ class Matmul(FormulaDefinition[Problem, TilingValues]):
         return TILE_FORMULAS | LOOP_FORMULAS
 
     def schedule(self) -> dict[str, Column]:
-        return deal_tiles(self.tiling, self.hardware.cubeCores)
+        return assign_tiles(self.tiling, self.hardware.cubeCores)
 
     def declare_sites(self) -> Iterator[FormulaSite]:
         """The slabs of a tile lie side by side, so each operand's loads fold into one box."""

@@ -14,26 +14,28 @@ _ORDER = Message("Buffers and tile order")
 class Problem(Section):
     M: Extent = form_field(Message("Rows of a and of c."))
     N: Extent = form_field(Message("Columns of b and of c."))
-    K: Extent = form_field(Message("Columns of a and rows of b: the depth of the product, in elements."))
+    K: Extent = form_field(Message("Columns of a and rows of b. This is the axis that is summed over."))
 
 
 class Tiling(Section):
     l1M: TileSide | None = form_field(Message("Rows of one output tile; a multiple of 16."), None)
     l1N: TileSide | None = form_field(Message("Columns of one output tile; a multiple of 16."), None)
     l1K: TileSide | None = form_field(
-        Message("Depth of a slab, the part of K that L1 holds, in elements; a multiple of 16."), None
+        Message("Length of an L1 step: the part of K that L1 holds, in elements; a multiple of 16."), None
     )
     l0K: TileSide | None = form_field(
-        Message("Depth of a slice, the part of a slab that one Mmad takes, in elements."), None
+        Message("Length of an L0 step: the part of an L1 step that one Mmad computes, in elements."), None
     )
     stages: Annotated[int, int_range(1, 16)] | None = form_field(
         Message("Copies of each L1, L0A and L0B buffer; 2 is double buffering."), None, group=_ORDER
     )
     swizzleOffset: Extent | None = form_field(
-        Message("Thickness of a band of the snake walk, in tiles."), None, group=_ORDER
+        Message("Width of a band, in tiles. The tiles are visited band by band, in snake order."), None, group=_ORDER
     )
     swizzleDirection: Annotated[int, int_range(0, 1)] | None = form_field(
-        Message("0 makes bands of tile rows, and 1 bands of tile columns."), None, group=_ORDER
+        Message("With 0, a band consists of rows of tiles. With 1, it consists of columns of tiles."),
+        None,
+        group=_ORDER,
     )
 
 
@@ -85,31 +87,33 @@ LOOP_FORMULAS = {
 }
 
 MEANINGS = {
-    "mTiles": "Tiles down c.",
-    "nTiles": "Tiles across c.",
-    "slabsPerTile": "Loads into L1 for one tile.",
-    "slicesPerSlab": "Mmad calls for one full slab.",
-    "slicesPerTile": "Mmad calls for one tile.",
-    "mIdx": "The tile's row in the grid of output tiles.",
-    "nIdx": "The tile's column in the grid of output tiles.",
-    "mActual": "Rows in this tile.",
-    "nActual": "Columns in this tile.",
-    "mRound": "Rows of the tile on chip, padding included.",
-    "nRound": "Columns of the tile on chip, padding included.",
-    "offsetA": "Start in a, in elements.",
-    "offsetB": "Start in b, in elements.",
-    "offsetC": "Start in c, in elements.",
-    "kOffset": "Where the slab starts along K, in elements.",
-    "kActual": "Depth of the slab, in elements.",
-    "kRound": "Rows of the slab of b in L1, padding included.",
-    "gmOffsetA": "Start of the slab in a, in elements.",
-    "gmOffsetB": "Start of the slab in b, in elements.",
-    "kPartOffset": "Where the slice starts inside its slab, in elements along K.",
-    "kPartActual": "Depth of the slice, in elements.",
-    "kPartRound": "Depth of the slice in L0A and L0B, padding included.",
-    "l1OffsetA": "Start of the slice in a's L1 buffer, in elements.",
-    "l1OffsetB": "Start of the slice in b's L1 buffer, in elements.",
-    "mmadM": "Mmad's m, in rows. 1 switches it to GEMV.",
-    "mmadK": "Mmad's k, in elements.",
-    "initC": "Mmad's cmatrixInitVal: not 0 starts from zero, and 0 adds to L0C.",
+    "mTiles": Message("Number of tiles along M."),
+    "nTiles": Message("Number of tiles along N."),
+    "slabsPerTile": Message("Number of L1 steps in one tile."),
+    "slicesPerSlab": Message("Number of L0 steps (Mmad calls) in one full L1 step."),
+    "slicesPerTile": Message("Number of L0 steps (Mmad calls) in one tile."),
+    "mIdx": Message("The tile's row in the grid of output tiles."),
+    "nIdx": Message("The tile's column in the grid of output tiles."),
+    "mActual": Message("Rows in this tile."),
+    "nActual": Message("Columns in this tile."),
+    "mRound": Message("Rows of the tile on chip, padding included."),
+    "nRound": Message("Columns of the tile on chip, padding included."),
+    "offsetA": Message("Start in a, in elements."),
+    "offsetB": Message("Start in b, in elements."),
+    "offsetC": Message("Start in c, in elements."),
+    "kOffset": Message("Start of the L1 step along K, in elements."),
+    "kActual": Message("Length of the L1 step along K, in elements."),
+    "kRound": Message("Rows of b in L1 in this L1 step, padding included."),
+    "gmOffsetA": Message("Start of the L1 step in a, in elements."),
+    "gmOffsetB": Message("Start of the L1 step in b, in elements."),
+    "kPartOffset": Message("Start of the L0 step within its L1 step, in elements along K."),
+    "kPartActual": Message("Length of the L0 step along K, in elements."),
+    "kPartRound": Message("Length of the L0 step in L0A and L0B, padding included."),
+    "l1OffsetA": Message("Start of the L0 step in the L1 buffer of a, in elements."),
+    "l1OffsetB": Message("Start of the L0 step in the L1 buffer of b, in elements."),
+    "mmadM": Message("Mmad's m, in rows. 1 switches it to GEMV."),
+    "mmadK": Message("Mmad's k, in elements."),
+    "initC": Message(
+        "Mmad's cmatrixInitVal. If it is 0, the product is added to L0C. Otherwise the sum starts from zero."
+    ),
 }

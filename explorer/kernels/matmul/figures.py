@@ -16,15 +16,14 @@ _HEIGHT = 280
 _MAX_NUMBERED_FRACTALS = 32
 _STRIPES = [(0.0, "#cfe3f7"), (1.0, "#5b9bdc")]
 _SUMS = [(0.0, "#d5eedd"), (1.0, "#4fae78")]
-_CLEAR = canvas.Category("", "rgba(0,0,0,0)")
-_KINDS = (_CLEAR, canvas.Category("zero fill", "#f2d98c"), canvas.Category("poison", "#b99ac4"))
+_ZERO_FILL, _POISON = "#f2d98c", "#b99ac4"
 _GM_AXES = {"a": ("M", "K"), "b": ("K", "N"), "c": ("M", "N")}
 _ON_CHIP = {
-    "aL1": (Message("L1, slab of a"), "M", "K"),
-    "bL1": (Message("L1, slab of b"), "K", "N"),
-    "aL0": (Message("L0A, slice of a"), "M", "K"),
-    "bL0": (Message("L0B, slice of b"), "K", "N"),
-    "cL0": (Message("L0C, sums"), "M", "N"),
+    "aL1": (Message("a in L1"), "M", "K"),
+    "bL1": (Message("b in L1"), "K", "N"),
+    "aL0": (Message("a in L0A"), "M", "K"),
+    "bL0": (Message("b in L0B"), "K", "N"),
+    "cL0": (Message("Sums in L0C"), "M", "N"),
 }
 
 
@@ -36,19 +35,21 @@ def buffer_view(journey: Journey, name: str, zoom: Window | None = None) -> go.F
 
 
 def _mark(figure: go.Figure, journey: Journey, name: str, shapes: Rectangles) -> None:
-    canvas.add_highlight(figure, shapes, "written" if journey.current.target.buffer == name else "read")
+    canvas.add_highlight(figure, shapes, tr("written") if journey.current.target.buffer == name else tr("read"))
 
 
 def _add_values(figure: go.Figure, grid: Grid, values: Array, is_sum: bool, **hover: object) -> None:
     colours = {"colorscale": _STRIPES, "zmin": SAMPLE_RANGE[0], "zmax": SAMPLE_RANGE[1]}
     canvas.add_cells(figure, grid, values, showscale=False, **({"colorscale": _SUMS} if is_sum else colours), **hover)  # type: ignore[arg-type]
     if np.isfinite(values).any():
-        name, scale = ("sums", _SUMS) if is_sum else ("data", _STRIPES)
+        name, scale = (tr("sums"), _SUMS) if is_sum else (tr("data"), _STRIPES)
         canvas.add_legend_entry(figure, canvas.Category(name, scale[1][1]))
 
 
 def _add_padding(figure: go.Figure, grid: Grid, zero: Mask, poison: Mask) -> None:
-    canvas.add_categories(figure, grid, np.where(poison, 2, zero).astype(np.uint8), _KINDS)
+    clear = canvas.Category("", "rgba(0,0,0,0)")
+    kinds = clear, canvas.Category(tr("zero fill"), _ZERO_FILL), canvas.Category(tr("poison"), _POISON)
+    canvas.add_categories(figure, grid, np.where(poison, 2, zero).astype(np.uint8), kinds)
     # A wide field of poison gets only a lattice of crosses, which leaves the fractal numbers readable.
     down, across = (np.arange(side) % (pitch := max(side // 8, 1)) == pitch // 2 for side in poison.shape)
     lattice = poison & down[:, None] & across
@@ -66,14 +67,14 @@ def _in_gm(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
         values, poison = _written(journey, grid)
         _add_values(figure, grid, values, True, hovertemplate=hover)
         _add_padding(figure, grid, np.zeros_like(poison), poison)
-        canvas.add_legend_entry(figure, canvas.Category("unwritten", palette.EMPTY))
+        canvas.add_legend_entry(figure, canvas.Category(tr("unwritten"), palette.EMPTY))
         figure.layout.plot_bgcolor = palette.EMPTY
     else:
         _add_values(figure, grid, sample(grid.row_edges[:-1, None], grid.column_edges[:-1]), False, hovertemplate=hover)
     (records,) = journey.definition.log.of_buffer(name)
     footprint = rectangles(records.boxes.take(np.array([journey.tile])), buffer.columns, window)
     canvas.add_outlines(figure, footprint, line={"color": "#ffffff", "width": 1.5})
-    canvas.add_outlines(figure, footprint, "this tile", line={"color": palette.INK, "width": 1.5, "dash": "dot"})
+    canvas.add_outlines(figure, footprint, tr("this tile"), line={"color": palette.INK, "width": 1.5, "dash": "dot"})
     if boxes := [Boxes.of(*box) for box in journey.touched(name) if abs(box.offset) < FAR]:
         shapes = rectangles(Boxes.join(boxes), buffer.columns, window)
         if len(shapes.row):
@@ -111,7 +112,7 @@ def _on_chip(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
     if grid.exact:
         hover = [tr("element {offset} of the buffer", offset=offset)]
     else:
-        hover = [tr("one of the cell: element {offset} of the buffer", offset=offset)]
+        hover = [tr("first element in this cell: element {offset} of the buffer", offset=offset)]
     zero = grid.reduced(content == 0, np.logical_or) & (name != "cL0")
     if name != "cL0":
         columns_in_gm = journey.definition.buffers[name[0]].columns

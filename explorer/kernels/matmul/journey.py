@@ -150,17 +150,17 @@ def _require_small_enough(definition: Matmul) -> None:
     operands = (min(problem.M, tiling.l1M) + min(problem.N, tiling.l1N)) * problem.K
     on_chip = sum(buffer.size * buffer.copies for buffer in definition.buffers.values() if buffer.space != "GM")
     largest_input = max(problem.M, problem.N) * problem.K
-    for unit, count, limit in (
-        (Message("slices in a tile"), tiling.slicesPerTile, MAX_SLICES),
-        (Message("operand elements in a tile"), operands, MAX_OPERAND_ELEMENTS),
-        (Message("on-chip elements"), on_chip, MAX_ON_CHIP_ELEMENTS),
-        (Message("elements in an input"), largest_input, 2**50),
+    for what, count, limit in (
+        (Message("L0 steps per tile"), tiling.slicesPerTile, MAX_SLICES),
+        (Message("Operand elements per tile"), operands, MAX_OPERAND_ELEMENTS),
+        (Message("On-chip elements"), on_chip, MAX_ON_CHIP_ELEMENTS),
+        (Message("Elements per input"), largest_input, 2**50),
     ):
         if count > limit:
             reason = Message(
-                "the journey follows at most {limit:,} {unit}; this case has {count:,}",
-                limit=limit,
-                unit=unit,
+                "this case is too large for this tab. {what}: {count:,}; the limit is {limit:,}",
+                what=what,
                 count=count,
+                limit=limit,
             )
             raise CaseError("tiling", reason)

@@ -32,8 +32,8 @@ class _SliceRule(NamedTuple):
 
 def _stale_rows(at: Mapping[str, int]) -> Message:
     return Message(
-        "Mmad gets k = {k} where the slice holds {depth}. Nd2Nz pads columns but not rows, so the extra rows "
-        "of b are stale L1 data. a's zero fill does not help: 0 × inf and 0 × NaN are NaN.",
+        "Mmad gets k = {k}, but the L0 step has only {depth}. Nd2Nz pads columns but not rows, so the extra rows of b "
+        "are stale L1 data. The zero fill of a does not help, because 0 × inf and 0 × NaN are NaN.",
         k=at["mmadK"],
         depth=at["kPartActual"],
     )
@@ -41,14 +41,16 @@ def _stale_rows(at: Mapping[str, int]) -> Message:
 
 def _gemv(at: Mapping[str, int]) -> Message:
     return Message(
-        "m = 1 switches Mmad to GEMV, which reads a as {k} consecutive elements, but L0A holds fractals. Pass mRound.",
+        "m = 1 switches Mmad to GEMV, which reads a as {k} contiguous elements, but L0A holds fractals. Pass mRound "
+        "as m.",
         k=at["mmadK"],
     )
 
 
 def _other_height(at: Mapping[str, int]) -> Message:
     return Message(
-        "Mmad gets m = {m} for a tile of {rows} rows that is packed for {padded}. It has no strides.",
+        "Mmad gets m = {m}, but the tile has {rows} rows and is stored with a height of {padded}. Mmad has no stride "
+        "parameters, so it derives the layout from m.",
         m=at["mmadM"],
         rows=at["mActual"],
         padded=at["mRound"],
@@ -57,7 +59,8 @@ def _other_height(at: Mapping[str, int]) -> Message:
 
 def _partial_fractals(padded: str, true: str, at: Mapping[str, int]) -> Message:
     return Message(
-        "{name} is {padded} for {true} elements. The loads into L0 move whole fractals of 16, and drop the rest.",
+        "{name} is {padded} for {true} elements. The loads into L0 move only whole fractals of 16, so the remaining "
+        "elements are lost.",
         name=padded,
         padded=at[padded],
         true=at[true],
@@ -90,7 +93,9 @@ def tile_sizes(tiling: TilingValues) -> Iterator[Finding]:
             yield illegal(name, message)
     if tiling.l0K > tiling.l1K:
         message = Message(
-            "l0K ({l0K}) is above l1K ({l1K}); a slice is part of a slab.", l0K=tiling.l0K, l1K=tiling.l1K
+            "l0K ({l0K}) is greater than l1K ({l1K}), but an L0 step must be part of an L1 step.",
+            l0K=tiling.l0K,
+            l1K=tiling.l1K,
         )
         yield illegal("l0K", message)
 
@@ -102,7 +107,7 @@ def operands(slices: Table) -> Iterator[Finding]:
             row = int(faulty[0])
             at = {name: slices.values[name].at(row) for name in slices.names}
             where = Message(
-                "First at core {core}, step {step}, slab {slab}, slice {slice}.",
+                "First at core {core}, step {step}, L1 step {slab}, L0 step {slice}.",
                 core=at["core"],
                 step=at["step"],
                 slab=at["slab"],
@@ -138,7 +143,7 @@ def _mmad_findings(mmad: Mmad) -> Iterator[Finding]:
     for name, given, narrowed in zip("mnk", mmad, mmad.narrowed, strict=False):
         if not 0 <= given <= _MMAD_LIMIT:
             message = Message(
-                "Mmad's {name} is {given}, outside 0..{limit}; its uint16_t holds {narrowed}.",
+                "Mmad's {name} is {given}, outside 0..{limit}. As a uint16_t it is {narrowed}.",
                 name=name,
                 given=given,
                 limit=_MMAD_LIMIT,
@@ -151,8 +156,8 @@ def _move_findings(call: Call, target: str) -> Iterator[Finding]:
     for finding in call_findings(call):
         if finding.field in ROW_PITCHES and call.fields["nValue"] == 1:
             message = Message(
-                "Rows lie {pitch} elements apart in GM, more than srcDValue holds, so Gm2L1_Nd2Nz "
-                "issues one Nd2Nz per row. Its row pitches are then out of range, which cannot matter with one row.",
+                "The row pitch in GM is {pitch} elements, which does not fit srcDValue, so Gm2L1_Nd2Nz issues one "
+                "Nd2Nz per row. The row pitches of these calls are out of range, but have no effect on a single row.",
                 pitch=call.source_step,
             )
             yield Finding("field-range", message, "warning", field="srcDValue")

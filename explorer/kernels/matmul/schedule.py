@@ -10,7 +10,7 @@ from explorer.basics.messages import Message
 from explorer.kernels.matmul.fields import TilingValues
 
 
-def deal_tiles(tiling: TilingValues, cores: int) -> dict[str, Column]:
+def assign_tiles(tiling: TilingValues, cores: int) -> dict[str, Column]:
     """Tasks snake through bands of tiles, and go to the cores in turn."""
     axes = "nm" if tiling.swizzleDirection else "mn"
     banded, walked = (tiling.nTiles, tiling.mTiles) if tiling.swizzleDirection else (tiling.mTiles, tiling.nTiles)
@@ -28,7 +28,7 @@ def loop_counts(depth: int, slab_depth: int, slice_depth: int) -> dict[str, int]
     full_slabs, rest = divmod(depth, slab_depth)
     per_slab = ceil_div(slab_depth, slice_depth)
     slices = full_slabs * per_slab + ceil_div(rest, slice_depth)
-    require_block_count(slices, "tiling.l0K", lambda count: Message("{count:,} slices in each tile", count=count))
+    require_block_count(slices, "tiling.l0K", lambda count: Message("{count:,} L0 steps in each tile", count=count))
     return {"slabsPerTile": full_slabs + bool(rest), "slicesPerSlab": per_slab, "slicesPerTile": slices}
 
 

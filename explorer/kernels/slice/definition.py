@@ -107,9 +107,9 @@ class Slice(FormulaDefinition[Problem, SliceTiling]):
         tiler = self.tiler
         if finding.kind == "capacity" and {*tiler.expected_instead, *tiler.unused}.isdisjoint(rules.BUFFER_SIZES):
             if tiler.family == Family.INDEX_GATHER:
-                cause = Message("The host budgets 256 bytes of slack once and key 300 allocates them twice.")
+                cause = Message("The host reserves 256 spare bytes once, but key 300 allocates them twice.")
             else:
-                cause = Message("Each buffer is rounded up to 32 bytes.")
+                cause = Message("Each buffer is rounded up to a multiple of 32 bytes.")
             return replace(finding, message=sentences(finding.message, cause), severity="warning")
         if finding.kind == "out-of-bounds" and finding.buffer in ("ub", "ubOut") and (finding.address or 0) > 0:
             return replace(finding, kind="capacity")
@@ -119,7 +119,8 @@ class Slice(FormulaDefinition[Problem, SliceTiling]):
             and not self.formulas.replaced
         ):
             cause = Message(
-                "Key 400 holds the row pitch of x in 32 bits, so each core misreads every row but its first."
+                "Key 400 stores the row pitch of x in 32 bits, so each core reads all rows after its first from a "
+                "wrong address."
             )
             return replace(finding, message=sentences(cause, finding.message))
         return finding

@@ -23,9 +23,9 @@ class Problem(Section):
 
     shape: IntList = form_field(Message("Extent of x on each axis, in elements."))
     offsets: IntList = form_field(Message("First index kept on each axis."))
-    size: IntList = form_field(Message("Indices kept on each axis; -1 means up to the end."))
+    size: IntList = form_field(Message("Number of indices kept on each axis; -1 means up to the end."))
     dtype: DTypeName = form_field(
-        Message("Element type. Only its width matters; fp4 is moved as bytes."), options=_DTYPES
+        Message("Element type. Only its size matters; fp4 is moved as bytes."), options=_DTYPES
     )
     isBeginConst: Flag = form_field(
         Message("Whether the host knows the offsets. If not, each core reads them from GM."), True
@@ -63,7 +63,7 @@ class Problem(Section):
     @model_validator(mode="after")
     def _accepted_by_the_operator(self) -> Self:
         if self.dtype not in _DTYPES:
-            raise CaseError("dtype", Message("Slice does not take {dtype}", dtype=self.dtype))
+            raise CaseError("dtype", Message("Slice does not support {dtype}", dtype=self.dtype))
         self._require_one_rank()
         self._require_even("shape", self.extents)
         self._require_even("size", self.size)
@@ -74,15 +74,16 @@ class Problem(Section):
             raise CaseError("size", reason, "sizeUnknown")
         self._require_inside()
         if math.prod(extent or 1 for extent in self.extents) > MAX_ELEMENTS:
-            raise CaseError("shape", Message("its extents multiply to more than the limit of 2^56 elements"))
+            raise CaseError("shape", Message("the number of elements exceeds the limit of 2^56"))
         if (rank := self.host_window().rank) > MAX_AXES:
             if self.isBeginConst:
                 reason = Message(
-                    "{rank} axes remain after merging; the operator takes {most}", rank=rank, most=MAX_AXES
+                    "{rank} axes remain after merging; the operator supports at most {most}", rank=rank, most=MAX_AXES
                 )
             else:
                 reason = Message(
-                    "{rank} axes are given, and run-time offsets merge none; the operator takes {most}",
+                    "has {rank} axes, and no axes are merged with run-time offsets; the operator supports at most "
+                    "{most}",
                     rank=rank,
                     most=MAX_AXES,
                 )
@@ -147,51 +148,71 @@ class Tiling(Section):
     """The fields of every key's struct. Those of moveAlignParams may be given flat or nested."""
 
     tilingKey: Int | None = _field(
-        Message("The kernel: 100, 101, 150 move-align; 102, 103 NDDMA; 300, 301 gather; 400 small.")
+        Message(
+            "Selects the kernel: 100, 101 and 150 are move-align; 102 and 103 NDDMA; 300 and 301 gather; 400 small 2-D."
+        )
     )
     blkIndex: Int | None = _field(Message("The merged axis that is split between cores."))
-    blkFactor: Factor | None = _field(Message("Indices of that axis per core."))
-    ubIndex: Int | None = _field(Message("The merged axis that is cut into UB loads."))
-    ubFactor: Factor | None = _field(Message("Indices of that axis per load."))
+    blkFactor: Factor | None = _field(Message("Number of indices of axis blkIndex per core."))
+    ubIndex: Int | None = _field(Message("The merged axis that is split into UB loads."))
+    ubFactor: Factor | None = _field(Message("Number of indices of axis ubIndex per load."))
 
     blkTailFactor: Int | None = _field(
-        Message("Indices of the last core along blkIndex; 0 if it is not short."), _TAILS
+        Message("Number of indices of axis blkIndex on a tail core; 0 if there is no tail core."), _TAILS
     )
     ubTailFactor: Int | None = _field(
-        Message("Indices in the short load that ends a run of full ones; 0 if none."), _TAILS
+        Message("Number of indices in the tail load that follows the full loads; 0 if there is no tail."), _TAILS
     )
-    ubTailTailFactor: Int | None = _field(Message("The same on a short core, when both splits share an axis."), _TAILS)
-    realCoreNum: Int | None = _field(Message("Vector cores that do work."), _TAILS)
-    mainCoreNum: Int | None = _field(Message("Key 400: cores with blkFactor rows. The others take one fewer."), _TAILS)
+    ubTailTailFactor: Int | None = _field(
+        Message("The value of ubTailFactor on a tail core, when blkIndex and ubIndex are the same axis."), _TAILS
+    )
+    realCoreNum: Int | None = _field(Message("Number of vector cores that are used."), _TAILS)
+    mainCoreNum: Int | None = _field(
+        Message("Key 400: number of cores with blkFactor rows. The other cores have one row fewer."), _TAILS
+    )
 
     isBeginConst: Int | None = _field(Message("1 if the kernel uses begin, 0 if it reads the offsets from GM."), _AXES)
     inputDims: Int | None = _field(Message("Number of merged axes."), _AXES)
     outputShape: Slots | None = _field(Message("Size of y on each merged axis."), _AXES)
     begin: Slots | None = _field(Message("First index kept on each merged axis."), _AXES)
-    inputSteps: Slots | None = _field(Message("Elements of x spanned by each axis and those inside it."), _AXES)
-    rowsOffsetSteps: Slots | None = _field(Message("Rows of y spanned by each axis and those inside it."), _AXES)
-    ubInLoopSteps: Int | None = _field(Message("Elements of x from one load to the next."), _AXES)
-    ubOutLoopSteps: Int | None = _field(Message("Elements of y from one store to the next."), _AXES)
+    inputSteps: Slots | None = _field(
+        Message("For each axis: the number of elements of x in that axis and all inner axes."), _AXES
+    )
+    rowsOffsetSteps: Slots | None = _field(
+        Message("For each axis: the number of rows of y in that axis and all inner axes."), _AXES
+    )
+    ubInLoopSteps: Int | None = _field(Message("Stride in x from one load to the next, in elements."), _AXES)
+    ubOutLoopSteps: Int | None = _field(Message("Stride in y from one store to the next, in elements."), _AXES)
 
     blockCount: Int | None = _field(Message("Bursts in one copy."), _BURST)
     blockLen: Int | None = _field(Message("Bytes in one burst."), _BURST)
     srcStride: Int | None = _field(
-        Message("Bytes of x between bursts: start to start, but end to start in gathers."), _BURST
+        Message(
+            "Distance between bursts in x, in bytes. It is measured from start to start, but in gathers from end to "
+            "start."
+        ),
+        _BURST,
     )
-    dstStride: Int | None = _field(Message("Bytes of UB between bursts. It moves nothing here."), _BURST)
-    loop1Size: Int | None = _field(Message("Repeats of the bursts."), _BURST)
-    loop1SrcStride: Int | None = _field(Message("Bytes of x per repeat of loop 1."), _BURST)
-    loop1DstStride: Int | None = _field(Message("Bytes of UB per repeat of loop 1."), _BURST)
-    loop2Size: Int | None = _field(Message("Repeats of loop 1."), _BURST)
-    loop2SrcStride: Int | None = _field(Message("Bytes of x per repeat of loop 2."), _BURST)
-    loop2DstStride: Int | None = _field(Message("Bytes of UB per repeat of loop 2."), _BURST)
+    dstStride: Int | None = _field(
+        Message("Distance between bursts in UB, in bytes. It has no effect on the addresses here."), _BURST
+    )
+    loop1Size: Int | None = _field(Message("Number of iterations of loop 1, which repeats the bursts."), _BURST)
+    loop1SrcStride: Int | None = _field(Message("Stride of loop 1 in x, in bytes."), _BURST)
+    loop1DstStride: Int | None = _field(Message("Stride of loop 1 in UB, in bytes."), _BURST)
+    loop2Size: Int | None = _field(Message("Number of iterations of loop 2, which repeats loop 1."), _BURST)
+    loop2SrcStride: Int | None = _field(Message("Stride of loop 2 in x, in bytes."), _BURST)
+    loop2DstStride: Int | None = _field(Message("Stride of loop 2 in UB, in bytes."), _BURST)
 
     nddmaTotalNum: Int | None = _field(Message("Elements in one full load."), _NDDMA)
-    nddmaLoopSize: Slots | None = _field(Message("Lengths of the five loops, the last axis last."), _NDDMA)
-    nddmaLoopSrcStride: Slots | None = _field(Message("Their strides in x, in elements."), _NDDMA)
-    nddmaLoopDstStride: Slots | None = _field(Message("Their strides in UB, in elements."), _NDDMA)
+    nddmaLoopSize: Slots | None = _field(
+        Message("Lengths of the five loops. The last entry is for the last axis."), _NDDMA
+    )
+    nddmaLoopSrcStride: Slots | None = _field(Message("Strides of the five loops in x, in elements."), _NDDMA)
+    nddmaLoopDstStride: Slots | None = _field(Message("Strides of the five loops in UB, in elements."), _NDDMA)
 
-    ubSize: Int | None = _field(Message("Bytes of UB that the kernel uses; in gathers, of one output buffer."), _ROWS)
+    ubSize: Int | None = _field(
+        Message("Bytes of UB that the kernel uses. In gathers, it is the size of one output buffer."), _ROWS
+    )
     ubSizeInput: Int | None = _field(Message("Gathers: bytes of one input buffer."), _ROWS)
     outBlockLen: Int | None = _field(Message("Gathers: bytes of one burst after trimming."), _ROWS)
     lastOneInputDim: Int | None = _field(Message("Elements in a row of x."), _ROWS)
@@ -212,5 +233,7 @@ class Tiling(Section):
             if name not in COPY_FIELDS:
                 raise CaseError(f"moveAlignParams.{str(name)[:60]}", unknown(Message("field"), name, COPY_FIELDS))
             if flat.setdefault(name, value) != value:
-                raise CaseError(name, Message("is given twice, flat and in moveAlignParams, with different values"))
+                raise CaseError(
+                    name, Message("is given twice with different values: at the top level and in moveAlignParams")
+                )
         return flat

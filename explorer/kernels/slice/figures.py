@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, ceil_div
-from explorer.basics.messages import Message, tr
+from explorer.basics.messages import tr
 from explorer.core.accesses.boxes import FAR, Boxes
 from explorer.kernels.slice.definition import Slice
 from explorer.kernels.slice.window import products_from
@@ -96,7 +96,7 @@ def window_figure(plane: Plane, zoom: Window | None = None, selected: int | None
     """`selected` is a table row."""
     definition = plane.definition
     if not definition.buffers["y"].size:
-        return canvas.notice(Message("The window is empty."))
+        return canvas.notice(tr("The window is empty."))
     frame = Window.over(*plane.extents, zoom)
 
     def title(axis: int | None) -> str:
@@ -104,14 +104,14 @@ def window_figure(plane: Plane, zoom: Window | None = None, selected: int | None
             return ""
         if definition.problem.is_fp4 and axis == len(plane.through) - 1:
             return tr("axis {axis} of x, in bytes", axis=axis)
-        return tr("axis {axis} of x, in indices", axis=axis)
+        return tr("axis {axis} of x (index)", axis=axis)
 
     height = 200 if plane.down is None else 470
     figure = canvas.picture(frame, (title(plane.down), title(plane.across)), height, pick="block")
     figure.update_layout(plot_bgcolor=palette.EMPTY, yaxis_visible=plane.down is not None)
-    canvas.add_legend_entry(figure, canvas.Category(Message("not copied"), palette.EMPTY))
+    canvas.add_legend_entry(figure, canvas.Category(tr("not copied"), palette.EMPTY))
     outline = Rectangles(*np.array([[0, *plane.kept]]).T).clipped(frame)
-    canvas.add_outlines(figure, outline, "window", line={"color": palette.READ, "width": 3})
+    canvas.add_outlines(figure, outline, tr("window"), line={"color": palette.READ, "width": 3})
     if len(outline.row) and definition.log.blocks.count:
         # The cells are spent on the window alone, however small it is; the rest of x is one cell on each side.
         visible = Window(*(int(edge[0]) for edge in outline[1:]))

@@ -7,12 +7,12 @@ from explorer.kernels.slice.tiler import Tiler
 
 LEVELS = 5
 COLUMNS = {
-    "isTailCore": Message("1 on a core that owns only blkTailFactor indices of the split axis."),
-    "outerLoop": Message("Which of the core's indices on the axes before ubIndex."),
-    "piece": Message("Which load along ubIndex."),
-    "isTail": Message("1 in a load that is cut short."),
+    "isTailCore": Message("1 on a tail core, which has only blkTailFactor indices of axis blkIndex."),
+    "outerLoop": Message("Index of this core's loop over the axes before ubIndex."),
+    "piece": Message("Index of the load along axis ubIndex."),
+    "isTail": Message("1 if this load is a tail."),
     "rowsOffset": Message("The core's first row of y; rows are counted over all axes but the last."),
-    "rowIdx": Message("The row of y from which this block's run of pieces starts."),
+    "rowIdx": Message("The row of y at which the loop over piece starts."),
     **{
         f"coord{axis}": Message("Index of row rowIdx on merged axis {axis} of y.", axis=axis)
         for axis in range(MAX_AXES - 1)
@@ -20,13 +20,16 @@ COLUMNS = {
     "lastDimBegin": Message("First column of x that is kept."),
     "columnOffset": Message("The core's first column of y, when cores share a row."),
     "rowInputAddr": Message("Where row rowIdx starts in x, in elements."),
-    "tailLength": Message("Indices of ubIndex in this core's short load."),
+    "tailLength": Message("Number of indices of axis ubIndex in this core's tail load."),
     "inputGmAddr": Message("Start of the load in x, in elements."),
     "outputGmAddr": Message("Start of the store in y, in elements."),
     "loopSize0": Message("Contiguous elements in the load's innermost loop."),
-    **{f"loopSize{level}": Message("Repeats of the load's loop {level}.", level=level) for level in range(1, LEVELS)},
     **{
-        f"loopSrcStride{level}": Message("Elements of x per repeat of loop {level}.", level=level)
+        f"loopSize{level}": Message("Number of iterations of the load's loop {level}.", level=level)
+        for level in range(1, LEVELS)
+    },
+    **{
+        f"loopSrcStride{level}": Message("Stride of the load's loop {level} in x, in elements.", level=level)
         for level in range(1, LEVELS)
     },
     "trimmedCount": Message("Elements left of one burst after trimming."),

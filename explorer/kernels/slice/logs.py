@@ -48,7 +48,7 @@ def _infer_problem(known: Values, launch: ParsedLaunch) -> InferredProblem:
         inferred.derived |= {"elementBytes": width} if width in (1, 2, 4, 8) and not rest else {}
     inferred.derived |= window
     if launch.named.get("tilingKey") == 300 and "tilingKey" not in launch.decoded:
-        inferred.notes.append(Message("Keys 300 and 301 print the same struct name; 300 is taken."))
+        inferred.notes.append(Message("Keys 300 and 301 print the same struct name. Key 300 is assumed."))
     if "isBeginConst" in known:
         inferred.problem["isBeginConst"] = bool(known["isBeginConst"])
     if not known.get("isBeginConst", True):
@@ -62,7 +62,11 @@ def _infer_problem(known: Values, launch: ParsedLaunch) -> InferredProblem:
     elif x and "inputShape" not in window and y:
         window = {"inputShape": x.shape, "outputShape": y.shape}
     elif x and "inputShape" in window:
-        inferred.notes.append(Message("x is {shape}; the case has the tiler's merged axes.", shape=x.shape))
+        inferred.notes.append(
+            Message(
+                "The shape of x is {shape}. The case uses the axes after the host tiler has merged them.", shape=x.shape
+            )
+        )
     inferred.problem |= {_PROBLEM_NAMES[name]: axes for name, axes in window.items()}
     return inferred
 
@@ -82,7 +86,9 @@ def _small_window(known: Values, inferred: InferredProblem) -> Values:
         return _merged_window(known)
     cores, main_cores, share, pitch, first = fields.values()
     rows = cores * (share - 1) + main_cores
-    inferred.notes.append(Message("Key 400 does not record the rows of x; it is taken to have as many as y."))
+    inferred.notes.append(
+        Message("Key 400 does not record the number of rows of x. It is assumed to be the same as in y.")
+    )
     return {"inputShape": [rows, pitch], "begin": [0, first], "outputShape": [rows, known["lastOneOutputDim"]]}
 
 

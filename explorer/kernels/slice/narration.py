@@ -14,7 +14,7 @@ def merging(problem: Problem, window: Window) -> Iterator[Message]:
     stored = problem.stored_window()
     if problem.is_fp4:
         yield Message(
-            "fp4 packs two values into a byte, so the last axis is halved, and every field and address counts bytes."
+            "fp4 packs two values into a byte, so the last axis is halved, and all fields and addresses are in bytes."
         )
     if not problem.isBeginConst:
         yield Message(
@@ -24,7 +24,8 @@ def merging(problem: Problem, window: Window) -> Iterator[Message]:
         yield Message("inputDims is set to the rank of x, so no axes are merged.")
     elif window.rank == stored.rank:
         yield Message(
-            "No axes merge: that takes two neighbouring axes kept whole, or a whole last axis behind another."
+            "No axes are merged. Merging needs two adjacent axes that are both kept whole, or a last axis that is "
+            "kept whole and has an axis before it."
         )
     for axis, sources in enumerate(window.sources):
         if len(sources) == 1:
@@ -37,12 +38,12 @@ def merging(problem: Problem, window: Window) -> Iterator[Message]:
             )
         else:
             yield Message(
-                "Axes {first}..{last} are contiguous, as only axis {first} is cut: they become merged axis {axis}, of "
-                "extent {extents}.",
+                "Axes {first}..{last} are contiguous, because only axis {first} is sliced. They become merged axis "
+                "{axis}, of extent {extents}.",
                 **values,
             )
     yield Message(
-        "The kernel sees shape {shape}, begin {begin} and size {size}.",
+        "The kernel receives shape {shape}, begin {begin} and size {size}.",
         shape=window.extents,
         begin=window.begins,
         size=window.sizes,
@@ -56,12 +57,14 @@ def route(problem: Problem, tiler: Tiler) -> Iterator[Message]:
         if not failed:
             break
         if family != Family.EMPTY:
-            yield Message("Not {family}: {condition}.", family=family.value, condition=failed.statement)
+            yield Message(
+                "The {family} route does not apply: {condition}.", family=family.value, condition=failed.statement
+            )
     if met := list(conditions_of(chosen, window, tiler.hardware)):
-        yield Message("The host takes the {family} route, because:", family=chosen.value)
+        yield Message("The host chooses the {family} route, because:", family=chosen.value)
         yield from (Series(" ", ["  •", condition.statement]) for condition in met)
     else:
-        yield Message("The host takes the {family} route, which is for all other slices.", family=chosen.value)
+        yield Message("The host chooses the {family} route, which handles all other cases.", family=chosen.value)
     yield tiler.obstacle.message if tiler.obstacle else sentences(_key_origin(tiler), ROUTES[tiler.key].idea)
 
 
@@ -86,44 +89,43 @@ def splits(tiler: Tiler) -> Iterator[Message]:
     cores = {"used": tiling.realCoreNum, "cores": core_count(tiler.hardware.vectorCores)}
     if tiler.family == Family.SMALL:
         yield Message(
-            "The rows go to {used} of {cores}. The first {main} take {rows} each, any others one fewer. Each row "
-            "loads {size} bytes.",
+            "The rows are split between {used} of {cores}. The first {main} get {rows} each, and any others get one "
+            "row fewer. For each row, {size} bytes are loaded.",
             main=tiling.mainCoreNum,
             rows=row_count(tiling.blkFactor),
             size=tiling.blockLen,
             **cores,
         )
         return
-    yield sentences(_core_split(tiler), Message("That uses {used} of {cores}.", **cores))
-    short_core = Message("On a short core the tail is {tail}.", tail=tiling.ubTailTailFactor)
+    yield sentences(_core_split(tiler), Message("This uses {used} of {cores}.", **cores))
+    short_core = Message("On a tail core, the tail is {tail}.", tail=tiling.ubTailTailFactor)
     yield sentences(_ub_split(tiler), short_core if tiling.splits_share_axis and tiling.blkTailFactor else None)
     could_reach_further = "ubIndex" not in tiler.given and tiling.ubIndex > tiling.blkIndex
     if could_reach_further and (fault := tiler.geometry.stride_fault(tiling.ubIndex - 1)):
-        yield Message("A copy cannot reach further out: {reason}.", reason=fault)
+        yield Message("A copy cannot include the next outer axis: {reason}.", reason=fault)
 
 
 def _core_split(tiler: Tiler) -> Message:
     axis, tail = tiler.tiling.blkIndex, tiler.tiling.blkTailFactor
     values = {"axis": axis, "size": tiler.geometry.sizes[axis], "share": tiler.tiling.blkFactor}
     if not axis and not tail:
-        return Message("Between cores, merged axis {axis} (size {size}) is cut into shares of {share}.", **values)
+        return Message("Core split: merged axis {axis} (size {size}) is split into {share} per core.", **values)
     if not axis:
         return Message(
-            "Between cores, merged axis {axis} (size {size}) is cut into shares of {share} with a tail of {tail}.",
+            "Core split: merged axis {axis} (size {size}) is split into {share} per core, with a tail of {tail}.",
             tail=tail,
             **values,
         )
     outer = name_axes(list(range(axis)))
     if not tail:
         return Message(
-            "Between cores, merged axis {axis} (size {size}) is cut into shares of {share}, once for each index of "
-            "{outer}.",
+            "Core split: for each index of {outer}, merged axis {axis} (size {size}) is split into {share} per core.",
             outer=outer,
             **values,
         )
     return Message(
-        "Between cores, merged axis {axis} (size {size}) is cut into shares of {share} with a tail of {tail}, once "
-        "for each index of {outer}.",
+        "Core split: for each index of {outer}, merged axis {axis} (size {size}) is split into {share} per core, with "
+        "a tail of {tail}.",
         tail=tail,
         outer=outer,
         **values,
@@ -135,9 +137,9 @@ def _ub_split(tiler: Tiler) -> Message:
     size = tiling.ubFactor * geometry.room(tiling.ubIndex) * geometry.element_bytes
     values = {"axis": tiling.ubIndex, "load": tiling.ubFactor, "size": size}
     if not tiling.ubTailFactor:
-        return Message("For UB, merged axis {axis} is cut into loads of {load} ({size} bytes).", **values)
+        return Message("UB split: merged axis {axis} is split into {load} per load ({size} bytes).", **values)
     return Message(
-        "For UB, merged axis {axis} is cut into loads of {load} ({size} bytes) with a tail of {tail}.",
+        "UB split: merged axis {axis} is split into {load} per load ({size} bytes), with a tail of {tail}.",
         tail=tiling.ubTailFactor,
         **values,
     )

@@ -60,15 +60,15 @@ ROUTES = {
         Family.INDEX_GATHER,
         "SliceMoveAlignGather",
         range(2, 5),
-        Message("It loads whole rows and trims them by index."),
+        Message("It loads whole rows and selects the kept columns by index."),
     ),
     301: Route(
         Family.UNALIGNED_GATHER,
         "SliceMoveAlignDataCopyUnalign",
         range(2, 5),
-        Message("It loads whole rows and trims them with unaligned register moves."),
+        Message("It loads whole rows and selects the kept columns with unaligned register moves."),
     ),
-    400: Route(Family.SMALL, "SliceTwoDimSmallShape", range(2, 3), Message("It gives each core a single copy.")),
+    400: Route(Family.SMALL, "SliceTwoDimSmallShape", range(2, 3), Message("Each core makes a single copy.")),
     200: Route(Family.EMPTY, Message("no kernel"), range(0), Message("It copies nothing.")),
 }
 
@@ -103,7 +103,7 @@ def choose_family(window: Window, hardware: Hardware) -> Family:
 
 def conditions_of(family: Family, window: Window, hardware: Hardware) -> Conditions:
     if family == Family.EMPTY:
-        yield Condition(not window.output_bytes, Message("y has {size} bytes (needs 0)", size=window.output_bytes))
+        yield Condition(not window.output_bytes, Message("y has {size} bytes (required: 0)", size=window.output_bytes))
     elif family == Family.SMALL:
         yield from _small(window, hardware)
     elif family == Family.UNALIGNED_GATHER:
@@ -116,17 +116,23 @@ def conditions_of(family: Family, window: Window, hardware: Hardware) -> Conditi
 
 def gather_admission(window: Window) -> Conditions:
     extents, sizes, width = window.extents, window.sizes, window.element_bytes
-    yield Condition(2 <= window.rank <= 4, Message("the rank is {rank} (needs 2 to 4)", rank=window.rank))
+    yield Condition(2 <= window.rank <= 4, Message("the rank is {rank} (required: 2 to 4)", rank=window.rank))
     burst = _burst_bytes(window)
     yield Condition(
-        burst >= 128, Message("the rows of x behind one plane of y have {size} bytes (needs at least 128)", size=burst)
+        burst >= 128,
+        Message(
+            "the rows of x that are loaded for one plane of y have {size} bytes (required: at least 128)", size=burst
+        ),
     )
     gap = (extents[-2] - sizes[-2]) * extents[-1] * width
-    yield Condition(gap < 2**32, Message("{size} bytes are skipped between planes (needs under 2^32)", size=gap))
+    yield Condition(
+        gap < 2**32, Message("{size} bytes are skipped between planes (required: less than 2^32)", size=gap)
+    )
     if window.rank >= 3:
         volume = math.prod(extents[-3:]) * width
         yield Condition(
-            volume < 2**32, Message("the last three axes of x span {size} bytes (needs under 2^32)", size=volume)
+            volume < 2**32,
+            Message("the last three axes of x span {size} bytes (required: less than 2^32)", size=volume),
         )
 
 
@@ -138,7 +144,7 @@ def _long_rows(window: Window) -> Condition:
     row = window.sizes[-1] * window.element_bytes
     return Condition(
         row >= BURST_ROW_BYTES,
-        Message("a row of y has {size} bytes (needs at least {least})", size=row, least=BURST_ROW_BYTES),
+        Message("a row of y has {size} bytes (required: at least {least})", size=row, least=BURST_ROW_BYTES),
     )
 
 
@@ -147,46 +153,59 @@ def _keeps_enough(window: Window, ratio: int) -> Condition:
     return Condition(
         whole < ratio * kept,
         Message(
-            "{kept} of {whole} columns are kept (needs more than 1 in {ratio})", kept=kept, whole=whole, ratio=ratio
+            "{kept} of {whole} columns are kept (required: more than 1/{ratio})", kept=kept, whole=whole, ratio=ratio
         ),
     )
 
 
 def _small(window: Window, hardware: Hardware) -> Conditions:
-    yield Condition(window.rank == 2, Message("the rank is {rank} (needs 2)", rank=window.rank))
+    yield Condition(window.rank == 2, Message("the rank is {rank} (required: 2)", rank=window.rank))
     rows, columns = window.sizes
     yield Condition(
-        window.is_whole(0), Message("{kept} of {whole} rows are kept (needs all)", kept=rows, whole=window.extents[0])
+        window.is_whole(0),
+        Message("{kept} of {whole} rows are kept (required: all)", kept=rows, whole=window.extents[0]),
     )
     row = columns * window.element_bytes
-    yield Condition(row < 256, Message("a row of y has {size} bytes (needs under 256)", size=row))
+    yield Condition(row < 256, Message("a row of y has {size} bytes (required: less than 256)", size=row))
     room = hardware.vectorCores * hardware.ubSize // 4
     yield Condition(
         256 * rows < room,
-        Message("the rows take {size} bytes at 256 each (needs under {room}, all UBs / 4)", size=256 * rows, room=room),
+        Message(
+            "at 256 bytes per row, the rows need {size} bytes (required: less than {room}, a quarter of the UB of all "
+            "cores)",
+            size=256 * rows,
+            room=room,
+        ),
     )
     if columns == 1:
-        yield Condition(rows <= 1024, Message("y is a single column of {rows} rows (needs at most 1024)", rows=rows))
+        yield Condition(
+            rows <= 1024, Message("y is a single column of {rows} rows (required: at most 1024)", rows=rows)
+        )
 
 
 def _unaligned_gather(window: Window) -> Conditions:
     yield from gather_admission(window)
     row, burst, total = window.extents[-1] * window.element_bytes, _burst_bytes(window), window.output_bytes
     fits = row <= REGISTER_BYTES and row % BLOCK_BYTES != 0
-    yield Condition(fits, Message("a row of x has {size} bytes (needs at most 256, and no multiple of 32)", size=row))
+    yield Condition(
+        fits, Message("a row of x has {size} bytes (required: at most 256, and not a multiple of 32)", size=row)
+    )
     fills = burst >= 256 or burst % BLOCK_BYTES == 0
-    yield Condition(fills, Message("a burst has {size} bytes (needs at least 256, or a multiple of 32)", size=burst))
+    yield Condition(
+        fills, Message("a burst has {size} bytes (required: at least 256, or a multiple of 32)", size=burst)
+    )
     yield _long_rows(window)
-    yield Condition(total > 2**19, Message("y has {size} bytes (needs more than {limit})", size=total, limit=2**19))
+    yield Condition(total > 2**19, Message("y has {size} bytes (required: more than {limit})", size=total, limit=2**19))
     yield _keeps_enough(window, 5)
 
 
 def _index_gather(window: Window, hardware: Hardware) -> Conditions:
     yield from gather_admission(window)
     kept, whole, width = window.sizes[-1], window.extents[-1], window.element_bytes
-    yield Condition(width != 1, Message("an element has {bits} bits (needs at least 16)", bits=8 * width))
+    yield Condition(width != 1, Message("an element has {bits} bits (required: at least 16)", bits=8 * width))
     yield Condition(
-        whole * width < BURST_ROW_BYTES, Message("a row of x has {size} bytes (needs under 64)", size=whole * width)
+        whole * width < BURST_ROW_BYTES,
+        Message("a row of x has {size} bytes (required: less than 64)", size=whole * width),
     )
     yield _keeps_enough(window, 10)
     loaded = window.output_bytes // kept * whole
@@ -194,7 +213,8 @@ def _index_gather(window: Window, hardware: Hardware) -> Conditions:
     yield Condition(
         loaded > room,
         Message(
-            "whole rows come to {size} bytes (needs more than {room}, the input share of all UBs)",
+            "the whole rows have {size} bytes in total (required: more than {room}, the UB space for input on all "
+            "cores)",
             size=loaded,
             room=room,
         ),

@@ -27,7 +27,7 @@ def run_time_begin(problem: Problem) -> Iterator[Finding]:
     axes = enumerate(zip(problem.extents, problem.begins, problem.sizes, strict=True))
     outside = [
         Message(
-            "axis {axis} takes indices {first}..{last} of {extent}",
+            "axis {axis} reads indices {first}..{last}, but its extent is {extent}",
             axis=axis,
             first=begin,
             last=begin + size - 1,
@@ -38,8 +38,8 @@ def run_time_begin(problem: Problem) -> Iterator[Finding]:
     ]
     if outside and all(problem.sizes):
         message = Message(
-            "The run-time offsets put the window outside x: {axes}. Neither host nor kernel checks them, so y gets "
-            "other elements of x, or memory beyond it.",
+            "The run-time offsets put the window outside x: {axes}. Neither the host nor the kernel checks them, so y "
+            "gets other elements of x, or memory outside x.",
             axes=Series("; ", outside),
         )
         yield Finding("out-of-bounds", message, field="offsets", count=len(outside))
@@ -49,16 +49,16 @@ def given_fields(tiler: Tiler) -> Iterator[Finding]:
     for name, expected in tiler.expected_instead.items():
         values = {"name": name, "value": getattr(tiler.tiling, name), "expected": expected}
         if name in BUFFER_SIZES:
-            message = Message("{name} is {value} bytes; on this chip the host gives {expected}.", **values)
+            message = Message("{name} is {value} bytes, but on this chip the host sets it to {expected}.", **values)
             yield illegal(name, message, "warning")
         else:
-            message = Message("{name} is {value}, but the problem and the other fields call for {expected}.", **values)
+            message = Message("{name} is {value}, but the problem and the other fields require {expected}.", **values)
             yield illegal(name, sentences(message, _tail_origin(tiler, name)))
     if tiler.obstacle:
         yield tiler.obstacle
     elif tiler.unused:
         message = Message(
-            "The struct of key {key} has no {names}: what is given there has no effect.",
+            "The struct of key {key} has no {names}, so what you set there has no effect.",
             key=tiler.key,
             names=Series(", ", tiler.unused),
         )
@@ -70,7 +70,7 @@ def _tail_origin(tiler: Tiler, name: str) -> Message | None:
 
     def left_of(axis: int, factor: int) -> Message:
         return Message(
-            "It is what is left of {size} in pieces of {factor}.", size=tiler.geometry.sizes[axis], factor=factor
+            "It is the remainder of {size} divided by {factor}.", size=tiler.geometry.sizes[axis], factor=factor
         )
 
     def remainder_of(share_name: str, share: int) -> Message:
@@ -97,7 +97,7 @@ def field_ranges(tiler: Tiler) -> Iterator[Finding]:
         value, limits = getattr(tiler.tiling, name), np.iinfo(dtype)
         if isinstance(value, int) and not limits.min <= value <= limits.max:
             message = Message(
-                "{name} is {value}, which does not fit its {dtype} field. The blocks show the full value.",
+                "{name} is {value}, which does not fit its {dtype} field. The tiles are computed with the full value.",
                 name=name,
                 value=value,
                 dtype=dtype.name,
@@ -118,7 +118,7 @@ def ub_size(hardware: Hardware) -> Iterator[Finding]:
     if hardware.ubSize not in MODELLED_UB_SIZES:
         message = Message(
             "The host tiler is modelled for a UB of 16384 to 262144 bytes in steps of 64, not {size}. The vendor's "
-            "may choose otherwise.",
+            "tiler may choose a different tiling.",
             size=hardware.ubSize,
         )
         yield not_modelled("ubSize", message)
@@ -129,7 +129,7 @@ def splits(tiler: Tiler) -> Iterator[Finding]:
     core_axis, ub_axis = tiling.blkIndex, tiling.ubIndex
     if core_axis > ub_axis:
         message = Message(
-            "ubIndex ({ub_axis}) is outside blkIndex ({core_axis}), so loads span several cores.",
+            "ubIndex ({ub_axis}) is less than blkIndex ({core_axis}), so one load covers the data of several cores.",
             ub_axis=ub_axis,
             core_axis=core_axis,
         )
@@ -146,7 +146,7 @@ def splits(tiler: Tiler) -> Iterator[Finding]:
             yield illegal(name, message)
     if tiling.splits_share_axis and tiling.blkFactor < tiling.ubFactor <= sizes[ub_axis]:
         message = Message(
-            "ubFactor is {load}, but a core owns only blkFactor = {share} indices.",
+            "ubFactor is {load}, but a core has only blkFactor = {share} indices.",
             load=tiling.ubFactor,
             share=tiling.blkFactor,
         )
@@ -159,7 +159,9 @@ def splits(tiler: Tiler) -> Iterator[Finding]:
 def route(tiler: Tiler, problem: Problem) -> Iterator[Finding]:
     window = tiler.window
     if tiler.family.gathers and (failed := first_failure(gather_admission(window))):
-        message = Message("Key {key} cannot gather here: {condition}.", key=tiler.key, condition=failed.statement)
+        message = Message(
+            "Key {key} is a gather, which cannot be used here: {condition}.", key=tiler.key, condition=failed.statement
+        )
         yield illegal("tilingKey", message)
     row = window.sizes[-1] * window.element_bytes
     if tiler.family == Family.UNALIGNED_GATHER and row > REGISTER_BYTES:
@@ -171,16 +173,18 @@ def route(tiler: Tiler, problem: Problem) -> Iterator[Finding]:
         yield illegal("tilingKey", message)
     if tiler.family == Family.SMALL and not window.is_whole(0):
         message = Message(
-            "Key 400 is for slices that keep every row, not {kept} of {rows}. It always starts at row 0.",
+            "Key 400 always starts at row 0 and needs all rows to be kept, but this slice keeps {kept} of {rows}.",
             kept=window.sizes[0],
             rows=window.extents[0],
         )
         yield illegal("tilingKey", message)
     if tiler.key == 100 and window.rank == 2:
-        yield illegal("tilingKey", Message("Key 100 works on 2 axes, but the host gives them key 150."), "warning")
+        yield illegal(
+            "tilingKey", Message("Key 100 works with 2 axes, but the host chooses key 150 in this case."), "warning"
+        )
     if window.rank != (merged := problem.host_window().rank):
         message = Message(
-            "inputDims is {rank}, so the axes are taken as given; the host merges them into {merged}.",
+            "inputDims is {rank}, so the axes are not merged. The host would merge them into {merged}.",
             rank=window.rank,
             merged=merged,
         )
@@ -196,7 +200,7 @@ def load_size(tiler: Tiler, buffers: Mapping[str, Buffer]) -> Iterator[Finding]:
     room = buffers["ub"].size * width
     if factor * each > room:
         message = Message(
-            "A load of {name} = {factor} takes {factor} × {each} = {total} bytes, and its UB buffer has {room}.",
+            "A load with {name} = {factor} needs {factor} × {each} = {total} bytes, but its UB buffer has {room}.",
             name=name,
             factor=factor,
             each=each,
@@ -206,7 +210,7 @@ def load_size(tiler: Tiler, buffers: Mapping[str, Buffer]) -> Iterator[Finding]:
         if room >= each:
             advice = Message("The largest {name} that fits is {largest}.", name=name, largest=room // each)
         else:
-            advice = Message("Not even one index fits.")
+            advice = Message("Even a value of 1 does not fit.")
         yield illegal(name, sentences(message, advice))
 
 
@@ -218,8 +222,9 @@ def repeated_piece(tiler: Tiler, table: Table) -> Iterator[Finding]:
     rows = np.flatnonzero((table["piece"][1:] > 0) & (np.diff(table["inputGmAddr"]) == 0)) + 1
     if rows.size:
         message = Message(
-            "Key 103 advances through x by ubInLoopSteps, which the host leaves at 0, so a core's first piece is read "
-            "again in {blocks}, first at {place}. Give each core one piece, or set ubInLoopSteps to {factor}.",
+            "Key 103 advances through x by ubInLoopSteps, which the host leaves at 0, so a core reads its first piece "
+            "again. This affects {blocks}, first at {place}. Give each core only one piece, or set ubInLoopSteps to "
+            "{factor}.",
             blocks=TILE.counted(rows.size),
             place=table.place(rows[0]),
             factor=tiling.ubFactor,
@@ -232,8 +237,8 @@ def harmless_wide_pitch(tiler: Tiler, table: Table) -> Iterator[Finding]:
     pitch = tiler.tiling.lastOneInputDim * tiler.window.element_bytes
     if pitch >= 2**32 and "loopSrcStride1" not in table.overflows:
         message = Message(
-            "Key 400 holds the row pitch of x in 32 bits, and {pitch} bytes do not fit. No row is misread here, "
-            "because no core steps over a gap of 4 GiB or more.",
+            "Key 400 stores the row pitch of x in 32 bits, and {pitch} bytes do not fit. All rows are still read "
+            "correctly here, because no core skips a gap of 4 GiB or more.",
             pitch=pitch,
         )
         yield Finding("overflow", message, "warning", field="lastOneInputDim")
@@ -248,7 +253,7 @@ def stale_stores(log: AccessLog, rows: Column) -> Iterator[Finding]:
         return
     table = log.blocks.table
     message = Message(
-        "The store to y takes data from UB that the load did not bring in {blocks}, first at {place}, where "
+        "The store to y reads UB data that the load did not write. This affects {blocks}, first at {place}, where "
         "outputCount = {formula}.",
         blocks=TILE.counted(rows.size),
         place=table.place(rows[0]),

@@ -94,10 +94,14 @@ class Geometry:
         source, target = self.input_strides[axis] * self.element_bytes, self.room(axis) * self.element_bytes
         if source >= 2**32:
             return Message(
-                "axis {axis} steps by {step} bytes in x, and the copy's stride has 32 bits", axis=axis, step=source
+                "the stride of axis {axis} in x is {step} bytes, but the copy's stride field has 32 bits",
+                axis=axis,
+                step=source,
             )
         if copy_axes >= 3 and target >= 2**16:
             return Message(
-                "axis {axis} steps by {step} bytes in UB, and the copy's stride has 16 bits", axis=axis, step=target
+                "the stride of axis {axis} in UB is {step} bytes, but the copy's stride field has 16 bits",
+                axis=axis,
+                step=target,
             )
         return None

@@ -97,15 +97,15 @@ class Tiler:
         if self.key not in ROUTES:
             keys = ", ".join(map(str, sorted(ROUTES)))
             reason = Message(
-                "Slice has no kernel for tilingKey {key} (it has {keys}), so no block is planned.",
+                "Slice has no kernel for tilingKey {key} (its keys are {keys}), so no tile is planned.",
                 key=self.key,
                 keys=keys,
             )
             raise _UnplannableError("tilingKey", reason)
         if (self.family == Family.EMPTY) != (self.host_family == Family.EMPTY):
             reason = Message(
-                "Key 200, and no other, is for an empty output; here y has {size} bytes and the key is {key}, so no "
-                "block is planned.",
+                "Key 200 must be used for an empty output, and only then. Here y has {size} bytes and the key is "
+                "{key}, so no tile is planned.",
                 size=self.window.output_bytes,
                 key=self.key,
             )
@@ -124,7 +124,7 @@ class Tiler:
         for name, value in self._fields.items():
             if max(map(abs, value if isinstance(value, list) else [value])) > INT64_MAX:
                 reason = Message(
-                    "{name} comes to {value}, which does not fit 64 bits, so no block is planned.",
+                    "{name} is {value}, which does not fit 64 bits, so no tile is planned.",
                     name=name,
                     value=value,
                 )
@@ -133,9 +133,7 @@ class Tiler:
     def _small_matrix(self) -> None:
         window, width = self.window, self.window.element_bytes
         if window.rank != 2:
-            reason = Message(
-                "Key 400 needs 2 merged axes and there are {rank}, so no block is planned.", rank=window.rank
-            )
+            reason = Message("Key 400 needs 2 merged axes, not {rank}, so no tile is planned.", rank=window.rank)
             raise _UnplannableError("tilingKey", reason)
         rows = window.sizes[0]
         pitch = self._derive("lastOneInputDim", window.extents[1])
@@ -157,19 +155,17 @@ class Tiler:
         window = self.window
         rank = self._derive("inputDims", window.rank)
         if not 1 <= rank <= MAX_AXES:
-            reason = Message(
-                "inputDims is {rank}, outside 1..{most}, so no block is planned.", rank=rank, most=MAX_AXES
-            )
+            reason = Message("inputDims is {rank}, outside 1..{most}, so no tile is planned.", rank=rank, most=MAX_AXES)
             raise _UnplannableError("inputDims", reason)
         sizes = self._derive("outputShape", _fitted(window.sizes, rank))
         if min(sizes) < 1 or math.prod(sizes) > MAX_ELEMENTS:
             reason = Message(
-                "outputShape {sizes} is not a shape of 1 to 2^56 elements, so no block is planned.", sizes=sizes
+                "outputShape {sizes} is not a shape of 1 to 2^56 elements, so no tile is planned.", sizes=sizes
             )
             raise _UnplannableError("outputShape", reason)
         if ("tilingKey" in self.given or self.family.gathers) and rank < ROUTES[self.key].copy_axes.start:
             reason = Message(
-                "Key {key} needs at least 2 merged axes and there is 1, so no block is planned.", key=self.key
+                "Key {key} needs at least 2 merged axes, but there is only 1, so no tile is planned.", key=self.key
             )
             raise _UnplannableError("tilingKey", reason)
         self._derive("begin", _fitted(window.begins if self.begin_is_const else [], rank))
@@ -187,7 +183,7 @@ class Tiler:
         axis, rank = self._choose(name, host_axis), self.geometry.rank
         if not 0 <= axis < rank:
             reason = Message(
-                "{name} is {axis}, but the merged axes are 0..{last}, so no block is planned.",
+                "{name} is {axis}, but the merged axes are 0..{last}, so no tile is planned.",
                 name=name,
                 axis=axis,
                 last=rank - 1,
@@ -230,7 +226,8 @@ class Tiler:
         spans = ROUTES[self._choose("tilingKey", key_of(self.family, self.copy_axes, rank))].copy_axes
         if self.key == 150 and (rank != 2 or self._fields["blkIndex"]):
             reason = Message(
-                "Key 150 splits axis 0 of 2; here blkIndex is {axis} and the rank is {rank}, so no block is planned.",
+                "Key 150 needs rank 2 and blkIndex 0. Here blkIndex is {axis} and the rank is {rank}, so no tile is "
+                "planned.",
                 axis=self._fields["blkIndex"],
                 rank=rank,
             )
@@ -238,8 +235,8 @@ class Tiler:
         if self.copy_axes not in spans:
             allowed = Message("{fewest} to {most}", fewest=spans[0], most=spans[-1]) if len(spans) > 1 else spans[0]
             reason = Message(
-                "With ubIndex {axis} a copy spans {spanned} of the {rank} axes, but key {key} takes {allowed}, so no "
-                "block is planned.",
+                "With ubIndex {axis}, a copy spans {spanned} of the {rank} axes, but key {key} supports {allowed}, so "
+                "no tile is planned.",
                 axis=self._fields["ubIndex"],
                 spanned=self.copy_axes,
                 rank=rank,
