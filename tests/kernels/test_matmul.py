@@ -155,6 +155,32 @@ def test_a_loop_that_is_known_to_be_sound_passes_a_full_walk(plan):
     assert list(check_log(replace(log, blocks=walked), plan.hardware)) == list(check_log(log, plan.hardware))
 
 
+tile_offsets = st.builds(
+    "({})(mIdx * l1M * {} + nIdx * {} + {})".format,
+    st.sampled_from(["int64_t", "uint64_t", "int32_t", "uint32_t", "int8_t", "uint8_t"]),
+    st.sampled_from(["K", "N", "0"]),
+    st.sampled_from(["l1N", "0"]),
+    st.sampled_from([0, 0, -1, 7, 2**31 - 1, 2**32 - 1]),
+)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(legal_plans(), st.dictionaries(st.sampled_from(["offsetA", "offsetB", "offsetC"]), tile_offsets, min_size=1))
+def test_replaced_tile_offsets_get_the_findings_and_counts_of_a_full_walk(legal, offsets):
+    # A replaced formula of the loop makes the check walk it. This one changes no value.
+    quick, walked = (
+        explorer.plan({**legal.clean_case, "formulas": offsets | more}) for more in ({}, {"mmadK": "kPartActual"})
+    )
+    assert quick.log.blocks.loop.known_sound
+    assert not walked.log.blocks.loop.known_sound
+    loop = replace(quick.log.blocks.loop, known_sound=False, edges_suffice=False)
+    assert list(check_log(replace(quick.log, blocks=replace(quick.log.blocks, loop=loop)), quick.hardware)) == list(
+        check_log(quick.log, quick.hardware)
+    )
+    work, counted = quick.definition.cube_work(), walked.definition.cube_work()
+    assert work == legal.definition.cube_work() == counted._replace(fill=work.fill)
+
+
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize(
     ("shape", "formulas"), [((20, 40, 24), {}), ((3, 65540, 18), {}), ((20, 40, 24), {"kRound": "65536 + 48"})]

@@ -307,7 +307,7 @@ def test_an_empty_output_runs():
 
 
 def test_too_many_blocks_are_refused():
-    with pytest.raises(explorer.CaseError, match="12,000,000 blocks"):
+    with pytest.raises(explorer.CaseError, match="12,000,000 tiles"):
         plan(LARGE, tiling={"ubIndex": 2, "ubFactor": 1})
 
 
@@ -315,7 +315,8 @@ def test_the_route_and_the_merging_are_told_with_the_cases_numbers():
     planned = explorer.plan(presets("slice")["merged-axes"].case)
     assert "Axes 2..4" in planned.definition.merging[1]
     assert "shape [20, 336], begin [0, 112] and size [20, 168]" in planned.definition.merging[-1]
-    assert planned.definition.route[0] == "Not small 2-D: a row of y has 336 bytes (needs under 256)."
+    rejected = "The small 2-D route does not apply: a row of y has 336 bytes (required: less than 256)."
+    assert planned.definition.route[0] == rejected
     assert "key 150" in planned.definition.route[-1]
 
 

@@ -99,8 +99,8 @@ class Matmul(FormulaDefinition[Problem, TilingValues]):
 
     @property
     def has_built_in_loop(self) -> bool:
-        """The store is the only access outside the loop over K, so its offset cannot change that loop."""
-        return set(self.formulas.replaced) <= {"offsetC"}
+        """A tile's offset only shifts its accesses in GM, and the tile's own records cover exactly those."""
+        return set(self.formulas.replaced) <= {"offsetA", "offsetB", "offsetC"}
 
     def build_log(self) -> AccessLog:
         tiles, tiling = self.schedule(), self.tiling
@@ -136,7 +136,7 @@ class Matmul(FormulaDefinition[Problem, TilingValues]):
         )
 
     def cube_work(self) -> CubeWork:
-        if not self.formulas.given:
+        if self.has_built_in_loop:
             depths = slice_depths(self.problem.K, self.tiling.l1K, self.tiling.l0K)
             return product_work(self.table["mActual"], self.table["nActual"], depths, 16, (2, 2))
         if self.loop.total > self.loop.max_walked or not self.log.records_for:
