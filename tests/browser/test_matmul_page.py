@@ -30,6 +30,6 @@ def test_playing_stops_at_the_poisoned_tile_and_the_formula_mends_it(visitor):
 
     visitor.tab("Offsets", "Formulas")
     visitor.paste("mmadK", "kPartActual")
-    visitor.tab("Journey")
+    visitor.tab("Data flow")
     assert "sums" in legend(visitor, "c")
     assert "poison" not in legend(visitor, "c")

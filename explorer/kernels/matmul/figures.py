@@ -15,8 +15,9 @@ _SIDE = 64
 _HEIGHT = 280
 _MAX_NUMBERED_FRACTALS = 32
 _STRIPES = [(0.0, "#cfe3f7"), (1.0, "#5b9bdc")]
-_SUMS = [(0.0, "#d5eedd"), (1.0, "#4fae78")]
-_ZERO_FILL, _POISON = "#f2d98c", "#b99ac4"
+_SUMS = [(0.0, "#c4ecf2"), (1.0, "#3aa9c0")]
+# Values are cool colours. Padding is warm, in two lightnesses, so colour-blind readers can tell all of them apart.
+_ZERO_FILL, _POISON = "#f2d98c", "#cc8866"
 _GM_AXES = {"a": ("M", "K"), "b": ("K", "N"), "c": ("M", "N")}
 _ON_CHIP = {
     "aL1": (Message("a in L1"), "M", "K"),

@@ -108,7 +108,9 @@ def window_figure(plane: Plane, zoom: Window | None = None, selected: int | None
 
     height = 200 if plane.down is None else 470
     figure = canvas.picture(frame, (title(plane.down), title(plane.across)), height, pick="block")
-    figure.update_layout(plot_bgcolor=palette.EMPTY, yaxis_visible=plane.down is not None)
+    figure.layout.plot_bgcolor = palette.EMPTY
+    if plane.down is None:
+        figure.layout.yaxis.visible = False
     canvas.add_legend_entry(figure, canvas.Category(tr("not copied"), palette.EMPTY))
     outline = Rectangles(*np.array([[0, *plane.kept]]).T).clipped(frame)
     canvas.add_outlines(figure, outline, tr("window"), line={"color": palette.READ, "width": 3})
