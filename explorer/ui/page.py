@@ -16,6 +16,9 @@ from explorer.planning.plan import Plan
 from explorer.planning.runner import DefinitionT
 from explorer.ui.chart import Handler
 from explorer.ui.controls import Controls
+from explorer.views.following import Following
+
+FOLLOW = "follow"
 
 
 class Selection(NamedTuple):
@@ -69,6 +72,14 @@ class Page(Controls, Generic[DefinitionT]):
                 "Note: {reason}; the nearest {block} is shown.", reason=fault.reason, block=self.unit.singular
             )
             return self._nearest(core, step)._replace(remark=remark)
+
+    @property
+    def following(self) -> Following | None:
+        """The selected tile's core or wave, if the visitor follows one with `show_following`."""
+        followed = self.state.view.get(FOLLOW)
+        if self.selection and followed == "core":
+            return Following("core", self.selection.core)
+        return Following("wave", self.selection.step) if self.selection and followed == "wave" else None
 
     def _nearest(self, core: int, step: int) -> Selection:
         blocks = self.log.blocks

@@ -3,11 +3,12 @@
 import html
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.basics.arith import Array, Column
+from explorer.basics.arith import Array, Column, Mask
 from explorer.basics.messages import render, tr
 from explorer.basics.quantities import TILE, WorkUnit
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
@@ -16,10 +17,14 @@ from explorer.core.accesses.log import AccessLog
 from explorer.core.findings import program_name
 from explorer.core.formula.table import Table
 from explorer.views import canvas, palette
+from explorer.views.following import Following
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
 
 TOO_SCATTERED = "These accesses are too scattered to draw at once. The table lists them."
 _MAX_LABELS = 700
+_DIGIT_WIDTH, _DIGIT_HEIGHT = 9, 11
+# The least size of a tile that gets a border, and of a tail that is hatched.
+_BORDER_PIXELS, _HATCH_PIXELS = 16, 5
 
 
 @dataclass(frozen=True)
@@ -36,10 +41,14 @@ class BlockCells:
         return cls(shapes, grid, np.append(shapes.row, -1)[grid.owners(shapes)])
 
     def add_borders(self, figure: go.Figure, name: str = "") -> None:
-        """Blocks that are only a few pixels across get none: the lines would hide their colour."""
-        edges = self.grid.row_edges, self.grid.column_edges
-        if self.grid.exact and all(np.median(np.diff(axis)) * 110 > axis[-1] - axis[0] for axis in edges):
-            canvas.add_borders(figure, self.grid, self.rows, name, color="rgba(0,0,0,0.45)", width=1)
+        """Tiles that are only a few pixels across get none: the lines would hide their colour."""
+        if self.grid.exact and canvas.region_pixels(figure, self.grid, self.rows) >= _BORDER_PIXELS:
+            canvas.add_borders(figure, self.grid, self.rows, name, color="rgba(0,0,0,0.3)", width=1)
+
+    def lit(self, followed: Mask) -> Column:
+        """Per cell, a followed table row that meets it anywhere, or -1. So binning loses no followed tile."""
+        shapes = self.shapes.take(followed[self.shapes.row])
+        return np.append(shapes.row, -1)[self.grid.owners(shapes, anywhere=True)]
 
 
 def written_boxes(log: AccessLog, buffer: Buffer) -> Boxes:
@@ -63,6 +72,7 @@ def block_map(
     selected: int | None = None,
     groups: Mapping[str, str] | None = None,
     height: int = 470,
+    following: Following | None = None,
 ) -> go.Figure:
     """`selected` is a table row. `groups` maps a legend name to a formula; its changes get a heavy border."""
     if not log.blocks.table.rows or not (log.outputs or log.records):
@@ -73,16 +83,33 @@ def block_map(
     if cells is None:
         return canvas.notice(TOO_SCATTERED)
     figure = canvas.buffer_picture(target, window, height, pick="block")
-    paint_blocks(figure, log, cells, colour, selected, groups or {})
+    paint_blocks(figure, log, cells, colour, selected, groups or {}, following)
     if (cells.rows < 0).any():
         canvas.add_legend_entry(figure, canvas.Category("no block", "rgba(0,0,0,0)"))
     return figure
 
 
 def paint_blocks(
-    figure: go.Figure, log: AccessLog, cells: BlockCells, colour: str, selected: int | None, groups: Mapping[str, str]
+    figure: go.Figure,
+    log: AccessLog,
+    cells: BlockCells,
+    colour: str,
+    selected: int | None,
+    groups: Mapping[str, str],
+    following: Following | None = None,
 ) -> None:
-    paint_table(figure, log.blocks.table, cells, colour, log.blocks.tail, groups, log.blocks.unit)
+    blocks = log.blocks
+    paint_table(
+        figure,
+        blocks.table,
+        cells,
+        colour,
+        blocks.tail,
+        groups,
+        blocks.unit,
+        following,
+        following and following.rows(blocks),
+    )
     if selected is not None:
         canvas.add_highlight(figure, cells.shapes.take(cells.shapes.row == selected))
 
@@ -95,44 +122,92 @@ def paint_table(
     tail: str,
     groups: Mapping[str, str] | None = None,
     unit: WorkUnit = TILE,
+    following: Following | None = None,
+    followed: Mask | None = None,
 ) -> None:
-    """`cells` refers to the rows of `table`. Rows where the formula `tail` is not 0 are hatched."""
-    grid, shapes, rows = cells.grid, cells.shapes, cells.rows
-    values = table.exact(colour)
-    hover, programs = canvas.block_hover(), [ids[rows] for ids in table.program_ids]
-    if programs:
-        hover += "<br>" + program_name(f"%{{customdata[{2 + axis}]:d}}" for axis in range(len(programs))).render()
-    if colour == "core":
-        count = min(int(values.max()) + 1, len(palette.CORE_COLOURS))
-        title = "core" if count > values.max() else tr("core, modulo {count}", count=count)
-        style = canvas.flat_colours(palette.CORE_COLOURS[:count])
-        style["colorbar"] = canvas.colour_bar(title, dtick=1 + count // max((figure.layout.height - 170) // 12, 3))
-        shown = values[rows] % count
-    else:
-        shown = values[rows].astype(float)
-        style = {"colorscale": palette.SEQUENTIAL, "colorbar": canvas.colour_bar(colour, tickformat="d")}
-        if colour != "step":
-            rounded = np.abs(shown).max() > 2**53
-            name = html.escape(colour)
-            inexact = tr("{name} ≈ {value}; click for the exact value", name=name, value="%{z:.6e}")
-            hover += "<br>" + (inexact if rounded else f"{name} = %{{z:d}}")
-    details = [table["core"][rows], table["step"][rows], *programs]
-    canvas.add_cells(figure, grid, np.where(rows < 0, np.nan, shown), details, hovertemplate=hover, **style)
+    """`cells` refers to the rows of `table`. Rows where the formula `tail` is not 0 are hatched.
 
-    tails = shapes.take(table.evaluate(tail)[shapes.row] != 0)
-    hatch = {"shape": "/", "size": 7, "solidity": 0.18, "fgcolor": "rgba(0,0,0,0.55)", "bgcolor": "rgba(0,0,0,0)"}
-    pattern = {"fill": "toself", "fillpattern": hatch, "fillcolor": "rgba(160,160,160,0.01)", "line": {"width": 0}}
-    canvas.add_outlines(figure, _merged(tails, grid), "tail", **pattern)
+    With `following`, all but the `followed` rows are dimmed. By default the table's cores and steps say which those are.
+    """
+    grid, shapes, rows, lit = cells.grid, cells.shapes, cells.rows, cells.rows
+    if following:
+        followed = following.holds(table["core"], table["step"]) if followed is None else followed
+        lit = cells.lit(followed)
+        shapes, rows = shapes.take(followed[shapes.row]), np.where(lit < 0, rows, lit)
+    values = table.exact(colour)
+    shown, style = _core_colours(figure, values, rows) if colour == "core" else _value_colours(values, rows, colour)
+    hover, details = _hover(table, rows, colour, shown)
+    if following:
+        dimmed = style | {"opacity": palette.DIMMED, "showscale": False}
+        canvas.add_cells(figure, grid, shown, details, hovertemplate=hover, **dimmed)
+        canvas.add_cells(figure, grid, np.where(lit < 0, np.nan, shown), **style)
+        canvas.add_legend_entry(figure, canvas.Category(following.legend(), palette.EMPTY))
+        if canvas.region_pixels(figure, grid, np.where(lit < 0, -1, 0)) >= _HATCH_PIXELS:
+            canvas.add_borders(figure, grid, lit < 0, color=palette.UNKNOWN, width=1)
+    else:
+        canvas.add_cells(figure, grid, shown, details, hovertemplate=hover, **style)
+
+    _hatch(figure, grid, shapes.take(table.evaluate(tail)[shapes.row] != 0))
     cells.add_borders(figure)
     for name, formula in groups.items() if groups and grid.exact else ():
-        regions = np.where(rows < 0, -1, table.evaluate(formula)[rows])
-        canvas.add_borders(figure, grid, regions, color="#ffffff", width=5)
-        canvas.add_borders(figure, grid, regions, render(name), color=palette.INK, width=2.5)
-    _label_blocks(figure, cells, values, colour)
+        _add_group_borders(figure, cells, table.evaluate(formula), render(name))
+    labelled = _with_room(figure, grid.window, shapes, values)
+    if not len(labelled.row):
+        labelled = _with_room(figure, grid.window, _areas(grid, lit, values), values)
+    _label(figure, labelled, values, None if colour == "core" else (style["zmin"], style["zmax"]))
     if not grid.exact:
         figure.update_layout(
             title_text=tr("Sampled: drag a box to see every {block}", block=unit.singular), margin_t=34
         )
+
+
+def _core_colours(figure: go.Figure, cores: Array, rows: Column) -> tuple[Array, dict[str, Any]]:
+    count = min(int(cores.max()) + 1, len(palette.CORE_COLOURS))
+    title = "core" if count > cores.max() else f"core % {count}"
+    style = canvas.flat_colours(palette.CORE_COLOURS[:count])
+    style["colorbar"] = canvas.colour_bar(title, dtick=1 + count // max((figure.layout.height - 170) // 12, 3))
+    return np.where(rows < 0, np.nan, cores[rows] % count), style
+
+
+def _value_colours(values: Array, rows: Column, name: str) -> tuple[Array, dict[str, Any]]:
+    shown = np.where(rows < 0, np.nan, values[rows].astype(float))
+    low, high = (np.nanmin(shown), np.nanmax(shown)) if (rows >= 0).any() else (0, 0)
+    margin = 0.5 * (low == high)
+    style = {"colorscale": palette.SEQUENTIAL, "zmin": low - margin, "zmax": high + margin}
+    return shown, style | {"colorbar": canvas.colour_bar(name, tickformat="d")}
+
+
+def _hover(table: Table, rows: Column, colour: str, shown: Array) -> tuple[str, list[Array]]:
+    """The hover template of the cells, and the customdata that it refers to."""
+    lines, programs = [canvas.block_hover()], [ids[rows] for ids in table.program_ids]
+    if programs:
+        lines.append(program_name(f"%{{customdata[{2 + axis}]:d}}" for axis in range(len(programs))).render())
+    if colour not in ("core", "step"):
+        name = html.escape(colour)
+        inexact = tr("{name} ≈ {value}; click for the exact value", name=name, value="%{z:.6e}")
+        lines.append(inexact if (np.abs(shown) > 2**53).any() else f"{name} = %{{z:d}}")
+    return "<br>".join(lines), [table["core"][rows], table["step"][rows], *programs]
+
+
+def _hatch(figure: go.Figure, grid: Grid, tails: Rectangles) -> None:
+    """Hatching that is finer than a few pixels would only darken the colours."""
+    down, across = canvas.element_pixels(figure, grid.window)
+    tall, wide = (tails.bottom - tails.top) * down, (tails.right - tails.left) * across
+    tails = tails.take(np.minimum(tall, wide) >= _HATCH_PIXELS)
+    hatch = {"shape": "/", "size": 7, "solidity": 0.18, "fgcolor": "rgba(0,0,0,0.55)", "bgcolor": "rgba(0,0,0,0)"}
+    pattern = {"fill": "toself", "fillpattern": hatch, "fillcolor": "rgba(160,160,160,0.01)", "line": {"width": 0}}
+    canvas.add_outlines(figure, _merged(tails, grid), "tail", **pattern)
+
+
+def _add_group_borders(figure: go.Figure, cells: BlockCells, groups: Column, name: str) -> None:
+    """Heavy lines between large groups, thin lines between small ones, and none between tiny ones."""
+    regions = np.where(cells.rows < 0, -1, groups[cells.rows])
+    pixels = canvas.region_pixels(figure, cells.grid, regions)
+    if pixels >= 4 * _BORDER_PIXELS:
+        canvas.add_borders(figure, cells.grid, regions, color="rgba(255,255,255,0.7)", width=4)
+        canvas.add_borders(figure, cells.grid, regions, name, color=palette.INK, width=2)
+    elif pixels >= _BORDER_PIXELS:
+        canvas.add_borders(figure, cells.grid, regions, name, color=palette.INK, width=1.2)
 
 
 def _merged(shapes: Rectangles, grid: Grid) -> Rectangles:
@@ -145,19 +220,36 @@ def _merged(shapes: Rectangles, grid: Grid) -> Rectangles:
     return Rectangles(line, rows[line], rows[line + 1], columns[start], columns[end])
 
 
-def _label_blocks(figure: go.Figure, cells: BlockCells, values: Array, colour: str) -> None:
-    """Numbers in the blocks that have room for them, so that colour is not the only cue."""
-    window, shapes = cells.grid.window, cells.shapes
-    digits = len(str(values.max()))
-    tall = (shapes.bottom - shapes.top) / window.height >= 1 / 34
-    roomy = shapes.take(tall & ((shapes.right - shapes.left) / window.width >= (digits + 0.6) / 62))
-    if not 0 < len(roomy.row) <= _MAX_LABELS:
+def _areas(grid: Grid, rows: Column, values: Array) -> Rectangles:
+    """The picture cut only where a value changes, so that small tiles of one value can share a label."""
+    shown, empty = values[rows], rows < 0
+
+    def cuts(axis: int) -> Column:
+        changes = (np.diff(shown, axis=axis) != 0) | np.diff(empty, axis=axis)
+        return np.flatnonzero(np.r_[True, changes.any(axis=1 - axis), True])
+
+    down, across = cuts(0), cuts(1)
+    corners, ys, xs = rows[np.ix_(down[:-1], across[:-1])], grid.row_edges[down], grid.column_edges[across]
+    y, x = np.nonzero(corners >= 0)
+    return Rectangles(corners[y, x], ys[y], ys[y + 1], xs[x], xs[x + 1])
+
+
+def _with_room(figure: go.Figure, window: Window, shapes: Rectangles, values: Array) -> Rectangles:
+    down, across = canvas.element_pixels(figure, window)
+    width = _DIGIT_WIDTH * (len(str(values.max())) + 0.6)
+    return shapes.take(
+        ((shapes.bottom - shapes.top) * down >= _DIGIT_HEIGHT) & ((shapes.right - shapes.left) * across >= width)
+    )
+
+
+def _label(figure: go.Figure, shapes: Rectangles, values: Array, scale: tuple[float, float] | None) -> None:
+    """Numbers on the colours, so that colour is not the only cue. Cores have no `scale`."""
+    if not 0 < len(shapes.row) <= _MAX_LABELS:
         return
-    numbers = values[roomy.row]
-    if colour == "core":
+    numbers = values[shapes.row]
+    if scale is None:
         inks = [palette.ink_on(palette.core_colour(core)) for core in numbers]
     else:
-        visible = values[shapes.row].astype(float)
-        inks = np.where(numbers >= (visible.min() + visible.max()) / 2, palette.INK, "#ffffff").tolist()
-    x, y = (roomy.left + roomy.right - 1) / 2, (roomy.top + roomy.bottom - 1) / 2
+        inks = np.where(numbers >= sum(scale) / 2, palette.INK, "#ffffff").tolist()
+    x, y = (shapes.left + shapes.right - 1) / 2, (shapes.top + shapes.bottom - 1) / 2
     canvas.add_labels(figure, x, y, [str(number) for number in numbers], inks)

@@ -20,6 +20,9 @@ from explorer.views import palette
 from explorer.views.grid import Grid, Rectangles, Window
 
 MAX_LINES = 1200
+# The server does not know a picture's width. This is about the least that it has on a desktop screen.
+_PLOT_WIDTH = 560
+_AXIS_AND_LEGEND_HEIGHT = 100
 
 
 class Category(NamedTuple):
@@ -155,8 +158,26 @@ def add_highlight(figure: go.Figure, shapes: Rectangles, name: str = "selected b
     if len(shapes.row) > 64:
         ends = (np.min, np.min, np.max, np.min, np.max)
         shapes = Rectangles(*(end(column, keepdims=True) for end, column in zip(ends, shapes, strict=True)))
-    add_outlines(figure, shapes, line={"color": "#ffffff", "width": 6})
-    add_outlines(figure, shapes, name, line={"color": "#ff0066", "width": 3})
+    add_outlines(figure, shapes, line={"color": "#ffffff", "width": 4.5})
+    add_outlines(figure, shapes, name, line={"color": "#ff0066", "width": 2.5})
+
+
+def element_pixels(figure: go.Figure, window: Window) -> tuple[float, float]:
+    """About how many pixels tall and wide one element is."""
+    return max(figure.layout.height - _AXIS_AND_LEGEND_HEIGHT, 40) / window.height, _PLOT_WIDTH / window.width
+
+
+def region_pixels(figure: go.Figure, grid: Grid, regions: Array) -> float:
+    """The mean distance in pixels between the borders of regions, in the direction in which they are closest.
+
+    Cells of region -1 are empty, and do not count.
+    """
+    down, across = element_pixels(figure, grid.window)
+    heights, widths, filled = np.diff(grid.row_edges) * down, np.diff(grid.column_edges) * across, regions >= 0
+    area = (heights[:, None] * widths)[filled].sum()
+    tops = ((np.diff(regions, axis=0, prepend=-1) != 0) & filled) @ widths
+    lefts = heights @ ((np.diff(regions, axis=1, prepend=-1) != 0) & filled)
+    return float(area / max(tops.sum(), lefts.sum(), 1e-9))
 
 
 def add_borders(figure: go.Figure, grid: Grid, regions: Array, name: str = "", **line: Any) -> None:

@@ -15,7 +15,7 @@ _CATEGORIES = (
     canvas.Category("not touched", palette.EMPTY),
     canvas.Category("read", palette.READ),
     canvas.Category("written", palette.WRITE),
-    canvas.Category("written and read", "#119900"),
+    canvas.Category("written and read", palette.READ_AND_WRITE),
 )
 
 

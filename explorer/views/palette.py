@@ -1,24 +1,27 @@
-"""Colours that read on a light and on a dark page."""
+"""Colours that read on a light and on a dark page, and with each kind of colour blindness."""
 
 from collections.abc import Sequence
 
-# Farthest-point picks in OKLab, so any number of cores gets distinct colours and a core always keeps its own.
-_CORE_CODES = (
-    "37c ec0 b10 f9f 190 0df f75 b4a 2d7 974 0aa 99e 076 eba aa4 758 b89 f6a 64c bcf 96e ada d46 0af c50 a36 e90 c7d "
-    "570 854 87a 0b7 7bc 696 ac0 e9b 0ec 489 c85 a67 79b 58f caf 5ca cb7 469 7a0 85b 880 c69 66e 939 8bf 09c fb6 8a8 "
-    "762 f98 8dd d65 9c7 a6b 385 ebd"
-)
-CORE_COLOURS = ["#" + "".join(digit * 2 for digit in code) for code in _CORE_CODES.split()]
+# Three muted ramps: blue, teal and sand. Red and purple are kept for faults. More colours could not be told apart, so
+# they repeat. Their number is a prime, so that a row of 2, 4, 6 or 8 tiles does not put equal colours side by side.
+CORE_COLOURS = [
+    *("#595c89", "#8282c0", "#99b4e5"),
+    *("#8cd9ea", "#4eada8", "#38887c"),
+    *("#795b2b", "#8b7b36", "#af945e", "#c4b46f", "#e0cfa7"),
+]
+# The opacity of what a picture does not follow.
+DIMMED = 0.12
 
 EMPTY = "rgba(128,128,128,0.13)"
 RULE = "rgba(128,128,128,0.55)"
-FINE = "#8fb8a8"
+FINE = "#8fc4c0"
 READ = "#3377cc"
 WRITE = "#ee9900"
-MISSING = "#dd2233"
-REPEATED = "#7733cc"
-UNKNOWN = "#999999"
-PADDING = "#c8bfa8"
+READ_AND_WRITE = "#7a4f2a"
+MISSING = "#d42a33"
+REPEATED = "#6a35c8"
+UNKNOWN = "#8c8c8c"
+PADDING = "#ead9a4"
 INK = "#111111"
 SEQUENTIAL = "Viridis"
 

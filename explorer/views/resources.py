@@ -11,21 +11,27 @@ from explorer.core.accesses.blocks import Blocks
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.usage import Usage
 from explorer.views import canvas, palette
+from explorer.views.following import Following
 
 _BUFFER_COLOURS = ("#4c78a8", "#72b7b2", "#9ecae9", "#b279a2", "#d8b5a5", "#88a764")
 
 
-def core_load(blocks: Blocks, usage: Usage, work_unit: Message, height: int = 250) -> go.Figure:
+def core_load(
+    blocks: Blocks, usage: Usage, work_unit: Message, height: int = 250, following: Following | None = None
+) -> go.Figure:
     work, table, unit = usage.work, blocks.table, work_unit.render()
     cores = np.arange(len(work))
     axis = tr("cube core") if blocks.core_kind == "cubeCores" else tr("vector core")
     figure = canvas.blank(axis, unit, height, "Load per core", pick="block")
     first_rows = np.minimum(np.searchsorted(table["core"], cores), max(table.rows - 1, 0))
     first_steps = table["step"][first_rows] if table.rows else np.zeros_like(cores)
+    opacity = (
+        np.where(cores == following.number, 1, 2 * palette.DIMMED) if following and following.kind == "core" else 1
+    )
     figure.add_bar(
         x=cores,
         y=work,
-        marker_color=[palette.core_colour(core) for core in cores.tolist()],
+        marker={"color": [palette.core_colour(core) for core in cores.tolist()], "opacity": opacity},
         customdata=np.column_stack([cores, first_steps]),
         hovertemplate=tr("core {core}: {load} {unit}", core="%{x}", load="%{y:,d}", unit=unit) + "<extra></extra>",
         showlegend=False,

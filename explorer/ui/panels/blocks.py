@@ -6,7 +6,7 @@ import streamlit as st
 
 from explorer.basics.messages import Message, Series, sentences, tr
 from explorer.ui.page import Page
-from explorer.ui.panels.selection import show_block
+from explorer.ui.panels.selection import show_block, show_following
 from explorer.ui.panels.table import show_table
 from explorer.views.assignment import block_map
 from explorer.views.resources import buffer_fill, core_load
@@ -22,22 +22,24 @@ def column_help(page: Page[Any], column: str, hint: Message) -> str:
 
 def _show_block_map(page: Page[Any], name: str, colour: str) -> None:
     selected = page.selection.row if page.selection else None
-    figure = block_map(page.log, colour, zoom=page.zoom("output"), selected=selected, groups=page.groups)
+    figure = block_map(
+        page.log, colour, zoom=page.zoom("output"), selected=selected, groups=page.groups, following=page.following
+    )
     page.chart(name, figure, zoom="output")
 
 
 def show_cores(page: Page[Any]) -> None:
     picture, numbers = st.columns([5, 3])
     with picture:
-        menu, hint = st.columns([2, 3], vertical_alignment="bottom")
-        with menu:
+        with st.container(horizontal=True, gap="medium"):
             help = "Colour and number each block by the core that computes it, or by its place in that core's order."
             colours = COLOURS | ({"program": Message("program")} if page.log.blocks.table.program_ids else {})
             colour = page.choice(tr("Colour by"), "colour", colours, help, buttons=True)
-        hint.caption(
-            sentences(Message("Each block is drawn on the part of the output that it writes."), CLICK_HINT).render()
-        )
+            show_following(page)
         _show_block_map(page, "cores", colour)
+        st.caption(
+            sentences(Message("Each tile is drawn on the part of the output that it writes."), CLICK_HINT).render()
+        )
     with numbers:
         show_block(page)
     show_resources(page)
@@ -46,7 +48,9 @@ def show_cores(page: Page[Any]) -> None:
 def show_resources(page: Page[Any]) -> None:
     left, right = st.columns(2)
     with left:
-        page.chart("load", core_load(page.log.blocks, page.plan.usage, page.plan.kernel.work_unit))
+        page.chart(
+            "load", core_load(page.log.blocks, page.plan.usage, page.plan.kernel.work_unit, following=page.following)
+        )
     with right:
         page.chart("fill", buffer_fill(page.log.buffers, page.plan.usage))
 
@@ -68,11 +72,11 @@ def offset_column(page: Page[Any], default: str = "") -> str:
 def show_offsets(page: Page[Any], default: str = "") -> None:
     picture, numbers = st.columns([5, 3])
     with picture:
-        menu, meaning = st.columns([2, 3], vertical_alignment="bottom")
-        with menu:
+        with st.container(horizontal=True, gap="medium"):
             column = offset_column(page, default)
-        meaning.caption(column_help(page, column, CLICK_HINT))
+            show_following(page)
         _show_block_map(page, "offsets", column)
+        st.caption(column_help(page, column, CLICK_HINT))
     with numbers:
         show_block(page, first=column)
     show_table(page)

@@ -5,12 +5,25 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.basics.messages import tr
+from explorer.basics.messages import Message, tr
 from explorer.core.accesses.records import Records
 from explorer.core.findings import program_name
 from explorer.core.formula.table import Table
-from explorer.ui.page import Page, Selection
+from explorer.ui.page import FOLLOW, Page, Selection
 from explorer.ui.widgets import bound, show_text
+from explorer.views.following import Following
+
+_FOLLOWED = {"all": Message("all"), "core": Message("this core"), "wave": Message("this wave")}
+
+
+def show_following(page: Page[Any]) -> Following | None:
+    """The control that dims all but the selected tile's core or wave. Give its result to the pictures."""
+    help = tr(
+        "Follow the core or the wave of the selected tile, and dim the rest. A wave is the tiles that all cores "
+        "compute in the same step. Click another tile to follow its core or wave."
+    )
+    page.choice(tr("Show"), FOLLOW, _FOLLOWED, help, buttons=True)
+    return page.following
 
 
 def show_picker(page: Page[Any], selection: Selection) -> None:
