@@ -4,7 +4,10 @@ from explorer.ui.tools.shrink import show_shrinking
 
 show_tool_page(
     Message("Smallest failing shape"),
-    Message("A bug is easiest to see in the smallest shape that has it, beside a shape that hides it."),
+    Message(
+        "Find the smallest shape that has the same error as this case, and a similar shape that passes. A bug is "
+        "easier to understand when you compare the two."
+    ),
     show_shrinking,
     kernels=SHAPED_KERNELS,
 )

@@ -34,6 +34,18 @@ def test_standard_output_survives_a_legacy_code_page():
     assert r"nOffset * 32 // \u6743\u91cd\u504f\u79fb" in done.stdout
 
 
+def test_chinese_is_printed_on_a_gbk_console():
+    done = call("check", GBK_CASE, "--lang", "zh", encoding="gbk")
+    assert "负载均衡度" in done.stdout and not done.stderr
+
+
+@pytest.mark.parametrize(("arguments", "status"), [(["check", GBK_CASE], 1), (["--help"], 0), (["check"], 2)])
+def test_chinese_survives_a_console_that_cannot_show_it(arguments, status):
+    done = call(*arguments, "--lang", "zh", encoding="cp1252")
+    assert done.returncode == status and "PYTHONIOENCODING=utf-8" in done.stderr
+    assert "\\u" in done.stdout + done.stderr
+
+
 def test_a_sweep_runs_with_its_progress_bar():
     assert len(call("sweep", GBK_CASE, "M=100,300").stdout.splitlines()) == 3
 

@@ -52,10 +52,12 @@ class Probed(list[Shrunk]):
             Message("Shapes checked: {count:,}, within {spans}.", count=judged, spans=", ".join(self._spans)),
         ]
         if self.refused:
-            lines.append(Message("Shapes that were refused, which is no failure: {count:,}.", count=self.refused))
+            lines.append(
+                Message("Shapes that were refused: {count:,}. These do not count as failures.", count=self.refused)
+            )
         if self._overrides:
             note = Message(
-                "These values do not follow the shape, so they can be the cause of an error: {entries}.",
+                "These values stay fixed when the shape changes, so they can be the cause of an error: {entries}.",
                 entries=listed(self._overrides),
             )
             lines.append(note)
@@ -166,7 +168,7 @@ def probe(
     _explore(search, (point for point in _candidates(search, awkward, bool(ranges)) if search.size(point)[0] <= most))
     if all(errors is None for errors in search.errors.values()):
         reason = Message(
-            "all {count:,} shapes that were tried are refused, so none was checked", count=len(search.errors)
+            "all {count:,} shapes that were tried were refused, so none was checked", count=len(search.errors)
         )
         raise CaseError("ranges", reason)
     varied = {variable.path for variable in axes}

@@ -72,7 +72,7 @@ class Shrunk:
             if self.smallest
             else Message("The smallest failing shape found: {shape}.", shape=shape(self.failing_values)),
             self.finding.headline,
-            Message("A passing neighbour: {shape}.", shape=shape(self.passing_values))
+            Message("A similar shape that passes: {shape}.", shape=shape(self.passing_values))
             if self.passing
             else Message("No passing shape was found."),
         ]
@@ -97,7 +97,7 @@ class Search:
         skip_refused: bool,
     ) -> None:
         if not isinstance(trials, int) or not 10 <= trials <= MAX_TRIALS:
-            raise CaseError("trials", Message("must lie between 10 and {limit:,}", limit=MAX_TRIALS))
+            raise CaseError("trials", Message("must be between 10 and {limit:,}", limit=MAX_TRIALS))
         self.case, self.variables, self.axes = case, list(axes), list(axes.values())
         self.budget, self.progress, self.skip_refused = trials, progress, skip_refused
         self.errors: dict[Point, list[Finding] | None] = {}
@@ -308,7 +308,7 @@ def shrink(
     planned = plan(case)
     kind = next((finding.kind for finding in planned.check() if finding.severity == "error"), None)
     if kind is None:
-        raise CaseError("case", Message("has no error finding, so there is nothing to shrink"))
+        raise CaseError("case", Message("has no error, so there is nothing to shrink"))
     axes = axes_of(planned, default_ranges(planned) if ranges is None else ranges)
     search = Search(planned.clean_case, axes, trials, progress, skip_refused=not _is_refused(planned))
     return search.narrow(lambda finding: finding.kind == kind, trials)
@@ -323,10 +323,13 @@ def axes_of(planned: Plan[Any], ranges: Mapping[str, object]) -> dict[Variable, 
         variable = variable_named(planned, name, "ranges")
         if not variable.is_free:
             reason = Message(
-                "is worked out by a formula, and a number in its place could hide the bug; vary its inputs"
+                "is computed by a formula. Replacing it with a number could hide the bug, so vary the formula's "
+                "inputs instead"
             )
             raise CaseError(f"ranges.{name}", reason)
         if variable in axes:
-            raise CaseError(f"ranges.{name}", Message("is the same as {name}; give one range", name=variable.name))
+            raise CaseError(
+                f"ranges.{name}", Message("is the same field as {name}; give only one range for it", name=variable.name)
+            )
         axes[variable] = _ascending(given, f"ranges.{name}")
     return axes

@@ -143,9 +143,9 @@ def parse_values(given: object, field: str) -> range | list[int]:
         reason = Message("{reason}; give values as 16, 32, 64 or a range as 16..256 or 16..256:16", reason=fault.reason)
         raise CaseError(field, reason) from None
     if not values:
-        raise CaseError(field, Message("{value} holds no value", value=quoted(given)))
+        raise CaseError(field, Message("{value} contains no value", value=quoted(given)))
     if max(abs(values[0]), abs(values[-1])) >= 2**62:
-        raise CaseError(field, Message("values must lie below 2^62"))
+        raise CaseError(field, Message("values must be less than 2^62"))
     return values
 
 
@@ -154,7 +154,9 @@ def _stepped(low: int, high: int, step: str) -> range | list[int]:
         factor = parse_int(step[1:])
         if factor < 2 or low < 1:
             raise InvalidValueError(
-                Message("a range that multiplies needs a start of at least 1 and a factor of at least 2")
+                Message(
+                    "a range with a factor, such as 16..256:x2, needs a start of at least 1 and a factor of at least 2"
+                )
             )
         return [value for power in range(64) if (value := low * factor**power) <= high]
     if parse_int(step) < 1:

@@ -6,14 +6,12 @@ import json
 import pkgutil
 import sys
 
-import typer
-
 from explorer.basics.errors import CaseError
 from explorer.basics.languages import speaking
 from explorer.basics.messages import tr
 from explorer.cli.common import app, command
 from explorer.cli.language import chosen_language, warn_if_unprintable
-from explorer.cli.usage_errors import usage_error
+from explorer.cli.usage_errors import UsageError, usage_error
 from explorer.planning.registry import kernel_part, kernels_with
 
 # Each module adds its commands to `app`.
@@ -42,9 +40,9 @@ def _run() -> int:
         return app(standalone_mode=False) or 0
     except CaseError as refusal:
         return _refuse(refusal)
-    except typer.TyperException as error:
+    except UsageError as error:
         print(usage_error(error), file=sys.stderr)
-        return error.exit_code
+        return 2
 
 
 def _refuse(refusal: CaseError) -> int:

@@ -17,7 +17,7 @@ from explorer.planning.registry import plan
 
 
 @command
-@described(Message("Plan a case and list its findings. No tensor is allocated."))
+@described(Message("Check a case and list its errors and warnings. No tensor is allocated."))
 def check(case: CaseFile, settings: Settings = None, as_json: AsJson = False) -> None:
     planned = plan(case_with(case, settings))
     findings, usage, blocks = planned.traced_findings(), planned.usage, planned.log.blocks
@@ -39,7 +39,7 @@ def check(case: CaseFile, settings: Settings = None, as_json: AsJson = False) ->
 
 
 @command
-@described(Message("Print one CSV row per block. Findings go to standard error."))
+@described(Message("Print one CSV row for each tile. Findings are printed to standard error."))
 def blocks(case: CaseFile) -> None:
     planned = plan(case)
     for number, table in enumerate(planned.log.blocks.tables()):
@@ -56,15 +56,21 @@ def run(
     inputs: Annotated[
         list[str] | None,
         typer.Option(
-            "--input", "-i", metavar="NAME=FILE", help=Message("An input, as .npy or raw .bin. The others are seeded.")
+            "--input",
+            "-i",
+            metavar="NAME=FILE",
+            help=Message(
+                "An input tensor, as a .npy or raw .bin file. Inputs that are not given are filled with random data."
+            ),
         ),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="DIR", help=Message("Write NAME.npy here."))
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help=Message("Write each output to this folder, as NAME.npy.")),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help=Message("Selects the random inputs."))] = 0,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help=Message("The seed of the random inputs."))] = 0,
     memory_limit: Annotated[
-        int, typer.Option(min=1, metavar="MIB", help=Message("Refuse a larger run."))
+        int, typer.Option(min=1, metavar="MIB", help=Message("Refuse a run that needs more memory than this."))
     ] = DEFAULT_RUN_BYTES >> 20,
     as_json: AsJson = False,
 ) -> None:

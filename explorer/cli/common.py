@@ -25,7 +25,7 @@ Settings = Annotated[
         "--set",
         "-s",
         metavar="NAME=VALUE",
-        help=Message("A problem, tiling or hardware field, in place of the case's."),
+        help=Message("Set a problem, tiling or hardware field. It replaces the value in the case."),
     ),
 ]
 

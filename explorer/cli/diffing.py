@@ -1,4 +1,4 @@
-"""The command that holds kernel prints against a case."""
+"""The command that compares kernel prints with a case."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -19,13 +19,25 @@ _LISTED = 20
 
 
 @command
-@described(Message("Compare printed offsets with the case's, and fit a likely cause."))
+@described(
+    Message(
+        "Compare the offsets that your kernel printed with those of a case, and find a likely cause of each difference."
+    )
+)
 def diff(
     case: CaseFile,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=Message("Kernel prints, or a CSV with a core column."))],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help=Message("The text that your kernel printed, or a CSV file with a column named core.")
+        ),
+    ],
     rename: Annotated[
         list[str] | None,
-        typer.Option(metavar="YOURS=OURS", help=Message("Compare a column under another name. YOURS=- leaves it out.")),
+        typer.Option(
+            metavar="YOURS=OURS",
+            help=Message("Compare your column YOURS with the case's column OURS. Write YOURS=- to ignore a column."),
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

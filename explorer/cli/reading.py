@@ -32,30 +32,42 @@ MAX_IN_FULL = 20
 
 
 @command
-@described(Message("Find the launches in a file, compare their tiling with the host tiler's, and write one as a case."))
+@described(
+    Message(
+        "Find the kernel launches in a file and compare their tiling with the host tiler's. One launch can be saved "
+        "as a case."
+    )
+)
 def read(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=Message("A log, unit test, tiling .bin or CSV."))],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help=Message("A log, a unit test, a tiling .bin file or a CSV file."))
+    ],
     record: Annotated[
-        int | None, typer.Option("--record", "-r", metavar="N", help=Message("Pick a record, from 1."))
+        int | None,
+        typer.Option("--record", "-r", metavar="N", help=Message("Select one record by its number. The first is 1.")),
     ] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", "-s", metavar="NAME=VALUE", help=Message("A value that the file lacks.")),
+        typer.Option("--set", "-s", metavar="NAME=VALUE", help=Message("Give a value that is missing from the file.")),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="CASE", help=Message("Write the case here."))
+        Path | None, typer.Option("--output", "-o", metavar="CASE", help=Message("Write the case to this file."))
     ] = None,
     against: Annotated[
         Path | None,
         typer.Option(
-            metavar="CASE", help=Message("Compare the faults with this case. A source case also decodes the tiling.")
+            metavar="CASE",
+            help=Message(
+                "Compare the faults in the file with this case. For a source case, also decode the tiling data with "
+                "its struct."
+            ),
         ),
     ] = None,
     kernel: Annotated[
-        str | None, typer.Option(metavar="NAME", help=Message("The kernel of data that names none."))
+        str | None, typer.Option(metavar="NAME", help=Message("The kernel, if the file does not name it."))
     ] = None,
     tiling_key: Annotated[
-        int | None, typer.Option(metavar="KEY", help=Message("The key of data that names none."))
+        int | None, typer.Option(metavar="KEY", help=Message("The tiling key, if the file does not give it."))
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -72,7 +84,7 @@ def read(
         modelled = [found for found in records.values() if found.kernel] or [*records.values()][:1]
         if len(modelled) > 1:
             raise CaseError(
-                "--record", Message("the file holds {count:,} launch records; pick one", count=len(modelled))
+                "--record", Message("the file has {count:,} launch records; select one", count=len(modelled))
             )
         write_file(output, (case_json(modelled[0].case(**answers), indent=2) + "\n").encode(), "--output")
     if compared and len(records) > MAX_IN_FULL:
@@ -89,7 +101,7 @@ def read(
     if not in_full:
         for note in next(iter(records.values())).unread:
             print(tr("warning: {warning}", warning=note), file=sys.stderr)
-        print(tr("Pick one with --record N to see its case and its comparison with the host tiler."), file=sys.stderr)
+        print(tr("Select one with --record N to see its case and its comparison with the host tiler."), file=sys.stderr)
 
 
 def _answers(settings: list[str], records: list[Record]) -> dict[str, str]:
@@ -101,7 +113,7 @@ def _answers(settings: list[str], records: list[Record]) -> dict[str, str]:
         answers[name.strip()] = value.strip()
     if answers and len({record.kernel for record in records if record.kernel}) > 1:
         raise CaseError(
-            "--record", Message("the file holds launches of several kernels; pick the one that --set is for")
+            "--record", Message("the file has launches of several kernels; select the one that --set applies to")
         )
     for record in [record for record in records if record.kernel][:1]:
         record.parse_answers(answers)
@@ -113,12 +125,12 @@ def _case_to_compare(path: Path, records: list[Record]) -> Plan[Any]:
     if any(_own_tiling(record, planned) for record in records):
         return planned
     if not faulting:
-        raise CaseError("--against", Message("compares faults with a case, and no fault was read"))
+        raise CaseError("--against", Message("compares faults with a case, but no fault was found in the file"))
     if not any(is_case_for(record, planned) for record in faulting):
         raise CaseError(
             "--against",
             Message(
-                "is a case of {given}, and the faults are in {kernel}",
+                "is a case of {given}, but the faults are in {kernel}",
                 given=planned.kernel.name,
                 kernel=faulting[0].kernel,
             ),
@@ -218,5 +230,5 @@ def _against_host_tiler(report: dict[str, Any]) -> list[Message]:
             for field in report.get("differences", ())
         ]
     if report["unread"]:
-        return [Message("The fields that were read are the host tiler's, but some lines were not read.")]
-    return [Message("The logged tiling is the host tiler's.")]
+        return [Message("The fields that were read match the host tiler's, but some lines could not be read.")]
+    return [Message("The logged tiling matches the host tiler's.")]

@@ -17,17 +17,20 @@ _LOOPBACK = "127.0.0.1"
 
 
 @app.callback(invoke_without_command=True)
-@described(Message("See, run and debug the tiling of Ascend NPU kernels. Without a command, serve the app."))
+@described(Message("View, run and debug the tiling of Ascend NPU kernels. Without a command, start the web app."))
 def serve(
     context: typer.Context,
-    port: Annotated[int, typer.Option(min=1, max=65535, help=Message("The port to listen on."))] = 8501,
+    port: Annotated[int, typer.Option(metavar="N", min=1, max=65535, help=Message("The port to listen on."))] = 8501,
     host: Annotated[
-        str, typer.Option(help=Message("The address to listen on. Anyone who reaches it can use the app."))
+        str,
+        typer.Option(
+            metavar="ADDRESS", help=Message("The address to listen on. Anyone who can connect to it can use the app.")
+        ),
     ] = _LOOPBACK,
     max_run_memory: Annotated[
         int,
         typer.Option(
-            min=1, metavar="MIB", envvar=RUN_LIMIT_VARIABLE, help=Message("The most that a visitor's run may use.")
+            min=1, metavar="MIB", envvar=RUN_LIMIT_VARIABLE, help=Message("The memory limit for a visitor's run.")
         ),
     ] = DEFAULT_SERVER_RUN_BYTES >> 20,
     allow_source: Annotated[
@@ -35,7 +38,7 @@ def serve(
         typer.Option(
             "--allow-source",
             envvar=ALLOW_SOURCE_VARIABLE,
-            help=Message("With --host, let visitors compile and trace source."),
+            help=Message("With --host, allow visitors to compile and trace source code."),
         ),
     ] = False,
     lang: Language = "en",
@@ -46,13 +49,16 @@ def serve(
 
     os.environ[RUN_LIMIT_VARIABLE] = str(max_run_memory)
     os.environ[ALLOW_SOURCE_VARIABLE] = str(int(allow_source))
-    options = [f"--server.port={port}", f"--server.address={host}"]
-    if host not in (_LOOPBACK, "localhost"):
-        options += ["--server.allowedHosts=*", "--logger.hideWelcomeMessage=true"]
-        print(
-            tr("Serving on {host}, port {port}. Anyone who reaches it can use the app.", host=host, port=port),
-            flush=True,
+    # Streamlit's own welcome has no translation.
+    options = [f"--server.port={port}", f"--server.address={host}", "--logger.hideWelcomeMessage=true"]
+    if host in (_LOOPBACK, "localhost"):
+        welcome = tr("Starting the app at {url} (press Ctrl+C to stop it).", url=f"http://{host}:{port}")
+    else:
+        options.append("--server.allowedHosts=*")
+        welcome = tr(
+            "Serving on {host}, port {port}. Anyone who can connect to it can use the app.", host=host, port=port
         )
+    print(welcome, flush=True)
     # Each visitor has a language of their own.
     with speaking("en"):
         streamlit_internals.serve(ROOT / "app.py", options)

@@ -19,7 +19,9 @@ from explorer.planning.registry import plan
 
 
 @command
-@described(Message("Search for a small shape that fails as the case does, and a passing neighbour."))
+@described(
+    Message("Search for a small shape that has the same error as the case, and for a similar shape that passes.")
+)
 def shrink(
     case: CaseFile,
     ranges: Annotated[
@@ -28,10 +30,14 @@ def shrink(
             metavar="FIELD=LOW..HIGH...", help=Message("The fields to vary. By default, the problem's sizes.")
         ),
     ] = None,
-    trials: Annotated[int, typer.Option(help=Message("The most shapes to try."))] = SHRINK_TRIALS,
+    trials: Annotated[
+        int, typer.Option(metavar="N", help=Message("The maximum number of shapes to try."))
+    ] = SHRINK_TRIALS,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="DIR", help=Message("Write failing.json and passing.json here.")),
+        typer.Option(
+            "--output", "-o", metavar="DIR", help=Message("Write failing.json and passing.json to this folder.")
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -45,7 +51,9 @@ def shrink(
 
 
 @command
-@described(Message("Try awkward sizes, and give the smallest failing shape for each cause of errors."))
+@described(
+    Message("Check sizes at which tilings often fail, and print the smallest failing shape for each cause of errors.")
+)
 def probe(
     case: CaseFile,
     ranges: Annotated[
@@ -54,10 +62,14 @@ def probe(
             metavar="FIELD=LOW..HIGH...", help=Message("The fields to vary. By default, the problem's sizes.")
         ),
     ] = None,
-    trials: Annotated[int, typer.Option(help=Message("The most shapes to try."))] = PROBE_TRIALS,
+    trials: Annotated[
+        int, typer.Option(metavar="N", help=Message("The maximum number of shapes to try."))
+    ] = PROBE_TRIALS,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="DIR", help=Message("Write failing-N.json and passing-N.json here.")),
+        typer.Option(
+            "--output", "-o", metavar="DIR", help=Message("Write failing-N.json and passing-N.json to this folder.")
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

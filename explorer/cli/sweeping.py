@@ -15,27 +15,44 @@ from explorer.cli.common import CaseFile, Settings, case_with, command, has_erro
 from explorer.core.cases.document import case_json
 from explorer.planning.registry import plan
 
-Times = Annotated[Path | None, typer.Option(metavar="FILE", help=Message("A profiler table, for measured times."))]
+Times = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help=Message("A table from the profiler. Its measured times are added to the rows.")),
+]
 Repeats = Annotated[
     int | None,
-    typer.Option(metavar="N", help=Message("Launches of each legal row, if several rows have the same shapes.")),
+    typer.Option(
+        metavar="N",
+        help=Message(
+            "With --times: how many times each legal row was launched. Needed if several rows have the same shapes."
+        ),
+    ),
 ]
 Operator = Annotated[
-    str | None, typer.Option(metavar="TYPE", help=Message("The OP Type, if several have these shapes."))
+    str | None,
+    typer.Option(
+        metavar="TYPE",
+        help=Message("With --times: the OP Type to use, if several operators in the table have these shapes."),
+    ),
 ]
 
 
 @command
-@described(Message("Print the figures of every combination as CSV. They are counts, not device time."))
+@described(Message("Print the metrics of every combination of values as CSV. They are counts, not device time."))
 def sweep(
     case: CaseFile,
     fields: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FIELD=VALUES...", help=Message("One or two, such as baseM=64,128 or M=16..256:16.")),
+        typer.Argument(
+            metavar="FIELD=VALUES...",
+            help=Message("One or two fields with their values, such as baseM=64,128 or M=16..256:16."),
+        ),
     ] = None,
     shapes: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help=Message("A table: a line of field names, then a line per shape.")),
+        typer.Option(
+            metavar="FILE", help=Message("A table of shapes: one line of field names, then one line for each shape.")
+        ),
     ] = None,
     settings: Settings = None,
     times: Times = None,
@@ -61,15 +78,27 @@ def sweep(
 
 @command
 @described(
-    Message("Search all tiling fields, and list legal tilings with what each gains and loses against the host's.")
+    Message(
+        "Search for better legal tilings. For each one, list what is better and what is worse than in the host tiler's."
+    )
 )
 def find(
     case: CaseFile,
     settings: Settings = None,
-    trials: Annotated[int, typer.Option(metavar="N", help=Message("The most tilings to plan."))] = DEFAULT_TRIALS,
-    count: Annotated[int, typer.Option(metavar="N", help=Message("The most tilings to list."))] = DEFAULT_COUNT,
+    trials: Annotated[
+        int, typer.Option(metavar="N", help=Message("The maximum number of tilings to try."))
+    ] = DEFAULT_TRIALS,
+    count: Annotated[
+        int, typer.Option(metavar="N", help=Message("The maximum number of tilings to list."))
+    ] = DEFAULT_COUNT,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="DIR", help=Message("Write tiling-1.json and so on here."))
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help=Message("Write the cases to this folder, as tiling-1.json, tiling-2.json and so on."),
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -77,11 +106,12 @@ def find(
         found = find_tilings(case_with(case, settings).as_dict(), trials=trials, count=count, progress=progress)
     lines: list[object] = [found.attrs["summary"]]
     if not found["legal"].iloc[0]:
-        lines.append(tr("The tiling that these are compared with has errors, so any legal one is listed."))
+        lines.append(tr("The tiling used for comparison has errors, so any legal tiling can be listed."))
     for number, row in enumerate(found.to_dict("records")[1:], 1):
         lines.append(f"{number}. {listed(row['tiling'])}")
-        lines.append(tr("  Gains: {changes}", changes=row["gains"]) if row["gains"] else tr("  Gains nothing."))
-        lines.append(tr("  Loses: {changes}", changes=row["losses"]) if row["losses"] else tr("  Loses nothing."))
+        gains = tr("Gains: {changes}", changes=row["gains"]) if row["gains"] else tr("Gains nothing.")
+        losses = tr("Loses: {changes}", changes=row["losses"]) if row["losses"] else tr("Loses nothing.")
+        lines += [f"  {gains}", f"  {losses}"]
         if output:
             write_file(output / f"tiling-{number}.json", case_json(row["case"], 2).encode(), "--output")
     result = {"summary": lines[0], "tilings": json.loads(found.to_json(orient="records"))}

@@ -11,8 +11,8 @@ from explorer.basics.command_line import AsJson, described, finish
 from explorer.basics.messages import Message
 from explorer.cli.common import CaseFile, command
 
-_OUTPUT_HELP = Message("What the kernel wrote: a .npy file, raw bytes, or a log with DumpTensor text.")
-_GOLDEN_HELP = Message("What it should have written: a .npy file, raw bytes, or a log with DumpTensor text.")
+_OUTPUT_HELP = Message("The kernel's output: a .npy file, raw bytes, or a log with DumpTensor text.")
+_GOLDEN_HELP = Message("The expected output: a .npy file, raw bytes, or a log with DumpTensor text.")
 
 
 def _option(name: str, metavar: str) -> Any:
@@ -20,7 +20,9 @@ def _option(name: str, metavar: str) -> Any:
 
 
 @command
-@described(Message("Compare an output with its golden, and trace the wrong elements to cores, steps and tails."))
+@described(
+    Message("Compare an output with its golden, and find the cores, steps and tails that wrote the wrong elements.")
+)
 def tensors(
     case: CaseFile,
     output: Annotated[Path, typer.Argument(metavar="OUTPUT", help=_OUTPUT_HELP)],

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 import typer
 
-from explorer.basics.messages import Message, Series, sentences, tr, verbatim
+from explorer.basics.messages import Message, sentences, tr, verbatim
 from explorer.cli.help_text import usage
 
+# The class of all these errors. Typer exports only this subclass of it.
+UsageError: Any = typer.BadParameter.__base__
 _WORDINGS: dict[str, Callable[..., Message]] = {
     r"Missing argument (.+)\.": lambda name: Message("The argument {name} is missing.", name=name),
     r"Option (.+) requires an argument\.": lambda name: Message("The option {name} needs a value.", name=name),
@@ -34,13 +37,13 @@ _WORDINGS: dict[str, Callable[..., Message]] = {
 }
 
 
-def usage_error(error: typer.TyperException) -> str:
+def usage_error(error: Any) -> str:
     """The usage of the command, and then what is wrong."""
     problem = tr("Error: {problem}", problem=_reworded(error.format_message()))
-    if not (context := getattr(error, "ctx", None)):
+    if not (context := error.ctx):
         return problem
     hint = tr("For help, run '{command} --help'.", command=context.command_path)
-    return Series("\n", [usage(context), hint, "", problem])
+    return "\n".join([usage(context), hint, "", problem])
 
 
 def _reworded(text: str) -> Message:

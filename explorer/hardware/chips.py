@@ -33,7 +33,9 @@ _SIZES = Message("Core counts and buffer sizes")
 
 class HardwareFields(Section):
     chip: Annotated[str, BeforeValidator(_chip_name)] | None = form_field(
-        Message("The SoC. It supplies every core count and buffer size that is left blank."), None, options=tuple(CHIPS)
+        Message("The SoC model. Each core count and buffer size that you leave blank uses this chip's value."),
+        None,
+        options=tuple(CHIPS),
     )
     cubeCores: Cores | None = form_field(Message("Number of cube (AIC) cores."), None, group=_SIZES)
     vectorCores: Cores | None = form_field(Message("Number of vector (AIV) cores."), None, group=_SIZES)

@@ -94,8 +94,21 @@ def parse_case(data: bytes | str) -> Case:
     return Case.parse(document, "")
 
 
+# The parser's most common complaints.
+_JSON_CAUSES = {
+    "Expecting value": Message("expected a value"),
+    "Expecting ',' delimiter": Message("expected a comma or a closing bracket"),
+    "Expecting ':' delimiter": Message("expected a colon"),
+    "Expecting property name enclosed in double quotes": Message("expected a name in double quotes"),
+    "Unterminated string starting at": Message("a string has no closing quote"),
+    "Invalid control character at": Message("a string contains a line break or another control character"),
+    "Invalid \\escape": Message("a backslash in a string must be doubled"),
+    "Extra data": Message("there is more text after the end of the case"),
+}
+
+
 def _json_fault(fault: json.JSONDecodeError) -> Message:
-    line, column, cause = fault.lineno, fault.colno, fault.msg
+    line, column, cause = fault.lineno, fault.colno, _JSON_CAUSES.get(fault.msg, fault.msg)
     if found := fault.doc[fault.pos : fault.pos + 20].partition("\n")[0].strip():
         return Message(
             "is not valid JSON (line {line}, column {column}, at {found}): {cause}",

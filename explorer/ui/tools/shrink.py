@@ -37,8 +37,8 @@ def show_shrinking(page: Page[Any]) -> None:
     if not any(finding.severity == "error" for finding in plan.check()):
         st.info(
             tr(
-                "This case has no error, so there is nothing to shrink. Break it on the left, or start from a broken "
-                "one."
+                "This case has no error, so there is nothing to shrink. Change it in the sidebar, or start from a "
+                "case that has a bug."
             )
         )
         if preset := next((preset for preset in presets(state.kernel).values() if preset.broken), None):
@@ -55,17 +55,24 @@ def _show_search(page: Page[Any]) -> None:
     named = state.view.get("vary", ",".join(default_ranges(plan))).split(",")
     chosen = [name for name in named if name in variables][:MAX_FIELDS]
     binding = bound(f"{state.kernel}-vary", chosen, lambda names: state.show(vary=",".join(names)))
-    help = "The others keep their values. A constant that is a formula follows its inputs."
-    st.multiselect(tr("Fields to vary"), variables, max_selections=MAX_FIELDS, help=help, **binding)
+    help = tr("The other fields keep their values. A constant that is defined by a formula is computed again.")
+    st.multiselect(
+        tr("Fields to vary"),
+        variables,
+        max_selections=MAX_FIELDS,
+        placeholder=tr("Choose fields"),
+        help=help,
+        **binding,
+    )
     ranges = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for name in chosen:
-            help = "Both ends count. 16..256:16 takes every 16th value."
+            help = tr("A range includes both ends. 16..256:16 means from 16 to 256 in steps of 16.")
             ranges[name] = page.text(name, f"range.{name}", help, default=default_range(variables[name]))
         trials = page.text(
-            tr("Most trials"),
+            tr("Maximum trials"),
             "trials",
-            tr("Bounds the work, in plans. Huge plans count several times."),
+            tr("The maximum number of shapes to check. A very large shape counts as several."),
             default=str(DEFAULT_TRIALS),
         )
         start = st.button(tr("Search"), type="primary", icon=":material/search:")
