@@ -130,7 +130,7 @@ def test_help_gives_defaults_and_limits(call):
     [
         ("check", "The argument 'CASE' is missing.", "缺少参数 'CASE'。"),
         ("chek", "There is no command 'chek'. Did you mean 'check'?", "没有 'chek' 这个命令。是否应为 'check'？"),
-        ("check a --jsn", "There is no option --jsn. Did you mean --json?", "没有 --jsn 这个选项。是否应为 --json？"),
+        ("blocks a --lan", "There is no option --lan. Did you mean --lang?", "没有 --lan 这个选项。是否应为 --lang？"),
         ("check a -x", "There is no option -x.", "没有 -x 这个选项。"),
         ("check a b", "Too many arguments: b", "多余的参数：b"),
         ("check a --set", "The option '--set' needs a value.", "选项 '--set' 需要一个值。"),

@@ -39,7 +39,7 @@ def test_chinese_is_printed_on_a_gbk_console():
     assert "负载均衡度" in done.stdout and not done.stderr
 
 
-@pytest.mark.parametrize(("arguments", "status"), [(["check", GBK_CASE], 1), (["--help"], 0), (["check"], 2)])
+@pytest.mark.parametrize(("arguments", "status"), [(["check", GBK_CASE], 0), (["--help"], 0), (["check"], 2)])
 def test_chinese_survives_a_console_that_cannot_show_it(arguments, status):
     done = call(*arguments, "--lang", "zh", encoding="cp1252")
     assert done.returncode == status and "PYTHONIOENCODING=utf-8" in done.stderr

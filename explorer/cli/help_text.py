@@ -55,7 +55,8 @@ def _help(context: Any) -> str:
         tr("Options:"): rows["option"],
         tr("Commands:"): [(name, _purpose(one)) for name, one in getattr(command, "commands", {}).items()],
     }
-    lines = [usage(context), "", *(f"  {line}" for line in _wrapped(_purpose(command), width - 2))]
+    lines = ["\n    ".join(_wrapped(usage(context), width - 4)), ""]
+    lines += [f"  {line}" for line in _wrapped(_purpose(command), width - 2)]
     for heading, entries in sections.items():
         lines += ["", heading, *_table(entries, width)] if entries else []
     return "\n".join(lines)

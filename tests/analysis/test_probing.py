@@ -47,7 +47,9 @@ def test_ranges_bound_the_shapes():
 
 def test_fixed_tiling_values_are_named():
     found = explorer.probe(twice(blockDim=8) | {"tiling": {"total": 6144}}, trials=20)
-    assert found and "do not follow the shape" in found.summary()[-1] and "total = 6144" in found.summary()[-1]
+    assert (
+        found and "stay fixed when the shape changes" in found.summary()[-1] and "total = 6144" in found.summary()[-1]
+    )
 
 
 @pytest.mark.parametrize("name", [one.name for one in all_kernels() if one.has_shape and one.name != "source"])

@@ -59,7 +59,7 @@ def test_a_declared_constant_keeps_its_type():
 
 
 def test_a_constant_that_is_a_formula_does_not_vary():
-    with pytest.raises(explorer.CaseError, match="vary its inputs") as refusal:
+    with pytest.raises(explorer.CaseError, match="vary the formula's inputs") as refusal:
         explorer.shrink(elementwise({"perCore": "n / 8"}, len="tile"), {"perCore": (1, 9)})
     assert refusal.value.field == "ranges.perCore"
 
