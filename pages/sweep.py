@@ -4,6 +4,6 @@ from explorer.ui.tools.sweep import show_sweep
 
 show_tool_page(
     Message("Sweep"),
-    Message("Plan many tilings or shapes at once, and see which tilings are worth trying."),
+    Message("Plan many tilings or shapes at once, and see which tiling to try first."),
     show_sweep,
 )

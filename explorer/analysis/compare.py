@@ -1,19 +1,24 @@
 """What differs between two cases of one kernel."""
 
 import math
+import threading
 from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
+from cachetools import cached
 
 from explorer.analysis.metrics import METRICS, figures_of
-from explorer.analysis.ranking import gains
+from explorer.analysis.ranking import BY_IMPORTANCE, gains
 from explorer.basics.messages import Message, tr
 from explorer.planning.plan import Plan
 
 _MOST_LINES = 4
+# A pinned plan is compared again after each change of the other one.
+_figures_of = cached(WeakKeyDictionary(), key=lambda plan: plan, lock=threading.Lock())(figures_of)
 
 
 def _flat(fields: Mapping[str, Any], path: str) -> dict[str, Any]:
@@ -77,12 +82,13 @@ def _has_errors(plan: Plan[Any]) -> bool:
 
 def compared_metrics(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:
     """Columns `figure`, `A`, `B` and, if the two can be ranked, `better`, as text."""
-    a, b = figures_of(first), figures_of(second)
+    a, b = _figures_of(first), _figures_of(second)
     better = dict.fromkeys(gains(a, b), "A") | dict.fromkeys(gains(b, a), "B")
     rows = []
-    for name, metric in METRICS.items():
+    for name in BY_IMPORTANCE:
         if not (math.isnan(a[name]) and math.isnan(b[name])):
+            metric = METRICS[name]
             texts = [metric.text(side[name]).render() for side in (a, b)]
-            rows.append((metric.title.render(), *texts, tr("same") if texts[0] == texts[1] else better.get(name, "")))
+            rows.append((metric.title.render(), *texts, tr("equal") if texts[0] == texts[1] else better.get(name, "")))
     frame = pd.DataFrame(rows, columns=["figure", "A", "B", "better"])
     return frame.drop(columns="better") if why_not_ranked(first, second) else frame

@@ -73,13 +73,15 @@ def with_times(
     matched = _matched(list(groups), launches, operator)
     times: dict[Hashable, list[float]] = {}
     for tensors, found in matched.items():
-        times |= _dealt([launch.microseconds for launch in found], groups[tensors], repeats)
+        times |= _divided([launch.microseconds for launch in found], groups[tensors], repeats)
     figures = {label: (statistics.median(own), min(own), max(own), len(own)) for label, own in times.items()}
     timed = rows.join(pd.DataFrame(list(figures.values()), list(figures), TIME_COLUMNS))
     timed["launches"] = timed["launches"].fillna(0).astype(int)
     used = Plural(
-        "Used {used:,} of {count:,} launch: those of {operator} with the shapes and types of a row.",
-        "Used {used:,} of {count:,} launches: those of {operator} with the shapes and types of a row.",
+        "Used {used:,} of {count:,} launch. A launch is used if its operator is {operator} and its shapes and types "
+        "match a row.",
+        "Used {used:,} of {count:,} launches. A launch is used if its operator is {operator} and its shapes and types "
+        "match a row.",
         len(launches),
         used=sum(map(len, times.values())),
         operator=quoted(next(iter(matched.values()))[0].operator),
@@ -103,7 +105,8 @@ def _matched(
             owners[key] = [tensors for tensors in wanted if tensors.are_those_of(launch)]
         if len(owners[key]) > 1:
             reason = Message(
-                "a launch with the inputs {shapes} fits rows of different shapes; list only one of them",
+                "a launch with the inputs {shapes} matches several rows with different shapes. Keep only one of these "
+                "rows",
                 shapes=[operand.shape for operand in launch.inputs],
             )
             raise CaseError("times", reason)
@@ -112,20 +115,21 @@ def _matched(
     if not matched:
         shapes = ", ".join(f"{one.dtype_name} {list(one.shape)}" for tensors in wanted[:1] for one in tensors.inputs)
         reason = Message("no launch has the shapes and types of a legal row, such as {shapes}", shapes=shapes)
-        raise CaseError("times", reason if wanted else Message("no row is legal, so none can have a time"))
+        raise CaseError("times", reason if wanted else Message("no row is legal, so no time can be assigned"))
     if len(names := sorted({launch.operator for found in matched.values() for launch in found})) > 1:
-        reason = Message("several operators have these shapes; name one of {names}", names=", ".join(names[:8]))
+        reason = Message("several operators have these shapes. Choose one of {names}", names=", ".join(names[:8]))
         raise CaseError("operator", reason)
     return matched
 
 
-def _dealt(times: list[float], labels: list[Hashable], repeats: int | None) -> dict[Hashable, list[float]]:
+def _divided(times: list[float], labels: list[Hashable], repeats: int | None) -> dict[Hashable, list[float]]:
     if len(labels) == 1:
         return {labels[0]: times}
     if repeats is None or len(times) != repeats * len(labels):
         reason = Message(
-            "a profiler records no tiling, and {rows:,} legal rows have the same shapes (launches with them: "
-            "{launches:,}). Launch each row equally often, one row after the other, and give that number",
+            "a profiler records no tiling, and {rows:,} legal rows have the same shapes. The number of launches with "
+            "these shapes is {launches:,}. Launch every row the same number of times, in the order of the rows, and "
+            "enter that number",
             rows=len(labels),
             launches=len(times),
         )

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from explorer.analysis.advice import described
 from explorer.analysis.compare import tensors_of
-from explorer.analysis.metrics import METRICS, figures_of
-from explorer.analysis.ranking import Figures, gains, gives_up_double_buffering, lead, merits, unbeaten
+from explorer.analysis.metrics import figures_of
+from explorer.analysis.ranking import Figures, deciding, gains, gives_up_double_buffering, lead, merits, unbeaten
 from explorer.analysis.sweep import MAX_SWEPT_BLOCKS, is_tiling
 from explorer.analysis.variables import Variable, variables_of, with_values
 from explorer.basics.arith import align_up, ceil_div
 from explorer.basics.errors import CaseError, in_field
-from explorer.basics.messages import Message, Plural, Series
+from explorer.basics.messages import Message, Plural
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.document import CaseSource
 from explorer.core.running.machine import Progress
@@ -58,8 +59,10 @@ def find_tilings(
         # A column of strings would drop the templates of the messages.
         frame[column] = pd.Series([row[column] for row in rows], dtype=object)
     frame.attrs["summary"] = Plural(
-        "Planned {count:,} tiling. Listed: {found}. The search is not exhaustive, and its counts are not times.",
-        "Planned {count:,} tilings. Listed: {found}. The search is not exhaustive, and its counts are not times.",
+        "Planned {count:,} tiling and listed {found}. The search does not try every tiling, and the metrics are not "
+        "device times.",
+        "Planned {count:,} tilings and listed {found}. The search does not try every tiling, and the metrics are not "
+        "device times.",
         len(search.tried),
         found=len(found),
     )
@@ -96,7 +99,7 @@ class _Search:
             if not tunable or name in tunable
         }
         if not self.units:
-            raise CaseError("case", Message("has no whole-number tiling field to vary"))
+            raise CaseError("case", Message("has no integer tiling field that can be varied"))
         self.tensors = tensors_of(host)
         self.host = self._counted({}, host)
         self.host_is_legal = not any(finding.severity == "error" for finding in host.check())
@@ -126,10 +129,10 @@ class _Search:
             for trial in self.legal
             if not self.host_is_legal or (gains(trial.figures, host) and lead(trial.figures, host) > 0)
         ]
-        front = unbeaten([trial.figures for trial in ahead])
-        kept = [trial for trial, stays in zip(ahead, front, strict=True) if stays]
-        # One that loses nothing needs no weighing, so the best of those is always listed.
-        safe = [trial for trial in kept if not gains(host, trial.figures)][:1]
+        front = unbeaten([trial.figures for trial in ahead] + [host] * self.host_is_legal)
+        kept = [trial for trial, stays in zip(ahead, front[: len(ahead)], strict=True) if stays]
+        # One that loses in no deciding metric needs no weighing, so the best of those is always listed.
+        safe = [trial for trial in kept if not gains(host, trial.figures, deciding([host, trial.figures]))][:1]
         return (safe + [trial for trial in kept if trial not in safe])[:count]
 
     def simplified(self, trial: _Trial) -> _Trial:
@@ -142,25 +145,12 @@ class _Search:
 
     def row(self, trial: _Trial) -> dict[str, Any]:
         own, host = trial.figures, self.host.figures
-
-        def described(names: list[str]) -> Message:
-            changes = (
-                Message(
-                    "{figure} {old} → {new}",
-                    figure=METRICS[name].title,
-                    old=METRICS[name].text(host[name]),
-                    new=METRICS[name].text(own[name]),
-                )
-                for name in names
-            )
-            return Series("; ", changes)
-
         return {
             "host": trial is self.host,
             "legal": trial is not self.host or self.host_is_legal,
             "tiling": {one.name: trial.changes[one] for one in self.variables.values() if one in trial.changes},
-            "gains": described(gains(own, host)),
-            "losses": described(gains(host, own)),
+            "gains": described(own, host, gains(own, host)),
+            "losses": described(own, host, gains(host, own)),
             **own,
             "case": with_values(self.case, trial.changes),
         }

@@ -24,7 +24,7 @@ def load_shapes(shapes: Shapes) -> list[dict[str, int]]:
     given = shapes.to_dict("records") if isinstance(shapes, pd.DataFrame) else shapes
     rows: list[Any] = list(given) if isinstance(given, Iterable) else []
     if not rows or not all(isinstance(row, Mapping) and row and row.keys() == rows[0].keys() for row in rows):
-        raise CaseError("shapes", Message("expected a list of dicts that all name the same fields"))
+        raise CaseError("shapes", Message("must be a list of dicts that all have the same keys"))
     with in_field("shapes"):
         return [{str(name): parse_int(row[name]) for name in rows[0]} for row in rows]
 
@@ -37,10 +37,12 @@ def parse_shapes(text: str) -> list[dict[str, int]]:
     )
     rows = [(number, line) for number, line in lines if line and not line.startswith("#")]
     if len(rows) < 2:
-        raise CaseError("shapes", Message("needs a line of field names, such as M, N, K, and a line for each shape"))
+        raise CaseError(
+            "shapes", Message("needs one line of field names, such as M, N, K, followed by one line for each shape")
+        )
     names, shapes = re.split(r"[\s,;×*]+", rows[0][1]), []
     if len(set(names)) < len(names):
-        raise CaseError("shapes", Message("the line {line} names a field twice", line=quoted(rows[0][1])))
+        raise CaseError("shapes", Message("a field occurs twice in the line {line}", line=quoted(rows[0][1])))
     for number, line in rows[1:]:
         try:
             values = parse_int_list(line)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.analysis.advice import advice
 from explorer.analysis.measured import TIME_COLUMNS, with_times
 from explorer.analysis.metrics import METRICS, figures_of
 from explorer.analysis.ranking import unbeaten
@@ -51,34 +52,45 @@ def sweep(
 
     `fields` gives the values of one or two fields as a list, a `range`, or text such as '16..256:16'. They are tried
     for each of `shapes`. `times` is the path of a profiler table; `with_times` describes `repeats` and `operator`.
+    If only tiling fields vary, `attrs["advice"]` says which cell to try first and why.
     """
     planned, fields = plan(case), fields or {}
     if len(fields) > 2 or (not fields and shapes is None):
-        raise CaseError("fields", Message("give the values of one or two fields, or a list of shapes"))
+        raise CaseError("fields", Message("give values for one or two fields, or give a list of shapes"))
     table = None if times is None else read_file(times, MAX_TABLE_BYTES, "times")
     if table is None and (repeats is not None or operator):
-        raise CaseError("times", Message("is required with repeats or an operator"))
+        raise CaseError("times", Message("is required when repeats or operator is given"))
     listed = [{}] if shapes is None else load_shapes(shapes)
     axes = [variable_named(planned, name, "shapes") for name in listed[0]]
     axes += [variable_named(planned, name, "fields") for name in fields]
     if len(set(axes)) < len(axes):
-        raise CaseError("fields", Message("the two fields are the same"))
+        raise CaseError("fields", Message("the same field is given twice"))
     ranges = [parse_values(given, f"fields.{name}") for name, given in fields.items()]
     if (count := len(listed) * math.prod(map(len, ranges))) > MAX_CELLS:
         raise CaseError(
-            "fields", Message("this sweep has {count:,} cells; the limit is {limit:,}", count=count, limit=MAX_CELLS)
+            "fields",
+            Message("this sweep has {count:,} cells, but the limit is {limit:,}", count=count, limit=MAX_CELLS),
         )
     distinct = dict.fromkeys(tuple(shape.values()) for shape in listed)
     if any(abs(value) >= 2**62 for shape in distinct for value in shape):
-        raise CaseError("shapes", Message("values must lie below 2^62"))
+        raise CaseError("shapes", Message("values must be less than 2^62"))
     combinations = [(*shape, *values) for shape in distinct for values in itertools.product(*ranges)]
     cells = _swept(planned, axes, combinations, progress)
     cells.attrs["shapeFields"] = [column_name(variable) for variable in axes[: len(listed[0])]]
+    cells.attrs["settingFields"] = [column_name(variable) for variable in axes if not is_tiling(variable)]
+    cells.attrs["advice"] = "\n".join(advice_on(planned, cells))
     return cells if table is None else with_times(cells, legal_cases(planned, cells), table, repeats, operator)
 
 
 def swept_fields(cells: pd.DataFrame) -> list[str]:
     return list(cells.columns[: list(cells.columns).index("status")])
+
+
+def advice_on(planned: Plan[Any], cells: pd.DataFrame) -> list[Message]:
+    """Nothing unless all cells have the same problem and chip, and one is legal."""
+    if cells.attrs["settingFields"] or not cells["unbeaten"].any():
+        return []
+    return advice(cells[cells["status"] == LEGAL], swept_fields(cells), planned.kernel.has_host_tiler)
 
 
 def case_of(planned: Plan[Any], cells: pd.DataFrame, label: int) -> dict[str, Any]:
@@ -131,7 +143,7 @@ def is_tiling(variable: Variable) -> bool:
 
 
 def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
-    limit = Message("A sweep counts at most {limit:,} blocks in all.", limit=MAX_SWEPT_BLOCKS)
+    limit = Message("A sweep can count at most {limit:,} tiles in total.", limit=MAX_SWEPT_BLOCKS)
     not_tried = {"status": NOT_TRIED, "rule": limit}
     if blocks_left <= 0:
         return not_tried

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from explorer.basics.arith import ceil_div
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message
-from explorer.core.findings import Finding, Severity, illegal
+from explorer.basics.messages import Message, sentences
+from explorer.core.findings import Finding, illegal
+from explorer.cube import field_rules
 from explorer.cube.operands import Operand, operands_of
 from explorer.cube.problem import FRACTAL_ROWS, CubeProblem
-from explorer.cube.tiling import COPY_FIELDS, SIZE_FIELDS, CubeTiling
+from explorer.cube.tiling import SIZE_FIELDS, CubeTiling
 from explorer.hardware.chips import Hardware
 
 MAX_BIAS_COLUMNS = 256
@@ -46,26 +47,15 @@ def tiling_findings(problem: CubeProblem, tiling: CubeTiling, hardware: Hardware
 
 
 def switches(tiling: CubeTiling) -> Iterator[Finding]:
-    for name in COPY_FIELDS:
-        if (value := getattr(tiling, name)) not in (1, 2):
-            message = Message("{name} is {value}, and must be 1 or 2. The plan uses 2.", name=name, value=value)
-            yield illegal(name, message)
+    yield from field_rules.l0_buffer_counts(tiling, Message("The plan uses {value}.", value=2))
     if tiling.iterateOrder not in (0, 1):
-        message = Message("iterateOrder is {value}, and must be 0 or 1. The plan uses 1.", value=tiling.iterateOrder)
-        yield illegal("iterateOrder", message)
+        message = Message("iterateOrder is {value}, but must be 0 or 1.", value=tiling.iterateOrder)
+        yield illegal("iterateOrder", sentences(message, Message("The plan uses {value}.", value=1)))
 
 
 def shape(problem: CubeProblem, tiling: CubeTiling) -> Iterator[Finding]:
     needed = {"M": problem.M, "N": problem.N, "Ka": problem.K, "Kb": problem.K, "isBias": int(problem.hasBias)}
-    for name, wanted in needed.items():
-        if (value := getattr(tiling, name)) != wanted:
-            message = Message(
-                "The tiling has {name} = {value}, and the problem needs {wanted}. The plan follows the problem.",
-                name=name,
-                value=value,
-                wanted=wanted,
-            )
-            yield illegal(name, message)
+    yield from field_rules.agrees_with_problem(tiling, needed, Message("The plan uses the value of the problem."))
     if tiling.singleCoreK != problem.K:
         message = Message(
             "singleCoreK is {value}, and K is {K}. Split-K is not modelled: in this plan each share spans all of K.",
@@ -77,14 +67,7 @@ def shape(problem: CubeProblem, tiling: CubeTiling) -> Iterator[Finding]:
 
 def cores(problem: CubeProblem, tiling: CubeTiling, hardware: Hardware) -> Iterator[Finding]:
     kind = "vectorCores" if problem.launch == "mix" else "cubeCores"
-    if tiling.usedCoreNum > (available := getattr(hardware, kind)):
-        message = Message(
-            "usedCoreNum is {used}, and the chip has {kind} = {available}.",
-            used=tiling.usedCoreNum,
-            kind=kind,
-            available=available,
-        )
-        yield illegal("usedCoreNum", message)
+    return field_rules.cores_exist(tiling.usedCoreNum, kind, getattr(hardware, kind))
 
 
 def grid(problem: CubeProblem, tiling: CubeTiling) -> Iterator[Finding]:
@@ -112,9 +95,7 @@ def fractals(problem: CubeProblem, tiling: CubeTiling) -> Iterator[Finding]:
     takes_half_fractals = problem.is_int8 and problem.has_k_rows and problem.template == "Norm"
     units = {"baseM": FRACTAL_ROWS, "baseN": FRACTAL_ROWS, "baseK": FRACTAL_ROWS if takes_half_fractals else problem.c0}
     for name, unit in units.items():
-        if (value := getattr(tiling, name)) % unit:
-            message = Message("{name} is {value}, and must be a multiple of {unit}.", name=name, value=value, unit=unit)
-            yield illegal(name, message)
+        yield from field_rules.whole_fractals(name, getattr(tiling, name), unit)
     if problem.is_float32 and problem.has_k_rows and tiling.baseK % FRACTAL_ROWS:
         message = Message(
             "baseK is {value}. For float32 with transA or without transB, the manual asks for a multiple of 16. "
@@ -185,20 +166,10 @@ def l1(a: Operand, b: Operand, hardware: Hardware) -> Iterator[Finding]:
         yield illegal(larger.names.depth, message)
 
 
-def depth(operand: Operand, severity: Severity = "warning") -> Iterator[Finding]:
-    names, panel = operand.names, operand.panel_pieces
-    if operand.depth not in (panel, 2 * panel):
-        message = Message(
-            "{name} is {value}, and should be 1 or 2 times {step} × {step_k}: {one} or {two}. "
-            "A debug build of the MDL template stops here.",
-            name=names.depth,
-            value=operand.depth,
-            step=names.step,
-            step_k=names.step_k,
-            one=panel,
-            two=2 * panel,
-        )
-        yield illegal(names.depth, message, severity)
+def depth(operand: Operand) -> Iterator[Finding]:
+    names, remark = operand.names, Message("A debug build of the MDL template stops with an error.")
+    load = f"{names.step} × {names.step_k}"
+    return field_rules.l1_depth(names.depth, operand.depth, load, operand.panel_pieces, "warning", remark)
 
 
 def panels(a: Operand, b: Operand, slices: int) -> Iterator[Finding]:

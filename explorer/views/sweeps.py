@@ -1,4 +1,4 @@
-"""A sweep as a heatmap of one figure."""
+"""A sweep as a heatmap of one metric."""
 
 import html
 import textwrap
@@ -21,10 +21,12 @@ _RULE_BUDGET = 200_000
 def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str, int] | None = None) -> go.Figure:
     """`sweep` is the result of `explorer.sweep`. `current` marks the cell with those values."""
     if figure not in METRICS:
-        raise CaseError("figure", unknown(Message("figure"), figure, METRICS))
+        raise CaseError("figure", unknown(Message("metric"), figure, METRICS))
     metric, fields = METRICS[figure], swept_fields(sweep)
     if len(fields) > 2:
-        raise CaseError("sweep", Message("varies {count} fields, and a heatmap shows one or two", count=len(fields)))
+        raise CaseError(
+            "sweep", Message("varies {count} fields, but a heatmap can show only one or two", count=len(fields))
+        )
     x, across = pd.factorize(sweep[fields[0]], sort=True)
     y, down = pd.factorize(sweep[fields[1]], sort=True) if len(fields) > 1 else (0 * x, pd.Index([""]))
     legal = (sweep["status"] == LEGAL).to_numpy()
@@ -69,14 +71,14 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
             drawn.add_trace(go.Scatter(**points, mode="markers", marker=marker, name=name, hoverinfo="skip"))
 
     ink = {"width": 1, "color": palette.INK}
-    mark(~legal, "breaks a rule", 0, symbol="x-thin", size=9, line={"width": 1.5, "color": palette.MISSING})
-    mark(sweep["unbeaten"], "unbeaten", 0.36, symbol="diamond", size=9, color="#ffffff", line=ink)
-    mark(sweep["host"], "host tiler's or default choice", -0.36, symbol="star", size=14, color="#ff9900", line=ink)
+    mark(~legal, tr("illegal"), 0, symbol="x-thin", size=9, line={"width": 1.5, "color": palette.MISSING})
+    mark(sweep["unbeaten"], tr("Pareto-optimal"), 0.36, symbol="diamond", size=9, color="#ffffff", line=ink)
+    mark(sweep["host"], tr("host tiler's choice, or default"), -0.36, symbol="star", size=14, color="#ff9900", line=ink)
     for cell in np.flatnonzero((sweep[fields] == pd.Series(current)[fields]).all(axis=1)) if current else ():
         xs, ys = (
             np.add(centre[cell], steps)[:, None] for centre, steps in ((x, [0, 1, 1, 0, 0]), (y, [0, 0, 1, 1, 0]))
         )
-        canvas.add_paths(drawn, list(xs), list(ys), "this case", line={"color": "#ff0066", "width": 3})
+        canvas.add_paths(drawn, list(xs), list(ys), tr("current case"), line={"color": "#ff0066", "width": 3})
     for axis, ticks in ((drawn.layout.xaxis, across), (drawn.layout.yaxis, down)):
         every = slice(None, None, 1 + len(ticks) // 26)
         axis.update(tickvals=np.arange(len(ticks))[every], ticktext=[str(tick) for tick in ticks[every]])

@@ -29,7 +29,7 @@ from explorer.hardware.chips import CHIPS
 from explorer.kernels.cube_matmul import accesses, choices
 from explorer.kernels.cube_matmul.fields import Problem
 from explorer.kernels.cube_matmul.formulas import block_formulas
-from explorer.kernels.cube_matmul.schedule import deal_blocks
+from explorer.kernels.cube_matmul.schedule import assign_blocks
 from explorer.planning.definition import FormulaDefinition, ParsedCase
 
 _SETTER_FIELDS = "singleCoreM", "singleCoreN", "baseM", "baseN"
@@ -46,7 +46,7 @@ class CubeLog(AccessLog):
     def issued(self) -> Iterator[Records]:
         if self.loop.total > _COUNTED_SLICES:
             reason = Message(
-                "this plan has {slices:,} slices; copies are counted up to {limit:,}",
+                "this plan has {slices:,} L0 steps, but copies can be counted for at most {limit:,}",
                 slices=self.loop.total,
                 limit=_COUNTED_SLICES,
             )
@@ -114,7 +114,7 @@ class CubeMatmul(FormulaDefinition[Problem, CubeTiling]):
         return block_formulas(*self.operands)
 
     def schedule(self) -> dict[str, Column]:
-        return deal_blocks(self.product, self.tiling, *self.operands)
+        return assign_blocks(self.product, self.tiling, *self.operands)
 
     def declare_sites(self) -> Iterator[FormulaSite]:
         return accesses.block_sites(self.operands)
@@ -147,8 +147,12 @@ class CubeMatmul(FormulaDefinition[Problem, CubeTiling]):
         return records_of(accesses.block_sites(self.operands, pads_rows=False), self.buffers, self.table)
 
     def cube_work(self) -> CubeWork:
+        return self.cube_work_of(slice(None))
+
+    def cube_work_of(self, rows: slice) -> CubeWork:
         (a, b), width = self.operands, self.product.element_bytes
-        sides, depths = (self.table["mActual"], self.table["nActual"]), slice_depths(self.product.K, a.base_k)
+        sides = self.table["mActual"][rows], self.table["nActual"][rows]
+        depths = slice_depths(self.product.K, a.base_k)
         work = product_work(*sides, depths, self.product.c0, (width, width))
         loads = (
             loaded_elements(side, one.side_unit, depths, one.k_unit) for side, one in zip(sides, (a, b), strict=True)
@@ -174,5 +178,8 @@ class CubeMatmul(FormulaDefinition[Problem, CubeTiling]):
             return finding
         if any(any(out_of_bounds(records)) for records in self.used_records if records.buffer.name == finding.buffer):
             return finding
-        remark = Message("Only padding rows lie outside, so c is right. It is safe only if the allocation is padded.")
+        remark = Message(
+            "Only padding rows are out of bounds, so c is correct. The read is safe only if the allocated memory "
+            "includes the padding."
+        )
         return replace(finding, kind="padding-overrun", severity="warning", message=sentences(finding.message, remark))

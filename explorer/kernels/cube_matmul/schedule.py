@@ -11,10 +11,10 @@ from explorer.cube.problem import CubeProblem
 from explorer.cube.tiling import CubeTiling
 
 
-def deal_blocks(problem: CubeProblem, tiling: CubeTiling, a: Operand, b: Operand) -> dict[str, Column]:
+def assign_blocks(problem: CubeProblem, tiling: CubeTiling, a: Operand, b: Operand) -> dict[str, Column]:
     require_block_count(problem.batch * _blocks_along(a) * _blocks_along(b))
     down, across = tiling.share_counts(problem.M, problem.N)
-    core, batch_index, share = _deal_shares(problem, down * across, tiling.usedCoreNum)
+    core, batch_index, share = _assign_shares(problem, down * across, tiling.usedCoreNum)
     column, row = np.divmod(share, down)
     heights, widths = _blocks_in_shares(a, row), _blocks_in_shares(b, column)
     visit, turn = expand(heights * widths)
@@ -43,11 +43,11 @@ def _blocks_in_shares(operand: Operand, indices: Column) -> Column:
     return ceil_div(np.minimum(operand.share, operand.side - indices * operand.share), operand.base)
 
 
-def _deal_shares(problem: CubeProblem, shares: int, launched: int) -> tuple[Column, Column, Column]:
+def _assign_shares(problem: CubeProblem, shares: int, launched: int) -> tuple[Column, Column, Column]:
     """The core, batch and share of each visit to a share. A core goes through all its shares for each batch."""
     if (cores := min(launched, shares)) > MAX_CORES:
         reason = Message(
-            "this plan would use {cores:,} cores; the limit is {limit:,}. Use larger shares, or set launch to loop",
+            "this plan would use {cores:,} cores, but the limit is {limit:,}. Use larger shares, or set launch to loop",
             cores=cores,
             limit=MAX_CORES,
         )

@@ -4,12 +4,15 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from explorer.basics.arith import ceil_div
+from explorer.basics.arith import Column, ceil_div
 from explorer.basics.messages import Message, Plural, sentences
 from explorer.core.checking.formulas import at_block
 from explorer.core.findings import Finding, illegal
 from explorer.core.formula.table import Table
+from explorer.cube import field_rules
+from explorer.cube.problem import FRACTAL_ROWS
 from explorer.hardware.chips import Hardware
+from explorer.kernels.sparse_matmul.compression import STRIP
 from explorer.kernels.sparse_matmul.fields import Problem, compressed_width
 from explorer.kernels.sparse_matmul.schedule import COLUMN_FIRST
 from explorer.kernels.sparse_matmul.tiling import Axis, ResolvedTiling
@@ -21,22 +24,9 @@ def shapes(problem: Problem, tiling: ResolvedTiling) -> Iterator[Finding]:
     if problem.Ka > MAX_DEPTH:
         message = Message("Ka is {depth}; the operator's API takes at most {limit}.", depth=problem.Ka, limit=MAX_DEPTH)
         yield Finding("field-range", message, field="Ka")
-    for name, value, wanted in (
-        ("M", tiling.M, problem.M),
-        ("N", tiling.N, problem.N),
-        ("Ka", tiling.Ka, problem.Ka),
-        ("Kb", tiling.Kb, compressed_width(problem.Ka)),
-        ("singleCoreK", tiling.singleCoreK, problem.Ka),
-        ("weightScaleDim", tiling.weightScaleDim, problem.scale_count),
-    ):
-        if value != wanted:
-            message = Message(
-                "The tiling has {name} = {value}, but the tensors call for {wanted}.",
-                name=name,
-                value=value,
-                wanted=wanted,
-            )
-            yield illegal(name, message)
+    needed = {"M": problem.M, "N": problem.N, "Ka": problem.Ka, "Kb": compressed_width(problem.Ka)}
+    needed |= {"singleCoreK": problem.Ka, "weightScaleDim": problem.scale_count}
+    yield from field_rules.agrees_with_problem(tiling, needed)
 
 
 def grid(axis: Axis) -> Iterator[Finding]:
@@ -44,8 +34,8 @@ def grid(axis: Axis) -> Iterator[Finding]:
     if axis.tile_size > axis.blocks:
         field = f"{axis.name}TileBlock"
         message = Message(
-            "{field} is {size}, but y has only {blocks}. "
-            "The first L2 tile always runs at full size, so it has blocks outside y.",
+            "{field} is {size}, but y has only {blocks}. The first L2 tile always runs at full size, so it has blocks "
+            "outside y.",
             field=field,
             size=axis.tile_size,
             blocks=_block_lines(axis),
@@ -63,11 +53,7 @@ def _block_lines(axis: Axis) -> Message:
 
 def _block_size(axis: Axis) -> Iterator[Finding]:
     base_field, pitch_field = f"base{axis.name.upper()}", f"singleCore{axis.name.upper()}"
-    if axis.base % 16:
-        message = Message(
-            "{field} is {base}, not a multiple of 16, so blocks cut through fractals.", field=base_field, base=axis.base
-        )
-        yield illegal(base_field, message)
+    yield from field_rules.whole_fractals(base_field, axis.base, FRACTAL_ROWS)
     if axis.pitch == axis.base:
         return
     if axis.name == "m":
@@ -111,14 +97,8 @@ def _wrong_tile_count(axis: Axis, needed: int) -> Finding:
 
 
 def cores(tiling: ResolvedTiling, hardware: Hardware, given: Mapping[str, int]) -> Iterator[Finding]:
-    used, available = tiling.usedCoreNum, hardware.cubeCores
-    if used > available:
-        message = Message(
-            "usedCoreNum is {used}, but there are {available} cube cores: the others' blocks are lost.",
-            used=used,
-            available=available,
-        )
-        yield illegal("usedCoreNum", message)
+    available, remark = hardware.cubeCores, Message("The base blocks of the other cores are never computed.")
+    yield from field_rules.cores_exist(tiling.usedCoreNum, "cubeCores", available, remark)
     if tiling.calOrder > COLUMN_FIRST:
         message = Message(
             "calOrder is {order}, not 0, 1 or 2, so a core repeats its first block of each L2 tile.",
@@ -134,29 +114,15 @@ def cores(tiling: ResolvedTiling, hardware: Hardware, given: Mapping[str, int]) 
 
 
 def cube_buffers(tiling: ResolvedTiling) -> Iterator[Finding]:
-    if tiling.baseK % 64:
-        message = Message("baseK is {depth}, not a multiple of 64, so pieces cut through fractals.", depth=tiling.baseK)
-        yield illegal("baseK", message)
+    # A fractal of the compressed weight covers two strips of x.
+    yield from field_rules.whole_fractals("baseK", tiling.baseK, 2 * STRIP)
     for name, value in (("stepM", tiling.stepM), ("stepN", tiling.stepN)):
         if value != 1:
             yield illegal(name, Message("{name} is {value}; the cube's queues need 1.", name=name, value=value))
     x_step, weight_step = tiling.stepKa, tiling.stepKb
-    for name, value, single in (
-        ("dbL0A", tiling.dbL0A, 1),
-        ("dbL0B", tiling.dbL0B, 1),
-        ("dbL0C", tiling.dbL0C, 1),
-        ("depthA1", tiling.depthA1, x_step),
-        ("depthB1", tiling.depthB1, weight_step),
-    ):
-        if value not in (single, 2 * single):
-            message = Message(
-                "{name} is {value}; the cube's queues need {single} or {double}.",
-                name=name,
-                value=value,
-                single=single,
-                double=2 * single,
-            )
-            yield illegal(name, message)
+    yield from field_rules.l0_buffer_counts(tiling)
+    yield from field_rules.l1_depth("depthA1", tiling.depthA1, "stepKa", x_step)
+    yield from field_rules.l1_depth("depthB1", tiling.depthB1, "stepKb", weight_step)
     if x_step % weight_step and weight_step % x_step:
         message = Message("One of stepKa ({a}) and stepKb ({b}) must divide the other.", a=x_step, b=weight_step)
         yield illegal("stepKa", message)
@@ -182,14 +148,8 @@ def workspace_slots(table: Table) -> Iterator[Finding]:
     used = start < end
     follows = (core[1:] == core[:-1]) & used[1:] & used[:-1] & (start[1:] < end[:-1]) & (start[:-1] < end[1:])
     pairs = [(row, row + 1) for row in np.flatnonzero(follows)[:1]]
-
-    # In order of start, the first clash between cores is with the block that reaches furthest so far.
-    rows = np.flatnonzero(used)
-    rows = rows[np.argsort(start[rows], kind="stable")]
-    reach = np.maximum.accumulate(end[rows])
-    furthest = rows[np.maximum.accumulate(np.where(end[rows] == reach, np.arange(len(rows)), 0))]
-    clashes = (start[rows[1:]] < reach[:-1]) & (core[rows[1:]] != core[furthest[:-1]])
-    pairs += [(furthest[position], rows[position + 1]) for position in np.flatnonzero(clashes)[:1]]
+    earlier, later = _clashes_between_cores(core, start, end)
+    pairs += zip(earlier[:1], later[:1], strict=True)
     if pairs:
         first, second = min(pairs, key=lambda pair: start[list(pair)].max())
         message = Message(
@@ -205,8 +165,22 @@ def workspace_slots(table: Table) -> Iterator[Finding]:
             table,
             second,
             message,
-            count=int(follows.sum() + clashes.sum()),
+            count=int(follows.sum()) + len(later),
             buffer="workspace",
             field="offsetWorkspace",
             address=int(max(start[first], start[second])),
         )
+
+
+def _clashes_between_cores(core: Column, start: Column, end: Column) -> tuple[Column, Column]:
+    """Pairs of rows on different cores whose ranges overlap, in the order of the second one's start."""
+    firsts = np.unique(core.searchsorted(np.arange(core[-1] + 1)))
+    if (np.maximum.reduceat(end, firsts)[:-1] <= np.minimum.reduceat(start, firsts)[1:]).all():
+        return core[:0], core[:0]  # each core stays below the next one, so there is no need to sort
+    # In order of start, the first clash between cores is with the block that reaches furthest so far.
+    rows = np.flatnonzero(start < end)
+    rows = rows[np.argsort(start[rows], kind="stable")]
+    reach = np.maximum.accumulate(end[rows])
+    furthest = rows[np.maximum.accumulate(np.where(end[rows] == reach, np.arange(len(rows)), 0))]
+    clashes = (start[rows[1:]] < reach[:-1]) & (core[rows[1:]] != core[furthest[:-1]])
+    return furthest[:-1][clashes], rows[1:][clashes]

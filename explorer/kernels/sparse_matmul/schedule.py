@@ -37,31 +37,46 @@ def l2_tiles(tiling: ResolvedTiling) -> L2Tiles:
 
 
 def schedule(tiling: ResolvedTiling) -> dict[str, Column]:
-    cores, order = tiling.usedCoreNum, tiling.calOrder or ROW_FIRST
-    tiles = l2_tiles(tiling)
+    tiles, cores = l2_tiles(tiling), tiling.usedCoreNum
     sizes = tiles.height * tiles.width
-    tile, position = expand(sizes)
-    core, turn = _deal(position, sizes[tile], ((np.cumsum(sizes) - sizes) % cores)[tile], cores)
+    starts = np.cumsum(sizes) - sizes
+    # L2 tiles of one shape whose spare blocks start at the same core follow one pattern, which is worked out once.
+    shape = 1 + 2 * (tiles.height == tiling.mTileBlock) + (tiles.width == tiling.nTileBlock)
+    shape[0] = 0
+    _, examples, pattern = np.unique(shape * cores + starts % cores, return_index=True, return_inverse=True)
+    core, index = _patterns(tiling, tiles, examples, starts[examples] % cores)
+    pattern_starts = np.cumsum(sizes[examples]) - sizes[examples]
+    entry = np.repeat(pattern_starts[pattern] - starts, sizes)
+    entry += np.arange(len(entry))
 
-    by_core = np.argsort(core.astype(np.uint16), kind="stable")
-    tile, position, core = tile[by_core], position[by_core], core[by_core]
-    height, width = tiles.height[tile], tiles.width[tile]
-    down_columns = np.full(1, order == COLUMN_FIRST)
-    if order > COLUMN_FIRST:
-        # No branch advances the index, and only the first tile takes an unknown order for column-first.
-        position, down_columns = position - turn[by_core], tile == 0
+    block_cores = core.astype(np.uint16)[entry]
+    by_core, counts = np.argsort(block_cores, kind="stable"), np.bincount(block_cores)
+    tile = np.repeat(np.arange(len(sizes)), sizes)[by_core]
     return {
-        "core": core,
-        "step": expand(np.bincount(core))[1],
+        "core": np.repeat(np.arange(len(counts)), counts),
+        "step": np.concatenate([np.arange(count) for count in counts]),
         "mTileIndex": tiles.row[tile],
         "nTileIndex": tiles.column[tile],
-        "mCntUse": height,
-        "nCntUse": width,
-        "index": np.where(down_columns, position % height * width + position // height, position),
+        "mCntUse": tiles.height[tile],
+        "nCntUse": tiles.width[tile],
+        "index": index[entry[by_core]],
     }
 
 
-def _deal(position: Column, size: Column, first_spare: Column, cores: int) -> tuple[Column, Column]:
+def _patterns(tiling: ResolvedTiling, tiles: L2Tiles, examples: Column, first_spare: Column) -> tuple[Column, Column]:
+    """The core and the index of each position in the L2 tiles `examples`, one tile after the other."""
+    order, heights, widths = tiling.calOrder or ROW_FIRST, tiles.height[examples], tiles.width[examples]
+    example, position = expand(heights * widths)
+    height, width = heights[example], widths[example]
+    core, turn = _assign(position, height * width, first_spare[example], tiling.usedCoreNum)
+    down_columns = np.full(1, order == COLUMN_FIRST)
+    if order > COLUMN_FIRST:
+        # No branch advances the index, and only the first tile takes an unknown order for column-first.
+        position, down_columns = position - turn, examples[example] == 0
+    return core, np.where(down_columns, position % height * width + position // height, position)
+
+
+def _assign(position: Column, size: Column, first_spare: Column, cores: int) -> tuple[Column, Column]:
     """The core that gets each position of a tile, and how many of the tile's blocks it had before.
 
     The spare blocks go round the ring of cores from `first_spare`. In plain core order that makes four stretches

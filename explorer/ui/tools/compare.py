@@ -7,7 +7,7 @@ import streamlit as st
 
 from explorer.analysis.compare import compared_metrics, differing_fields, why_not_ranked
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message, Plural, tr
+from explorer.basics.messages import Message, Plural, render, tr
 from explorer.hardware.chips import CHIPS
 from explorer.planning.plan import Plan
 from explorer.ui.chart import show_chart
@@ -19,7 +19,7 @@ from explorer.ui.state import PINNED
 from explorer.ui.user_code import ask_before_compiling
 from explorer.ui.verdict import verdict_line
 from explorer.ui.widgets import bound
-from explorer.views.overview import pictures
+from explorer.views.overview import core_map, pictures
 
 
 def show_comparison(page: Page[Any]) -> None:
@@ -37,16 +37,18 @@ def show_comparison(page: Page[Any]) -> None:
         st.button(tr("Pin B as A"), on_click=pin, args=(case,), type="primary", icon=":material/push_pin:")
         if plan.kernel.tiling.model_fields:
             label = tr("A: the host tiler's choice") if plan.kernel.has_host_tiler else tr("A: the default tiling")
-            st.button(label, on_click=pin, args=(_as_the_host_tiles(plan),), help=tr("B without its overrides."))
+            st.button(
+                label, on_click=pin, args=(_as_the_host_tiles(plan),), help=tr("A becomes B without its overrides.")
+            )
         binding = bound("compared-chip", None, lambda chip: pin(case | {"hardware": {"chip": chip}}))
-        help = "B with that chip's own core counts and buffer sizes."
+        help = tr("A becomes B with the core counts and buffer sizes of the chosen chip.")
         st.selectbox(
-            tr("A: the same on another chip"), CHIPS, index=None, placeholder="Chip", help=help, width=220, **binding
+            tr("A: B on another chip"), CHIPS, index=None, placeholder=tr("Chip"), help=help, width=220, **binding
         )
         pinned = _pinned_plan(page)
         st.button(tr("Swap A and B"), on_click=swap, icon=":material/swap_horiz:", disabled=not pinned)
     if pinned:
-        _show_sides(pinned, plan)
+        _show_sides(page, pinned, plan)
     else:
         offered = linked_case(state.view[PINNED]).as_dict()
         ask_before_compiling(offered, partial(pin, offered), partial(pin, _as_the_host_tiles(plan)))
@@ -67,7 +69,7 @@ def _pinned_plan(page: Page[Any]) -> Plan[Any] | None:
     except CaseError as refusal:
         raise CaseError(f"A.{refusal.field}", refusal.reason) from None
     if pinned.kernel.name != page.plan.kernel.name:
-        raise CaseError("A.kernel", Message("is not the kernel of B; pin another case"))
+        raise CaseError("A.kernel", Message("differs from the kernel of B. Pin another case"))
     return pinned
 
 
@@ -77,26 +79,35 @@ def _tiling_source(plan: Plan[Any]) -> Message:
     return Message("the host tiler's choice") if plan.kernel.has_host_tiler else Message("the default tiling")
 
 
-def _show_sides(first: Plan[Any], second: Plan[Any]) -> None:
+def _show_sides(page: Page[Any], first: Plan[Any], second: Plan[Any]) -> None:
     fields = differing_fields(first, second)
     if fields.empty:
-        st.info(tr("A and B are the same. Change B on the left, and the differences show here."))
-    titles = {"A": "A", "B": tr("B, as on the left")}
+        st.info(tr("A and B are the same. Change B in the sidebar to see the differences here."))
+    titles = {"A": "A", "B": tr("B (the case in the sidebar)")}
     for column, (side, title), plan in zip(st.columns(2), titles.items(), (first, second), strict=True):
         with column, st.container(border=True, height="stretch", key=f"side-{side}"):
-            st.markdown(f"**{title}:** {plan.hardware.chip}, {_tiling_source(plan).render()}  \n{verdict_line(plan)}")
+            heading = tr(
+                "**{side}**: {chip}, {tiling}", side=title, chip=plan.hardware.chip, tiling=_tiling_source(plan)
+            )
+            st.markdown(f"{heading}  \n{render(verdict_line(plan))}")
             if findings := plan.check():
                 st.text(findings[0].message.render())
-    drawn = list(pictures(first).items()), list(pictures(second).items())
-    _show_pair(*(dict(side[:1]) for side in drawn))
+    _show_pair(*({tr("Which core computes what"): core_map(plan)} for plan in (first, second)))
     left, right = st.columns(2)
-    left.caption(tr("The fields that differ, derived ones included."))
-    left.dataframe(fields.map(as_text), hide_index=True, height=355 if len(fields) > 9 else "content")
-    right.caption(tr("Counted from the plans. None of these is a device time."))
+    left.caption(tr("Fields that differ, including derived fields."))
+    headers = {"field": tr("Field"), "figure": tr("Metric"), "better": tr("Better")}
+    height: Any = 355 if len(fields) > 9 else "content"
+    left.dataframe(fields.map(as_text), hide_index=True, height=height, column_config=headers)
+    right.caption(tr("The metrics are counted from each plan. They are not device times."))
     if reason := why_not_ranked(first, second):
         right.text(reason.render())
-    right.dataframe(compared_metrics(first, second), hide_index=True, height="content")
-    _show_pair(*(dict(side[1:]) for side in drawn))
+    right.dataframe(compared_metrics(first, second), hide_index=True, height="content", column_config=headers)
+    # Drawing all pictures of both cases takes several times as long as the rest of the page.
+    binding = bound(
+        "all-pictures", "pictures" in page.state.view, lambda on: page.state.show(pictures=1 if on else None)
+    )
+    if st.toggle(tr("Show all pictures"), **binding):
+        _show_pair(*(dict(list(pictures(plan).items())[1:]) for plan in (first, second)))
 
 
 def _show_pair(first: dict[str, Any], second: dict[str, Any]) -> None:
@@ -105,5 +116,5 @@ def _show_pair(first: dict[str, Any], second: dict[str, Any]) -> None:
             if figure := side.get(title):
                 figure.update_layout(meta={"zoom": False}, height=min(figure.layout.height, 420), title_text="")
                 with column:
-                    st.text(f"{name}: {title}")
+                    st.text(tr("{side}: {title}", side=name, title=title))
                     show_chart(f"{name}: {title}", figure)

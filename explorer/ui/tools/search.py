@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from explorer.analysis.advice import comparison
 from explorer.analysis.search import DEFAULT_TRIALS, find_tilings, listed
-from explorer.basics.messages import tr
+from explorer.basics.messages import Series, tr
 from explorer.ui.navigation import case_link
 from explorer.ui.page import Page
 from explorer.ui.results import keep_result, result_for
@@ -16,11 +17,19 @@ from explorer.ui.work import heavy_work
 
 def show_search(page: Page[Any]) -> None:
     case = page.plan.clean_case
-    st.caption(tr("Changes all tiling fields together, and lists legal tilings whose counts gain on the host's."))
+    st.caption(
+        tr(
+            "The search changes all tiling fields together. It lists legal tilings with better metrics than the host "
+            "tiler's choice or the default tiling."
+        )
+    )
     left, right = st.columns([1, 3], vertical_alignment="bottom")
     with left:
         trials: Any = page.text(
-            tr("Tilings to plan"), "trials", tr("The search's budget."), default=str(DEFAULT_TRIALS)
+            tr("Tilings to plan"),
+            "trials",
+            tr("The search stops after it has planned this many tilings."),
+            default=str(DEFAULT_TRIALS),
         )
     inputs = case, trials
     found = result_for("search", inputs)
@@ -40,16 +49,18 @@ def _show_found(page: Page[Any], found: pd.DataFrame, inputs: object) -> None:
     host = tr("the host tiler's choice") if page.plan.kernel.has_host_tiler else tr("the default tiling")
     st.text(found.attrs["summary"].render())
     if not found["legal"].iloc[0]:
-        st.warning(tr("The tiling that these are compared with has errors, so any legal one is listed."))
+        st.warning(
+            tr("The starting tiling has errors, so any legal tiling can be listed, even if its metrics are worse.")
+        )
     if len(found) == 1:
-        st.info(tr("No better tiling was found. A larger budget may find one."))
-    for number, row in enumerate(found.to_dict("records")[1:], 1):
+        st.info(tr("No better tiling was found. Planning more tilings may find one."))
+    records: list[dict[Any, Any]] = found.to_dict("records")
+    for number, row in enumerate(records[1:], 1):
         with st.container(border=True, key=f"found-{number}", gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(f"{number}. {listed(row['tiling'])}", width="stretch")
                 case_link(row["case"], tr("Open"))
-            st.text(tr("Gains: {changes}", changes=row["gains"]) if row["gains"] else tr("Gains nothing."))
-            st.text(tr("Loses: {changes}", changes=row["losses"]) if row["losses"] else tr("Loses nothing."))
+            st.text(Series("\n", comparison(row, records[0])).render())
     rows = ask_for_times(page, found, inputs, lambda: found["case"][found["legal"]].to_dict())
     names = [host, *map(str, range(1, len(rows)))]
     show_figures(

@@ -1,4 +1,4 @@
-"""The Sweep page: one or two fields against a figure, a list of shapes, or a search."""
+"""The Sweep page: one or two fields against a metric, a list of shapes, or a search."""
 
 from collections.abc import Collection
 from functools import partial
@@ -7,14 +7,28 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from explorer.analysis.advice import best_first
 from explorer.analysis.metrics import METRICS
-from explorer.analysis.ranking import RANKED, lead
+from explorer.analysis.ranking import BY_IMPORTANCE, RANKED, deciding
 from explorer.analysis.shapes import parse_shapes
-from explorer.analysis.sweep import LEGAL, as_csv, case_of, column_name, host_choice, legal_cases, sweep, swept_fields
+from explorer.analysis.sweep import (
+    ILLEGAL,
+    LEGAL,
+    NOT_TRIED,
+    REFUSED,
+    advice_on,
+    as_csv,
+    case_of,
+    column_name,
+    host_choice,
+    legal_cases,
+    sweep,
+    swept_fields,
+)
 from explorer.analysis.variables import Variable, variables_of, with_values
 from explorer.basics.arith import ceil_div
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message, Plural, render, sentences, tr
+from explorer.basics.messages import Message, Plural, Series, render, sentences, tr, verbatim
 from explorer.planning.plan import Plan
 from explorer.ui.page import Page
 from explorer.ui.plans import cached_plan
@@ -40,6 +54,7 @@ _FIRST_CHOICES = (
     "perCore",
     "tile",
 )
+_STATUSES = {ILLEGAL: Message("illegal"), REFUSED: Message("cannot be planned"), NOT_TRIED: Message("not tried")}
 # The values that links of version 1 hold.
 _RELEASED_FIGURES = {
     "Balance": "balance",
@@ -81,23 +96,27 @@ def _axes(page: Page[Any]) -> dict[Variable, str]:
     if page.plan.kernel.runs_user_code:
         # The other fields of the user's tiling do not follow one that is set, so the shape is the better start.
         likely.sort(key=lambda name: variables[name].path[0] != "problem")
+    names, host = {name: verbatim(name) for name in likely}, _host_values(page.plan)
     columns, axes = st.columns([2, 3, 2, 3]), {}
     directions = (
-        ("across", tr("Across"), tr("Values across"), likely),
-        ("up", tr("Up"), tr("Values up"), [_NONE, *likely]),
+        ("across", tr("Field on the x axis"), tr("Values on the x axis"), names),
+        ("up", tr("Field on the y axis"), tr("Values on the y axis"), {_NONE: Message("none")} | names),
     )
     for number, (parameter, label, values_label, options) in enumerate(directions):
         with columns[2 * number]:
-            help = "A whole-number field of the tiling, the problem or the chip."
+            help = tr("An integer field of the tiling, the problem or the chip.")
             name = page.choice(label, parameter, options, help, default=likely[min(number, len(likely) - 1)])
         if name != _NONE and variables[name] not in axes:
             with columns[2 * number + 1]:
-                help = "A list such as 16, 32, 64; a range such as 1..20; or one with a step: 16..256:16, 16..4096:x2."
+                help = tr(
+                    "A list such as 16, 32, 64, a range such as 1..20, or a range with a step such as 16..256:16 or "
+                    "16..4096:x2."
+                )
                 axes[variables[name]] = page.text(
                     values_label,
                     f"values.{name}",
                     help,
-                    default=_around(variables[name], _host_values(page.plan).get(name)),
+                    default=_around(variables[name], host.get(name)),
                 )
     return axes
 
@@ -108,7 +127,9 @@ def show_sweep(page: Page[Any]) -> None:
         "shapes": Message("A list of shapes"),
         "search": Message("Find better tilings"),
     }
-    job = page.choice(tr("What to vary"), "vary", jobs, tr("The case is the one on the left."), buttons=True)
+    job = page.choice(
+        tr("What to vary"), "vary", jobs, tr("All other values come from the case in the sidebar."), buttons=True
+    )
     {"fields": _sweep_fields, "shapes": _sweep_shapes, "search": show_search}[job](page)
     show_assumptions()
 
@@ -137,11 +158,16 @@ def _base_plan(page: Page[Any], variables: Collection[Variable]) -> Plan[Any]:
     free = _without_overrides(plan, swept)
     with st.container(horizontal=True, vertical_alignment="center"):
         if "hold" in page.state.view or plan.kernel.runs_user_code or not _spoils_host_choice(plan, tiling):
-            st.text(tr("Held fixed in every cell: {fields}", fields=listed))
-            st.button(tr("Let them follow"), on_click=page.state.edit, args=(("tiling",), free["tiling"]))
+            st.text(tr("These overrides apply to every cell: {fields}", fields=listed))
+            st.button(tr("Clear these overrides"), on_click=page.state.edit, args=(("tiling",), free["tiling"]))
             return plan
-        st.text(tr("Not held, because the host's choice is illegal with them: {fields}", fields=listed))
-        st.button(tr("Hold them"), on_click=partial(page.state.show, hold="1"))
+        st.text(
+            tr(
+                "These overrides are ignored, because they make the host tiler's choice illegal: {fields}",
+                fields=listed,
+            )
+        )
+        st.button(tr("Apply them anyway"), on_click=partial(page.state.show, hold="1"))
     return cached_plan(free)
 
 
@@ -165,6 +191,7 @@ def _sweep_fields(page: Page[Any]) -> None:
         ".." in text for text in page.state.view.values()
     )
     if (cells := _swept(plan, inputs, is_quick, fields=fields)) is not None:
+        _show_advice(plan, cells)
         _show_map(page, plan, list(axes), cells)
         _show_tables(page, plan, cells, inputs)
 
@@ -174,12 +201,13 @@ def _sweep_shapes(page: Page[Any]) -> None:
     example = "\n".join([", ".join(one.name for one in sizes), ", ".join(str(one.value) for one in sizes)])
     text = page.state.view.get("shapes", example)
     binding = bound(f"{page.state.kernel}-view-shapes", text, lambda new: page.state.show(shapes=new or None))
-    help = "A line of whole-number fields, then a line for each shape. Tiling fields may be among them."
+    help = tr("The first line names integer fields, which may include tiling fields. Each further line is one shape.")
     st.text_area(tr("Shapes"), help=help, height=150, **binding)
     shapes = parse_shapes(text)
     plan = _base_plan(page, ())
     inputs = plan.clean_case, shapes
     if (cells := _swept(plan, inputs, len(shapes) <= _SWEPT_AT_ONCE_SHAPES, shapes=shapes)) is not None:
+        _show_advice(plan, cells)
         _show_tables(page, plan, cells, inputs)
 
 
@@ -188,26 +216,45 @@ def _open_cell(plan: Plan[Any], cells: pd.DataFrame, numbers: list[int]) -> None
         st.session_state["case-to-open"] = case_of(plan, cells, numbers[0])
 
 
+def _legal_rows(cells: pd.DataFrame) -> list[dict[Any, Any]]:
+    return cells[cells["status"] == LEGAL].to_dict("records")
+
+
+def _show_advice(plan: Plan[Any], cells: pd.DataFrame) -> None:
+    if lines := advice_on(plan, cells):
+        with st.container(border=True, key="advice"):
+            st.text(Series("\n", lines).render())
+
+
+def _most_telling(rows: list[dict[Any, Any]]) -> str:
+    """The deciding metric that differs most between the rows, else any that differs."""
+
+    def spread(name: str) -> float:
+        values = [METRICS[name].rounded(row[name]) for row in rows if row[name] > 0]
+        return max(values, default=1) / min(values, default=1)
+
+    widest = max(deciding(rows), key=spread, default=RANKED[0])
+    return next((name for name in (widest, *RANKED) if spread(name) > 1), "")
+
+
 def _show_map(page: Page[Any], plan: Plan[Any], variables: list[Variable], cells: pd.DataFrame) -> None:
-    titles = {name: metric.title for name, metric in METRICS.items()}
-    legal = cells[cells["status"] == LEGAL]
-    telling = next((name for name in RANKED if legal[name].map(METRICS[name].rounded).nunique() > 1), "")
+    titles = {name: METRICS[name].title for name in BY_IMPORTANCE}
     menu, meaning = st.columns([2, 5], vertical_alignment="bottom")
     with menu:
         figure = page.choice(
-            tr("Figure"),
+            tr("Metric"),
             "figure",
             titles,
-            tr("Counted from each plan. None is a device time."),
-            default=telling,
+            tr("The metrics are counted from each plan. They are not device times."),
+            default=_most_telling(_legal_rows(cells)),
             former=_RELEASED_FIGURES,
         )
-    hint = Message("Point at a crossed cell for its rule; click a cell to open its case.")
+    hint = Message("Hover over a cell with a cross to see the rule that it breaks. Click a cell to open its case.")
     meaning.caption(sentences(METRICS[figure].meaning, hint).render())
     current = {column_name(variable): variable.value for variable in variables}
     page.chart("sweep", sweep_map(cells, figure, current), on_pick=partial(_open_cell, plan, cells))
     if (cells["host"] & (cells["status"] != LEGAL)).any() and plan.overrides.keys() - current.keys():
-        st.caption(tr("The starred choice breaks a rule here, where other fields are held fixed."))
+        st.caption(tr("The cell with the star is illegal here because of the overrides of other fields."))
 
 
 def _show_tables(page: Page[Any], plan: Plan[Any], cells: pd.DataFrame, inputs: object) -> None:
@@ -223,17 +270,15 @@ def _show_tables(page: Page[Any], plan: Plan[Any], cells: pd.DataFrame, inputs: 
     if not legal.any():
         show_text(render(cells["rule"].iloc[0]))
     if cells["unbeaten"].any():
-        st.subheader(tr("Tilings that no other beats"), anchor=False)
+        st.subheader(tr("Pareto-optimal tilings"), anchor=False)
         st.caption(
             tr(
-                "No legal cell is better in one figure without being worse in another. A difference that does not show "
-                "is a tie, and a cell that gives up double buffering of its loads is beaten. The most promising come "
-                "first."
+                "A launch lasts as long as its busiest core, so these metrics decide: {metrics}. No other legal cell "
+                "is better in one of them without being worse in another. The most promising tiling comes first.",
+                metrics=Series("; ", (METRICS[name].title for name in deciding(_legal_rows(cells)))),
             )
         )
-        best: dict[Any, Any] = cells[cells["unbeaten"]].to_dict("index")
-        first = next(iter(best.values()))
-        order = sorted(best, key=lambda label: -lead(best[label], first))
+        order = best_first(cells, cells.attrs["settingFields"])
         show_figures(cells.loc[order].drop(columns=["status", "rule", "unbeaten"]), "unbeaten", open_cell)
     timed = ask_for_times(page, cells, inputs, lambda: legal_cases(plan, cells))
     if legal.any():
@@ -241,8 +286,11 @@ def _show_tables(page: Page[Any], plan: Plan[Any], cells: pd.DataFrame, inputs: 
             marks = [mark for mark in ("host", "unbeaten") if not cells[mark].any()]
             show_figures(timed[legal].drop(columns=["status", "rule", *marks]), "legal", open_cell)
     if not legal.all():
-        with st.expander(tr("The rules that the other cells break"), expanded=bool(cells.attrs["shapeFields"])):
-            broken = cells.loc[~legal, [*swept_fields(cells), "status"]].assign(rule=cells["rule"].map(render))
+        with st.expander(tr("Illegal cells and the rules that they break"), expanded=bool(cells.attrs["shapeFields"])):
+            broken = cells.loc[~legal, swept_fields(cells)].assign(
+                status=cells["status"].map({name: title.render() for name, title in _STATUSES.items()}),
+                rule=cells["rule"].map(render),
+            )
             show_figures(broken, "illegal", open_cell)
     st.download_button(
         tr("Download all cells as CSV"), lambda: as_csv(timed), "sweep.csv", "text/csv", on_click="ignore"

@@ -1,4 +1,4 @@
-"""What the tools for choosing a tiling share: tables of figures, and the user's measured times."""
+"""What the tools for choosing a tiling share: tables of metrics, and the user's measured times."""
 
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
@@ -8,6 +8,7 @@ import streamlit as st
 
 from explorer.analysis.measured import with_times
 from explorer.analysis.metrics import METRICS
+from explorer.analysis.ranking import BY_IMPORTANCE
 from explorer.basics.errors import CaseError, in_field
 from explorer.basics.messages import Message, tr
 from explorer.basics.parsing import parse_int
@@ -17,33 +18,46 @@ from explorer.ui.uploads import held_file, upload_field
 from explorer.ui.widgets import show_refusal
 
 _TIMES = {
-    "measuredUs": Message("Measured, µs"),
-    "fastestUs": Message("Fastest, µs"),
-    "slowestUs": Message("Slowest, µs"),
+    "measuredUs": Message("Median time (µs)"),
+    "fastestUs": Message("Shortest time (µs)"),
+    "slowestUs": Message("Longest time (µs)"),
     "launches": Message("Launches"),
+}
+_TITLES = _TIMES | {
+    "host": Message("Host's or default"),
+    "unbeaten": Message("Pareto-optimal"),
+    "status": Message("Status"),
+    "rule": Message("Reason"),
+    "tiling": Message("Tiling"),
 }
 
 
 def show_assumptions() -> None:
-    with st.expander(tr("What the figures count, and what they assume")):
-        st.caption(tr("All are counted from the plan. None is a device time."))
-        for metric in METRICS.values():
-            st.text(tr("{figure}: {meaning}", figure=metric.title, meaning=metric.meaning))
+    with st.expander(tr("How tilings are ranked, and what each metric counts")):
+        st.caption(
+            tr(
+                "The metrics are counted from the plans. They are not device times. Values that are displayed alike "
+                "are equal. A tiling that gives up double buffering in L1, L0A/B or UB loses to one that keeps it. "
+                "Reads from HBM decide only if the tensors do not fit in L2. If the deciding metrics are equal, the "
+                "tiling with fewer copies, fewer Mmads or fewer bytes from HBM wins."
+            )
+        )
+        metrics = (METRICS[name] for name in BY_IMPORTANCE)
+        st.text("\n".join(tr("{metric} — {meaning}", metric=one.title, meaning=one.meaning) for one in metrics))
 
 
 def show_figures(rows: pd.DataFrame, name: str, open_row: Callable[[list[int]], None]) -> None:
-    """Measured times come before the figures. A figure that no row has is left out. A click opens a row's case."""
+    """Measured times come before the metrics. A metric that no row has is left out. A click opens a row's case."""
 
     def choose() -> None:
         open_row([rows.index[position] for position, _ in st.session_state[f"sweep-{name}"].selection.cells])
 
-    figures = [column for column in METRICS if column in rows and rows[column].notna().any()]
-    figures.sort(key=lambda column: not METRICS[column].better)
+    figures = [column for column in BY_IMPORTANCE if column in rows and rows[column].notna().any()]
     times = [column for column in _TIMES if column in rows]
     shown = rows[[*(column for column in rows if column not in METRICS and column not in _TIMES), *times]].assign(
         **{column: [METRICS[column].text(value).render() for value in rows[column]] for column in figures}
     )
-    config: dict[str, Any] = {column: st.column_config.Column(title.render()) for column, title in _TIMES.items()}
+    config: dict[str, Any] = {column: st.column_config.Column(title.render()) for column, title in _TITLES.items()}
     for column, metric in METRICS.items():
         config[column] = st.column_config.Column(metric.title.render(), help=metric.meaning.render())
     options: dict[str, Any] = {"on_select": choose, "selection_mode": "single-cell", "placeholder": ""}
@@ -55,12 +69,17 @@ def ask_for_times(
 ) -> pd.DataFrame:
     """`rows`, with measured times if the visitor gives a profiler table. `inputs` is what `rows` was made from."""
     with st.expander(tr("Your measured times"), expanded=bool(held_file("profiler-table"))):
-        help = "Launches are matched to rows by their shapes and types. A row shows the median of its launches."
-        file = upload_field("Profiler table (op_summary or kernel_details CSV)", "profiler-table", help=help)
+        help = tr(
+            "Launches are matched to rows by their shapes and types. Each row shows the median time of its launches."
+        )
+        file = upload_field(tr("Profiler table (op_summary or kernel_details CSV)"), "profiler-table", help=help)
         left, right = st.columns(2)
         with left:
-            help = "For rows with the same shapes: launch each legal row this many times, in the order of the table."
-            repeats = page.text(tr("Launches of each row"), "repeats", help).strip()
+            help = tr(
+                "Needed if several rows have the same shapes. Launch each legal row this many times, in the order of "
+                "the table below."
+            )
+            repeats = page.text(tr("Launches per row"), "repeats", help).strip()
         with right:
             operator = page.text(tr("OP Type"), "operator", tr("Needed only if several operators have these shapes."))
         if not file:
