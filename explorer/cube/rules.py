@@ -58,7 +58,8 @@ def shape(problem: CubeProblem, tiling: CubeTiling) -> Iterator[Finding]:
     yield from field_rules.agrees_with_problem(tiling, needed, Message("The plan uses the value of the problem."))
     if tiling.singleCoreK != problem.K:
         message = Message(
-            "singleCoreK is {value}, and K is {K}. Split-K is not modelled: in this plan each share spans all of K.",
+            "singleCoreK is {value}, but K is {K}. Split-K is not modelled, so each share in this plan covers all of "
+            "K.",
             value=tiling.singleCoreK,
             K=problem.K,
         )
@@ -77,15 +78,15 @@ def grid(problem: CubeProblem, tiling: CubeTiling) -> Iterator[Finding]:
     values = {"used": tiling.usedCoreNum, "down": down, "across": across, "shares": down * across}
     if tiling.usedCoreNum < down * across:
         message = Message(
-            "usedCoreNum is {used}, but c has {down} × {across} = {shares} shares, so some are never written. "
-            "If each core takes several shares, set launch to loop.",
+            "usedCoreNum is {used}, but c has {down} × {across} = {shares} shares, so some shares are never written. "
+            "If each core computes several shares, set launch to loop.",
             **values,
         )
         yield illegal("usedCoreNum", message)
     else:
         message = Message(
-            "usedCoreNum is {used}, but the number of shares is {down} × {across} = {shares}. The other cores would "
-            "start outside c unless the kernel stops them. They are idle in this plan.",
+            "usedCoreNum is {used}, but the number of shares is only {down} × {across} = {shares}. The extra cores "
+            "would start outside c unless the kernel stops them. In this plan they are idle.",
             **values,
         )
         yield illegal("usedCoreNum", message, "warning")
@@ -98,8 +99,8 @@ def fractals(problem: CubeProblem, tiling: CubeTiling) -> Iterator[Finding]:
         yield from field_rules.whole_fractals(name, getattr(tiling, name), unit)
     if problem.is_float32 and problem.has_k_rows and tiling.baseK % FRACTAL_ROWS:
         message = Message(
-            "baseK is {value}. For float32 with transA or without transB, the manual asks for a multiple of 16. "
-            "The host tiler does not always keep to this.",
+            "baseK is {value}. For float32 with transA or without transB, the manual requires a multiple of 16. The "
+            "host tiler does not always follow this rule.",
             value=tiling.baseK,
         )
         yield illegal("baseK", message, "warning")
@@ -114,13 +115,14 @@ def l0(operand: Operand, tiling: CubeTiling, hardware: Hardware) -> Iterator[Fin
     values |= {"base": names.base, "db": names.copies}
     if operand.problem.element_bytes * operand.base * operand.base_k * tiling.l0_copies > size:
         message = Message(
-            "{space} needs {copies} × {piece:,} bytes and has {size:,}. Lower {base}, baseK or {db}.", **values
+            "{space} needs {copies} × {piece:,} bytes, but has only {size:,}. Reduce {base}, baseK or {db}.", **values
         )
         yield illegal(field, message)
     else:
         message = Message(
-            "{space} needs {copies} × {piece:,} bytes and has {size:,}. It fits only if padding is not counted, or "
-            "because a second copy is unused unless dbL0A and dbL0B are both 2. Lower {base}, baseK or {db}.",
+            "{space} needs {copies} × {piece:,} bytes, but has only {size:,}. The data fits if padding and an unused "
+            "second buffer are not counted. The second buffer is used only when dbL0A and dbL0B are both 2. Reduce "
+            "{base}, baseK or {db}.",
             **values,
         )
         yield illegal(field, message, "warning")
@@ -130,7 +132,7 @@ def l0c(tiling: CubeTiling, hardware: Hardware) -> Iterator[Finding]:
     block = SUM_BYTES * tiling.baseM * tiling.baseN
     if block * tiling.dbL0C > hardware.l0cSize:
         message = Message(
-            "L0C needs {copies} × {block:,} bytes and has {size:,}. Lower baseM, baseN or dbL0C.",
+            "L0C needs {copies} × {block:,} bytes, but has only {size:,}. Reduce baseM, baseN or dbL0C.",
             copies=tiling.dbL0C,
             block=block,
             size=hardware.l0cSize,
@@ -141,7 +143,7 @@ def l0c(tiling: CubeTiling, hardware: Hardware) -> Iterator[Finding]:
 def bias_table(problem: CubeProblem, tiling: CubeTiling) -> Iterator[Finding]:
     if problem.hasBias and tiling.baseN > MAX_BIAS_COLUMNS:
         message = Message(
-            "baseN is {value}, and the bias table holds at most {limit} values.",
+            "baseN is {value}, but the bias table can hold at most {limit} values.",
             value=tiling.baseN,
             limit=MAX_BIAS_COLUMNS,
         )
@@ -153,8 +155,8 @@ def l1(a: Operand, b: Operand, hardware: Hardware) -> Iterator[Finding]:
     if (needed := a.l1_bytes + b.l1_bytes + bias) > hardware.l1Size:
         larger = a if a.l1_bytes >= b.l1_bytes else b
         message = Message(
-            "L1 needs {needed:,} bytes and has {size:,}: {a:,} for a, {b:,} for b and {bias:,} for the bias. "
-            "Lower {depth}, and {step} with it.",
+            "L1 needs {needed:,} bytes ({a:,} for a, {b:,} for b and {bias:,} for the bias), but has only {size:,}. "
+            "Reduce {depth} together with {step}.",
             needed=needed,
             size=hardware.l1Size,
             a=a.l1_bytes,
@@ -177,8 +179,8 @@ def panels(a: Operand, b: Operand, slices: int) -> Iterator[Finding]:
     for operand in (a, b):
         if operand.step_k < slices and operand.step != 1:
             message = Message(
-                "{name} is {value}. Under MDL it must be 1 unless a panel spans all of K, and {step_k} covers only "
-                "{covered} of {slices} slices. c is usually wrong.",
+                "{name} is {value}. With the MDL template it must be 1 unless one L1 step covers all of K, but "
+                "{step_k} covers only {covered} of {slices} L0 steps. c is usually wrong.",
                 name=operand.names.step,
                 value=operand.step,
                 step_k=operand.names.step_k,
@@ -190,8 +192,9 @@ def panels(a: Operand, b: Operand, slices: int) -> Iterator[Finding]:
     values = {"name": long.names.step_k, "value": long.step_k, "other": short.names.step_k, "unit": short.step_k}
     if long.step_k % short.step_k and long.step_k < slices:
         message = Message(
-            "{name} is {value}. Under MDL it must be a multiple of {other} = {unit}, or cover all {slices} slices. "
-            "Otherwise wrong slices are multiplied. The manual does not state this rule.",
+            "{name} is {value}. With the MDL template it must be a multiple of {other} = {unit}, or cover all "
+            "{slices} L0 steps. Otherwise the wrong parts of a and b are multiplied. The manual does not state this "
+            "rule.",
             slices=slices,
             **values,
         )
@@ -199,8 +202,8 @@ def panels(a: Operand, b: Operand, slices: int) -> Iterator[Finding]:
     few, many = ceil_div(slices, long.step_k), ceil_div(slices, short.step_k)
     if many % few:
         message = Message(
-            "{name} = {value} cuts K into {few} panels, and {other} = {unit} into {many}. A debug build of the MDL "
-            "template stops unless one count divides the other. A release build runs.",
+            "The number of L1 steps along K is {few} for {name} = {value}, and {many} for {other} = {unit}. A debug "
+            "build of the MDL template stops with an error unless one number divides the other. A release build runs.",
             few=few,
             many=many,
             **values,
@@ -214,8 +217,8 @@ def int8_panels(a: Operand, b: Operand) -> Iterator[Finding]:
     for operand, is_padded in ((a, a.has_k_rows), (b, b.is_nz or not b.has_k_rows)):
         if is_padded and operand.step > 1 and operand.base % a.problem.c0:
             message = Message(
-                "{name} is {value}. For int8 under MDL with {step} above 1, it should be a multiple of 32: the copy "
-                "to L1 and the load to L0 pad it differently.",
+                "{name} is {value}. For int8 with the MDL template and {step} greater than 1, it should be a multiple "
+                "of 32. Otherwise the copy to L1 and the load to L0 use different padding.",
                 name=operand.names.base,
                 value=operand.base,
                 step=operand.names.step,
@@ -230,8 +233,8 @@ def nz_offsets(operand: Operand) -> Iterator[Finding]:
         for name, value, whole in cuts:
             if value % c0 and value < whole:
                 message = Message(
-                    "{name} is {value}, and must be a multiple of {c0} because {operand} is NZ. Otherwise an offset "
-                    "lands inside a strip, and c is wrong.",
+                    "{name} is {value}, but must be a multiple of {c0} because {operand} is NZ. Otherwise an offset "
+                    "points into the middle of a strip of C0 columns, and c is wrong.",
                     name=name,
                     value=value,
                     c0=c0,
@@ -240,8 +243,8 @@ def nz_offsets(operand: Operand) -> Iterator[Finding]:
                 yield illegal(name, message)
     elif share % FRACTAL_ROWS and share < operand.side:
         message = Message(
-            "{name} is {value}, and should be a multiple of 16 because {operand} is NZ. c is right, but the last "
-            "strip may be read past the end of {operand}.",
+            "{name} is {value}, but should be a multiple of 16 because {operand} is NZ. c is correct, but the read of "
+            "the last strip may go past the end of {operand}.",
             name=names.share,
             value=share,
             operand=operand.name,
@@ -252,7 +255,8 @@ def nz_offsets(operand: Operand) -> Iterator[Finding]:
 def pitch(operand: Operand) -> Iterator[Finding]:
     if (columns := operand.stored_shape[1]) > MAX_PITCH:
         message = Message(
-            "{operand} has {columns:,} stored columns. Above {limit:,}, the kernel must be built with intrinsicsCheck.",
+            "{operand} is stored with {columns:,} columns. With more than {limit:,} columns, the kernel must be built "
+            "with intrinsicsCheck.",
             operand=operand.name,
             columns=columns,
             limit=MAX_PITCH,

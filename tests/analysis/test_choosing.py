@@ -151,3 +151,6 @@ def test_the_opening_sweep_shows_the_hosts_choice_as_legal(kernel, monkeypatch):
         next(button for button in app.button if button.label == "Sweep").click().run()
     has_choice = bool(explorer.plan(next(iter(presets(kernel).values())).case).kernel.tiling.model_fields)
     assert swept[0].status[swept[0].host].tolist() == ["legal"] * has_choice
+    assert 1 <= swept[0].unbeaten.sum() <= (5 if "matmul" in kernel else 8)
+    assert swept[0].attrs["advice"].startswith("Try first: ")
+    assert swept[0].attrs["advice"] in [text.value for text in app.text]

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -149,6 +149,26 @@ def test_the_matmul_apis_work_equals_that_of_its_slices(case):
     c0 = 32 // loads[0].buffer.dtype.size
     padded = sum(-(-m // 16) * -(-n // 16) * -(-k // c0) * 256 * c0 for m, n, k in sizes)
     assert cube_figures(case) == (loaded, len(sizes), pytest.approx(sum(map(math.prod, sizes)) / padded))
+
+
+@pytest.mark.parametrize("case", [SMALL_MATMUL, SMALL_SPARSE, *SMALL_CUBES])
+def test_the_busiest_cores_counts_equal_a_walk_over_every_access(case):
+    plan = explorer.plan(case)
+    moved, copies, work, loaded = (Counter() for _ in range(4))
+    for records in (one for one in plan.log.issued() if one.buffer.space == "GM"):
+        for core, box in zip(records.core, records.boxes, strict=True):
+            moved[core] += len(addresses(box)) * records.buffer.dtype.size
+            copies[core] += bool(addresses(box))
+            work[core] += len(addresses(box)) * (records.buffer.role == "output")
+    figures = figures_of(plan)
+    counted = figures["coreGmBytes"], figures["coreCopies"], figures["coreWork"]
+    assert counted == (max(moved.values()), max(copies.values()), max(work.values()))
+    if case in SMALL_CUBES:
+        for records in plan.log.records_for(plan.log.blocks.loop.unfold(plan.log.blocks.table.positions)):
+            if records.buffer.space in ("L0A", "L0B") and records.mode == "write":
+                for core, size in zip(records.core, records.boxes.sizes(), strict=True):
+                    loaded[core] += size * records.buffer.dtype.size
+        assert figures["coreL0Bytes"] == max(loaded.values())
 
 
 def test_each_stage_says_whether_it_is_double_buffered():

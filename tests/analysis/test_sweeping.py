@@ -44,13 +44,12 @@ def test_cells_say_what_they_break_and_mark_the_default_and_the_unbeaten():
     )
     assert status.index[status.host].tolist() == [(128, 256)] and seen[-1] == 1
     legal = cells[cells.status == "legal"]
-    merits = {
-        row.Index: np.array([row.balance, -row.traffic, -row.padding, -row.copies, row.burst])
-        for row in legal.itertuples()
-    }
-    expected = [
+    merits = {row.Index: -np.array([row.coreWork, row.coreGmBytes]) for row in legal.itertuples()}
+    front = [
         cell for cell, own in merits.items() if not any((o >= own).all() and (o > own).any() for o in merits.values())
     ]
+    ties = legal.loc[front].groupby(["coreWork", "coreGmBytes"]).hbmBytes
+    expected = sorted(ties.idxmin())
     assert cells.index[cells.unbeaten].tolist() == expected and 0 < len(expected) < len(legal)
     assert len(views.sweep_map(cells, "traffic", {"l1M": 128, "l1N": 256}).data) > 4
 

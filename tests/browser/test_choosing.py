@@ -18,6 +18,6 @@ def test_shapes_get_their_times_and_a_found_tiling_opens(visitor):
     with visitor.rerun():
         visitor.page.get_by_text("Find better tilings", exact=True).click()
     visitor.press("Search")
-    assert "Balance 50.0% → " in visitor.text("found-1")
+    assert "Work (busiest core) 32.8k → " in visitor.text("found-1")
     visitor.page.locator(".st-key-found-1").get_by_role("link").click()
     visitor.page.wait_for_url("**/matmul?*")

@@ -17,10 +17,10 @@ def test_a_swept_cell_opens_its_case_which_compares_with_the_default(visitor):
     visitor.chart("sweep").wait_for()
     expect(visitor.field("l1M")).to_have_value("")
     visitor.open(opened.replace("/matmul", "/compare"))
-    assert "128 blocks" in visitor.text("side-A") and "256 blocks" in visitor.text("side-B")
+    assert "128 tiles" in visitor.text("side-A") and "256 tiles" in visitor.text("side-B")
     visitor.press("Pin B as A")
     visitor.type("M", "1024")
-    assert "256 blocks" in visitor.text("side-A") and "128 blocks" in visitor.text("side-B")
+    assert "256 tiles" in visitor.text("side-A") and "128 tiles" in visitor.text("side-B")
 
 
 def test_a_report_draws_offline_and_shows_text_as_text(browser, tmp_path):

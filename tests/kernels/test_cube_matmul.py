@@ -90,11 +90,11 @@ def test_the_picture_of_l1_fits_l1_and_shows_what_is_fetched(seed):
     matmul = random_plan(seed).definition
     for operand in matmul.operands:
         for row in range(min(matmul.table.rows, 30)):
-            pieces = {"fetched in this step": set(), "found in L1": set(), "in L1 for other blocks": set()}
+            pieces = {"loaded in this step": set(), "already in L1": set(), "in L1 for other base blocks": set()}
             for state, first, end, left, right in l1_contents(matmul, operand, row):
                 pieces[state] |= {(i, k) for i in range(first, end) for k in range(left, right, operand.base_k)}
-            assert bool(pieces["fetched in this step"]) == bool(matmul.table[f"load{operand.name.upper()}"][row])
-            held = pieces["found in L1"] | pieces["in L1 for other blocks"]
+            assert bool(pieces["loaded in this step"]) == bool(matmul.table[f"load{operand.name.upper()}"][row])
+            held = pieces["already in L1"] | pieces["in L1 for other base blocks"]
             assert len(held) <= operand.copy_pieces * operand.l1_copies
 
 

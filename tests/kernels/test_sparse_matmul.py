@@ -86,6 +86,8 @@ def test_replacing_any_formula_changes_the_run_and_is_found(name, x_format):
         ({"singleCoreK": 64}, "illegal-tiling", "singleCoreK"),
         ({"mTileBlock": 2, "mTileCntL2": 9}, "illegal-tiling", "mTileCntL2"),
         ({"usedCoreNum": 25}, "illegal-tiling", "usedCoreNum"),
+        ({"dbL0B": 3}, "illegal-tiling", "dbL0B"),
+        ({"stepN": 2}, "illegal-tiling", "stepN"),
         ({"calOrder": 3}, "illegal-tiling", "calOrder"),
         ({"stepKa": 2, "stepKb": 3}, "illegal-tiling", "stepKa"),
         ({"stepKa": 2, "depthA1": 3}, "illegal-tiling", "depthA1"),
@@ -130,7 +132,7 @@ def test_locate_and_explain():
         ({"x": np.zeros((3, 3), np.int8)}, "needs \\[100, 200\\]"),
         ({"x": np.full((100, 200), 200, np.uint8)}, "cannot represent"),
         ({"x": np.full((100, 200), "a")}, "dtype"),
-        ({"weight": np.ones((150, 200), np.int8)}, "row 0, columns 0..3"),
+        ({"weight": np.ones((150, 200), np.int8)}, "Row 0, columns 0..3"),
         ({"xscale": np.ones(100)}, "did you mean 'xScale'"),
     ],
 )

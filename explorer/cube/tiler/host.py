@@ -55,14 +55,14 @@ def completed_tiling(problem: CubeProblem, fields: Mapping[str, int]) -> CubeTil
 
 def _choose_base(problem: CubeProblem, shares: Shares, baseM: int | None, baseN: int | None) -> Fractals:
     if problem.hasBias and baseN and baseN > MAX_BIAS_COLUMNS:
-        reason = Message("with a bias, the host tiler refuses more than {limit}", limit=MAX_BIAS_COLUMNS)
+        reason = Message("with a bias, the host tiler allows at most {limit}", limit=MAX_BIAS_COLUMNS)
         raise CaseError("tiling.baseN", reason)
     fixed = (ceil_div(side, FRACTAL_ROWS) if side else None for side in (baseM, baseN))
     if base := BaseSearch(problem, shares.planned, *fixed).best():
         return base
     reason = Message(
-        "the host tiler finds no base block with this size. It must fit L0A, L0B, L0C and the share of {rows} × "
-        "{columns}. To plan it without the tiler, give all singleCore, base, depth and step fields",
+        "the host tiler finds no base block of this size. A base block must fit in L0A, L0B, L0C and the share of "
+        "{rows} × {columns}. To plan without the host tiler, set all singleCore, base, depth and step fields",
         rows=shares.rows,
         columns=shares.columns,
     )

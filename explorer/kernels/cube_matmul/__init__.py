@@ -11,7 +11,7 @@ from explorer.planning.kernel import Kernel, MenuEntry
 KERNEL = Kernel(
     name="cube_matmul",
     title=Message("Cube matmul"),
-    menu=MenuEntry("Explore", 15, Message("The Matmul API: see, check and change a TCubeTiling.")),
+    menu=MenuEntry("Explore", 15, Message("The Matmul API: view, check and change a TCubeTiling.")),
     upstream=Message("the Ascend C Matmul API, cannmirror/asc-devkit 0da921b9"),
     default_chip="910B2",
     modelled_archs=(2201,),

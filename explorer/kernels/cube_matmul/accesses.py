@@ -43,7 +43,7 @@ def _stored(operand: Operand) -> Buffer:
     batch = batch_axis(problem, operand.name)
     if operand.is_nz:
         shape = (*batch, ceil_div(columns, problem.c0), ceil_div(rows, FRACTAL_ROWS), FRACTAL_ROWS, problem.c0)
-        axes = Message("strip of C0 columns"), Message("place in the strip")
+        axes = Message("strip of C0 columns"), Message("offset within the strip")
         return Buffer(operand.name, problem.dtype, shape, role="input", column_axes=3, axes=axes)
     down, across = stored_sides(operand, operand.names.side, "K")
     axes = _ROWS[down], _COLUMNS[across]

@@ -15,7 +15,11 @@ from explorer.views.assignment import block_map
 from explorer.views.grid import Window
 
 SHARE_BORDERS: dict[str, str] = {Message("share border"): "(batchIndex * mCnt + mCoreIndex) * nCnt + nCoreIndex"}
-_FETCHED, _REUSED, _WAITING = Message("fetched in this step"), Message("found in L1"), Message("in L1 for other blocks")
+_FETCHED, _REUSED, _WAITING = (
+    Message("loaded in this step"),
+    Message("already in L1"),
+    Message("in L1 for other base blocks"),
+)
 _COLOURS = {_FETCHED: palette.WRITE, _REUSED: palette.READ, _WAITING: palette.FINE}
 _MOST_STEPS = 200
 _MOST_LINES = 64
@@ -59,7 +63,7 @@ def l1_contents(matmul: CubeMatmul, operand: Operand, row: int) -> Iterator[tupl
 def l1_map(matmul: CubeMatmul, operand: Operand, row: int) -> go.Figure:
     """A share's part of one operand, with its own side down and K across."""
     (start, stop), depth = share_span(matmul, operand, row), matmul.product.K
-    title = tr("The share's part of {name}", name=operand.name)
+    title = tr("The part of {name} that this share uses", name=operand.name)
     axes = tr("{side}, in elements", side=operand.names.side), tr("K, in elements")
     figure = canvas.picture(Window(start, stop, 0, depth), axes, 300, title, zoom=False)
     figure.layout.plot_bgcolor = palette.EMPTY
@@ -89,7 +93,7 @@ def reload_chart(matmul: CubeMatmul, row: int) -> go.Figure:
     first = max(first, min(row - _MOST_STEPS // 2, end - _MOST_STEPS))
     rows = slice(first, min(first + _MOST_STEPS, end))
     steps = table["step"][rows]
-    figure = canvas.blank(tr("step of core {core}", core=core), tr("bytes fetched from GM"), 280, pick="block")
+    figure = canvas.blank(tr("step of core {core}", core=core), tr("bytes loaded from GM"), 280, pick="block")
     blocks = np.column_stack([np.full_like(steps, core), steps])
     hover = canvas.block_hover() + "<br>" + tr("{count} bytes", count="%{y:,d}")
     for operand, colour in zip(matmul.operands, (palette.core_colour(3), palette.core_colour(10)), strict=True):
@@ -103,4 +107,7 @@ def reload_chart(matmul: CubeMatmul, row: int) -> go.Figure:
 
 
 def pictures(matmul: CubeMatmul) -> dict[str, go.Figure]:
-    return {tr("Blocks of the first share"): share_map(matmul, 0), tr("Fetches of core 0"): reload_chart(matmul, 0)}
+    return {
+        tr("Base blocks of the first share"): share_map(matmul, 0),
+        tr("Loads from GM on core 0"): reload_chart(matmul, 0),
+    }

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from explorer.basics.messages import Message
 from explorer.cube.operands import Operand
 
 
@@ -25,30 +26,34 @@ COLUMNS = {
 }
 
 MEANINGS = {
-    "batchIndex": "Which product of the batch this block belongs to.",
-    "mCoreIndex": "The share's row in the grid of shares.",
-    "nCoreIndex": "The share's column in the grid of shares.",
-    "mBlock": "The block's row inside its share.",
-    "nBlock": "The block's column inside its share.",
-    "mShare": "Rows in this share: the first argument of SetTail.",
-    "nShare": "Columns in this share: the second argument of SetTail.",
-    "mOffset": "The block's first row in c.",
-    "nOffset": "The block's first column in c.",
-    "mActual": "Rows in this block.",
-    "nActual": "Columns in this block.",
-    "offsetA": "Start in a, in elements.",
-    "offsetB": "Start in b, in elements.",
-    "offsetC": "Start in c, in elements.",
-    "offsetBias": "Start in the bias, in elements.",
-    "keptA": "How much of K the block finds in L1 for a, in elements. It fetches the rest.",
-    "keptB": "How much of K the block finds in L1 for b, in elements. It fetches the rest.",
-    "mFetched": "The extent along M of a fetch of a: the block's, or its whole group's.",
-    "nFetched": "The extent along N of a fetch of b: the block's, or its whole group's.",
-    "loadA": "Elements of a that this block fetches from GM.",
-    "loadB": "Elements of b that this block fetches from GM.",
-    "mCnt": "Shares down c.",
-    "nCnt": "Shares across c.",
-    "slicesPerBlock": "Mmad calls for one block.",
+    "batchIndex": Message("The index of the matrix product within the batch."),
+    "mCoreIndex": Message("The row of the share in the grid of shares."),
+    "nCoreIndex": Message("The column of the share in the grid of shares."),
+    "mBlock": Message("The row of the base block within its share."),
+    "nBlock": Message("The column of the base block within its share."),
+    "mShare": Message("Rows in this share: the first argument of SetTail."),
+    "nShare": Message("Columns in this share: the second argument of SetTail."),
+    "mOffset": Message("The first row of the base block in c."),
+    "nOffset": Message("The first column of the base block in c."),
+    "mActual": Message("Rows in this base block."),
+    "nActual": Message("Columns in this base block."),
+    "offsetA": Message("Offset in a, in elements."),
+    "offsetB": Message("Offset in b, in elements."),
+    "offsetC": Message("Offset in c, in elements."),
+    "offsetBias": Message("Offset in the bias, in elements."),
+    "keptA": Message(
+        "The length along K of the data of a that is already in L1, in elements. The rest is loaded from GM."
+    ),
+    "keptB": Message(
+        "The length along K of the data of b that is already in L1, in elements. The rest is loaded from GM."
+    ),
+    "mFetched": Message("The extent along M of a load of a. It covers this base block or its whole group."),
+    "nFetched": Message("The extent along N of a load of b. It covers this base block or its whole group."),
+    "loadA": Message("Elements of a that this base block loads from GM."),
+    "loadB": Message("Elements of b that this base block loads from GM."),
+    "mCnt": Message("The number of shares along M."),
+    "nCnt": Message("The number of shares along N."),
+    "slicesPerBlock": Message("The number of L0 steps, and so of Mmad calls, in one base block."),
 }
 
 

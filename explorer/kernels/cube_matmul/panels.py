@@ -30,7 +30,8 @@ def show_shares(page: Page[CubeMatmul]) -> None:
     with whole:
         st.caption(
             tr(
-                "c is cut into {down} × {across} shares of {rows} × {columns}, coloured by core. Click a block.",
+                "c is divided into {down} × {across} shares of {rows} × {columns}. Each colour is one core. Click a "
+                "base block to select it.",
                 down=tiling["mCnt"],
                 across=tiling["nCnt"],
                 rows=tiling["singleCoreM"],
@@ -42,7 +43,8 @@ def show_shares(page: Page[CubeMatmul]) -> None:
     with one:
         st.caption(
             tr(
-                "The selected share is {rows} × {columns}. Its blocks of {height} × {width} are numbered by step.",
+                "The selected share is {rows} × {columns}. Its base blocks are {height} × {width}, and each shows its "
+                "step number.",
                 rows=bottom - top,
                 columns=right - left,
                 height=tiling["baseM"],
@@ -59,8 +61,9 @@ def _l1_policy(operand: Operand) -> Message:
     values = {"name": operand.name, "slices": operand.slices, "step_k": operand.names.step_k, "covered": operand.step_k}
     if operand.problem.template == "Norm":
         return Message(
-            "Norm copies single pieces of {name}. Pieces in one block: {slices}. Pieces that stay in L1: {cached} of "
-            "{depth} = {room}.",
+            "The Norm template copies {name} to L1 in pieces, one for each L0 step. The number of pieces in one base "
+            "block is {slices}. Of the {depth} = {room} pieces that L1 can hold, {cached} stay there for later base "
+            "blocks.",
             name=operand.name,
             slices=operand.slices,
             cached=operand.cached_pieces,
@@ -69,12 +72,15 @@ def _l1_policy(operand: Operand) -> Message:
         )
     if holds_groups(operand):
         return Message(
-            "{step_k} = {covered} covers all of K, so a group of {name} stays in L1 until another one is needed.",
+            "{step_k} = {covered} covers all of K, so the data of {name} for one group stays in L1 until another "
+            "group is needed.",
             name=operand.name,
             step_k=operand.names.step_k,
             covered=operand.step_k,
         )
-    return Message("{step_k} covers {covered} of {slices} slices, so every block fetches {name} again.", **values)
+    return Message(
+        "{step_k} covers only {covered} of {slices} L0 steps, so every base block loads {name} from GM again.", **values
+    )
 
 
 def show_l1(page: Page[CubeMatmul]) -> None:
@@ -88,13 +94,13 @@ def show_l1(page: Page[CubeMatmul]) -> None:
             page.chart(f"l1-{operand.name}", l1_map(matmul, operand, selection.row))
             fetched = element_count(int(matmul.table[COLUMNS[operand.name].load][selection.row]))
             amounts = Message(
-                "L1 reserves {reserved} for it. This block fetches {fetched}.",
+                "L1 reserves {reserved} for it. This base block loads {fetched} from GM.",
                 reserved=byte_count(operand.l1_bytes),
                 fetched=fetched,
             )
             st.caption(sentences(_l1_policy(operand), amounts).render())
     page.chart("reloads", reload_chart(matmul, selection.row))
-    st.caption(tr("Click a step to see it above. L1 starts empty at each share and each batch."))
+    st.caption(tr("Click a step to show it above. L1 is empty at the start of each share and each batch."))
 
 
 def _open_pasted(page: Page[CubeMatmul]) -> None:
@@ -122,11 +128,18 @@ def show_struct(page: Page[CubeMatmul]) -> None:
             key=_PASTED,
             height=260,
             placeholder="MatmulTiling: baseM = 128 …\nmValue: 8 nValue: 256 kValue: 7168 …\n24 4096 11008 4096 4096 …",
-            help=tr("Log lines with names and values, C++ setter calls, or the struct as 50 or 70 decimal words."),
+            help=tr(
+                "Paste log lines with names and values, C++ setter calls, or the struct as 50 or 70 decimal words."
+            ),
             on_change=_open_pasted,
             args=(page,),
         )
-        st.caption(tr("The struct does not hold the types, transposes, formats or template. Set those on the left."))
+        st.caption(
+            tr(
+                "The struct does not contain the element types, transposes, formats or template. Set them in the "
+                "sidebar."
+            )
+        )
         tiling, outcome = st.session_state.get(_OUTCOME, (None, None))
         if tiling == page.plan.overrides:
             with st.container(key="paste-outcome"):
@@ -135,13 +148,15 @@ def show_struct(page: Page[CubeMatmul]) -> None:
                 else:
                     st.text(outcome.render())
     with copy:
-        st.caption(tr("This tiling as C++ for the host. Words that are 0 and have no effect are left out."))
+        st.caption(
+            tr("The current tiling as C++ calls for the host. Fields that are 0 and have no effect are omitted.")
+        )
         with st.container(key="setter-calls"):
             show_text(setter_calls(page.definition.tiling), language="cpp", height=480)
 
 
 PAGE = KernelPage(
-    Message("c = a · b + bias, tiled by a TCubeTiling. Paste your own in the TCubeTiling tab."),
+    Message("c = a · b + bias, tiled by a TCubeTiling. You can paste your own tiling in the TCubeTiling tab."),
     common_tabs(
         Tab("shares", Message("Shares"), show_shares),
         Tab("l1", Message("L1"), show_l1),

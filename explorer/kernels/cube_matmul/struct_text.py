@@ -50,8 +50,8 @@ class PastedTiling:
         self.problem |= {"template": "MDL", "launch": "loop"}
         self.notes.append(
             Message(
-                "This is MatMulV3's form, so template is set to MDL and launch to loop. "
-                "Its L2 tiles and its own order of shares are not modelled."
+                "This text is in MatMulV3's format, so template is set to MDL and launch is set to loop. MatMulV3's "
+                "L2 tiles and its order of shares are not modelled."
             )
         )
 
@@ -59,13 +59,22 @@ class PastedTiling:
 def read_tiling(text: str) -> PastedTiling:
     pasted = _read_words(text) if _WORDS.fullmatch(text) else _read_names(text)
     if missing := [name for name in SIZE_FIELDS if name not in pasted.words]:
-        note = Message("The text lacks {names}. The host tiler chooses these.", names=", ".join(missing))
+        note = Message(
+            "The text does not contain {names}. The host tiler chooses these values.", names=", ".join(missing)
+        )
         pasted.notes.append(note)
     if missing := [name for name in ("M", "N", "Ka") if name not in pasted.words]:
-        pasted.notes.append(Message("The text lacks {names}. The problem keeps these.", names=", ".join(missing)))
+        pasted.notes.append(
+            Message(
+                "The text does not contain {names}. The problem keeps its current values for them.",
+                names=", ".join(missing),
+            )
+        )
     switches = "usedCoreNum", "iterateOrder", "dbL0A", "dbL0B", "dbL0C"
     if missing := [name for name in switches if name not in pasted.words]:
-        pasted.notes.append(Message("The text lacks {names}. Their defaults are used.", names=", ".join(missing)))
+        pasted.notes.append(
+            Message("The text does not contain {names}. Their default values are used.", names=", ".join(missing))
+        )
     return pasted
 
 
@@ -91,13 +100,15 @@ def _read_names(text: str) -> PastedTiling:
         values = _values_in(line, number, unread)
         if is_matmul_v3 and "MatmulTiling:" in line:
             unread.add(
-                Message("MatMulV3 discards this draft of the library."), number, line.partition("MatmulTiling:")[2]
+                Message("This line is a draft from the Matmul library, which MatMulV3 overwrites."),
+                number,
+                line.partition("MatmulTiling:")[2],
             )
             values = {name: value for name, value in values.items() if name == "isBias"}
         changed |= {name for name, value in values.items() if pasted.words.get(name, value) != value}
         pasted.words |= values
     if not pasted.words:
-        raise InvalidValueError(Message("holds no field of a TCubeTiling, and is not a list of decimal words"))
+        raise InvalidValueError(Message("contains no field of TCubeTiling, and is not a list of decimal words"))
     if is_matmul_v3:
         pasted.take_as_matmul_v3()
     if changed:
@@ -117,7 +128,7 @@ def _values_in(line: str, number: int, unread: Unread) -> dict[str, int]:
         elif values:
             unread.add(Message("It is not a field of TCubeTiling."), number, pair.group())
     if not values:
-        unread.add(Message("The line holds no field of TCubeTiling with a whole number."), number, line)
+        unread.add(Message("The line contains no field of TCubeTiling with an integer value."), number, line)
     return values
 
 

@@ -33,5 +33,5 @@ KERNEL = Kernel(
     structs=(STRUCT,),
     runner=SparseMatmulRunner,
     define=SparseMatmul,
-    showcase=Message("Blocks of a matrix product, dealt to the cube cores."),
+    showcase=Message("The base blocks of a matrix product, assigned to the cube cores."),
 )

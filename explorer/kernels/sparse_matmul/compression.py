@@ -42,8 +42,8 @@ def compress_4to2(weight: ArrayLike) -> tuple[Array, Array]:
         row, group = np.argwhere(too_dense)[0]
         values = padded[row, 4 * group : 4 * group + 4].tolist()
         reason = Message(
-            "is not 4:2 sparse: row {row}, columns {first}..{last} hold {values}, "
-            "and at most two of four may be non-zero",
+            "is not 4:2 sparse. Row {row}, columns {first}..{last} contain {values}, but at most two of every four "
+            "values may be non-zero",
             row=int(row),
             first=4 * int(group),
             last=4 * int(group) + 3,

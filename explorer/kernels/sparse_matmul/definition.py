@@ -18,25 +18,28 @@ from explorer.kernels.sparse_matmul.tiling import ResolvedTiling
 from explorer.planning.definition import FormulaDefinition
 
 COLUMNS = {
-    "mTileIndex": "Row of the block's L2 tile.",
-    "nTileIndex": "Column of the block's L2 tile.",
-    "mCntUse": "Height of that L2 tile, in blocks.",
-    "nCntUse": "Width of that L2 tile, in blocks.",
-    "index": "The block's row-major number inside its L2 tile.",
-    "mCntIndex": "The block's row inside its L2 tile.",
-    "nCntIndex": "The block's column inside its L2 tile.",
-    "mOffset": "First row of y in the block.",
-    "nOffset": "First column of y in the block.",
-    "singleCoreM": "Rows in this block.",
-    "singleCoreN": "Columns in this block.",
-    "offsetA": "Start in x, in elements.",
-    "offsetB": "Start in the compressed NZ weight, in elements.",
-    "offsetSparseIndex": "Start in the index, in bytes.",
-    "offsetC": "Start in y, in elements.",
-    "offsetScale": "Start in weightScale, in elements.",
-    "offsetBias": "Start in bias, in elements.",
-    "offsetPertoken": "Start in xScale, in elements.",
-    "offsetWorkspace": "The block's ping-pong slot, in int32 elements after the system's 16 MiB.",
+    "mTileIndex": Message("The row of the L2 tile that contains this base block."),
+    "nTileIndex": Message("The column of the L2 tile that contains this base block."),
+    "mCntUse": Message("The height of this L2 tile, in base blocks."),
+    "nCntUse": Message("The width of this L2 tile, in base blocks."),
+    "index": Message("The row-major index of the base block within its L2 tile."),
+    "mCntIndex": Message("The row of the base block within its L2 tile."),
+    "nCntIndex": Message("The column of the base block within its L2 tile."),
+    "mOffset": Message("The first row of the base block in y."),
+    "nOffset": Message("The first column of the base block in y."),
+    "singleCoreM": Message("Rows in this base block."),
+    "singleCoreN": Message("Columns in this base block."),
+    "offsetA": Message("Offset in x, in elements."),
+    "offsetB": Message("Offset in the compressed NZ weight, in elements."),
+    "offsetSparseIndex": Message("Offset in the index, in bytes."),
+    "offsetC": Message("Offset in y, in elements."),
+    "offsetScale": Message("Offset in weightScale, in elements."),
+    "offsetBias": Message("Offset in the bias, in elements."),
+    "offsetPertoken": Message("Offset in xScale, in elements."),
+    "offsetWorkspace": Message(
+        "Offset of the ping-pong slot of this base block, in int32 elements. It is counted from the end of the 16 MiB "
+        "system workspace."
+    ),
 }
 
 
@@ -64,7 +67,7 @@ class SparseMatmul(FormulaDefinition[Problem, ResolvedTiling]):
         def in_strips(name: str, dtype: str, strips: int, lines: int, width: int, covered: int) -> Buffer:
             axes = (
                 Message("NZ strip (K / {covered})", covered=covered),
-                Message("place in the strip ({width} per row)", width=width),
+                Message("offset within the strip ({width} per row)", width=width),
             )
             shape = (strips, ceil_div(lines, 16), 16, width)
             return Buffer(name, dtype, shape, role="input", column_axes=3, axes=axes)
@@ -81,7 +84,9 @@ class SparseMatmul(FormulaDefinition[Problem, ResolvedTiling]):
             yield Buffer("bias", "bfloat16", (columns,), role="input")
         yield Buffer("y", "bfloat16", (rows, columns), role="output", axes=(Message("row (M)"), Message("column (N)")))
         slots = (2 * self.tiling.usedCoreNum, self.tiling.baseM * self.tiling.baseN)
-        yield Buffer("workspace", "int32", slots, axes=(Message("slot (two per core)"), Message("place in the slot")))
+        yield Buffer(
+            "workspace", "int32", slots, axes=(Message("slot (two per core)"), Message("offset within the slot"))
+        )
         yield from self._on_chip_buffers()
 
     def _on_chip_buffers(self) -> Iterator[Buffer]:

@@ -26,22 +26,22 @@ class Problem(Section):
     M: Size = form_field(Message("Rows of x and of y."))
     N: Size = form_field(Message("Columns of y, which are the rows of the weight."))
     Ka: Size = form_field(
-        Message("Columns of x and of the uncompressed weight: the depth of the product, in elements.")
+        Message("Columns of x and of the uncompressed weight. This is the length of the reduction axis, in elements.")
     )
     x1Format: Annotated[str, one_of("ND", "NZ")] = form_field(
-        Message("How x lies in GM: row by row (ND), or in 16 × 32 fractals (NZ)."),
+        Message("The format of x in GM: row by row (ND), or in 16 × 32 fractals (NZ)."),
         "ND",
         group=_OPTIONS,
         options=("ND", "NZ"),
     )
     hasBias: Flag = form_field(Message("Whether a bfloat16 bias of N values is added."), False, group=_OPTIONS)
     weightScaleDim: Size | None = form_field(
-        Message("Number of weight scales: N (one per column, the default) or 1 (one for the tensor)."),
+        Message("The number of weight scales: N for one per column (the default), or 1 for one per tensor."),
         None,
         group=_OPTIONS,
     )
     Kb: Size | None = form_field(
-        Message("Columns of the compressed weight. It must be half of Ka rounded up to 8."), None, group=_OPTIONS
+        Message("Columns of the compressed weight. It must equal AlignUp(Ka, 8) / 2."), None, group=_OPTIONS
     )
 
     @property
@@ -52,7 +52,7 @@ class Problem(Section):
     def _accepted_by_the_operator(self) -> Self:
         if self.Kb not in (None, compressed_width(self.Ka)):
             reason = Message(
-                "must be {wanted}, half of Ka rounded up to 8, not {given}",
+                "must be AlignUp(Ka, 8) / 2 = {wanted}, not {given}",
                 wanted=compressed_width(self.Ka),
                 given=self.Kb,
             )
@@ -60,7 +60,9 @@ class Problem(Section):
         for name in ("M", "N", "Ka"):
             if getattr(self, name) == 0:
                 raise CaseError(
-                    name, Message("must be at least 1: the operator refuses an empty tensor"), "empty-shape"
+                    name,
+                    Message("must be at least 1, because the operator does not accept an empty tensor"),
+                    "empty-shape",
                 )
         if self.weightScaleDim not in (None, 1, self.N):
             reason = Message("must be N ({columns}) or 1, not {given}", columns=self.N, given=self.weightScaleDim)
@@ -75,54 +77,70 @@ _REST = Message("Other struct fields")
 
 
 class _ModelledTiling(Section):
-    baseM: Extent | None = form_field(Message("Rows of y in one block."), None)
-    baseN: Extent | None = form_field(Message("Columns of y in one block."), None)
+    baseM: Extent | None = form_field(Message("Rows of y in one base block."), None)
+    baseN: Extent | None = form_field(Message("Columns of y in one base block."), None)
     usedCoreNum: Annotated[int, int_range(1, MAX_CORES)] | None = form_field(
-        Message("Cube cores that share the blocks."), None
+        Message("The number of cube cores that the base blocks are assigned to."), None
     )
     calOrder: Count | None = form_field(
-        Message("Walk inside an L2 tile: 0 or 1 along the rows, 2 down the columns."), None
+        Message("The order of the base blocks in an L2 tile: 0 or 1 for row by row, 2 for column by column."), None
     )
-    mTileBlock: Positive | None = form_field(Message("Height of an L2 tile, in blocks."), None, group=_L2)
-    nTileBlock: Positive | None = form_field(Message("Width of an L2 tile, in blocks."), None, group=_L2)
+    mTileBlock: Positive | None = form_field(Message("The height of an L2 tile, in base blocks."), None, group=_L2)
+    nTileBlock: Positive | None = form_field(Message("The width of an L2 tile, in base blocks."), None, group=_L2)
     mTileCntL2: Count | None = form_field(Message("Number of L2 tiles along M."), None, group=_L2)
     nTileCntL2: Count | None = form_field(Message("Number of L2 tiles along N."), None, group=_L2)
     singleCoreM: Extent | None = form_field(
-        Message("Rows from one block's origin to the next. Must equal baseM."), None, group=_L2
+        Message("The distance between the starts of two base blocks, in rows. It must equal baseM."), None, group=_L2
     )
     singleCoreN: Extent | None = form_field(
-        Message("Columns between block origins. Must equal baseN."), None, group=_L2
+        Message("The distance between the starts of two base blocks, in columns. It must equal baseN."), None, group=_L2
     )
-    baseK: Extent | None = form_field(Message("Depth of one piece in L0, in uncompressed elements."), None, group=_CUBE)
+    baseK: Extent | None = form_field(
+        Message("The length of one L0 step along K, in uncompressed elements."), None, group=_CUBE
+    )
     singleCoreK: Extent | None = form_field(
-        Message("Depth that one core handles, in elements. Must equal Ka."), None, group=_CUBE
+        Message("The length along K that one core computes, in elements. It must equal Ka."), None, group=_CUBE
     )
-    stepKa: Extent | None = form_field(Message("baseK pieces of x in one load to L1."), None, group=_CUBE)
-    stepKb: Extent | None = form_field(Message("baseK pieces of the weight in one load to L1."), None, group=_CUBE)
-    depthA1: Extent | None = form_field(Message("baseM × baseK pieces of x that L1 holds."), None, group=_CUBE)
-    depthB1: Extent | None = form_field(Message("baseN × baseK pieces of the weight that L1 holds."), None, group=_CUBE)
-    stepM: Size | None = form_field(Message("baseM pieces in one load to L1. Must be 1."), None, group=_CUBE)
-    stepN: Size | None = form_field(Message("baseN pieces in one load to L1. Must be 1."), None, group=_CUBE)
+    stepKa: Extent | None = form_field(Message("The number of L0 steps in one L1 step of x."), None, group=_CUBE)
+    stepKb: Extent | None = form_field(
+        Message("The number of L0 steps in one L1 step of the weight."), None, group=_CUBE
+    )
+    depthA1: Extent | None = form_field(
+        Message("The number of baseM × baseK pieces of x that L1 can hold."), None, group=_CUBE
+    )
+    depthB1: Extent | None = form_field(
+        Message("The number of baseN × baseK pieces of the weight that L1 can hold."), None, group=_CUBE
+    )
+    stepM: Size | None = form_field(
+        Message("The number of base blocks along M in one load to L1. It must be 1."), None, group=_CUBE
+    )
+    stepN: Size | None = form_field(
+        Message("The number of base blocks along N in one load to L1. It must be 1."), None, group=_CUBE
+    )
     dbL0A: Size | None = form_field(
-        Message("Copies of the L0A buffer: 1, or 2 for double buffering."), None, group=_CUBE
+        Message("The number of buffers in L0A: 1, or 2 for double buffering."), None, group=_CUBE
     )
     dbL0B: Size | None = form_field(
-        Message("Copies of the L0B buffer: 1, or 2 for double buffering."), None, group=_CUBE
+        Message("The number of buffers in L0B: 1, or 2 for double buffering."), None, group=_CUBE
     )
     dbL0C: Size | None = form_field(
-        Message("Copies of the L0C buffer: 1, or 2 for double buffering."), None, group=_CUBE
+        Message("The number of buffers in L0C: 1, or 2 for double buffering."), None, group=_CUBE
     )
-    ubCalcM: Positive | None = form_field(Message("Rows that a vector sub-core scales at a time."), None, group=_VECTOR)
-    ubCalcN: Count | None = form_field(Message("Columns that its UB buffers are sized for."), None, group=_VECTOR)
+    ubCalcM: Positive | None = form_field(
+        Message("The number of rows that a vector core scales at a time."), None, group=_VECTOR
+    )
+    ubCalcN: Count | None = form_field(
+        Message("The number of columns that the UB buffers are allocated for."), None, group=_VECTOR
+    )
     needUbBuffer: Count | None = form_field(
-        Message("Scratch space for dequantising, in bytes of UB."), None, group=_VECTOR
+        Message("The temporary space in UB for dequantisation, in bytes."), None, group=_VECTOR
     )
-    M: Extent | None = form_field(Message("The kernel's copy of M, in rows."), None, group=_REST)
-    N: Extent | None = form_field(Message("The kernel's copy of N, in columns."), None, group=_REST)
-    Ka: Extent | None = form_field(Message("The kernel's copy of Ka, in elements."), None, group=_REST)
-    Kb: Extent | None = form_field(Message("The kernel's copy of Kb, in compressed elements."), None, group=_REST)
+    M: Extent | None = form_field(Message("The struct's copy of M."), None, group=_REST)
+    N: Extent | None = form_field(Message("The struct's copy of N."), None, group=_REST)
+    Ka: Extent | None = form_field(Message("The struct's copy of Ka."), None, group=_REST)
+    Kb: Extent | None = form_field(Message("The struct's copy of Kb, in compressed elements."), None, group=_REST)
     weightScaleDim: Count | None = form_field(
-        Message("Number of weight scales; 1 selects per-tensor scaling."), None, group=_REST
+        Message("The number of weight scales. 1 selects per-tensor scaling."), None, group=_REST
     )
     xScaleDim: Count | None = form_field(Message("Number of x scales. The kernel ignores it."), None, group=_REST)
 
@@ -141,7 +159,7 @@ STRUCT = TilingStruct("Sparse4to2QuantMatmulTilingData", (0,), np.dtype(_WORDS),
 _CARRIED: dict[str, Any] = {
     name: (
         Int | None,
-        form_field(Message("A struct word that is kept but changes no block or offset."), None, group=_REST),
+        form_field(Message("This field is kept in the struct, but has no effect on the plan."), None, group=_REST),
     )
     for name, _ in _WORDS
     if name not in _ModelledTiling.model_fields

@@ -4,17 +4,18 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array
+from explorer.basics.messages import Message, render, tr
 from explorer.kernels.sparse_matmul.compression import compress_4to2, unpack_codes
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Window
 
 _CATEGORIES = (
-    canvas.Category("zero", palette.EMPTY),
-    canvas.Category("first value: code = position", "#99bbee"),
-    canvas.Category("second value: code = position − 1", "#ffcc77"),
-    canvas.Category("index byte", palette.PADDING),
+    canvas.Category(Message("zero"), palette.EMPTY),
+    canvas.Category(Message("first value: code = position"), "#99bbee"),
+    canvas.Category(Message("second value: code = position − 1"), "#ffcc77"),
+    canvas.Category(Message("index byte"), palette.PADDING),
 )
-_LINES = ("weight", "kept values", "2-bit codes", "index bytes")
+_LINES = (Message("weight"), Message("stored values"), Message("2-bit codes"), Message("index bytes"))
 
 
 def compression_figure(row: Array) -> go.Figure:
@@ -31,11 +32,11 @@ def compression_figure(row: Array) -> go.Figure:
     cells[2] = cells[4] = np.repeat(1 + which, 2)
     cells[6] = 3
     grid = Grid.even(Window.over(*cells.shape))
-    figure = canvas.picture(grid.window, ("", "column of the weight (K), in elements"), 330, zoom=False)
+    figure = canvas.picture(grid.window, ("", tr("column of the weight (K), in elements")), 330, zoom=False)
     spaced = np.where(np.arange(7)[:, None] % 2, np.nan, cells)
     canvas.add_cells(figure, grid, spaced, **canvas.flat_colours([c.colour for c in _CATEGORIES]), showscale=False)
     for category in _CATEGORIES[1:3]:
-        canvas.add_legend_entry(figure, category)
+        canvas.add_legend_entry(figure, category._replace(name=render(category.name)))
     regions = np.full(cells.shape, -1)
     for line, span in ((0, 1), (2, 2), (4, 2), (6, 8)):
         regions[line] = np.arange(length) // span
@@ -51,6 +52,8 @@ def compression_figure(row: Array) -> go.Figure:
         x = np.arange(len(texts)) * span + (span - 1) / 2
         inks = [palette.INK if line or value else "#888888" for value in texts]
         canvas.add_labels(figure, x, np.full(len(x), line), [str(text) for text in texts], inks)
-    figure.layout.yaxis.update(tickvals=[0, 2, 4, 6], ticktext=_LINES, showline=False, fixedrange=True)
+    figure.layout.yaxis.update(
+        tickvals=[0, 2, 4, 6], ticktext=[line.render() for line in _LINES], showline=False, fixedrange=True
+    )
     figure.layout.xaxis.update(dtick=4, showline=False, fixedrange=True)
     return figure

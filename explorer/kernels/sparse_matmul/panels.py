@@ -24,21 +24,21 @@ _MAX_WEIGHTS = 32
 def show_compression(page: Page[SparseMatmul]) -> None:
     st.caption(
         tr(
-            "Of every four weights at most two are not zero. Two values are kept, each with a 2-bit code for its "
-            "position. Four codes make an index byte, lowest bits first."
+            "In every group of four weights, at most two are non-zero. Two values are stored, each with a 2-bit code "
+            "for its position. Four codes form one index byte, starting from the lowest bits."
         )
     )
-    help = tr("Up to {limit} int8 values from the start of one row. Type your own.", limit=_MAX_WEIGHTS)
+    help = tr("Enter up to {limit} int8 values, which are the start of one row of the weight.", limit=_MAX_WEIGHTS)
     text = page.text(tr("Weights"), "weights", help, default=_EXAMPLE)
-    with in_field("Weights"):
+    with in_field("weights"):
         weights = parse_int_list(text)
     if not 0 < len(weights) <= _MAX_WEIGHTS or not all(-128 <= weight < 128 for weight in weights):
-        raise CaseError("Weights", Message("give 1 to {limit} values from -128 to 127", limit=_MAX_WEIGHTS))
+        raise CaseError("weights", Message("give 1 to {limit} values from -128 to 127", limit=_MAX_WEIGHTS))
     row = Tensor((len(weights),), "int8").accept("weight", weights, [])
     page.chart("compression", compression_figure(np.pad(row, (0, align_up(len(row), 8) - len(row)))))
     padded_rows = align_up(page.definition.problem.N, 16)
-    st.caption(tr("In GM, kept value q of weight row j and its code lie at:"))
-    comment = tr("a strip holds {rows} padded rows", rows=padded_rows)
+    st.caption(tr("The addresses in GM of stored value q in weight row j, and of its code:"))
+    comment = tr("a strip has {rows} rows, including padding", rows=padded_rows)
     show_text(
         f"sparseWeight[q / 32 * {32 * padded_rows} + j * 32 + q % 32]  // {comment}\n"
         f"index[q / 32 * {8 * padded_rows} + j * 8 + q % 32 / 4] >> q % 4 * 2 & 3",
@@ -51,23 +51,24 @@ def show_vector_stage(page: Page[SparseMatmul]) -> None:
         return
     st.caption(
         tr(
-            "The cube leaves a block's int32 product in one of its two workspace slots, in turn. Its two vector "
-            "sub-cores take half the rows each and scale them in chunks of ubCalcM rows. Offsets count elements."
+            "A cube core writes the int32 product of each base block to its two workspace slots in turn. Its two "
+            "vector cores each take half of the rows, and scale them in chunks of ubCalcM rows. Offsets are in "
+            "elements."
         )
     )
     with st.columns([3, 5])[0]:
         show_picker(page, page.selection)
     table, _ = page.log.block(*page.selection[:2])
     if page.selection.step % 2 == 0:
-        slot = tr("The ping slot: ready flag 6, release flag 4.")
+        slot = tr("This step uses the ping slot. Its ready flag is 6 and its release flag is 4.")
     else:
-        slot = tr("The pong slot: ready flag 7, release flag 5.")
+        slot = tr("This step uses the pong slot. Its ready flag is 7 and its release flag is 5.")
     show_text(f"offsetWorkspace = {table.explain('offsetWorkspace', 0)}\n{slot}")
     st.dataframe(vector_chunks(table, page.definition.tiling)[:2000], hide_index=True)
 
 
 PAGE = KernelPage(
-    Message("y = x · weightᵀ in int8, with a weight that keeps two of every four values, scaled to bfloat16."),
+    Message("y = x · weightᵀ in int8, scaled to bfloat16. The weight stores two of every four values."),
     common_tabs(
         Tab("4-2-groups", Message("4:2 groups"), show_compression),
         Tab("vector-stage", Message("Vector stage"), show_vector_stage),

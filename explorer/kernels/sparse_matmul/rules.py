@@ -22,7 +22,9 @@ MAX_DEPTH = 65535
 
 def shapes(problem: Problem, tiling: ResolvedTiling) -> Iterator[Finding]:
     if problem.Ka > MAX_DEPTH:
-        message = Message("Ka is {depth}; the operator's API takes at most {limit}.", depth=problem.Ka, limit=MAX_DEPTH)
+        message = Message(
+            "Ka is {depth}, but the operator's API allows at most {limit}.", depth=problem.Ka, limit=MAX_DEPTH
+        )
         yield Finding("field-range", message, field="Ka")
     needed = {"M": problem.M, "N": problem.N, "Ka": problem.Ka, "Kb": compressed_width(problem.Ka)}
     needed |= {"singleCoreK": problem.Ka, "weightScaleDim": problem.scale_count}
@@ -34,8 +36,8 @@ def grid(axis: Axis) -> Iterator[Finding]:
     if axis.tile_size > axis.blocks:
         field = f"{axis.name}TileBlock"
         message = Message(
-            "{field} is {size}, but y has only {blocks}. The first L2 tile always runs at full size, so it has blocks "
-            "outside y.",
+            "{field} is {size}, but y has only {blocks}. The first L2 tile always runs at its full size, so some of "
+            "its base blocks are outside y.",
             field=field,
             size=axis.tile_size,
             blocks=_block_lines(axis),
@@ -47,8 +49,8 @@ def grid(axis: Axis) -> Iterator[Finding]:
 
 def _block_lines(axis: Axis) -> Message:
     if axis.name == "m":
-        return Plural("{count} block row", "{count} block rows", axis.blocks)
-    return Plural("{count} block column", "{count} block columns", axis.blocks)
+        return Plural("{count} row of base blocks", "{count} rows of base blocks", axis.blocks)
+    return Plural("{count} column of base blocks", "{count} columns of base blocks", axis.blocks)
 
 
 def _block_size(axis: Axis) -> Iterator[Finding]:
@@ -62,16 +64,22 @@ def _block_size(axis: Axis) -> Iterator[Finding]:
         pitch = Plural("{count} column", "{count} columns", axis.pitch)
     values = {"field": pitch_field, "pitch": pitch, "span": f"{base_field} = {axis.base}"}
     if axis.pitch > axis.base:
-        message = Message("Blocks start {field} = {pitch} apart but span {span}, so they leave gaps.", **values)
+        message = Message(
+            "The distance between base blocks is {field} = {pitch}, but their size is {span}, so they leave gaps.",
+            **values,
+        )
     else:
-        message = Message("Blocks start {field} = {pitch} apart but span {span}, so they overlap.", **values)
+        message = Message(
+            "The distance between base blocks is {field} = {pitch}, but their size is {span}, so they overlap.",
+            **values,
+        )
     yield illegal(pitch_field, message)
 
 
 def _wrong_tile_count(axis: Axis, needed: int) -> Finding:
     field, last = f"{axis.name}TileCntL2", axis.last_tile
     fault = Message(
-        "{field} is {count}, but {blocks} in L2 tiles of {size} need {needed}.",
+        "{field} is {count}, but should be {needed}, because y has {blocks} and an L2 tile has {size}.",
         field=field,
         count=axis.tiles,
         blocks=_block_lines(axis),
@@ -79,20 +87,22 @@ def _wrong_tile_count(axis: Axis, needed: int) -> Finding:
         needed=needed,
     )
     if 2 <= axis.tiles < needed:
-        effect = Message("This is harmless: the last tile grows to {size}.", size=last)
+        effect = Message("This is harmless, because the last L2 tile grows to {size}.", size=last)
         return illegal(field, sentences(fault, effect), "warning")
     if axis.tiles == 0:
-        effect = Message("The first tile keeps its size, and no other runs.")
+        effect = Message("The first L2 tile keeps its size, and no other L2 tile runs.")
     elif axis.tiles < needed and axis.name == "m":
-        effect = Message("The first tile keeps its size, and leaves rows out.")
+        effect = Message("The first L2 tile keeps its size, so some rows are never computed.")
     elif axis.tiles < needed:
-        effect = Message("The first tile keeps its size, and leaves columns out.")
+        effect = Message("The first L2 tile keeps its size, so some columns are never computed.")
     elif last < 0:
         effect = Message(
-            "The last tile's size, {size}, wraps round as unsigned on the device; its blocks are not listed.", size=last
+            "The size of the last L2 tile is {size}, which wraps around to a large unsigned value on the device. Its "
+            "base blocks are not listed.",
+            size=last,
         )
     else:
-        effect = Message("The last tile is empty, so no block gets the tail size.")
+        effect = Message("The last L2 tile is empty, so no base block gets the tail size.")
     return illegal(field, sentences(fault, effect))
 
 
@@ -101,13 +111,14 @@ def cores(tiling: ResolvedTiling, hardware: Hardware, given: Mapping[str, int]) 
     yield from field_rules.cores_exist(tiling.usedCoreNum, "cubeCores", available, remark)
     if tiling.calOrder > COLUMN_FIRST:
         message = Message(
-            "calOrder is {order}, not 0, 1 or 2, so a core repeats its first block of each L2 tile.",
+            "calOrder is {order}, but must be 0, 1 or 2. In each L2 tile, a core computes its first base block "
+            "repeatedly.",
             order=tiling.calOrder,
         )
         yield illegal("calOrder", message)
     if available < tiling.mTileBlock and not given.keys() & {"mTileBlock", "nTileBlock", "nTileCntL2"}:
         message = Message(
-            "With {available} cube cores the vendor's tiler gives nTileBlock = 0 and fails; 1 is used here.",
+            "With cubeCores = {available}, the vendor's host tiler gives nTileBlock = 0 and fails. This plan uses 1.",
             available=available,
         )
         yield illegal("nTileBlock", message, "warning")
@@ -118,7 +129,7 @@ def cube_buffers(tiling: ResolvedTiling) -> Iterator[Finding]:
     yield from field_rules.whole_fractals("baseK", tiling.baseK, 2 * STRIP)
     for name, value in (("stepM", tiling.stepM), ("stepN", tiling.stepN)):
         if value != 1:
-            yield illegal(name, Message("{name} is {value}; the cube's queues need 1.", name=name, value=value))
+            yield illegal(name, Message("{name} is {value}, but this kernel supports only 1.", name=name, value=value))
     x_step, weight_step = tiling.stepKa, tiling.stepKb
     yield from field_rules.l0_buffer_counts(tiling)
     yield from field_rules.l1_depth("depthA1", tiling.depthA1, "stepKa", x_step)
@@ -131,12 +142,16 @@ def cube_buffers(tiling: ResolvedTiling) -> Iterator[Finding]:
 def vector_buffers(tiling: ResolvedTiling) -> Iterator[Finding]:
     if tiling.ubCalcN < tiling.baseN:
         message = Message(
-            "ubCalcN is {columns}, but a chunk is baseN = {width} wide.", columns=tiling.ubCalcN, width=tiling.baseN
+            "ubCalcN is {columns}, but must be at least baseN = {width}, the width of a chunk.",
+            columns=tiling.ubCalcN,
+            width=tiling.baseN,
         )
         yield illegal("ubCalcN", message)
     if tiling.needUbBuffer < (needed := 4 * tiling.ubCalcN * max(tiling.ubCalcM, 2)):
         message = Message(
-            "needUbBuffer is {size} bytes; dequantising needs {needed}.", size=tiling.needUbBuffer, needed=needed
+            "needUbBuffer is {size} bytes, but dequantisation needs {needed} bytes.",
+            size=tiling.needUbBuffer,
+            needed=needed,
         )
         yield illegal("needUbBuffer", message)
 
@@ -153,8 +168,8 @@ def workspace_slots(table: Table) -> Iterator[Finding]:
     if pairs:
         first, second = min(pairs, key=lambda pair: start[list(pair)].max())
         message = Message(
-            "Workspace elements {first} at {first_place} and {second} at {second_place} overlap, "
-            "and both can be in use at the same time.",
+            "The workspace elements {first} ({first_place}) and {second} ({second_place}) overlap, and both ranges "
+            "can be in use at the same time.",
             first=f"{start[first]}..{end[first] - 1}",
             first_place=table.place(first),
             second=f"{start[second]}..{end[second] - 1}",

@@ -122,7 +122,7 @@ def _size_cube_buffers(
 
 def _no_room_for_pieces(split: OutputSplit, depth: int) -> Message:
     return Message(
-        "is too small for two pieces {depth} deep of the {height} × {width} block",
+        "is too small for double buffering of a {height} × {width} base block with baseK = {depth}",
         depth=depth,
         height=split.baseM,
         width=split.baseN,
@@ -138,7 +138,7 @@ def _size_vector_buffers(
     per_row = width * (28 + 8 * per_channel + 4 * per_token) + 8 * per_token
     fitting = min((ub_size - fixed) // per_row, height, shapes.M)
     if fitting < 1 and not given:
-        reason = Message("is too small for one row of the {height} × {width} block", height=height, width=width)
+        reason = Message("is too small for one row of a {height} × {width} base block", height=height, width=width)
         raise CaseError("hardware.ubSize", reason, "ub-too-small")
     rows, columns = given.get("ubCalcM", max(fitting, 1)), given.get("ubCalcN", width)
     scratch = given.get("needUbBuffer", 8 * rows * columns)
