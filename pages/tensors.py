@@ -4,7 +4,7 @@ from explorer.ui.tools.tensors.page import show_tensors
 
 show_tool_page(
     Message("Compare my tensors"),
-    Message("Give an output and its golden to see which cores, steps and tails wrote the wrong values."),
+    Message("Upload an output and its golden to find the cores, steps and tails that wrote wrong values."),
     show_tensors,
     kernels=SHAPED_KERNELS,
 )

@@ -95,7 +95,8 @@ class _Search:
         if column in self.table.values or len(values) > 1:
             return None
         message = Message(
-            "{name} is {printed} in every print and {planned} in the case: give the case the device's value first.",
+            "{name} is {printed} in every print, but {planned} in the case. Set it to the device's value in the case, "
+            "then compare again.",
             name=column,
             printed=values.pop(),
             planned=self.table.constants[column],
@@ -162,12 +163,16 @@ class _Search:
         if rows > 1:
             reach = Message("This explains all {rows:,} differing rows of {columns}.", rows=rows, columns=columns)
         else:
-            reach = Message("This explains the one differing row (thin evidence) of {columns}.", columns=columns)
-        message = sentences(Message("{fits}: {why}.", fits=Series("; ", fits), why=guess.why), reach)
+            reach = Message(
+                "This explains the only differing row of {columns}. One row is weak evidence.", columns=columns
+            )
+        message = sentences(Message("{fits}.", fits=Series("; ", fits)), guess.why, reach)
         if _STAND_IN in after:
             return Cause(guess.kind, explained, message)
         if self._breaks(table):
-            doubt = Message("The values computed from it are right, so the print itself may be at fault.")
+            doubt = Message(
+                "The values that are computed from it are correct, so the error may be in the print statement itself."
+            )
             message = sentences(message, doubt)
         else:
             self.table = table
@@ -176,17 +181,16 @@ class _Search:
     def _unknown(self, column: str) -> Cause:
         wrong, table = self.comparison.wrong[column], self.comparison.table
         rows, cores = row_count(int(wrong.sum())), listed_cores(np.unique(table["core"][wrong]).tolist())
-        if table.evaluate(self.comparison.blocks.tail)[wrong].all():
-            extent = Message("it differs in {rows}, on {cores}, only in tails", rows=rows, cores=cores)
-        else:
-            extent = Message("it differs in {rows}, on {cores}", rows=rows, cores=cores)
         if self.effort >= 0:
-            message = Message("No simple cause fits {name}: {extent}.", name=column, extent=extent)
+            outcome = Message("None of the tested formula changes explains {name}.", name=column)
         else:
-            message = Message(
-                "The search ended before it found a cause for {name}: {extent}.", name=column, extent=extent
-            )
-        return Cause("unknown", [column], message)
+            outcome = Message("The search reached its limit before it found a cause for {name}.", name=column)
+        if table.evaluate(self.comparison.blocks.tail)[wrong].all():
+            extent = Message("It differs in {rows}, on {cores}, only in tails.", rows=rows, cores=cores)
+        else:
+            extent = Message("It differs in {rows}, on {cores}.", rows=rows, cores=cores)
+        advice = Message("Also print the variables that it is computed from, and compare again.")
+        return Cause("unknown", [column], sentences(outcome, extent, advice))
 
 
 class _Trial:

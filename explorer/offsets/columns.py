@@ -42,7 +42,7 @@ def parse_renames(entries: Iterable[str]) -> dict[str, str]:
     for entry in filter(str.strip, re.split(r"[,;\n]", normalize_text(",".join(entries)))):
         theirs, _, ours = (part.strip() for part in entry.partition("="))
         if not theirs or not ours:
-            reason = Message("{entry} should look like yourName=offsetB", entry=quoted(entry.strip()))
+            reason = Message("{entry} must have the form yourName=offsetB", entry=quoted(entry.strip()))
             raise CaseError("rename", reason)
         renames[theirs] = ours
     return renames
@@ -106,7 +106,7 @@ def exact_values(series: "pd.Series[Any]") -> Printed:
     except InvalidValueError as fault:
         reason = fault.reason
         if series.dtype.kind == "f":
-            reason = Message("{reason}; floats are not exact past 2^53, so use an integer dtype", reason=reason)
+            reason = Message("{reason}; floats are not exact above 2^53, so use an integer dtype", reason=reason)
         raise CaseError(str(series.name)[:60], reason) from None
 
 

@@ -109,8 +109,8 @@ class Comparison:
         columns = Plural("{count:,} column", "{count:,} columns", len(self.printed))
         if extra := self.extra[0].size:
             return Plural(
-                "No difference in {rows} and {columns}, but the plan lacks {count:,} other row.",
-                "No difference in {rows} and {columns}, but the plan lacks {count:,} other rows.",
+                "No difference in {rows} and {columns}, but {count:,} other printed row is not in the plan.",
+                "No difference in {rows} and {columns}, but {count:,} other printed rows are not in the plan.",
                 extra,
                 rows=rows,
                 columns=columns,
@@ -128,7 +128,8 @@ class Comparison:
         if cores.size:
             lines.append(
                 Message(
-                    "Not in the plan: {rows}, first core {core}, step {step}. Check the loop bounds and the tiling.",
+                    "Not in the plan: {rows}. The first is core {core}, step {step}. Check the loop bounds and the "
+                    "tiling.",
                     rows=row_count(cores.size),
                     core=cores[0],
                     step=steps[0],
@@ -173,7 +174,7 @@ def _not_compared(name: str, known: list[str]) -> Message:
 
 def compare(blocks: Blocks, frame: pd.DataFrame, rename: Mapping[str, str] | None = None) -> Comparison:
     if not isinstance(frame, pd.DataFrame):
-        reason = Message("is a {type}, not a DataFrame; read_blocks(path) makes one", type=type(frame).__name__)
+        reason = Message("is a {type}, not a DataFrame; use read_blocks(path) to create one", type=type(frame).__name__)
         raise CaseError("frame", reason)
     attributes, rename = frame.attrs, rename or {}
     notes = list(attributes.get("notes", ()))
@@ -190,7 +191,7 @@ def compare(blocks: Blocks, frame: pd.DataFrame, rename: Mapping[str, str] | Non
     printed = {ours: exact_values(frame[theirs]) for theirs, ours in matched.items() if ours != LEFT_OUT}
     unmatched = [name for name in frame.columns if name not in matched and normalize_name(name) != "step"]
     if "core" not in printed:
-        raise CaseError("core", Message("no column gives the core; rename yours: yourName=core"))
+        raise CaseError("core", Message("no column contains the core index; rename your column with yourName=core"))
     printers = cores = _positions("core", printed.pop("core"))
     has_steps = "step" in printed and not (attributes.get("counted_steps") and matched.get("step") == "step")
     counted_steps = np.asarray(pd.Series(cores).groupby(cores).cumcount(), np.int64)
@@ -202,7 +203,8 @@ def compare(blocks: Blocks, frame: pd.DataFrame, rename: Mapping[str, str] | Non
     if not printed:
         yours, ours = ", ".join(name[:40] for name in unmatched[:12]), ", ".join(list(blocks.table.formulas)[:40])
         reason = Message(
-            "no values match a column of the plan. Yours: {yours}. The plan's: {ours}",
+            "none of your columns matches a column of the plan. Rename them with yourName=planName. Your columns: "
+            "{yours}. The plan's columns: {ours}",
             yours=yours or Message("none"),
             ours=ours,
         )
@@ -210,9 +212,9 @@ def compare(blocks: Blocks, frame: pd.DataFrame, rename: Mapping[str, str] | Non
     if kind == "AIV" and blocks.core_kind == "cubeCores":
         if cores.max() >= len(steps_per_core(blocks)):
             cores = cores // 2
-            notes.append(Message("The prints are from vector cores: AIV n is held against cube core n / 2."))
+            notes.append(Message("The prints are from vector cores: AIV n is compared with cube core n / 2."))
         else:
-            notes.append(Message("The prints are from vector cores: AIV n is held against cube core n."))
+            notes.append(Message("The prints are from vector cores: AIV n is compared with cube core n."))
     if not has_steps:
         steps, remarks = identify_steps(blocks, printers, cores, steps, printed)
         notes += remarks
@@ -222,8 +224,8 @@ def compare(blocks: Blocks, frame: pd.DataFrame, rename: Mapping[str, str] | Non
     printed = {name: column.take(order[found]) for name, column in printed.items()}
     if not any(column.present.any() for column in printed.values()):
         reason = Message(
-            "no row with a value is a block of this plan (the first is core {core}, step {step}); "
-            "is this the right case?",
+            "none of the printed rows is a tile of this plan (the first is core {core}, step {step}); check that the "
+            "case has the shapes and tiling of your launch",
             core=cores[order[0]],
             step=steps[order[0]],
         )
@@ -243,7 +245,10 @@ def _one_core_type(blocks: Blocks, frame: pd.DataFrame, notes: list[Message]) ->
         rows = row_count(int(foreign.sum()))
         notes.append(
             Message(
-                "Not compared: {rows} from {other}; the plan's cores are {ours}.", rows=rows, other=other, ours=ours
+                "Not compared: {rows} from {other} cores, because the plan uses {ours} cores.",
+                rows=rows,
+                other=other,
+                ours=ours,
             )
         )
     return frame[~foreign].drop(columns=CORE_TYPE), ours

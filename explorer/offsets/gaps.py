@@ -35,10 +35,10 @@ def lost_tails(blocks: Blocks, printed: Table, missing: int) -> Message | None:
     if lost.size < missing:
         return None
     return Plural(
-        "Warning: the one block that was not printed is a tail or a core's last step: core {core}, step {step}. "
-        "That is how a lost tail prints; check the loop's bound.",
-        "Warning: all {count:,} blocks that were not printed are tails or a core's last step, first core {core}, "
-        "step {step}. That is how a lost tail prints; check the loop's bound.",
+        "Warning: the only tile that was not printed is a tail or a core's last step: core {core}, step {step}. The "
+        "loop may end one step early; check its bound.",
+        "Warning: all {count:,} tiles that were not printed are tails or a core's last step. The first is core "
+        "{core}, step {step}. The loop may end one step early; check its bound.",
         missing,
         core=cores[lost[0]],
         step=steps[lost[0]],
@@ -47,7 +47,9 @@ def lost_tails(blocks: Blocks, printed: Table, missing: int) -> Message | None:
 
 def unseen_tails(blocks: Blocks, printed: Table) -> Message | None:
     if blocks.tails().any() and not printed.evaluate(blocks.tail).any():
-        return Message("Warning: no tail was printed, so none was compared. A kernel that loses its tails prints none.")
+        return Message(
+            "Warning: no tail was printed, so no tail was compared. Check that the kernel does not skip its tails."
+        )
     return None
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from explorer.basics.arith import Array
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, sentences
 from explorer.core.formula.ctypes import CType
 from explorer.core.formula.syntax import Node, parse
 from explorer.core.formula.table import Table
@@ -115,7 +115,7 @@ class Guesser:
             for ctype in (CType(bits, signed) for bits in widths for signed in (True, False)):
                 if values is not None and not ctype.holds(values.min(), values.max()):
                     why = Message(
-                        "{term} does not fit {ctype} and wraps: widen the variable, or the print's format",
+                        "{term} overflows {ctype}. Use a wider type for the variable or for the print format.",
                         term=shown(term.source),
                         ctype=ctype,
                     )
@@ -130,7 +130,7 @@ class Guesser:
             for new in dict.fromkeys([*fitted, old * 2, old // 2, old * 4, old // 4, old + 1, old - 1]):
                 is_round = old > 1 and _is_round(Fraction(new, old))
                 if new != old and (is_round or (self.can_fit and not round_only)):
-                    why = Message("{found} stands where {expected} belongs", found=new, expected=old)
+                    why = Message("{found} is used instead of {expected}.", found=new, expected=old)
                     edits = term.becomes(str(new), enclose=new < 0)
                     yield Guess("factor" if is_round else "constant", edits, _with_unit_hint(why) if is_round else why)
 
@@ -138,14 +138,14 @@ class Guesser:
         for term in terms:
             change = self._step_to_fit(term, f"{term.closed} * 2")
             if change == -1 and not round_only:
-                yield Guess("term", term.becomes("0"), Message("{term} is left out", term=shown(term.source)))
+                yield Guess("term", term.becomes("0"), Message("The term {term} is missing.", term=shown(term.source)))
             elif change and change != -1:
                 factor = change + 1
                 is_plain = self.can_fit and (factor.denominator == 1 or term.node.kind == "name")
                 if _is_round(factor) or (is_plain and not round_only):
                     scale = f" * {factor.numerator}" * (factor.numerator != 1)
                     scale += f" / {factor.denominator}" * (factor.denominator != 1)
-                    why = Message("{term} is scaled by {factor}", term=shown(term.source), factor=str(factor))
+                    why = Message("{term} is multiplied by {factor}.", term=shown(term.source), factor=str(factor))
                     why = _with_unit_hint(why) if _is_round(factor) else why
                     yield Guess("factor" if term.is_whole else "term", term.becomes(term.as_factor + scale, True), why)
 
@@ -173,7 +173,9 @@ class Guesser:
             change = self._step_to_fit(term, f"{term.closed} + 1")
             if change and change.denominator == 1 and (self.can_fit or abs(change) == 1):
                 edits = term.becomes(f"{term.as_addend} {_signed(int(change))}", enclose=True)
-                why = Message("{term} is off by a constant {change:+}", term=shown(term.source), change=int(change))
+                why = Message(
+                    "The constant {change:+} is added to {term}.", term=shown(term.source), change=int(change)
+                )
                 yield Guess("shift", edits, why)
 
     def _branches(self) -> Iterator[Guess]:
@@ -185,16 +187,25 @@ class Guesser:
                 for operand in node.operands[-2:] if "Align" not in node.symbol else node.operands[:1]:
                     kept = term._replace(node=operand)
                     if in_tails:
-                        why = Message("only tails are wrong: {term} is always used as it is", term=shown(kept.source))
+                        why = Message(
+                            "Only tails are wrong: {term} is always used, without the adjustment for a tail.",
+                            term=shown(kept.source),
+                        )
                     else:
-                        why = Message("{term} is always used as it is", term=shown(kept.source))
+                        why = Message(
+                            "{term} is always used, without the condition, limit or alignment.", term=shown(kept.source)
+                        )
                     edits = term.becomes(kept.source if term.is_whole else kept.closed)
                     yield Guess("tail" if in_tails else "term", edits, why)
 
     def _paddings(self) -> Iterator[Guess]:
         for unit in (16, 32, 8, 64):
             edits = self.whole.becomes(f"AlignUp({self.whole.source}, {unit})")
-            yield Guess("padding", edits, Message("the length padded to {unit} stands for the real one", unit=unit))
+            yield Guess(
+                "padding",
+                edits,
+                Message("The length aligned up to {unit} is used instead of the real length.", unit=unit),
+            )
 
     def _swaps(self) -> Iterator[Guess]:
         named = [term for term in self.terms if term.node.kind == "name"]
@@ -204,7 +215,7 @@ class Guesser:
             other, edits = {first: second, second: first}, Edits()
             for term in sorted((term for term in named if term.source in other), key=lambda term: -term.node.start):
                 edits |= term._replace(text=edits.get(term.formula, term.text)).becomes(other[term.source])
-            why = Message("{first} and {second} are swapped", first=first, second=second)
+            why = Message("{first} and {second} are swapped.", first=first, second=second)
             for name, text in edits.items():
                 if {first, second} <= {term.source for term in named if term.formula == name}:
                     yield Guess("swap", {name: text}, why)
@@ -234,7 +245,7 @@ class Guesser:
                 sources += {"CeilDiv": [f"{left} / {right}"], "/": [f"CeilDiv({left}, {right})"]}.get(symbol, [])
                 for source in sources:
                     why = Message(
-                        "{found} stands where {expected} belongs", found=shown(source), expected=shown(term.source)
+                        "{found} is used instead of {expected}.", found=shown(source), expected=shown(term.source)
                     )
                     yield Guess("term", term.becomes(source, True), why)
 
@@ -243,7 +254,9 @@ class Guesser:
             slope = _ratio(self.error, planned_values(self.sample, name).astype(object))
             if slope and slope.denominator == 1 and self.column not in self.sample.upstream({name}):
                 edits = self.whole.becomes(f"{self.whole.as_addend} {_signed(int(slope))} * {name}")
-                why = Message("the error follows {name}, by {slope:+} for each", name=name, slope=int(slope))
+                why = Message(
+                    "The error changes by {slope:+} each time {name} increases by 1.", name=name, slope=int(slope)
+                )
                 yield Guess("index", edits, why)
 
     def _tails_only(self) -> Iterator[Guess]:
@@ -259,27 +272,33 @@ class Guesser:
         sources = [f"{whole.as_addend} {_signed(self.error[inside][0])}", str(self.actual[inside][0])]
         for source in [*(name for name, v in self.variables.items() if (v == self.actual)[inside].all()), *sources]:
             edits = whole.becomes(f"({condition}) ? {source} : {whole.closed}")
-            yield Guess("tail", edits, Message("only tails are wrong, and there it is {term}", term=shown(source)))
+            yield Guess(
+                "tail", edits, Message("Only tails are wrong. In tails, the value is {term}.", term=shown(source))
+            )
         if factor := _ratio(self.actual[inside], self.expected[inside]):
             source = f"{whole.as_factor} * {factor.numerator} / {factor.denominator}".removesuffix(" / 1")
             edits = whole.becomes(f"({condition}) ? {source} : {whole.closed}")
-            yield Guess("tail", edits, Message("only tails are wrong, by a factor of {factor}", factor=str(factor)))
+            yield Guess(
+                "tail",
+                edits,
+                Message("Only tails are wrong. In tails, the value is multiplied by {factor}.", factor=str(factor)),
+            )
 
 
 def _with_unit_hint(why: Message) -> Message:
-    return Message("{why} (bytes for elements, or another dtype's C0?)", why=why)
+    return sentences(why, Message("Check for bytes used as elements, or for the C0 of another dtype."))
 
 
 def _lacks(term: Term, factor: Term) -> Message:
-    return Message("{term} lacks its factor {factor}", term=shown(term.source), factor=shown(factor.source))
+    return Message("{term} is not multiplied by {factor}.", term=shown(term.source), factor=shown(factor.source))
 
 
 def _wrong_variable(names: list[str], term: Term) -> Message:
     """`names` have the same values in the sample; the likeliest comes first."""
     if len(names) == 1:
-        return Message("{name} is used where {term} belongs", name=names[0], term=shown(term.source))
+        return Message("{name} is used instead of {term}.", name=names[0], term=shown(term.source))
     return Message(
-        "{name} (or {others}, equal here) is used where {term} belongs",
+        "{name} is used instead of {term}. These have the same values and also fit: {others}.",
         name=names[0],
         others=", ".join(names[1:4]),
         term=shown(term.source),

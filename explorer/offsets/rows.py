@@ -54,13 +54,13 @@ def identify_steps(
 def _notes(moved: list[int], unsure: list[int]) -> Iterator[Message]:
     if moved:
         yield Message(
-            "On {cores}, prints are missing or repeated, so their steps were identified by the printed values.",
+            "On {cores}, some prints are missing or repeated. The step of each print was identified from its values.",
             cores=listed_cores(moved),
         )
     if unsure:
         yield Message(
-            "On {cores}, prints are missing and nothing identifies the rest, so a lost line would shift them; "
-            "print the step.",
+            "On {cores}, some prints are missing, and the steps of the others cannot be identified. They may be "
+            "compared with the wrong tiles. Add step=… to the print.",
             cores=listed_cores(unsure),
         )
 

@@ -15,9 +15,9 @@ from explorer.readers.unread import Unread
 
 MAX_TABLE_BYTES = 200 * 2**20
 _MICROSECONDS = {"ns": 1e-3, "us": 1.0, "μs": 1.0, "ms": 1e3}
-_NO_TIME = Message("Its duration is missing, or is not one positive number.")
-_AMBIGUOUS = Message("A comma in its duration may be a decimal mark or may separate thousands; use a decimal point.")
-_NO_SHAPES = Message("It has no input shapes. Profile with shapes recorded.")
+_NO_TIME = Message("Its duration is missing, or is not a positive number.")
+_AMBIGUOUS = Message("The comma in its duration could be a decimal mark or a thousands separator. Use a decimal point.")
+_NO_SHAPES = Message("It has no input shapes. Run the profiler again with shape recording turned on.")
 
 
 class TimedLaunch(NamedTuple):
@@ -33,7 +33,7 @@ def read_timings(data: bytes) -> tuple[list[TimedLaunch], Unread]:
     text = decode_text(data)
     header = find_header(io.StringIO(text, newline=None))
     if not header or header.kind != "profiler":
-        reason = Message("is not a profiler table: no header names both OP Type and Input Shapes")
+        reason = Message("is not a profiler table: no header has both of the columns OP Type and Input Shapes")
         raise CaseError("times", reason)
     units = {name: re.fullmatch(r"(?:task)?duration(ns|us|μs|ms)", normalize_text(name)) for name in header.names}
     columns = [(name, _MICROSECONDS[unit[1]]) for name, unit in units.items() if unit]
@@ -53,7 +53,9 @@ def read_timings(data: bytes) -> tuple[list[TimedLaunch], Unread]:
             outputs = list(operands_in(row, "output").values())
             launches.append(TimedLaunch(operator, inputs, outputs, duration * scale, start))
     if not launches:
-        raise CaseError("times", sentences(Message("holds no launch with a duration and shapes."), *unread.notes()))
+        raise CaseError(
+            "times", sentences(Message("contains no launch that has both a duration and shapes."), *unread.notes())
+        )
     if all(launch.start for launch in launches):
         launches.sort(key=lambda launch: launch.start or 0)
     return launches, unread

@@ -36,7 +36,7 @@ class Unread:
         return [
             Plural(
                 "Not read: {text} in line {line}. {reason}",
-                "Not read: {text} in line {line}, the first of {count:,}. {reason}",
+                "Not read: {text} in line {line}, the first of {count:,} like it. {reason}",
                 group.count,
                 text=quoted(group.text),
                 line=group.line,

@@ -54,3 +54,16 @@ def test_both_tensors_from_read_logs_replace_the_example(visitor):
     assert "512 MB" in visitor.text() and "1GB" not in visitor.text()
     visitor.press("Swap output and golden")
     assert "expected.npy" in visitor.text("tensor-upload-output")
+
+
+def test_a_host_log_leads_to_the_prints_and_on_to_the_faulty_tile(visitor):
+    visitor.open("read")
+    visitor.paste("Paste", (SAMPLES / "plog_sparse_matmul.log").read_text())
+    with visitor.rerun():
+        visitor.page.get_by_role("link", name="Compare my kernel's prints").click()
+    visitor.paste("Paste kernel prints or a CSV", (SAMPLES / "printf_sparse_matmul.log").read_text())
+    assert "6 of 9 compared rows differ" in visitor.text("diff-verdict")
+    with visitor.rerun():
+        visitor.page.get_by_role("link", name="Open this tile").click()
+    assert "/sparse_matmul?" in visitor.page.url
+    assert visitor.field("Selected core").input_value() == "1"

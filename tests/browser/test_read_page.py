@@ -12,7 +12,7 @@ def test_a_pasted_fault_opens_its_kernel_with_the_block_selected(visitor):
     with visitor.rerun():
         visitor.page.get_by_role("textbox", name="Paste").fill((SAMPLES / "aicore_error_slice.log").read_text())
         visitor.page.keyboard.press("Control+Enter")
-    assert "2150502424, which passes int32" in visitor.text("read-faults")
+    assert "2150502424, which overflows int32" in visitor.text("read-faults")
     assert "what the host tiler chooses" in visitor.text("read-host")
     with visitor.rerun():
         visitor.page.get_by_role("link", name="with core 32 selected").click()
@@ -25,9 +25,9 @@ def test_a_sanitizer_report_is_held_against_a_dropped_log(visitor):
     visitor.open("read")
     names = ["mssanitizer_attention_update.log", "plog_attention_update.log"]
     visitor.page.locator("input[type=file]").set_input_files([SAMPLES / name for name in names])
-    visitor.page.get_by_text("Give dtype to go on.").wait_for()
+    visitor.page.get_by_text("Enter dtype to continue.").wait_for()
     visitor.choose("dtype", "float16")
-    visitor.page.get_by_text("a full 96 where 89 remain").first.wait_for()
+    visitor.page.get_by_text("tail of length 89. Copying the full length 96").first.wait_for()
 
 
 def test_an_example_and_its_answers_stay_in_the_address(visitor):
@@ -36,7 +36,7 @@ def test_an_example_and_its_answers_stay_in_the_address(visitor):
     assert "needs one entry per axis" in visitor.text()
     visitor.type("offsets", "1 3 16")
     visitor.open(visitor.page.url)
-    assert "has 6 blocks" in visitor.text("read-open")
+    assert "has 6 tiles" in visitor.text("read-open")
 
 
 def test_prints_and_their_launch_go_together_to_the_comparison(visitor):

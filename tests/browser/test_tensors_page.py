@@ -23,4 +23,17 @@ def test_uploads_outlive_a_refused_case(visitor):
     visitor.type("ubFactor", "nonsense")
     assert "cannot be planned" in visitor.text()
     visitor.type("ubFactor", "8")
-    assert "No block of this plan writes 896" in visitor.text("tensor-verdict")
+    assert "No tile of this plan writes 896" in visitor.text("tensor-verdict")
+
+
+def test_the_values_are_one_click_away_and_a_wrong_tile_opens_on_its_page(visitor):
+    visitor.open("tensors")
+    visitor.press("A Slice that loses its tails")
+    with visitor.rerun():
+        visitor.page.get_by_role("radio", name="Values").click()
+    visitor.click("golden", 42, 5)
+    assert "Written by core 5, step 0 (a tail)." in visitor.text("tensor-element-report")
+    with visitor.rerun():
+        visitor.page.get_by_role("link", name="Open the first wrong tile").click()
+    assert "/slice?" in visitor.page.url
+    assert visitor.field("Selected core").input_value() == "2"

@@ -129,7 +129,7 @@ def test_fault_report():
     assert_has(record, inputShape=[40, 60000, 1024], begin=[33, 100, 24], blkFactor=188, ubFactor=61)
     (clue,) = explain_fault(record.faults[0], explorer.plan(record.case()))
     assert (clue.core, record.warnings) == (32, [])
-    assert "2150502424, which passes int32. It is the first" in clue.text
+    assert "2150502424, which overflows int32. This is the first" in clue.text
 
 
 def test_fault_report_in_its_other_forms():
@@ -145,7 +145,7 @@ def test_fault_report_in_its_other_forms():
 
     without_args = re.sub(r".*args\(.*\n", "", FAULT)
     cut = only(without_args)
-    assert "stops after 181 of 360 bytes" in cut.warnings[0]
+    assert "incomplete: it has 181 of 360 bytes" in cut.warnings[0]
     assert "inputSteps" not in cut.values
     assert differences(cut.case()) == {}
     data = bytes.fromhex("".join(re.findall(r"0x(\w\w) ", FAULT.rpartition("tiling_data:")[2])))
@@ -167,7 +167,7 @@ def test_sanitizer_sizes_fit_the_tail_of_the_launch():
     planned = explorer.plan(only(UPDATE).case(dtype="float16"))
     for fault, site in zip(report.faults, ("read lse", "write out"), strict=False):
         (clue,) = explain_fault(fault, planned)
-        assert re.match(f"{site} .* 96 where 89 remain is 7 too many", clue.text)
+        assert re.match(f"{site} .* tail of length 89. Copying the full length 96 would move 7 ×", clue.text)
     assert "25 elements" in explain_fault(report.faults[2], planned)[0].text
     race = "====== ERROR: Potential RAW hazard detected at GM\n======    in block aiv(5) on device 0\n"
     assert only(TEXTS["mssanitizer_attention_update.log"] + race).faults == report.faults
@@ -261,7 +261,7 @@ def test_a_slice_dump_of_any_key_gives_back_its_launch(problem):
 
 def test_the_size_of_another_key_and_unknown_structs():
     small = struct.pack("<4q4ihbxH2x3I4x6q", 1, 0, 5000, 4000, 253952, 1, 0, 0, 30, 1, 1, 8, 10, 8, 30, 4, 1, 0, 200, 5)
-    remark = "120 bytes given; key 100 needs 360; the size fits key 150"
+    remark = "120 bytes, but key 100 needs 360. The size fits key 150"
     assert remark in only(launch_dump("Slice", 100, small)).warnings[0]
     assert remark in read_data(small, "a.bin", tiling_key=100)[0].warnings[0]
     assert read_data(small + bytes(8), "a.bin")[0].values["tilingKey"] == 150
@@ -272,7 +272,7 @@ def test_the_size_of_another_key_and_unknown_structs():
 
 
 def test_refusals(tmp_path, monkeypatch):
-    with pytest.raises(explorer.CaseError, match=r"Understood are: host logs.*msSanitizer"):
+    with pytest.raises(explorer.CaseError, match=r"Supported formats: host logs.*msSanitizer"):
         records("Segmentation fault\nd: 5\n")
     monkeypatch.setattr(reading, "MAX_FILE_BYTES", 100)
     with pytest.raises(explorer.CaseError, match="larger than the limit"):
@@ -289,7 +289,10 @@ def test_command(tmp_path, monkeypatch, capsys):
     case = tmp_path / "case.json"
     assert call("op_summary.csv", "-o", case)[0] == call("plog_slice.log", "-s", "dtype=nonesuch")[0] == 2
     assert call("op_summary.csv", "-r", 4, "-o", case)[0] == 0
-    assert "96 where 89 remain" in call("mssanitizer_attention_update.log", "--against", case)[1]
+    assert (
+        "tail of length 89. Copying the full length 96"
+        in call("mssanitizer_attention_update.log", "--against", case)[1]
+    )
     (report,) = json.loads(call("plog_slice.log", "--json", "--set", "dtype=bf16")[1])["records"]
     assert (report["differences"], report["case"]["problem"]["dtype"]) == ([], "bfloat16")
 

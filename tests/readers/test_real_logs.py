@@ -125,7 +125,7 @@ def test_a_case_has_the_cores_of_its_launch_or_says_that_it_does_not():
     planned = explorer.plan(record.case(sparseMode=2))
     assert (planned.hardware.cubeCores, core_count_warning(record, planned)) == (20, None)
     record = records(TEXTS["op_summary.csv"].replace("31.9,0,64", "31.9,0,40"))[3]
-    assert "has 40 cores, and this case gives work to 64" in core_count_warning(record, explorer.plan(record.case()))
+    assert "uses 40 cores, but this case uses 64" in core_count_warning(record, explorer.plan(record.case()))
 
 
 @pytest.mark.parametrize(
@@ -234,11 +234,11 @@ def test_a_finding_that_begins_in_an_earlier_block():
     case = json.loads(text_of("own_kernel.json"))
     case["problem"]["constants"]["rows"] = 30
     (clue,) = explain_fault(only(text_of("own_kernel.log")).faults[0], explorer.plan(case))
-    assert (clue.core, "earlier block" in clue.text) == (3, True)
+    assert (clue.core, "earlier core" in clue.text) == (3, True)
 
 
 @pytest.mark.parametrize("formula", ["begin * pitch + core * pitch", "(begin + core) * pitch"])
 def test_a_lost_factor_comes_before_a_constant(command, tmp_path, formula):
     case = tmp_path / "case.json"
     case.write_text(json.dumps(json.loads(text_of("missing_factor.json")) | {"formulas": {"at": formula}}))
-    assert "begin lacks its factor pitch" in command("diff", case, FAULTS / "missing_factor.log")[1]
+    assert "begin is not multiplied by pitch" in command("diff", case, FAULTS / "missing_factor.log")[1]

@@ -58,7 +58,7 @@ def test_the_slice_sample_blames_the_tails_of_cores_2_and_5():
 def test_a_plan_that_has_the_bug_owns_no_wrong_element():
     found = compare_tensors(SLICE | {"tiling": {"ubTailTailFactor": 0}}, OUTPUT, GOLDEN)
     assert found.blocks.empty
-    assert "No block of this plan writes 896" in words(found)
+    assert "No tile of this plan writes 896" in words(found)
 
 
 @pytest.mark.parametrize(
@@ -134,14 +134,14 @@ MATRIX = noise(64, 48)
 )
 def test_another_reading_explains_the_dump(case, golden, dump, options, expected):
     explanation = compare_tensors(case, dump.tobytes(), golden, **options).explanations[0]
-    assert explanation.startswith("This dump equals the expected matrix") and expected in explanation
+    assert explanation.startswith("The output equals the golden") and expected in explanation
 
 
 def test_a_reading_that_leaves_a_fault_is_not_called_equal():
     dump = as_nz(MATRIX, 64)
     dump[100] = 9
     assert compare_tensors(bare(64, 48), dump, MATRIX).explanations == [
-        "All but 1 of the elements are right when read as Nz, not as ND."
+        "All but 1 of the elements are correct when read as Nz, not as ND."
     ]
 
 
@@ -150,8 +150,8 @@ def test_a_reading_that_leaves_a_fault_is_not_called_equal():
     [
         (lambda rows: MATRIX[8:16], "the golden has them 1,536 elements (32 rows) earlier"),
         (lambda rows: rows * 2, "about 2 times the golden"),
-        (lambda rows: rows * 1.004, "near misses"),
-        (lambda rows: rows + 40 + noise(48), "no pattern"),
+        (lambda rows: rows * 1.004, "may be rounding error"),
+        (lambda rows: rows + 40 + noise(48), "none of the tested error patterns"),
     ],
 )
 def test_the_look_of_wrong_values(spoil, expected):
@@ -167,16 +167,16 @@ def test_a_replay_of_the_start_is_found_far_away():
 
 
 def test_a_wrong_size_names_both_sizes_and_what_would_fit():
-    with pytest.raises(CaseError, match=r"output: holds 11,776 bytes.*takes 5,888 bytes.*32 bits"):
+    with pytest.raises(CaseError, match=r"output: has 11,776 bytes.*needs 5,888 bytes.*32 bits"):
         compare_tensors(SLICE, OUTPUT.read_bytes() * 2, GOLDEN)
-    with pytest.raises(CaseError, match=r"golden: holds 5,889 bytes, but"):
+    with pytest.raises(CaseError, match=r"golden: has 5,889 bytes, but"):
         compare_tensors(SLICE, OUTPUT, OUTPUT.read_bytes() + b"\0")
     with pytest.raises(CaseError, match="ND with a pitch of 56, not a pitch of 48"):
         compare_tensors(bare(64, 48), np.pad(MATRIX, ((0, 0), (0, 8))).tobytes(), MATRIX)
 
 
 def test_a_tensor_past_the_limit_is_refused_before_any_file_is_opened():
-    with pytest.raises(CaseError, match="1,073,741,824 can be compared"):
+    with pytest.raises(CaseError, match="needs 1 to 1,073,741,824 elements"):
         compare_tensors(bare(2**16, 2**16), "absent.bin", "absent.npy")
 
 

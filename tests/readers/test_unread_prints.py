@@ -54,8 +54,8 @@ def test_utf16_with_a_mark_is_read():
 def test_a_wrapped_number_is_no_difference_and_no_agreement():
     result = json.loads(run_diff("prints_wrapped_120.log", "--json").output)
     assert (result["ok"], result["complete"], result["differences"]) == (False, False, [])
-    assert "'offsetC=9011' in line 8, the first of 2. The next line begins with leftover digits" in result["notes"][0]
-    with pytest.warns(UserWarning, match="leftover digits"):
+    assert "'offsetC=9011' in line 8, the first of 2 like it. The next line begins with digits" in result["notes"][0]
+    with pytest.warns(UserWarning, match="begins with digits"):
         explorer.plan(FAULTS / "diff_case.json").diff(explorer.read_blocks(FAULTS / "prints_wrapped_120.log"))
 
 
@@ -89,7 +89,7 @@ def test_forms_of_a_print_are_read_in_full(form):
         ("core,at,len\n0,0,#REF!\n0,64,#REF!\n1,128,#REF!\n1,192,#REF!", "first of 4"),
         ("core,at,len\n0,0,\n0,64,\n1,128,\n1,192,", "No row has a value"),
         ("core,step,at\n0,0,0\n0,1,64\n0,,7\n1,0,128\n1,1,192", "line 4"),
-        ("".join(GOOD.splitlines(keepends=True)[::2]), "how a lost tail prints"),
+        ("".join(GOOD.splitlines(keepends=True)[::2]), "may end one step early"),
     ],
 )
 def test_what_could_hide_a_difference_is_named(text, words):

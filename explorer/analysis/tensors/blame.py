@@ -79,8 +79,8 @@ def extent_sentence(wrong: Mask) -> Message:
         volume *= int(np.count_nonzero(chosen))
         parts.append(_along_axis(chosen, axis, rank))
     if volume == np.count_nonzero(wrong):
-        return Message("They fill: {places}.", places=Series("; ", parts))
-    return Message("They lie in: {places}.", places=Series("; ", parts))
+        return Message("All elements in this range are wrong: {places}.", places=Series("; ", parts))
+    return Message("The wrong elements are within this range: {places}.", places=Series("; ", parts))
 
 
 def _addresses(boxes: Boxes) -> Iterator[tuple[Column, Column]]:
@@ -105,7 +105,9 @@ def blame(log: AccessLog, buffer: Buffer, wrong: Mask) -> Blame:
     lines = Counter[Cause]()
     if sum(boxes.sizes().sum() for boxes in groups) > 8 * buffer.size + 2**26:
         reason = Message(
-            "They are not traced to blocks: the plan writes {name} more than 8 times over.", name=buffer.name
+            "The wrong elements are not traced to tiles, because the plan's writes total more than 8 times the size "
+            "of {name}.",
+            name=buffer.name,
         )
         return Blame(pd.DataFrame(columns=COLUMNS), lines, [reason])
     written, hits = np.zeros((2, log.blocks.table.rows), np.int64)
@@ -128,7 +130,7 @@ def blame(log: AccessLog, buffer: Buffer, wrong: Mask) -> Blame:
     faulty = writers[writers["wrong"] > 0]
     sentences = list(_sentences(writers, faulty)) if len(faulty) else []
     if unclaimed:
-        sentences.append(Message("No block of this plan writes {count:,} of the wrong elements.", count=unclaimed))
+        sentences.append(Message("No tile of this plan writes {count:,} of the wrong elements.", count=unclaimed))
     for line, count in lines.most_common(_LISTED_LINES):
         sentences.append(
             Plural(
@@ -146,27 +148,27 @@ def blame(log: AccessLog, buffer: Buffer, wrong: Mask) -> Blame:
 def _sentences(writers: pd.DataFrame, faulty: pd.DataFrame) -> Iterator[Message]:
     cores, steps = (np.bincount(faulty[name]) > 0 for name in ("core", "step"))
     yield Message(
-        "They belong to {cores}, at {steps}: {faulty:,} of the {blocks} that write this tensor.",
+        "They are written by {cores}, at {steps}: {faulty:,} of the {blocks} that write this tensor.",
         cores=Plural("core {runs}", "cores {runs}", int(cores.sum()), runs=runs_of(cores)),
         steps=Plural("step {runs}", "steps {runs}", int(steps.sum()), runs=runs_of(steps)),
         faulty=len(faulty),
         blocks=TILE.counted(len(writers)),
     )
     if (faulty["wrong"] == faulty["written"]).all():
-        yield Message("Every element of those blocks is wrong.")
+        yield Message("Every element of those tiles is wrong.")
     if len(faulty) == len(writers):
         return
     tails, faulty_tails = int(writers["tail"].sum()), int(faulty["tail"].sum())
     if faulty_tails == len(faulty) == tails:
-        yield Message("Those blocks are all tails, and no tail is right.")
+        yield Message("Those tiles are all tails, and no tail is correct. Check how the kernel handles tails.")
     elif faulty_tails == len(faulty):
-        yield Message("Those blocks are all tails, and the plan has {tails:,}.", tails=tails)
+        yield Message("Those tiles are all tails. The plan has {tails:,} tails in total.", tails=tails)
     elif tails:
-        yield Message("Tails among them: {faulty:,} of the plan's {tails:,}.", faulty=faulty_tails, tails=tails)
+        yield Message("Those tiles include {faulty:,} of the plan's {tails:,} tails.", faulty=faulty_tails, tails=tails)
     by_core = writers.groupby("core")["step"]
     for ends, sentence in (
-        (by_core.min(), Message("Each is the first block that its core writes.")),
-        (by_core.max(), Message("Each is the last block that its core writes.")),
+        (by_core.min(), Message("Each of them is the first tile that its core writes.")),
+        (by_core.max(), Message("Each of them is the last tile that its core writes.")),
     ):
         if by_core.size()[faulty["core"]].max() > 1 and (ends[faulty["core"]].to_numpy() == faulty["step"]).all():
             yield sentence

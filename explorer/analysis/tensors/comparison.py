@@ -67,7 +67,7 @@ class Comparison:
             percent=100 * self.wrong / self.compared,
             rule=rule,
         )
-        first = Message("The first is {element}.", element=self.describe(self.first))
+        first = Message("The first mismatch is {element}.", element=self.describe(self.first))
         return [verdict, first, *self.explanations, *self.observations]
 
     def describe(self, index: int) -> Message:
@@ -115,7 +115,9 @@ def compare_tensors(
         )
     if compared < buffer.size:
         lacking = element_count(buffer.size - compared)
-        notes.append(Message("Not compared, because a file lacks them: {elements}.", elements=lacking))
+        notes.append(
+            Message("Not compared, because they are missing from one of the files: {elements}.", elements=lacking)
+        )
 
     wrong, mismatches = int(np.count_nonzero(mask)), mask.reshape(buffer.shape)
     blocks, readings, observations = pd.DataFrame(columns=COLUMNS), [], []
@@ -133,7 +135,11 @@ def compare_tensors(
             observations += sentences
         if not readings:  # misread values only look like zeros or like stale memory
             observations += error_patterns(pair, mask, wrong, special, sample)
-            observations.append(Message("No other layout, C0, pitch or 16-bit float type explains the dump."))
+            observations.append(
+                Message(
+                    "Reading the output with another layout, C0, pitch or 16-bit float type does not make it match."
+                )
+            )
     first = int(mask.argmax()) if wrong else None
     return Comparison(
         compared, wrong, first, readings, notes, mismatches, blocks, observations, absent, buffer, pair, lines

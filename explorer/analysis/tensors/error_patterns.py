@@ -55,7 +55,9 @@ def error_patterns(pair: Pair, wrong: Mask, count: int, special: Counter[str], s
     enough = max(4, left.sum() // 5)
     if (constant := _commonest(actual, left)).sum() >= enough and not (error[constant] <= _NEAR).all():
         yield Message(
-            "{amount} are {value:.9g}, like a fill or stale memory.", amount=amount(constant), value=actual[constant][0]
+            "{amount} are {value:.9g}. This may be a fill value, or old data in memory.",
+            amount=amount(constant),
+            value=actual[constant][0],
         )
         left &= ~constant
     for _ in range(3):
@@ -68,7 +70,7 @@ def error_patterns(pair: Pair, wrong: Mask, count: int, special: Counter[str], s
         left &= ~moved
     if (near := left & (error <= _NEAR)).sum() > left.sum() // 10:
         yield Message(
-            "{amount} are near misses, off by at most {error:.2g} × |golden|, as from rounding.",
+            "{amount} differ by at most {error:.2g} × |golden|. This may be rounding error.",
             amount=amount(near),
             error=error[near].max(),
         )
@@ -77,25 +79,25 @@ def error_patterns(pair: Pair, wrong: Mask, count: int, special: Counter[str], s
         yield Message("{amount} are about {ratio:g} times the golden.", amount=amount(scaled), ratio=ratio[scaled][0])
         left &= ~scaled
     if left.any():
-        yield Message("{amount} follow no pattern that was tried.", amount=amount(left))
+        yield Message("{amount} match none of the tested error patterns.", amount=amount(left))
 
 
 def _special_sentence(kind: str, count: int, *, is_all: bool) -> Message:
     if is_all:
         return {
-            "zero": Message("All the wrong values are zero, as if never written."),
-            "NaN": Message("All the wrong values are NaN, as from stale memory or padding."),
+            "zero": Message("All the wrong values are zero. They may never have been written."),
+            "NaN": Message("All the wrong values are NaN. They may come from uninitialised memory or from padding."),
             "infinite": Message("All the wrong values are infinite."),
         }[kind]
     return {
         "zero": Plural(
-            "{count:,} of the wrong values is zero, as if never written.",
-            "{count:,} of the wrong values are zero, as if never written.",
+            "{count:,} of the wrong values is zero. It may never have been written.",
+            "{count:,} of the wrong values are zero. They may never have been written.",
             count,
         ),
         "NaN": Plural(
-            "{count:,} of the wrong values is NaN, as from stale memory or padding.",
-            "{count:,} of the wrong values are NaN, as from stale memory or padding.",
+            "{count:,} of the wrong values is NaN. It may come from uninitialised memory or from padding.",
+            "{count:,} of the wrong values are NaN. They may come from uninitialised memory or from padding.",
             count,
         ),
         "infinite": Plural(
@@ -153,8 +155,12 @@ def _moved_sentence(amount: Message, shift: int, columns: int) -> Message:
         distance = Message("{elements} ({rows})", elements=distance, rows=row_count(abs(shift) // columns))
     if shift > 0:
         return Message(
-            "{amount} come from elsewhere: the golden has them {distance} later.", amount=amount, distance=distance
+            "{amount} are in the wrong position: the golden has them {distance} later. Check the offsets.",
+            amount=amount,
+            distance=distance,
         )
     return Message(
-        "{amount} come from elsewhere: the golden has them {distance} earlier.", amount=amount, distance=distance
+        "{amount} are in the wrong position: the golden has them {distance} earlier. Check the offsets.",
+        amount=amount,
+        distance=distance,
     )

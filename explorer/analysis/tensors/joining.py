@@ -37,8 +37,8 @@ def join_dumps(
     values, (placed,) = _joined(fitting[0], buffer, request, notes), fitting
     notes.append(
         Message(
-            "The {role} is joined from {count:,} of its {total:,} dumps, beginning with number {first}. "
-            "A core's dumps are placed where its writes go, in their order.",
+            "The {role} is joined from {count:,} of its {total:,} dumps. Each core's dumps are placed at the offsets "
+            "of that core's writes, in order. The first is dump {first}.",
             role=request.role,
             count=len(placed),
             total=len(dumps),
@@ -104,7 +104,11 @@ def _joined(placed: Placed, buffer: Buffer, request: Request, notes: list[Messag
     for (dump, box), (values, absent) in zip(placed, parts, strict=True):
         (low, high), size = box.span(), math.prod(box.extents)
         if low < 0 or high >= buffer.size or size > MAX_JOINED_ELEMENTS:
-            reason = Message("dump {number} belongs to a write outside {name}", number=dump.number, name=buffer.name)
+            reason = Message(
+                "dump {number} belongs to a write outside {name}; check the offsets of the case",
+                number=dump.number,
+                name=buffer.name,
+            )
             raise CaseError(request.field, reason)
         spare += max(values.size - size, 0)
         known = np.flatnonzero(~absent[:size])
@@ -121,8 +125,8 @@ def _joined(placed: Placed, buffer: Buffer, request: Request, notes: list[Messag
     if spare:
         notes.append(
             Plural(
-                "{count:,} dumped value lies past the end of its write, and is not compared.",
-                "{count:,} dumped values lie past the ends of their writes, and are not compared.",
+                "{count:,} dumped value is past the end of its write, and is not compared.",
+                "{count:,} dumped values are past the ends of their writes, and are not compared.",
                 spare,
             )
         )

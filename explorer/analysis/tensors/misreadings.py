@@ -17,8 +17,8 @@ _ONE_OF_EACH_WIDTH = [DTYPES[name] for name in ("int4", "int8", "float16", "floa
 C0_VALUES = (8, 16, 32, 64)
 
 
-def size_hint(size: int, layout: Layout, dtype: DType) -> Message:
-    """Which near misses of `layout` take `size` bytes."""
+def size_hint(size: int, layout: Layout, dtype: DType, *, is_text: bool = False) -> Message:
+    """Which near misses of `layout` take `size` bytes. In text, another type has the same number of values."""
     shape, fits = f"{layout.rows} × {layout.columns}", []
     others = [replace(layout, name=name) for name in FORMATS]
     if names := [other.name for other in others if dtype.bytes_of(other.size) == size]:
@@ -28,7 +28,7 @@ def size_hint(size: int, layout: Layout, dtype: DType) -> Message:
             if "ND" in names
             else Message("{shape} with padding, as {formats}", shape=shape, formats=formats)
         )
-    for other in _ONE_OF_EACH_WIDTH:
+    for other in () if is_text else _ONE_OF_EACH_WIDTH:
         if other.bytes_of(replace(layout, c0=elements_per_block(other.bits)).size) == size:
             fits.append(
                 Message(
@@ -42,7 +42,7 @@ def size_hint(size: int, layout: Layout, dtype: DType) -> Message:
             for other in _filling(layout, elements)
         ]
     if not fits:
-        return Message("No nearby shape, dtype or padding fits that size.")
+        return Message("No similar shape, dtype or padding has that size.")
     return Message("That size would fit: {fits}.", fits=Series("; ", fits))
 
 

@@ -37,35 +37,42 @@ Positive = Annotated[int, int_range(1, MAX_ELEMENTS)]
 
 
 class Options(Section):
-    buffer: str | None = form_field(Message("Which output of the kernel the files hold. The first by default."), None)
-    rtol: Limit | None = form_field(Message("Allowed error as a share of |golden|. The kernel's own by default."), None)
+    buffer: str | None = form_field(Message("The kernel output that the files contain. Default: the first."), None)
+    rtol: Limit | None = form_field(
+        Message("Allowed error as a fraction of |golden|. Default: the kernel's own tolerance."), None
+    )
     atol: Limit | None = form_field(
-        Message("Allowed absolute error, added to the relative one. The kernel's own by default."), None
+        Message("Allowed absolute error, added to the relative error. Default: the kernel's own tolerance."), None
     )
     dtype: DTypeName | None = form_field(
-        Message("Element type of an output file that names none. The case's by default."), None
+        Message("Element type of the output file, if the file does not state one. Default: the case's type."), None
     )
     golden_dtype: DTypeName | None = form_field(
-        Message("Element type of a golden that names none. The case's by default."), None
+        Message("Element type of the golden file, if the file does not state one. Default: the case's type."), None
     )
     layout: FormatName | None = form_field(
-        Message("Storage order of the output file. ND, or a layout case's own, by default."), None
+        Message("Layout of the output file. Default: ND, or the layout of a Layouts case."), None
     )
-    golden_layout: FormatName | None = form_field(Message("Storage order of the golden. ND by default."), None)
+    golden_layout: FormatName | None = form_field(Message("Layout of the golden file. Default: ND."), None)
     pitch: Positive | None = form_field(
         Message(
-            "Size of the output's buffer in elements, if it is not the padded matrix: its rows (R) for Nz, Nn, L0C "
-            "and DN, and its columns for ND, Zz and Zn."
+            "Set this if the output's buffer is not the size of the padded matrix. Give its number of rows (R) for "
+            "Nz, Nn, L0C and DN, or its number of columns for ND, Zz and Zn."
         ),
         None,
     )
     start: Annotated[int, int_range(0, 2**40)] | None = form_field(
-        Message("For an output file that holds only a part: the offset of its first value in the tensor, in elements."),
+        Message(
+            "Set this if the output file contains only a part of the tensor. Give the offset of its first value, in "
+            "elements."
+        ),
         None,
     )
-    dump: Positive | None = form_field(Message("Which DumpTensor list of the output's log, counted from 1."), None)
+    dump: Positive | None = form_field(
+        Message("The number of the dump to use in the output's log, counted from 1."), None
+    )
     golden_dump: Positive | None = form_field(
-        Message("Which DumpTensor list of the golden's log, counted from 1."), None
+        Message("The number of the dump to use in the golden's log, counted from 1."), None
     )
 
 
@@ -74,7 +81,10 @@ def target_of(plan: Plan[Any], name: str | None) -> Buffer:
     outputs = [plan.log.buffers[plan.kernel.bare_matrix]] if plan.kernel.bare_matrix else plan.log.outputs
     known = {buffer.name: buffer for buffer in outputs}
     if not known:
-        raise CaseError("case", Message("has no output buffer; for a bare matrix use a case of the kernel 'layout'"))
+        raise CaseError(
+            "case",
+            Message("has no output buffer; to compare a matrix without a kernel, use a case of the kernel 'layout'"),
+        )
     if name is not None and name not in known:
         raise CaseError("buffer", unknown(Message("output"), name, known))
     buffer = known[name] if name else outputs[0]
@@ -82,7 +92,7 @@ def target_of(plan: Plan[Any], name: str | None) -> Buffer:
         raise CaseError(
             "case",
             Message(
-                "{name} has {size:,} elements; 1 to {limit:,} can be compared",
+                "{name} has {size:,} elements; a comparison needs 1 to {limit:,} elements",
                 name=buffer.name,
                 size=buffer.size,
                 limit=MAX_ELEMENTS,
@@ -121,14 +131,19 @@ def open_pair(
     if options.start is None and (misfit := _misfit(actual, buffer)):
         found = explanations(pair, np.zeros(0, np.int64), 0, buffer.size) if actual.values.flat.size else []
         is_short = 0 < actual.values.flat.size < actual.reading.size
-        part = Message("If it is a part of the tensor, give its start.") if is_short and not found else None
+        part = (
+            Message("If the file is only a part of the tensor, set the option start to the offset of its first value.")
+            if is_short and not found
+            else None
+        )
         raise CaseError("output", sentences(misfit, *found, part))
     if not actual.values.flat.size:
-        raise CaseError("output", Message("holds no values"))
+        raise CaseError("output", Message("contains no values"))
     if options.start is not None and (beyond := options.start + actual.values.flat.size - actual.reading.size) > 0:
         notes.append(
             Message(
-                "The output ends {elements} past the tensor; those are not compared.", elements=element_count(beyond)
+                "The output extends {elements} past the end of the tensor. These are not compared.",
+                elements=element_count(beyond),
             )
         )
     for field, file in (("output", actual), ("golden", expected)):
@@ -136,7 +151,7 @@ def open_pair(
         if shape and len(shape) > 1 and shape not in usual_shapes:
             notes.append(
                 Message(
-                    "The {role} has shape {shape}, not {expected}; it is read in flat order.",
+                    "The {role} has shape {shape}, not {expected}. It is read as a flat list.",
                     role=ROLES[field],
                     shape=list(shape),
                     expected=list(buffer.shape),
@@ -152,16 +167,21 @@ def _misfit(stored: Stored, buffer: Buffer) -> Message | None:
     size = dtype.bytes_of(count) if values.raw_size is None else values.raw_size
     if count == reading.size if values.raw_size is None else size == dtype.bytes_of(reading.size):
         return None
+    if values.printed:
+        held, needed = element_count(count), element_count(reading.size)
+    else:
+        held = _size(size, count) if size == dtype.bytes_of(count) else byte_count(size)
+        needed = _size(dtype.bytes_of(reading.size), reading.size)
     sizes = Message(
-        "holds {held}, but {name} {shape} of {dtype} in {layout} takes {needed}.",
-        held=_size(size, count) if size == dtype.bytes_of(count) else byte_count(size),
+        "has {held}, but {name} {shape} of {dtype} in {layout} needs {needed}.",
+        held=held,
         name=buffer.name,
         shape=list(buffer.shape),
         dtype=dtype.name,
         layout=reading.label,
-        needed=_size(dtype.bytes_of(reading.size), reading.size),
+        needed=needed,
     )
-    return sentences(sizes, size_hint(size, reading.layout, dtype))
+    return sentences(sizes, size_hint(size, reading.layout, dtype, is_text=values.printed))
 
 
 def _size(size: int, elements: int) -> Message:

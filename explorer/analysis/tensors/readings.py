@@ -32,15 +32,18 @@ def explanations(pair: Pair, suspects: Column, wrong: int, compared: int) -> lis
     kept = [(left, other) for left, other in counted if left is not None]
     if exact := [_conditions(other, pair) for left, other in kept if not left]:
         return [
-            Message("This dump equals the expected matrix when {conditions}.", conditions=exact[0]),
-            *(Message("It does so too when {conditions}.", conditions=conditions) for conditions in exact[1:3]),
+            Message("The output equals the golden when {conditions}.", conditions=exact[0]),
+            *(
+                Message("It also equals the golden when {conditions}.", conditions=conditions)
+                for conditions in exact[1:3]
+            ),
         ]
     if not kept:
         return []
     left, other = min(kept, key=lambda trial: trial[0])
     return [
         Message(
-            "All but {left:,} of the elements are right when {conditions}.",
+            "All but {left:,} of the elements are correct when {conditions}.",
             left=left,
             conditions=_conditions(other, pair),
         )

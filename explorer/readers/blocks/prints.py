@@ -17,13 +17,17 @@ _LONE_NUMBER = re.compile(r"(?<!\w)\d", re.ASCII)
 _LEADING_DIGITS = re.compile(r"[\da-fx]++(?![\w.:=-])", re.IGNORECASE)
 _FRACTION = re.compile(r"[-+]?\d+(\.\d+|(?=[eE]))([eE][-+]?\d+)?f?")
 
-_OTHER_OUTPUT = Message("It is not a print of a block's values.")
-_NO_CORE = Message("No core is given for these values.")
+_OTHER_OUTPUT = Message("It is not a print of a tile's values.")
+_NO_CORE = Message("No core index is given for these values. Add core=… to the print.")
 _NO_NAME = Message("A number has no name; print it as name=value.")
 _NO_NUMBER = Message("The value is not a number.")
-_WRAPPED = Message("The next line begins with leftover digits, so this value may be cut. Turn off line wrapping.")
-_UNPRINTABLE = Message("It has characters that are not text. Was output in another encoding appended?")
-_SECOND_CORE = Message("The core is taken from the line's prefix or header, which gives another number.")
+_WRAPPED = Message(
+    "The next line begins with digits, so this value may be split across two lines. Turn off line wrapping."
+)
+_UNPRINTABLE = Message(
+    "It contains characters that are not text. Output in another encoding may have been appended to the file."
+)
+_SECOND_CORE = Message("The line's prefix or header gives a different core index, and that index is used.")
 
 
 def read_prints(lines: Iterator[str], rows: Rows) -> None:

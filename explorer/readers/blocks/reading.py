@@ -31,13 +31,16 @@ def parse_blocks(data: bytes, rename: Mapping[str, str] | None = None) -> pd.Dat
     Of those notes, `unread` has the ones that may matter for any plan, and `unread_names` the others by name.
     """
     if len(data) > MAX_BYTES:
-        reason = Message("is larger than the limit of {limit} MiB; keep only the prints (grep)", limit=MAX_BYTES >> 20)
+        reason = Message(
+            "is larger than the limit of {limit} MiB; keep only the lines with prints, for example with grep",
+            limit=MAX_BYTES >> 20,
+        )
         raise CaseError("file", reason)
     text = _COLOUR_CODE.sub("", decode_text(data)).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text and (damage := _NOT_TEXT.search(text)):
         reason = Message(
-            "line {line:,} is binary, or UTF-16 without its mark, as when PowerShell's >> appends to a log; "
-            "save the whole file as UTF-8 text",
+            "line {line:,} is binary data, or UTF-16 without a byte order mark (PowerShell's >> appends such text); "
+            "save the whole file as UTF-8",
             line=text.count("\n", 0, damage.start()) + 1,
         )
         raise CaseError("file", reason)

@@ -22,7 +22,7 @@ _STEP_NAMES = ("step", "stepid", "stepidx", "stepindex")
 _EMPTY = {"", "-"}
 _ABSENT = {"na", "n/a", "#n/a", "nan", "<na>", "null", "none"}
 _NO_VALUE = Message("The cell has no number.")
-_NO_STEP = Message("It has no step, and other rows have one.")
+_NO_STEP = Message("It has no step, although other rows have one.")
 
 Core = tuple[str, int]  # "AIC", "AIV" or "", and the block index
 
@@ -66,7 +66,7 @@ class Rows:
                 if name not in self.damaged:
                     self.damaged[name] = line, text
                     self._left_out[name] = Message(
-                        "It is not a whole number, so the column {name} is left out.", name=quoted(name)
+                        "It is not a whole number, so the column {name} is ignored.", name=quoted(name)
                     )
                 self.account.pass_over(self._left_out[name], line, text, [name])
             return None
@@ -90,7 +90,9 @@ class Rows:
                 column += [*[None] * (row - len(column)), value]
         if len(self.columns) + len(self.damaged) > MAX_COLUMNS or len(self.columns) * row > MAX_CELLS:
             reason = Message(
-                "passes the limit of {names} different names or {cells:,} cells", names=MAX_COLUMNS, cells=MAX_CELLS
+                "exceeds the limit of {names} different names or {cells:,} cells; print fewer values",
+                names=MAX_COLUMNS,
+                cells=MAX_CELLS,
             )
             raise CaseError("file", reason)
 
@@ -120,9 +122,9 @@ class Rows:
     def frame(self) -> pd.DataFrame:
         if not self.cores:
             reason = Message(
-                "holds no block's values. Understood are prints of name=value or name: value with a prefix "
-                "'[AIV Block 3/8]', under a DumpHead line or with a field core= or blockIdx=, and a CSV with a column "
-                "core. If your core field has another name, rename it: yourName=core"
+                "contains no values of a tile. Print name=value or name: value, and identify the core with a prefix "
+                "such as '[AIV Block 3/8]', a DumpHead line above, or a field core= or blockIdx=. A CSV needs a "
+                "column named core. If your core field has another name, rename it with yourName=core"
             )
             raise CaseError("file", reason)
         kinds, cores = zip(*self.cores, strict=True)

@@ -13,7 +13,7 @@ from explorer.readers.blocks.rows import MAX_COLUMNS, Rows
 
 _TITLE_LINES = 50
 _COMMENT = re.compile(r"#(\s|\d|$)")
-_TITLE = Message("It stands above the table's header.")
+_TITLE = Message("It is above the table's header.")
 _REMARK = Message("It is a comment.")
 _NO_HEADER = Message("Its column has no name.")
 _EMPTY_COLUMN = Message("No row has a value in this column.")
@@ -77,7 +77,7 @@ def read_table(lines: Iterator[str], skipped: int, separator: str, rows: Rows) -
                 continue
             if any(cells[len(names) :]):
                 reason = Message(
-                    "line {line:,} has {cells} cells, and the header has {names}",
+                    "line {line:,} has {cells} cells, but the header has {names}",
                     line=line,
                     cells=len(cells),
                     names=len(names),
@@ -89,14 +89,12 @@ def read_table(lines: Iterator[str], skipped: int, separator: str, rows: Rows) -
             values = {n: v for n, text in texts.items() if n and (v := rows.number(n, text, line)) is not None}
             if core_name not in values:
                 given = quoted(texts.get(core_name or "", ""))
-                reason = Message(
-                    "line {line:,}: the core, {value}, is not a plain whole number", line=line, value=given
-                )
+                reason = Message("line {line:,}: the core index {value} is not a whole number", line=line, value=given)
                 raise CaseError("file", reason)
             core, step = values.pop(core_name), values.pop(step_name, None) if step_name else None
             rows.add((kind, core), step, values, line, separator.join(cells), merge=False)
     except csv.Error as fault:
-        reason = Message("is not a well-formed table after line {line:,}: {cause}", line=line, cause=str(fault))
+        reason = Message("is not a valid table after line {line:,}: {cause}", line=line, cause=str(fault))
         raise CaseError("file", reason) from None
     accounted = {"", core_name, step_name, type_name, *rows.columns, *rows.account.by_name}
     for name in names:

@@ -46,7 +46,10 @@ def dtype_clue(record: Record) -> Message | None:
     if "dtype" not in record.missing:
         return None
     if width := record.values.get("elementBytes"):
-        return Message("The logged lengths in bytes and in elements show that an element has {width} B.", width=width)
+        return Message(
+            "The log gives lengths both in bytes and in elements. They show that one element has {width} B.",
+            width=width,
+        )
     widths = []
     for width, dtype in _DTYPE_OF_WIDTH.items():
         try:
@@ -56,7 +59,7 @@ def dtype_clue(record: Record) -> Message | None:
         widths += [width] if compared and not any(field.differs for field in compared) else []
     if len(widths) != 1:
         return None
-    return Message("The host tiler chooses this tiling for elements of {width} B only.", width=widths[0])
+    return Message("The host tiler chooses this tiling only for elements of {width} B.", width=widths[0])
 
 
 def is_case_for(record: Record, planned: Plan[Any]) -> bool:
@@ -78,7 +81,7 @@ def core_count_warning(record: Record, planned: Plan[Any]) -> Message | None:
     if launched == used or used < launched == available:
         return None
     return Message(
-        "The launch has {launched}, and this case gives work to {used} on {chip}. Give the launch's chip or {field}.",
+        "The launch uses {launched}, but this case uses {used} on {chip}. Set chip or {field} to match the launch.",
         launched=core_count(launched),
         used=core_count(used),
         chip=planned.hardware.chip,
@@ -109,7 +112,10 @@ def explain_fault(fault: Fault, planned: Plan[Any]) -> list[Clue]:
     if not present.size:
         return [
             Clue(
-                Message("This plan gives no work to {blocks}. Is it the same launch?", blocks=name_blocks(tuple(cores)))
+                Message(
+                    "This plan assigns no work to {blocks}. Check that the case describes the same launch.",
+                    blocks=name_blocks(tuple(cores)),
+                )
             )
         ]
     clues = list(_findings_of(cores, planned))
@@ -121,7 +127,7 @@ def explain_fault(fault: Fault, planned: Plan[Any]) -> list[Clue]:
                 clues += _fitting_sizes(records, rows, fault.size)
             elif not fault.space:
                 clues += _wide_offsets(records, rows)
-    plain = Message("No size or offset of the plan stands out there.")
+    plain = Message("No size or offset of this core in the plan explains the fault.")
     blocks = planned.log.blocks
     first = blocks.first_steps[blocks.table["core"] == present[0]][0]
     return clues or [Clue(plain, int(present[0]), int(first))]
@@ -133,7 +139,9 @@ def _findings_of(cores: list[int], planned: Plan[Any]) -> Iterator[Clue]:
         if found.core in cores:
             yield Clue(found.headline, found.core, found.step)
         elif found.core is not None and found.core < cores[-1] and found.count > 1 and found.severity == "error":
-            text = Message("This begins in an earlier block and may reach this one: {finding}", finding=found.headline)
+            text = Message(
+                "This finding starts on an earlier core and may also affect this one: {finding}", finding=found.headline
+            )
             yield Clue(text, found.core, found.step)
 
 
@@ -144,16 +152,16 @@ def _wide_offsets(records: Records, rows: np.ndarray) -> Iterator[Clue]:
             core, step = records.block_at(int(past[0]))
             first = records.core[offsets >= limit].min()
             text = Message(
-                "{site} at step {step} starts at element {offset}, which passes {ctype}.",
+                "{site} at step {step} starts at element {offset}, which overflows {ctype}.",
                 site=records.site.title,
                 step=step,
                 offset=int(offsets[past[0]]),
                 ctype=ctype,
             )
             if first == core:
-                rank = Message("It is the first block to do so.")
+                rank = Message("This is the first core with such an offset.")
             else:
-                rank = Message("Block {block} is the first to do so.", block=int(first))
+                rank = Message("The first core with such an offset is core {block}.", block=int(first))
             yield Clue(sentences(text, rank), core, step)
             return
 
@@ -171,8 +179,8 @@ def _fitting_sizes(records: Records, rows: np.ndarray, size: int) -> Iterator[Cl
             core, step = records.block_at(int(fitting[0]))
             left = int(extent[fitting[0]])
             text = Message(
-                "{site} at step {step} is a tail: moving a full {full} where {left} remain is {extra} too many, "
-                "of {each} B each, which is {size} B.",
+                "{site} at step {step} is a tail of length {left}. Copying the full length {full} would move {extra} "
+                "× {each} B = {size} B too much, which is the size of the fault.",
                 site=name,
                 step=step,
                 full=full,
@@ -188,10 +196,10 @@ def _fitting_sizes(records: Records, rows: np.ndarray, size: int) -> Iterator[Cl
         values = {"site": name, "step": step, "length": size // width, "size": size}
         if records.buffer.space != "GM" and size % 32:
             text = Message(
-                "{site} at step {step} moves runs of {length} elements, which is {size} B: "
-                "packed without padding, the next run would miss a 32 B boundary.",
+                "{site} at step {step} copies bursts of {length} elements, which is {size} B. Without padding, the "
+                "next burst would not start on a 32 B boundary.",
                 **values,
             )
         else:
-            text = Message("{site} at step {step} moves runs of {length} elements, which is {size} B.", **values)
+            text = Message("{site} at step {step} copies bursts of {length} elements, which is {size} B.", **values)
         yield Clue(text, core, step)

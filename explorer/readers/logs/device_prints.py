@@ -12,8 +12,18 @@ from explorer.readers.logs.parsed_launch import ParsedLaunch
 _CORE = re.compile(r"\[(AI[CV]) Block (\d{1,9})/|DumpHead: ?(AI[CV]|block_id)[-=](\d{1,9})")
 _CORE_NAME = re.compile(r"(?i)(core|block|blk)_?(id|idx|index)?")
 _ADVICE = {
-    "diff": (Message("kernel prints"), Message("Kernel prints are compared with a plan's offsets on the page /diff.")),
-    "tensors": (Message("tensor values"), Message("Tensors are compared with a reference on the page /tensors.")),
+    "diff": (
+        Message("kernel prints"),
+        Message(
+            'To compare kernel prints with a plan, use "Compare my offsets" (the page /diff, or the command diff).'
+        ),
+    ),
+    "tensors": (
+        Message("tensor values"),
+        Message(
+            'To compare a tensor with its golden, use "Compare my tensors" (the page /tensors, or the command tensors).'
+        ),
+    ),
 }
 
 

@@ -28,7 +28,7 @@ _OPERAND = re.compile(r"\b(in|out)put:(\d{1,4});shape:\[([^\]]{0,400})\];format:
 _NUMBER = re.compile(r"\b(block_dim|tiling_key): ?(\d{1,20})")
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _SIGNS = ("core id is", "error from device", "errorStr", "fault kernel_name", "after execute(", ") after execute")
-_UNKNOWN_FORM = Message("It looks like a part of an AI Core error report, in a form that is not known.")
+_UNKNOWN_FORM = Message("It looks like a part of an AI Core error report, but its format is not supported.")
 _LETTERS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 
 
@@ -173,7 +173,10 @@ class FaultReports:
                 launch.decoded["tilingKey"] = key
             if any(not fault.blocks for fault in launch.faults):
                 launch.warnings.append(
-                    Message("The report gives no blk. A core id is a physical core, not a block index.")
+                    Message(
+                        "The report has no blk field, so the block index is unknown. Its core id is a physical core, "
+                        "not a block index."
+                    )
                 )
             yield launch
 
@@ -183,11 +186,13 @@ def _tiling_of(report: _Report) -> bytes:
     printed, passed = _printed_bytes(report.facts.get("tiling_data", "")), _bytes_in_arguments(report)
     if printed[: len(passed)] != passed[: len(printed)]:
         report.launch.warnings.append(
-            Message("The tiling in the args and the tiling_data line disagree; the args are used.")
+            Message("The tiling in the args differs from the tiling_data line. The args are used.")
         )
         return passed
     if report.arguments and not (passed or printed):
-        report.launch.warnings.append(Message("No argument points back to a para base, so the tiling was not found."))
+        report.launch.warnings.append(
+            Message("The tiling was not found, because no argument points into the argument area (para base).")
+        )
     return max(passed, printed, key=len)
 
 

@@ -24,8 +24,8 @@ _OPERAND = re.compile(
     r"\(ori_shape: ?\[([^\]]{0,400})\]\), ?\(format: ?(\w{1,40})"
 )
 _PLATFORM = {"vectorCores", "cubeCores", "ubSize", "l1Size", "l0cSize"}
-_UNKNOWN_MESSAGE = Message("It lists values of a modelled operator, in a form that is not known.")
-_UNKNOWN_DUMP = Message("It looks like a dump of tiling data or of operands, in a form that is not known.")
+_UNKNOWN_MESSAGE = Message("It lists values of a built-in operator, but its format is not supported.")
+_UNKNOWN_DUMP = Message("It looks like a dump of tiling data or of operands, but its format is not supported.")
 _DUMP = re.compile(r"(?i)tiling[ _]?data\b.{0,60}?(?:(?:0x[\da-f]{1,16}|\d{1,20})[ ,]{1,3}){4}")
 
 

@@ -24,7 +24,7 @@ _HOST_STATUSES = ("161", "561")
 _BAD_ARGUMENT = "EZ1"
 _MAX_GAP = 30
 _MAX_REASON = 600
-_OTHER_FAILURE = Message("A call failed, but neither a refusal by the host nor a core's error is reported.")
+_OTHER_FAILURE = Message("A call failed, but the file reports neither a refusal by the host nor an AI Core error.")
 
 
 @dataclass
@@ -142,7 +142,7 @@ class HostRefusals:
         if reason:
             why = Message("Its reason: {reason}", reason=reason)
         else:
-            why = Message("The reason is not in this file; look for ERROR lines in the host log.")
+            why = Message("The reason is not in this file. Look for ERROR lines in the host log.")
         launch.warnings.append(sentences(Message("The host refused the call, so no kernel ran."), why))
         return launch
 

@@ -62,13 +62,14 @@ def read_table(lines: Iterable[str], header: Header, hint: Hint) -> list[ParsedL
         raise CaseError(
             "file",
             Message(
-                "this profiler table holds no operator that is modelled here, only such as {others}", others=others
+                "this profiler table contains none of the built-in operators. Its most frequent operators are {others}",
+                others=others,
             ),
         )
     if skipped:
         found[0].notes.append(
             Message(
-                "Left out of this table: {rows} of other operators ({others}).",
+                "Skipped in this table: {rows} of other operators ({others}).",
                 rows=row_count(skipped.total()),
                 others=others,
             )

@@ -95,7 +95,7 @@ def require_room(count: int) -> None:
     if count > MAX_RECORDS:
         raise CaseError(
             "file",
-            Message("holds more than {limit:,} launches or faults, which is the limit; cut it", limit=MAX_RECORDS),
+            Message("contains more than the limit of {limit:,} launches or faults; split the file", limit=MAX_RECORDS),
         )
 
 

@@ -33,8 +33,8 @@ MAX_FILE_BYTES = 256 * 2**20
 MAX_LINE_LENGTH = 2**17
 MAX_TILING_BYTES = 4096
 _STRETCH = 2**20
-_OVERLONG = Message("A line is read only up to character {limit:,}.", limit=MAX_LINE_LENGTH)
-_ZERO_BYTES = Message("It holds zero bytes, as when text in UTF-16 is appended to another file.")
+_OVERLONG = Message("The line is too long. Only its first {limit:,} characters are read.", limit=MAX_LINE_LENGTH)
+_ZERO_BYTES = Message("It contains zero bytes. UTF-16 text may have been appended to the file.")
 _NO_LIST = Message("It is not a list of names and values.")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
 _ONLY_NUMBERS = re.compile(r'(?:[\s",;\[\]]*+-?\d++){4,}+[\s",;\[\]]*+')
@@ -75,11 +75,11 @@ def read_data(data: bytes, name: str = "", kernel: str | None = None, tiling_key
     left_out = unread.notes()
     if not found:
         reason = Message(
-            "holds nothing that is known. Understood are: {kinds}. "
-            "A host log has tiling lines only at level INFO or DEBUG",
+            "contains nothing in a supported format. A host log has tiling lines only at level INFO or DEBUG "
+            "(ASCEND_GLOBAL_LOG_LEVEL=1 or 0). Supported formats: {kinds}.",
             kinds=Series("; ", understood()),
         )
-        raise CaseError("file", Series(". ", [reason, sentences(*left_out)]) if left_out else reason)
+        raise CaseError("file", sentences(reason, *left_out))
     # Nothing tells which launch an unknown line belongs to, so each record has the whole account.
     return [Record(launch, left_out) for launch in sorted(found, key=lambda launch: (bool(launch.page), launch.line))]
 
@@ -87,7 +87,10 @@ def read_data(data: bytes, name: str = "", kernel: str | None = None, tiling_key
 def _too_large() -> CaseError:
     return CaseError(
         "file",
-        Message("is larger than the limit of {limit} MiB; cut it, for example with grep", limit=MAX_FILE_BYTES >> 20),
+        Message(
+            "is larger than the limit of {limit} MiB; keep only the lines of your operator, for example with grep",
+            limit=MAX_FILE_BYTES >> 20,
+        ),
     )
 
 

@@ -19,7 +19,11 @@ from explorer.readers.logs.kernel_formats import format_of
 from explorer.readers.logs.parsed_launch import ParsedLaunch, same_value
 from explorer.readers.logs.problems import InferredProblem, problem_by_name
 
-_PROBLEM, _NAMED_DUMP, _WORD_DUMP = Message("the problem"), Message("the named dump"), Message("the dump of words")
+_PROBLEM, _NAMED_DUMP, _WORD_DUMP = (
+    Message("the problem"),
+    Message("the dump of named fields"),
+    Message("the dump of words"),
+)
 
 
 class Record:
@@ -83,14 +87,15 @@ class Record:
     def case(self, /, **missing: Any) -> dict[str, Any]:
         """The launch as a case, with the logged tiling as overrides. Any field given here replaces the file's."""
         if self.kernel is None:
-            reason = Message("no modelled kernel is named in {source}.", source=self.source)
+            reason = Message("no built-in kernel is named in {source}.", source=self.source)
             raise CaseError("kernel", sentences(reason, *self.notes))
         given = self.parse_answers(missing)
         inferred = self._infer(given["problem"])
         problem = inferred.problem | given["problem"]
         if absent := [name for name in inferred.needed if name not in problem]:
             raise CaseError(
-                f"problem.{absent[0]}", Message("is not in the file; give {fields}", fields=", ".join(absent))
+                f"problem.{absent[0]}",
+                Message("is not in the file; give a value for {fields}", fields=", ".join(absent)),
             )
         for group, model in self._format.problem_groups(problem).items():
             problem[group] = {name: problem.pop(name) for name in model.model_fields if name in problem}
@@ -158,7 +163,7 @@ class Record:
                 del fields[refusal.field]
                 self.warnings.append(
                     Message(
-                        "The logged {field} is left out of the case: {reason}.",
+                        "The logged {field} is not used in the case: {reason}.",
                         field=refusal.field,
                         reason=refusal.reason,
                     )
@@ -191,8 +196,8 @@ def _disagreements(launch: ParsedLaunch) -> list[Message]:
             if earlier is not value and not same_value(earlier, value):
                 warnings.append(
                     Message(
-                        "The file disagrees with itself on {name}: {earlier} in {earlier_source}, {value} in {source}. "
-                        "The tiling takes the latter.",
+                        "The file has two values for {name}: {earlier} in {earlier_source}, and {value} in {source}. "
+                        "The tiling uses the second value.",
                         name=name,
                         earlier=earlier,
                         earlier_source=earlier_source,

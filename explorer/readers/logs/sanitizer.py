@@ -25,8 +25,8 @@ _BLOCKS = re.compile(r"\bin block (.{1,20000}?)(?: on device|$)")
 # The first frames lie in the vendor's library; the first one outside it is the user's line.
 _LIBRARY = "kernel_operator"
 _FRAME = re.compile(r"#\d{1,3} (\S{1,400})")
-_OTHER_KIND = Message("Of msSanitizer's findings, only faulty accesses and races are read.")
-_NO_ACCESSES = Message("The two accesses of this race do not follow it.")
+_OTHER_KIND = Message("Only invalid memory accesses and races are read from an msSanitizer report.")
+_NO_ACCESSES = Message("The lines with the two accesses of this race are missing.")
 
 
 @dataclass

@@ -59,7 +59,9 @@ def decode_bytes(
     if struct:
         if len(data) < (struct.size if loose else min(struct.size, len(whole))):
             launch.warn_of_struct(
-                Message("The tiling data stops after {given} of {size} bytes.", given=len(data), size=struct.size)
+                Message(
+                    "The tiling data is incomplete: it has {given} of {size} bytes.", given=len(data), size=struct.size
+                )
             )
         launch.decoded |= _fields_present(struct, data)
         launch.is_key_from_struct = key is None
@@ -82,9 +84,15 @@ def _fields_present(struct: TilingStruct, data: bytes) -> Values:
 def _wrong_size(size: int, struct: TilingStruct, key: int | None, fitting: Sequence[TilingStruct]) -> Message:
     wanted = struct.name if key is None else Message("key {key}", key=key)
     if not fitting:
-        return Message("{size} bytes given; {wanted} needs {needed}.", size=size, wanted=wanted, needed=struct.size)
+        return Message(
+            "The tiling data has {size} bytes, but {wanted} needs {needed}.",
+            size=size,
+            wanted=wanted,
+            needed=struct.size,
+        )
     return Message(
-        "{size} bytes given; {wanted} needs {needed}; the size fits key {key}, so they are decoded as its {struct}.",
+        "The tiling data has {size} bytes, but {wanted} needs {needed}. The size fits key {key}, so the data is "
+        "decoded as {struct}.",
         size=size,
         wanted=wanted,
         needed=struct.size,
@@ -105,7 +113,10 @@ def _why_undecoded(kernel: str | None, key: int | None, size: int, fitting: Sequ
         reason = Message("No struct of {kernel} is known for key {key}.", kernel=kernel, key=key)
     elif fitting:
         reason = Message(
-            "{size} bytes fit {keys} of {kernel}, and no tiling key is given.", size=size, keys=keys, kernel=kernel
+            "{size} bytes fit {keys} of {kernel}. Give the tiling key to select one.",
+            size=size,
+            keys=keys,
+            kernel=kernel,
         )
     else:
         reason = Message(
@@ -156,7 +167,11 @@ def decode_string(launch: ParsedLaunch, words: list[int], key: int | None) -> No
     if struct and not _fitting(structs, data):
         launch.warn_of_struct(Message("{counts}.", counts=word_counts(len(words), struct.name, struct.size // width)))
     elif not structs:
-        launch.notes.append(Message("Each number was taken as an int64 word, as the shared test executor prints them."))
+        launch.notes.append(
+            Message(
+                "Each number is read as an int64 word, which is how the common unit-test executor prints tiling data."
+            )
+        )
 
 
 def _guess_kernel(
@@ -169,8 +184,13 @@ def _guess_kernel(
     if len(kernels) == 1:
         launch.kernel, launch.is_guessed = kernels.pop(), True
         if key is None:
-            note = Message("The data names no operator; its size led to {kernel}.", kernel=launch.kernel)
+            note = Message(
+                "The data does not name its operator. Its size fits {kernel}, so that is assumed.", kernel=launch.kernel
+            )
         else:
-            note = Message("The data names no operator; its size and key led to {kernel}.", kernel=launch.kernel)
+            note = Message(
+                "The data does not name its operator. Its size and key fit {kernel}, so that is assumed.",
+                kernel=launch.kernel,
+            )
         launch.notes.append(note)
         launch.struct_remarks.append(note)

@@ -37,16 +37,16 @@ def decode_words(
     if not expected - 2 <= given <= expected + 8:
         raise CaseError(FIELD, counts)
     if given < expected:
-        remark = Message("{counts}. They are decoded as they stand, and missing ones count as 0.", counts=counts)
+        remark = Message("{counts}. The words are decoded in order, and missing words count as 0.", counts=counts)
     else:
-        remark = Message("{counts}. They are decoded as they stand, and the extra ones are ignored.", counts=counts)
+        remark = Message("{counts}. The words are decoded in order, and the extra words are ignored.", counts=counts)
     return struct.decode(data), [remark]
 
 
 def word_counts(given: int, struct: str, expected: int) -> Message:
     return Plural(
-        "{count:,} word given; {struct} has {expected}",
-        "{count:,} words given; {struct} has {expected}",
+        "{count:,} word is given, but {struct} has {expected}",
+        "{count:,} words are given, but {struct} has {expected}",
         given,
         struct=struct,
         expected=expected,
@@ -71,7 +71,10 @@ def pack_words(words: Sequence[int], word_bytes: int) -> bytes:
             raise CaseError(
                 FIELD,
                 Message(
-                    "word {position}, {word}, does not fit {bits} bits", position=position, word=quoted(word), bits=bits
+                    "word {position} is {word}, which does not fit in {bits} bits",
+                    position=position,
+                    word=quoted(word),
+                    bits=bits,
                 ),
             )
     return b"".join((word % 2**bits).to_bytes(word_bytes, "little") for word in words)

@@ -47,8 +47,9 @@ class LaunchDump(WordDump):
         if len(words) != announced:
             warnings.append(
                 Message(
-                    "PrintTilingData announces {announced} words and holds {held}. Either the log is cut, or spaces "
-                    "at the ends of its lines were changed, which joins or splits numbers.",
+                    "PrintTilingData announces {announced} words but contains {held}. Either the log is truncated, or "
+                    "spaces at the ends of its lines were changed, which joins or splits numbers. Use the original "
+                    "log file.",
                     announced=announced,
                     held=len(words),
                 )
@@ -77,5 +78,8 @@ def decode_dump(launch: ParsedLaunch, dump: WordDump) -> None:
     changed = [name for name, value in earlier.items() if not same_value(value, launch.decoded[name])]
     if changed:
         launch.warnings.append(
-            Message("The tiler's words and the launch's disagree on {fields}.", fields=", ".join(changed))
+            Message(
+                "The words that the host tiler dumped and the words of the launch differ in {fields}.",
+                fields=", ".join(changed),
+            )
         )

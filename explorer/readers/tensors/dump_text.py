@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +14,7 @@ from explorer.basics.errors import CaseError, InvalidValueError, quoted
 from explorer.basics.messages import Message, Series
 from explorer.basics.parsing import normalize_text
 from explorer.hardware.dtypes import DTYPES, DType, dtype_name
+from explorer.readers.tensors.number_lists import read_number_list
 
 MAX_TEXT_BYTES = 128 * 2**20
 MAX_DUMPS = 200_000
@@ -27,7 +29,10 @@ _BATCH_LINES = 4096
 
 @dataclass
 class Dump:
-    """One list as it stands in the log. `lines` pairs each line's number with its text, less any prefix."""
+    """One list as it stands in the log. `lines` pairs each line's number with its text, less any prefix.
+
+    `notes` and `column_numbers` are those of a `NumberList`.
+    """
 
     number: int
     core: str = ""
@@ -35,6 +40,8 @@ class Dump:
     prefix: str = ""
     lines: list[tuple[int, str]] = field(default_factory=list)
     depth: int = 0
+    notes: list[Message] = field(default_factory=list)
+    column_numbers: int = 0
 
     @property
     def label(self) -> Message:
@@ -98,21 +105,36 @@ def _numbers(lines: list[tuple[int, str]], wide: np.dtype, name: str) -> tuple[A
     try:
         return words.astype(wide), missing
     except (ValueError, OverflowError):
+        numbered = ((number, word) for number, text in lines for word in text.translate(_SEPARATORS).split())
+        return np.array([_number(number, word, wide, name) for number, word in numbered], wide), missing
+
+
+def _number(line: int, word: str, wide: np.dtype, name: str) -> float:
+    """numpy.savetxt writes whole numbers as 3.390000e+02. A spreadsheet's 1.2E+11 has lost digits, and is refused."""
+    try:
+        if word == "-":
+            return 0
+        if wide.kind == "f":
+            return float(word)
+        exact, limits = Decimal(word), np.iinfo(wide)
+        if limits.min <= exact <= limits.max and exact == int(exact) and int(exact.as_tuple().exponent) <= 0:
+            return int(exact)
+    except (ValueError, ArithmeticError):
         pass
-    for number, text in lines:
-        for word in text.translate(_SEPARATORS).split():
-            try:
-                np.array(["0" if word == "-" else word], object).astype(wide)
-            except (ValueError, OverflowError):
-                reason = (
-                    Message("line {line} has {word} where the list needs a number", line=number, word=quoted(word))
-                    if wide.kind == "f"
-                    else Message(
-                        "line {line} has {word} where the list needs a whole number", line=number, word=quoted(word)
-                    )
-                )
-                raise CaseError(name, reason) from None
-    raise AssertionError("a batch fails only if one of its words does")
+    if wide.kind == "f":
+        reason = Message(
+            "line {line} has {word}, which is not a number. Write numbers like -1234.5, and - for an unknown value",
+            line=line,
+            word=quoted(word),
+        )
+    else:
+        reason = Message(
+            "line {line} has {word}, which is not an exact 64-bit integer. Write all digits, like -1234, or set a "
+            "float dtype",
+            line=line,
+            word=quoted(word),
+        )
+    raise CaseError(name, reason)
 
 
 def find_dumps(data: bytes | memoryview, name: str) -> list[Dump]:
@@ -125,9 +147,8 @@ def find_dumps(data: bytes | memoryview, name: str) -> list[Dump]:
     text = text if text.isascii() else normalize_text(text)
     lines = enumerate(io.StringIO(text, newline=None), 1)
     if not _HEADER.search(text):
-        if not re.match(r"[\s\[]*([-+.\d]|nan|inf)", text, re.I):
-            raise CaseError(name, Message("has no 'DumpTensor:' line and is not a list of numbers"))
-        return [Dump(1, lines=list(lines))]
+        listed = read_number_list(list(lines), name)
+        return [Dump(1, lines=listed.lines, notes=listed.notes, column_numbers=listed.column_numbers)]
     dumps: list[Dump] = []
     unfinished: dict[str, Dump] = {}  # by core, because the lines of two cores can alternate
     core = ""
@@ -136,7 +157,12 @@ def find_dumps(data: bytes | memoryview, name: str) -> list[Dump]:
             core = f"{(named[1] or 'block').upper()} {int(named[2])}"
         if header := _HEADER.search(line, 0, 400):
             if len(dumps) == MAX_DUMPS:
-                raise CaseError(name, Message("has more than {limit:,} dumps, which is the limit", limit=MAX_DUMPS))
+                raise CaseError(
+                    name,
+                    Message(
+                        "has more than the limit of {limit:,} dumps; keep only the dumps that you need", limit=MAX_DUMPS
+                    ),
+                )
             fields = {key.lower(): value for key, value in _FIELD.findall(line[:800])}
             prefix = re.sub(r"\d+", "0", line[: header.start()].strip())
             dumps.append(Dump(len(dumps) + 1, core, fields, prefix))
@@ -145,5 +171,7 @@ def find_dumps(data: bytes | memoryview, name: str) -> list[Dump]:
         if core in unfinished and unfinished[core].take(line_number, line):
             del unfinished[core]
     if not dumps:
-        raise CaseError(name, Message("has 'DumpTensor:' only far inside a line; each header needs a line of its own"))
+        raise CaseError(
+            name, Message("has 'DumpTensor:' only in the middle of a long line; put each header on its own line")
+        )
     return dumps

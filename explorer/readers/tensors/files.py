@@ -32,7 +32,7 @@ class Upload(NamedTuple):
             return "npy"
         if suffix in (".pt", ".pth", ".npz", ".pkl", ".safetensors"):
             return "container"
-        is_text = suffix in (".log", ".txt", ".csv") or b"dumptensor" in start.lower()
+        is_text = suffix in (".log", ".txt", ".csv", ".tsv") or b"dumptensor" in start.lower()
         return "text" if is_text else "raw"
 
 
@@ -95,7 +95,11 @@ def read_values(source: TensorSource, request: Request, notes: list[Message]) ->
     kind = file.kind
     if kind == "container":
         raise CaseError(
-            field, Message("{name} is a container; save the one tensor as .npy or as raw bytes", name=quoted(file.name))
+            field,
+            Message(
+                "{name} is a container format, which is not supported; save the tensor as .npy or as raw bytes",
+                name=quoted(file.name),
+            ),
         )
     if kind == "npy":
         stream = source if isinstance(source, str | os.PathLike) else io.BytesIO(file.data)
@@ -136,7 +140,11 @@ def _from_array(array: Array, request: Request, notes: list[Message]) -> Values:
     is_bits = holds_bit_patterns(found, wanted) or (found.kind in "iu" and wanted.name == "float16")
     if found.itemsize == wanted.size and found != wanted.numpy and (is_bits or request.dtype):
         notes.append(
-            Message("The {role}'s untyped values are read as {wanted} bits.", role=request.role, wanted=wanted.name)
+            Message(
+                "The {role} has no element type. Its values are read as {wanted} bits.",
+                role=request.role,
+                wanted=wanted.name,
+            )
             if is_void
             else Message(
                 "The {role}'s {found} values are read as {wanted} bits.",
@@ -154,7 +162,7 @@ def _from_array(array: Array, request: Request, notes: list[Message]) -> Values:
     if request.dtype and found != wanted.numpy:
         notes.append(
             Message(
-                "The {role} says that it is {found}, so it is not read as {wanted}.",
+                "The {role} states its type as {found}, so it is not read as {wanted}.",
                 role=request.role,
                 found=found.name,
                 wanted=wanted.name,
@@ -184,7 +192,7 @@ def _choose(dumps: list[Dump], request: Request, notes: list[Message]) -> Dump:
     if len(dumps) > 1:
         notes.append(
             Message(
-                "The {role} has {count:,} dumps; this is number {dump}.",
+                "The {role} has {count:,} dumps. The one compared is dump {dump}.",
                 role=request.role,
                 count=len(dumps),
                 dump=fitting[0].label,
@@ -200,10 +208,15 @@ def _value_count(count: int) -> Message:
 def _from_dump(dump: Dump, request: Request, notes: list[Message]) -> Values:
     dtype, stated = dump.dtype(request.wanted, request.field), dump.stated_size
     flat, missing = dump.values(dtype, request.field)
+    remarks = list(dump.notes)
+    if (header := dump.column_numbers) and flat.size - header in request.sizes:
+        flat, missing = flat[header:], missing[header:]
+        remarks.append(Message("The first line contains column numbers, and is skipped."))
+    notes += [Message("In the {role}: {note}", role=request.role, note=note) for note in remarks]
     if dump.is_cut:
         notes.append(
             Message(
-                "The {role}'s list has no closing bracket: it ends after {values}.",
+                "The {role}'s list has no closing bracket, so it may be truncated. It ends after {values}.",
                 role=request.role,
                 values=_value_count(flat.size),
             )
@@ -214,7 +227,7 @@ def _from_dump(dump: Dump, request: Request, notes: list[Message]) -> Values:
     elif stated is not None and (count := int((~missing).sum())) != stated:
         notes.append(
             Message(
-                "The {role} lists {values}, and its header says {stated:,}.",
+                "The {role} lists {values}, but its header says {stated:,}.",
                 role=request.role,
                 values=_value_count(count),
                 stated=stated,

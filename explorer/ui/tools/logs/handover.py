@@ -6,13 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.basics.messages import tr
+from explorer.basics.messages import render, tr
 from explorer.planning.plan import Plan
 from explorer.ui.links import case_parameter
-from explorer.ui.navigation import page_path, page_title
+from explorer.ui.navigation import page_title, switch_page
 from explorer.ui.state import state_of
 from explorer.ui.tools.frame import TILED_KERNELS
 from explorer.ui.tools.logs.found import MAX_LAUNCHES, Found
+from explorer.ui.tools.logs.menus import lasting_choice, optional_choice
 from explorer.ui.tools.offsets import inputs as offset_inputs
 from explorer.ui.tools.tensors import inputs as tensor_inputs
 from explorer.ui.uploads import HeldFile
@@ -27,10 +28,12 @@ def hand_over(chosen: Found, found: list[Found], plan_of: Callable[[Found], Plan
     """Take prints or tensors to the page that compares them, with the case of a launch that was found beside them."""
     page = chosen.record.page or ""
     tensors = _choose_tensors(chosen, found) if page == "tensors" else {}
-    launches = {entry.label: entry for entry in found[:MAX_LAUNCHES] if entry.record.kernel in TILED_KERNELS}
+    launches = {entry.key: entry for entry in found[:MAX_LAUNCHES] if entry.record.kernel in TILED_KERNELS}
     parameters = {}
     if launches:
-        launch = launches[st.selectbox(tr("Compare it with"), launches, help=tr("A launch from your other files."))]
+        help = tr("The launch that produced this data. It comes from your other files.")
+        labels = {key: entry.label for key, entry in launches.items()}
+        launch = launches[lasting_choice(tr("Use the case of this launch"), f"launch-{chosen.key}", labels, help)]
         if not (planned := plan_of(launch)):
             return
         parameters["case"] = case_parameter(planned.clean_case)
@@ -43,7 +46,7 @@ def hand_over(chosen: Found, found: list[Found], plan_of: Callable[[Found], Plan
         for kernel in TILED_KERNELS:
             for name in (offset_inputs if page == "diff" else tensor_inputs).PARAMETERS:
                 state_of(kernel).view.pop(name, None)
-        st.switch_page(page_path(page), query_params=parameters)
+        switch_page(page, **parameters)
 
 
 def _choose_tensors(chosen: Found, found: list[Found]) -> dict[str, Found]:
@@ -53,11 +56,14 @@ def _choose_tensors(chosen: Found, found: list[Found]) -> dict[str, Found]:
     binaries = [entry for entry in found if entry.file.lower().endswith(".bin")]
     files = {entry.file: entry for entry in (chosen, *tensors, *binaries)}
     suggested = _suggested_roles([name for name in files if "tiling" not in name.lower()] or [chosen.file])
-    picked, names = {}, list(files)
+    picked, names = {}, {name: render(name) for name in files}
     for column, (role, label) in zip(st.columns(2), tensor_inputs.ROLES.items(), strict=True):
-        index = names.index(suggested[role]) if role in suggested else None
-        if name := column.selectbox(label, names, index, placeholder="None of these files"):
-            picked[role] = files[name]
+        with column:
+            key = f"{role}-{hash(tuple(files))}"
+            if name := optional_choice(
+                label.render(), key, names, tr("None of these files"), default=suggested.get(role)
+            ):
+                picked[role] = files[name]
     if len(picked) == 2 and picked["output"] is picked["golden"]:
         st.warning(tr("The output and the golden are the same file."), icon=":material/warning:")
     return picked

@@ -1,11 +1,12 @@
 """The page "Read logs": the box, the examples, and the list of what was found."""
 
-import tomllib
+import itertools
 from functools import cache
 from typing import NamedTuple
 
 import streamlit as st
 
+from explorer.basics.data_files import read_data_file
 from explorer.basics.decoding import decode_text
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message, Plural, tr
@@ -14,7 +15,9 @@ from explorer.planning.registry import kernel_named
 from explorer.readers.logs.kernel_formats import operator_kernels
 from explorer.readers.logs.reading import MAX_FILE_BYTES, read_data, understood
 from explorer.readers.logs.record import Record
+from explorer.ui import address
 from explorer.ui.tools.logs.found import Found
+from explorer.ui.tools.logs.menus import optional_choice
 from explorer.ui.tools.logs.record import show_record
 from explorer.ui.widgets import bound, show_refusal
 
@@ -23,14 +26,14 @@ _PASTED = Message("pasted text")
 
 
 class Example(NamedTuple):
-    title: str
-    note: str
+    title: Message
+    note: Message
     files: list[str]
 
 
 @cache
 def examples() -> dict[str, Example]:
-    listed = tomllib.loads((DATA / "samples" / "logs.toml").read_text(encoding="utf-8"))
+    listed = read_data_file(DATA / "samples" / "logs.toml")
     return {name: Example(**fields) for name, fields in listed.items()}
 
 
@@ -38,14 +41,14 @@ def show_read() -> None:
     st.title(tr("Read logs"), anchor=False)
     st.caption(
         tr(
-            "Paste or drop what you have: a host log, an AI Core error, a sanitizer report, a unit test, a tiling "
-            ".bin or a profiler table. It becomes a case on the kernel's page. Your files are not stored and not put "
-            "in the link."
+            "Paste or upload a host log, an AI Core error, a sanitizer report, a unit test, a tiling .bin or a "
+            "profiler table. Each launch in it becomes a case that you can open on its kernel's page. Your files are "
+            "not stored, and are not part of the link."
         )
     )
     files = _inputs()
     if not files:
-        st.markdown("\n".join([tr("**Understood**"), "", *(f"- {kind.render()}" for kind in understood())]))
+        st.markdown("\n".join([tr("**Supported formats**"), "", *(f"- {kind.render()}" for kind in understood())]))
         return
     found = _read(files, *_hints())
     if found:
@@ -54,7 +57,7 @@ def show_read() -> None:
 
 def _inputs() -> list[tuple[str, bytes]]:
     def forget_example() -> None:
-        st.query_params.clear()
+        address.set_parameters({})
 
     def keep_text(text: str) -> None:
         st.session_state["read-kept-text"] = text
@@ -65,15 +68,17 @@ def _inputs() -> list[tuple[str, bytes]]:
         forget_example()
 
     def choose_example(name: str | None) -> None:
-        st.query_params.from_dict({"example": name} if name else {})
+        address.set_parameters({"example": name} if name else {})
 
     with st.container(border=True):
         left, right = st.columns([3, 2])
         text = left.text_area(
             tr("Paste"),
             height=130,
-            placeholder="Log lines as they are, with any prefix. Then click outside the box, or press Ctrl+Enter.",
-            help=tr("Any amount of surrounding text is fine. Several logs may follow each other."),
+            placeholder=tr(
+                "Paste log lines unchanged, with any prefix. Then click outside the box, or press Ctrl+Enter."
+            ),
+            help=tr("Other text around the relevant lines is ignored. You can paste several logs one after another."),
             **bound("read-text", st.session_state.get("read-kept-text", ""), keep_text),
         )
         uploads = right.file_uploader(
@@ -82,19 +87,22 @@ def _inputs() -> list[tuple[str, bytes]]:
             accept_multiple_files=True,
             max_upload_size=MAX_FILE_BYTES >> 20,
             on_change=keep_files,
-            help=tr("Files and pasted text are read together, so a report can be compared with a log."),
+            help=tr(
+                "Files and pasted text are read together, so you can compare a fault report with the host log of the "
+                "same run."
+            ),
         )
         # Streamlit empties the uploader when the visitor comes back from another page.
         dropped = st.session_state.get("read-kept-files", [])
         if dropped and not uploads:
             right.text(tr("In use: {files}", files=", ".join(name for name, _ in dropped)))
-            right.button(tr("Forget these files"), on_click=keep_files)
+            right.button(tr("Remove these files"), on_click=keep_files)
         chosen = st.query_params.get("example")
         st.pills(
             tr("Or try an example"),
             examples(),
-            format_func=lambda name: examples()[name].title,
-            help=tr("Invented files in the real formats."),
+            format_func=lambda name: examples()[name].title.render(),
+            help=tr("The examples have the real formats, but their values do not come from a device."),
             **bound("read-example", chosen if chosen in examples() else None, choose_example),
         )
     if chosen is None:
@@ -106,7 +114,7 @@ def _inputs() -> list[tuple[str, bytes]]:
         )
         return []
     files = [(name, (DATA / "samples" / name).read_bytes()) for name in examples()[chosen].files]
-    st.caption(examples()[chosen].note)
+    st.caption(examples()[chosen].note.render())
     with st.expander(tr("The example's text")):
         for _, data in files:
             st.code(decode_text(data), None)
@@ -114,19 +122,14 @@ def _inputs() -> list[tuple[str, bytes]]:
 
 
 def _hints() -> tuple[str | None, str | None]:
-    with st.expander(tr("If the data names no operator or key")):
+    with st.expander(tr("If the data does not name its operator or tiling key")):
         left, right = st.columns(2)
-        kernel = left.selectbox(
-            tr("Kernel"),
-            operator_kernels(),
-            index=None,
-            format_func=lambda name: kernel_named(name).title,
-            placeholder="From the name or the size",
-            help=tr("Whose struct a .bin or a bare string of words holds."),
-        )
-        key = right.text_input(
-            tr("Tiling key"), help=tr("Selects among a kernel's structs, such as 100 or 150 for Slice.")
-        )
+        with left:
+            titles = {name: kernel_named(name).title.render() for name in operator_kernels()}
+            help = tr("The kernel whose tiling struct is in the .bin file or the string of words.")
+            kernel = optional_choice(tr("Kernel"), "kernel", titles, tr("Detect from the name or the size"), help)
+        help = tr("Selects one of the kernel's tiling structs. For example, Slice has the keys 100 and 150.")
+        key = right.text_input(tr("Tiling key"), key="read-tiling-key", help=help)
     return kernel, key.strip() or None
 
 
@@ -153,25 +156,28 @@ def _read(files: list[tuple[str, bytes]], kernel: str | None, key: str | None) -
 def _choose(found: list[Found]) -> Found:
     if len(found) == 1:
         return found[0]
-    labels = {number: f"{number}. {entry.label}" for number, entry in enumerate(found, 1)}
+    wanted = ""
     if len(found) > MAX_LISTED:
-        wanted = st.text_input(
-            tr("Filter"), help=tr("The list shows the first {limit} records that hold this text.", limit=MAX_LISTED)
-        )
-        matching = [number for number, label in labels.items() if wanted.strip().lower() in label.lower()]
-        labels = {number: labels[number] for number in matching[:MAX_LISTED] or [1]}
+        help = tr("The list shows the first {limit} records that contain this text.", limit=MAX_LISTED)
+        wanted = st.text_input(tr("Filter"), key="read-filter", help=help).strip().lower()
+    # A large log has many thousands of records, so only the listed ones get a label.
+    numbered = ((number, f"{number}. {entry.label}") for number, entry in enumerate(found, 1))
+    labels = dict(itertools.islice((pair for pair in numbered if wanted in pair[1].lower()), MAX_LISTED))
+    if not labels:
+        st.caption(tr("No record contains this text, so the first record is shown."))
+        labels = {1: f"1. {found[0].label}"}
     linked = st.query_params.get("record", "1")
     current = next((number for number in labels if str(number) == linked), next(iter(labels)))
 
     def choose(number: int) -> None:
-        st.query_params.from_dict({name: st.query_params[name] for name in st.query_params if name == "example"})
-        st.query_params["record"] = str(number)
+        example = {name: value for name, value in address.parameters().items() if name == "example"}
+        address.set_parameters({**example, "record": number})
 
     st.selectbox(
         Plural("Found {count:,} record", "Found {count:,} records", len(found)).render(),
         labels,
         format_func=labels.__getitem__,
-        help=tr("One for each launch, test case or report."),
+        help=tr("There is one record for each launch, test case or report."),
         **bound("read-record", current, choose),
     )
     return found[current - 1]

@@ -1,19 +1,20 @@
 """One record on the page "Read logs": its values, what it lacks, its faults, and the way to its kernel's page."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.fields import FormHint
-from explorer.basics.messages import Message, Plural, render, sentences, tr
-from explorer.basics.quantities import finding_count
-from explorer.core.cases.document import case_json
+from explorer.basics.messages import Plural, render, tr
 from explorer.planning.plan import Plan
 from explorer.planning.registry import NAMES, kernel_named
 from explorer.readers.logs.comparison import (
+    Clue,
     against_host,
     core_count_warning,
     device_tiling,
@@ -21,16 +22,20 @@ from explorer.readers.logs.comparison import (
     explain_fault,
 )
 from explorer.readers.logs.record import Record
+from explorer.ui import address
 from explorer.ui.navigation import case_link
 from explorer.ui.panels.device_tiling import show_device_tiling
 from explorer.ui.plans import cached_plan
+from explorer.ui.results import keep_result, result_for
 from explorer.ui.state import state_of
 from explorer.ui.tools.logs.found import MAX_LAUNCHES, Found
 from explorer.ui.tools.logs.handover import hand_over
+from explorer.ui.tools.logs.menus import lasting_choice, optional_choice
+from explorer.ui.tools.logs.next_steps import offer_own_kernel, show_next_steps
 from explorer.ui.widgets import bound, show_refusal, show_text
 
 MAX_FAULTS = 12
-_CURRENT_CASE, _TYPED = "My current case on the kernel's page", "A shape that I type here"
+ResultT = TypeVar("ResultT")
 
 
 def show_record(chosen: Found, found: list[Found]) -> None:
@@ -40,9 +45,14 @@ def show_record(chosen: Found, found: list[Found]) -> None:
     if tiling := own and device_tiling(record, own):
         record = record.without_struct()
     elif own and (record.kernel or not record.faults):
-        st.text(tr("A case of {kernel} has no struct of its own, so it is not used here.", kernel=own.kernel.title))
+        st.text(
+            tr(
+                "A {kernel} case does not define its own tiling struct, so it cannot decode this data.",
+                kernel=own.kernel.title,
+            )
+        )
         own = None
-    st.subheader(kernel_named(record.kernel).title if record.kernel else "What this is", anchor=False)
+    st.subheader(kernel_named(record.kernel).title.render() if record.kernel else tr("File contents"), anchor=False)
     st.text("\n".join([tr("From {source}.", source=record.source), *map(render, record.notes)]))
     if record.warnings:
         heading = Plural("Read with {count:,} warning.", "Read with {count:,} warnings.", len(record.warnings))
@@ -59,14 +69,25 @@ def show_record(chosen: Found, found: list[Found]) -> None:
         planned = own or _planned(record, launch)
         if planned and (warning := core_count_warning(record, planned)):
             st.warning(warning.render(), icon=":material/warning:")
+        clues = [explain_fault(fault, planned) if planned else [] for fault in record.faults[:MAX_FAULTS]]
         if record.faults:
-            _show_faults(record, planned)
+            _show_faults(record, planned, clues)
         if tiling:
             show_device_tiling(tiling)
         if planned:
-            _show_way_on(record, planned, is_own_code=bool(tiling))
+            show_next_steps(record, planned, _first_tile(chain(*clues)), is_own_code=bool(tiling))
+        elif has_data and not record.kernel:
+            offer_own_kernel()
         if planned and not own and launch and launch.record.logged_tiling:
             _show_against_host(planned, bool(launch.record.unread))
+
+
+def _kept(name: str, inputs: object, work: Callable[[], ResultT]) -> ResultT:
+    """For work that runs the host tiler, which is too slow to repeat in every rerun."""
+    if (kept := result_for(name, inputs)) is None:
+        kept = (work(),)
+        keep_result(name, inputs, kept)
+    return kept[0]
 
 
 def _show_values(record: Record) -> None:
@@ -74,11 +95,11 @@ def _show_values(record: Record) -> None:
     words = {name: record.values[name] for name in ("int32", "int64") if name in record.values}
     named = {name: str(value) for name, value in record.values.items() if name not in words}
     if named:
-        st.dataframe(pd.DataFrame({"field": list(named), "value": list(named.values())}), hide_index=True)
+        st.dataframe(pd.DataFrame({tr("field"): list(named), tr("value"): list(named.values())}), hide_index=True)
     for ctype, column in words.items():
         width = int(ctype.removeprefix("int")) // 8
         offsets = range(0, width * len(column), width)
-        st.dataframe(pd.DataFrame({"byte offset": offsets, ctype: map(str, column)}), hide_index=True, height=240)
+        st.dataframe(pd.DataFrame({tr("byte offset"): offsets, ctype: map(str, column)}), hide_index=True, height=240)
 
 
 def _launch_for(chosen: Found, found: list[Found]) -> Found | None:
@@ -87,32 +108,27 @@ def _launch_for(chosen: Found, found: list[Found]) -> Found | None:
     if record.has_shape:
         return chosen
     others = [entry for entry in found if entry.record.kernel == record.kernel and not entry.record.faults]
-    choices: dict[str, Found | None] = {entry.label: entry for entry in others[:MAX_LAUNCHES]}
-    choices |= {_CURRENT_CASE: None, _TYPED: chosen}
-    picked = st.selectbox(
-        tr("The report has no shape. Compare it with"),
-        choices,
-        key=f"read-against-{chosen.key}-{len(choices)}",
-        help=tr("Paste or drop the host log of the same run too, and its launches appear here."),
-    )
-    return choices[picked]
+    launches = {entry.key: entry for entry in others[:MAX_LAUNCHES]}
+    titles = {key: entry.label for key, entry in launches.items()}
+    titles |= {"current": tr("My current case on the kernel's page"), "typed": tr("A shape that I enter here")}
+    label = tr("The report has no shape. Compare it with")
+    help = tr("If you also paste or upload the host log of the same run, its launches appear in this list.")
+    picked = lasting_choice(label, f"against-{chosen.key}-{len(titles)}", titles, help)
+    return chosen if picked == "typed" else launches.get(picked)
 
 
 def _own_case(chosen: Found) -> Plan[Any] | None:
     """The plan for a report of an operator that is not modelled, such as the visitor's own."""
-    kernel = st.selectbox(
-        "Compare the faults with my current case on the page"
-        if chosen.record.faults
-        else "Decode it with my current case on the page",
-        NAMES,
-        index=None,
-        format_func=lambda name: kernel_named(name).title,
-        key=f"read-own-{chosen.key}",
-        help=tr(
-            "Describe the kernel on that page first, with the values of this launch. "
-            "An operator's source also decodes the tiling."
-        ),
+    if chosen.record.faults:
+        label = tr("Compare the faults with my current case on the page")
+    else:
+        label = tr("Decode it with my current case on the page")
+    help = tr(
+        "First enter your kernel on that page, with the values of this launch. If you upload the operator's source, "
+        "the tiling data is decoded with its struct."
     )
+    titles = {name: kernel_named(name).title.render() for name in NAMES}
+    kernel = optional_choice(label, f"own-{chosen.key}", titles, tr("Choose a page"), help)
     try:
         return cached_plan(state_of(kernel).draft) if kernel else None
     except CaseError as refusal:
@@ -129,7 +145,7 @@ def _planned(record: Record, launch: Found | None) -> Plan[Any] | None:
         answers = _ask(launch)
         wanted = [name for name, required in launch.record.questions(answers).items() if required]
         if absent := [name for name in wanted if name not in answers]:
-            st.info(tr("Give {fields} to go on.", fields=", ".join(absent)), icon=":material/edit:")
+            st.info(tr("Enter {fields} to continue.", fields=", ".join(absent)), icon=":material/edit:")
             return None
         return cached_plan(launch.record.case(**answers))
     except CaseError as refusal:
@@ -143,11 +159,11 @@ def _ask(launch: Found) -> dict[str, str]:
     answers: dict[str, str] = st.session_state.setdefault(f"read-answers-{launch.key}", {})
     in_address = "example" in st.query_params
     if in_address:
-        answers |= {name: value for name, value in st.query_params.items() if name in fields}
+        answers |= {name: value for name, value in address.parameters().items() if name in fields}
 
     def answer(name: str, value: str | None) -> None:
         answers.pop(name, None)
-        st.query_params.pop(name, None)
+        address.set_parameters({other: text for other, text in address.parameters().items() if other != name})
         answers.update({name: value} if value and value.strip() else {})
 
     questions = record.questions(answers)
@@ -160,8 +176,8 @@ def _ask(launch: Found) -> dict[str, str]:
         info, column = fields[name][1], columns[position % 3]
         default = kernel_named(record.kernel or "").default_chip if name == "chip" else info.default
         options = next((hint.options for hint in info.metadata if isinstance(hint, FormHint)), ())
-        placeholder = tr("needed") if required else tr("{default} unless given", default=default)
-        shown = {"help": info.description, "placeholder": placeholder}
+        placeholder = tr("required") if required else tr("default: {default}", default=default)
+        shown = {"help": render(info.description), "placeholder": placeholder}
         value = answers.get(name, "")
         menu = bool(options) and value in (*options, "")
         binding = bound(f"read-{name}-{menu}", (value or None) if menu else value, partial(answer, name))
@@ -169,63 +185,39 @@ def _ask(launch: Found) -> dict[str, str]:
             column.selectbox(name, options, index=None, **shown, **binding)  # type: ignore[call-overload]
         else:
             column.text_input(name, **shown, **binding)  # type: ignore[call-overload]
-    if "dtype" in questions and (clue := dtype_clue(record)):
+    if "dtype" in questions and (clue := _kept("read-dtype-clue", launch.key, lambda: dtype_clue(record))):
         st.caption(clue.render())
     given = {name: value for name, value in answers.items() if name in questions}
-    if in_address and any(st.query_params.get(name) != value for name, value in given.items()):
-        st.query_params.update(given)
+    if in_address:
+        address.set_parameters(address.parameters() | given)
     return given
 
 
-def _show_way_on(record: Record, planned: Plan[Any], is_own_code: bool) -> None:
-    clues = (clue for fault in record.faults[:MAX_FAULTS] for clue in explain_fault(fault, planned))
-    faulting = next((clue for clue in clues if clue.core is not None), None)
-    title = planned.kernel.title
-    with st.container(key="read-open", border=True):
-        findings = planned.check()
-        unit = planned.log.blocks.unit
-        counts = {"blocks": unit.counted(planned.log.blocks.count), "findings": finding_count(len(findings))}
-        if is_own_code:
-            summary = Message("With the case's own tiling, your operator has {blocks} and {findings}.", **counts)
-        else:
-            summary = Message("The modelled kernel has {blocks} and {findings}.", **counts)
-        cause = Message("So look for the fault in the kernel's code, not in its tiling.")
-        is_sure = not (is_own_code or findings or record.unread or core_count_warning(record, planned))
-        st.text(sentences(summary, cause if record.faults and is_sure else None).render())
-        if findings:
-            show_text("\n".join(finding.headline.render() for finding in findings[:MAX_FAULTS]))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if faulting:
-                label = tr("Open it on the {kernel} page, with core {core} selected", kernel=title, core=faulting.core)
-                case_link(planned.clean_case, label, core=faulting.core, step=faulting.step or 0)
-            else:
-                case_link(planned.clean_case, tr("Open it on the {kernel} page", kernel=title))
-            text = case_json(planned.clean_case, indent=2)
-            st.download_button(tr("Download the case"), text, f"{planned.kernel.name}.json", "application/json")
+def _first_tile(clues: Iterable[Clue]) -> Clue | None:
+    return next((clue for clue in clues if clue.core is not None), None)
 
 
-def _show_faults(record: Record, planned: Plan[Any] | None) -> None:
+def _show_faults(record: Record, planned: Plan[Any] | None, clues_by_fault: list[list[Clue]]) -> None:
     with st.container(key="read-faults"):
-        st.markdown("**Faults**, and the numbers of the plan that fit them" if planned else "**Faults**")
-        for fault in record.faults[:MAX_FAULTS]:
-            clues = explain_fault(fault, planned) if planned else []
+        st.markdown(tr("**Faults**, with possible causes from the plan") if planned else tr("**Faults**"))
+        for fault, clues in zip(record.faults, clues_by_fault, strict=False):
             show_text("\n".join([fault.message.render(), *(f"→ {clue.text.render()}" for clue in clues)]))
-            if planned and (block := next((clue for clue in clues if clue.core is not None), None)):
+            if planned and (block := _first_tile(clues)):
                 label = tr("Show core {core}, step {step}", core=block.core, step=block.step or 0)
                 case_link(planned.clean_case, label, core=block.core, step=block.step or 0)
         if len(record.faults) > MAX_FAULTS:
             with st.expander(tr("{count:,} more", count=len(record.faults) - MAX_FAULTS)):
                 st.dataframe(
-                    pd.DataFrame({"fault": [fault.message.render() for fault in record.faults[MAX_FAULTS:]]}),
+                    pd.DataFrame({tr("fault"): [fault.message.render() for fault in record.faults[MAX_FAULTS:]]}),
                     hide_index=True,
                 )
 
 
 def _show_against_host(planned: Plan[Any], has_unread: bool) -> None:
     with st.container(key="read-host"):
-        st.markdown(tr("**Logged tiling against the host tiler's**"))
+        st.markdown(tr("**Logged tiling compared with the host tiler's**"))
         try:
-            compared = sorted(against_host(planned.clean_case), key=lambda field: not field.differs)
+            compared = _kept("read-host", planned.clean_case, lambda: against_host(planned.clean_case))
         except CaseError as refusal:
             show_refusal(refusal, tr("The host tiler refuses this problem."))
             return
@@ -234,8 +226,8 @@ def _show_against_host(planned: Plan[Any], has_unread: bool) -> None:
         if count:
             st.text(
                 tr(
-                    "{count} of {fields} differ from the host tiler's choice on {chip}. "
-                    "Another chip, element type or release can be the reason.",
+                    "{count} of {fields} differ from what the host tiler chooses on {chip}. Possible reasons are a "
+                    "different chip, element type or CANN release.",
                     count=count,
                     fields=fields,
                     chip=chip,
@@ -244,7 +236,8 @@ def _show_against_host(planned: Plan[Any], has_unread: bool) -> None:
         elif has_unread:
             st.text(
                 tr(
-                    "Some lines were not read. The others hold {fields}, as the host tiler chooses on {chip}.",
+                    "Some lines were not read. The other lines contain {fields}, with the values that the host tiler "
+                    "chooses on {chip}.",
                     fields=fields,
                     chip=chip,
                 )
@@ -253,7 +246,9 @@ def _show_against_host(planned: Plan[Any], has_unread: bool) -> None:
             st.text(tr("All {fields} are what the host tiler chooses on {chip}.", fields=fields, chip=chip))
         rows = [
             (field.field, str(field.logged), str(field.host), tr("differs") if field.differs else "")
-            for field in compared
+            for field in sorted(compared, key=lambda field: not field.differs)
         ]
-        with st.container() if count else st.expander(tr("The fields")):
-            st.dataframe(pd.DataFrame(rows, columns=["field", "logged", "host tiler", "verdict"]), hide_index=True)
+        with st.container() if count else st.expander(tr("All fields")):
+            st.dataframe(
+                pd.DataFrame(rows, columns=[tr("field"), tr("logged"), tr("host tiler"), tr("result")]), hide_index=True
+            )

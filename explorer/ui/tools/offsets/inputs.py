@@ -60,21 +60,22 @@ def show_input(page: Page[Any]) -> HeldFile | None:
         height=150,
         placeholder="[AIC Block 1/9] offsetA=0 offsetB=4096\ncore=2 step=0 offsetA=0 offsetB=0x2000",
         help=tr(
-            "name=value, name: value, name[value] or name value; decimal or hex. The core comes from a line prefix, a "
-            "DumpHead line or a field such as core or blockIdx. A CSV needs a core column. Prints are not in the link."
+            "Write values as name=value, name: value, name[value] or name value, in decimal or hex. The core index "
+            "comes from a line prefix, a DumpHead line, or a field such as core or blockIdx. A CSV needs a core "
+            "column. Your prints are not part of the link."
         ),
         **bound("diff-text", decode_text(pasted.data) if pasted else "", keep_text),
     )
     with drop:
         limit = MAX_BYTES >> 20
-        help = tr("The same, as a file of up to {limit} MiB. It stays while you edit the case.", limit=limit)
-        dropped = upload_field("Or drop a file", _UPLOAD, start_over, max_upload_size=limit, help=help)
+        help = tr("A file with prints or a CSV, of up to {limit} MiB. It is kept while you edit the case.", limit=limit)
+        dropped = upload_field(tr("Or drop a file"), _UPLOAD, start_over, max_upload_size=limit, help=help)
         st.button(
             tr("Show an example"), on_click=_open_example, help=tr("Opens a sparse matmul with one wrong offset.")
         )
     if is_example:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(tr("The example's prints are compared, not yours."))
+            st.text(tr("The example's prints are shown. Close the example to compare your own."))
             st.button(tr("Close the example"), on_click=lambda: page.state.show(example=None, core=None, step=None))
     return pasted or dropped
 
@@ -87,7 +88,10 @@ def _open_example() -> None:
 
 def show_matching(page: Page[Any], prints: HeldFile) -> dict[str, str]:
     """The renames. They live in the link as text, which the menus edit."""
-    help = "yourName=planName, separated by commas. Use =core or =step for those fields, and =- to leave a column out."
+    help = tr(
+        "Write yourName=planName, and separate several with commas. Use yourName=core or yourName=step to name those "
+        "fields. Use yourName=- to ignore a column."
+    )
     renames = parse_renames([page.text(tr("Renames"), "rename", help, placeholder="offB=offsetB, cid=core")])
     frame = frame_of(prints, renames)
     theirs = [name for name in frame.columns if name != CORE_TYPE]
@@ -108,8 +112,8 @@ def show_matching(page: Page[Any], prints: HeldFile) -> dict[str, str]:
                 tr("Plan's name for column {number}", number=position + 1),
                 options,
                 index=None,
-                placeholder="matches nothing",
-                format_func=lambda option: "leave out" if option == LEFT_OUT else option,
+                placeholder=tr("no match"),
+                format_func=lambda option: tr("ignore") if option == LEFT_OUT else option,
                 label_visibility="collapsed",
                 **bound(f"diff-match-{position}", matched.get(name), partial(rename, name)),
             )

@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Plural, Series, tr
+from explorer.basics.messages import Message, Plural, Series, tr, verbatim
 from explorer.offsets.causes import Cause, find_causes
 from explorer.offsets.comparison import Comparison, compare
+from explorer.ui.links import case_parameter
+from explorer.ui.navigation import case_link, page_link
 from explorer.ui.page import Page
 from explorer.ui.results import keep_result, result_for
 from explorer.ui.tools.offsets.inputs import frame_of, show_input, show_matching
@@ -17,7 +20,7 @@ from explorer.ui.uploads import HeldFile
 from explorer.ui.widgets import show_refusal, show_text
 from explorer.views.diff import difference_map
 
-_ALL = "all columns"
+_ALL = "all-columns"
 _LISTED = 500
 
 
@@ -26,14 +29,14 @@ def show_diff(page: Page[Any]) -> None:
     if prints is None:
         st.info(
             tr(
-                "Set your kernel's shapes and tiling on the left, then paste what it printed. Or start with the "
-                "example."
+                "Set your kernel's shapes and tiling in the sidebar, then paste what the kernel printed. To see how "
+                "it works, open the example."
             )
         )
         return
     verdict, details = st.container(key="diff-verdict"), st.container()
     st.subheader(tr("Your columns"), anchor=False)
-    st.caption(tr("Each of your names, and the plan's column or field that it is compared with."))
+    st.caption(tr("For each name in your prints, choose the column or field of the plan to compare it with."))
     try:
         renames = show_matching(page, prints)
         comparison, causes = _compared(page, prints, renames)
@@ -71,7 +74,7 @@ def _show_verdict(page: Page[Any], comparison: Comparison) -> None:
     elif any(finding.severity == "error" for finding in page.plan.check()):
         st.warning(tr("Your prints agree with the plan, but the plan itself has errors."), icon=":material/bug_report:")
     elif comparison.missing:
-        st.success(tr("The blocks that you printed agree with the plan."), icon=":material/check:")
+        st.success(tr("The tiles that you printed agree with the plan."), icon=":material/check:")
     else:
         st.success(tr("Your prints agree with the plan."), icon=":material/check:")
     st.text(Series("\n", [comparison.verdict(), *comparison.remarks()]).render())
@@ -80,8 +83,11 @@ def _show_verdict(page: Page[Any], comparison: Comparison) -> None:
             tr("The expected values use your formulas for {names}.", names=", ".join(page.log.blocks.formulas.replaced))
         )
         for finding in [finding for finding in page.plan.check() if finding.severity == "error"][:3]:
-            st.text(str(finding))
+            st.text(finding.headline.render())
         st.button(tr("Back to the built-in formulas"), on_click=page.state.edit, args=(("formulas",), None))
+    if not comparison.differs:
+        label = tr("If the results are still wrong, compare the output with its golden")
+        page_link("tensors", label, ":material/data_array:", case=case_parameter(page.plan.clean_case))
 
 
 def _show_picture(page: Page[Any], comparison: Comparison) -> None:
@@ -90,25 +96,31 @@ def _show_picture(page: Page[Any], comparison: Comparison) -> None:
     core, step = selection[:2] if selection else table.block_at(first)
     picture, numbers = st.columns([5, 4])
     with picture:
-        options = list(dict.fromkeys([_ALL, *comparison.wrong, *comparison.printed]))
-        column = page.choice(tr("Column"), "compared", options, tr("The printed column whose differences are drawn."))
+        options = {_ALL: Message("all columns")} | {
+            name: verbatim(name) for name in (*comparison.wrong, *comparison.printed)
+        }
+        column = page.choice(
+            tr("Column"), "compared", options, tr("The picture shows the differences in this printed column.")
+        )
         figure = difference_map(comparison, "" if column == _ALL else column, page.zoom("diff"), (core, step))
         page.chart("diff", figure)
-        st.caption(tr("Δ is your value minus the expected one. Click a cell; drag a box to zoom."))
+        st.caption(tr("Δ is your value minus the expected value. Click a cell to select its tile. Drag a box to zoom."))
     rows = np.flatnonzero((table["core"] == core) & (table["step"] == step)).tolist()
     lines = list(dict.fromkeys(line.render() for row in rows[:20] for line in comparison.report(row)))
     with numbers, st.container(key="diff-block"):
         if selection and selection.remark:
-            st.text(tr("Note: {remark}.", remark=selection.remark))
+            st.text(selection.remark.render())
         if lines and first in rows:
             heading = tr("First difference: core {core}, step {step}", core=core, step=step)
         else:
             heading = tr("Selected: core {core}, step {step}", core=core, step=step)
         st.markdown(f"**{heading}**")
-        show_text("\n".join(lines) or ("Every printed value agrees." if rows else "This block was not printed."))
+        show_text("\n".join(lines) or (tr("Every printed value agrees.") if rows else tr("This tile was not printed.")))
+        label = tr("Open this tile on the {kernel} page", kernel=page.plan.kernel.title)
+        case_link(page.plan.clean_case, label, core=core, step=step)
         block = page.log.block(core, step)[0]
         names = [name for name in block.names if name in block.indices or name in block.upstream({*comparison.printed})]
-        st.caption(tr("The plan's values there:"))
+        st.caption(tr("The plan's values for this tile:"))
         show_text("\n".join(_worked_out(name, block.explain(name, 0)) for name in names), "c", height=300)
 
 
@@ -120,7 +132,8 @@ def _show_differences(comparison: Comparison) -> None:
     found = comparison.differences
     if len(found):
         # As text, because the browser rounds numbers past 2^53.
-        listed = found.head(_LISTED).astype("string").fillna("not in the plan")
+        listed = found.head(_LISTED).astype("string").fillna(tr("not in the plan"))
+        listed.columns = pd.Index([tr("core"), tr("step"), tr("printed name"), tr("expected"), tr("actual")])
         st.dataframe(listed, hide_index=True, height=min(38 + 35 * len(listed), 260))
         with st.container(horizontal=True, vertical_alignment="center"):
             st.download_button(

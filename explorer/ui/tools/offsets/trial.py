@@ -33,13 +33,18 @@ def show_causes(page: Page[Any], causes: list[Cause], prints: HeldFile, renames:
         with text:
             show_text(cause.message.render())
         if cause.formulas:
-            help = "Tries the fitted formula on a copy of the case, to show the damage that it does."
+            help = tr("Applies this formula to a copy of the case, and shows the errors that it causes.")
             action.button(
                 tr("Try it"), key=f"diff-try-{number}", on_click=try_out, args=(tried | cause.formulas,), help=help
             )
     if tried:
         with st.container(key="diff-trial", border=True):
-            st.markdown(tr("**Trial.** Your case is not changed, and the verdict above is still about your case."))
+            st.markdown(
+                tr(
+                    "**Trial.** These formulas are applied to a copy of your case. The result above is still for your "
+                    "unchanged case."
+                )
+            )
             show_text("\n".join(f"{name}: {text}" for name, text in tried.items()), "c")
             try:
                 _show_outcome(page, tried, prints, renames)
@@ -56,8 +61,12 @@ def _show_outcome(page: Page[Any], tried: dict[str, str], prints: HeldFile, rena
         verdict = compare(plan.log.blocks, frame_of(prints, renames), renames).verdict()
         keep_result("diff-trial-verdict", inputs, verdict)
     findings = [finding.headline for finding in plan.check()[:_LISTED_FINDINGS]]
-    outcome = Message("With the fitted formulas: {verdict}", verdict=verdict)
-    st.text(Series("\n", [outcome, *(findings or [Message("The checks find no damage at this shape.")])]).render())
+    outcome = Message("With these formulas: {verdict}", verdict=verdict)
+    st.text(
+        Series(
+            "\n", [outcome, *(findings or [Message("The checks find no errors with these formulas at this shape.")])]
+        ).render()
+    )
     # Opening a case replaces the visitor's current one, which must not cost a formula of their own.
     if not own.keys() & tried.keys():
         case_link(plan.clean_case, tr("Open the trial on the {kernel} page", kernel=plan.kernel.title))

@@ -1,14 +1,14 @@
 """The two files of "Compare my tensors", its examples, and its options."""
 
-import tomllib
 from functools import cache, partial
 from typing import Any
 
 import streamlit as st
 
 from explorer.analysis.tensors.options import Options
+from explorer.basics.data_files import read_data_file
 from explorer.basics.errors import CaseError, unknown
-from explorer.basics.messages import Message, tr
+from explorer.basics.messages import Message, render, tr, verbatim
 from explorer.basics.paths import DATA
 from explorer.hardware.layouts import FORMATS
 from explorer.readers.tensors.dump_text import find_dumps
@@ -19,27 +19,31 @@ from explorer.ui.state import state_of
 from explorer.ui.uploads import HeldFile, held_file, hold_file, upload_field
 
 _SAMPLES = DATA / "samples"
-ROLES = {"output": "Output: what the kernel wrote", "golden": "Golden: what it should have written"}
-_FORMS = "A .npy file, raw little-endian bytes (.bin), or a log with DumpTensor text (.log, .txt)."
+ROLES = {"output": Message("Output: what the kernel wrote"), "golden": Message("Golden: the expected output")}
+_FORMS = Message(
+    "A .npy file, raw little-endian bytes (.bin), a log with DumpTensor text (.log, .txt), or a list or table of "
+    "numbers (.txt, .csv)."
+)
 _DEFAULT = "default"
+_DEFAULT_OPTION = {_DEFAULT: Message("default")}
 _LISTED_DUMPS = 500
 _LABELS = {
-    "rtol": "Relative tolerance",
-    "atol": "Absolute tolerance",
-    "pitch": "Output pitch",
-    "start": "Output start",
-    "dtype": "Output dtype",
-    "layout": "Output layout",
-    "golden_dtype": "Golden dtype",
-    "golden_layout": "Golden layout",
+    "rtol": Message("Relative tolerance"),
+    "atol": Message("Absolute tolerance"),
+    "pitch": Message("Output pitch"),
+    "start": Message("Output start"),
+    "dtype": Message("Output dtype"),
+    "layout": Message("Output layout"),
+    "golden_dtype": Message("Golden dtype"),
+    "golden_layout": Message("Golden layout"),
 }
 # The link parameters that belong to one pair of files.
-PARAMETERS = ("example", "dump", "golden_dump", "element", "core", "step", *_LABELS)
+PARAMETERS = ("example", "dump", "golden_dump", "element", "picture", "core", "step", *_LABELS)
 
 
 @cache
 def _examples() -> dict[str, Any]:
-    return tomllib.loads((_SAMPLES / "tensors.toml").read_text("utf-8"))
+    return read_data_file(_SAMPLES / "tensors.toml")
 
 
 def _open_example(name: str) -> None:
@@ -66,14 +70,14 @@ def show_files(page: Page[Any]) -> dict[str, HeldFile]:
         page.state.show(dump=None, golden_dump=None)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(tr("No files at hand? Try:"), width="content")
+        st.caption(tr("Or try an example:"), width="content")
         for name, example in _examples().items():
-            st.button(example["title"], on_click=_open_example, args=(name,), icon=":material/lightbulb:")
+            st.button(example["title"].render(), on_click=_open_example, args=(name,), icon=":material/lightbulb:")
     files = {}
     for column, (role, label) in zip(st.columns(2), ROLES.items(), strict=True):
         with column:
             start_over = partial(page.state.show, example=None, **{_dump_option(role): None})
-            if file := upload_field(label, _key(role), start_over, help=_FORMS):
+            if file := upload_field(label.render(), _key(role), start_over, help=_FORMS.render()):
                 files[role] = file
     chosen = page.state.view.get("example")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -90,14 +94,14 @@ def show_files(page: Page[Any]) -> dict[str, HeldFile]:
     return files
 
 
-def _dumps_in(role: str, file: HeldFile) -> list[str]:
+def _dumps_in(role: str, file: HeldFile) -> list[Message]:
     inputs = file.name, file.digest
     if (labels := result_for(f"dumps-{role}", inputs)) is None:
         try:
             dumps = find_dumps(file.data, role) if Upload(file.name, file.data).kind == "text" else []
         except CaseError:
             dumps = []  # the comparison reports it
-        labels = [str(dump) for dump in dumps[: _LISTED_DUMPS + 1]]
+        labels = [dump.label for dump in dumps[: _LISTED_DUMPS + 1]]
         keep_result(f"dumps-{role}", inputs, labels)
     return labels
 
@@ -107,7 +111,7 @@ def _dump_option(role: str) -> str:
 
 
 def _help(name: str) -> str:
-    return Options.model_fields[name].description or ""
+    return render(Options.model_fields[name].description or "")
 
 
 def show_options(page: Page[Any], files: dict[str, HeldFile]) -> dict[str, str]:
@@ -121,12 +125,14 @@ def show_options(page: Page[Any], files: dict[str, HeldFile]) -> dict[str, str]:
         if len(dumps) > _LISTED_DUMPS:
             options[name] = page.text(label, name, _help(name))
         elif len(dumps) > 1:
-            options[name] = page.choice(label, name, [_DEFAULT, *dumps], _help(name)).partition(":")[0]
+            titles = _DEFAULT_OPTION | {str(dump): dump for dump in dumps}
+            options[name] = page.choice(label, name, titles, _help(name)).partition(":")[0]
+    layouts = _DEFAULT_OPTION | {name: verbatim(name) for name in FORMATS}
     with st.expander(tr("Tolerances, types and layouts")):
         for column, (name, label) in zip([*st.columns(4), *st.columns(4)], _LABELS.items(), strict=True):
             with column:
                 if name.endswith("layout"):
-                    options[name] = page.choice(label, name, [_DEFAULT, *FORMATS], _help(name))
+                    options[name] = page.choice(label.render(), name, layouts, _help(name))
                 else:
-                    options[name] = page.text(label, name, _help(name), placeholder=_DEFAULT)
+                    options[name] = page.text(label.render(), name, _help(name), placeholder=tr("default"))
     return {name: value for name, value in options.items() if value.strip() not in ("", _DEFAULT)}
