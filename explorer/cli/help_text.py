@@ -19,7 +19,7 @@ _WIDEST_LABEL = 30
 _WIDE = "\u2e80-\u9fff\uff00-\uffef"
 _CLOSING = "\u3001\u3002\uff09\uff0c\uff1a\uff1b\uff1f"
 # A line can break at a space and beside a wide character, but not before a closing mark or after an opening one.
-_WORD = re.compile(rf" *\uff08?(?:[{_WIDE}]|[^ {_WIDE}]+)[{_CLOSING}]*")
+_WORD = re.compile(rf" *[\[\uff08]?(?:[{_WIDE}]|[^ {_WIDE}]+)[{_CLOSING}]*")
 
 
 class Command(TyperCommand):
@@ -49,7 +49,10 @@ def _help(context: Any) -> str:
     rows: dict[str, list[tuple[str, str]]] = {"argument": [], "option": []}
     for parameter in command.get_params(context):
         if record := parameter.get_help_record(context):
-            rows[parameter.param_type_name].append((record[0], _meaning(parameter, declared.get(parameter.name))))
+            label = parameter.metavar if parameter.param_type_name == "argument" else record[0]
+            rows[parameter.param_type_name].append(
+                (label or record[0], _meaning(parameter, declared.get(parameter.name)))
+            )
     sections = {
         tr("Arguments:"): rows["argument"],
         tr("Options:"): rows["option"],
