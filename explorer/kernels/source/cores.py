@@ -1,5 +1,6 @@
 """Run the kernel once for each core of a launch."""
 
+import struct
 import weakref
 from collections.abc import Mapping
 from functools import partial
@@ -14,6 +15,8 @@ from explorer.kernels.source.limits import MAX_GM_RECORDS, MAX_RECORDS
 from explorer.kernels.source.tracing.trace import Tables, Trace
 
 _RETRACED_CORES = 4
+# `CoreRequest` of cpp/support/support.cpp. It is passed in memory, because each argument of a wasm call is slow.
+_CORE_REQUEST = struct.Struct("<6q2?6x2q")
 
 
 def run_bytes(launch: Launch) -> int:
@@ -34,6 +37,7 @@ class Cores:
         self.addresses = [self._add(buffer, (data or {}).get(buffer.name)) for buffer in launch.buffers]
         block, offsets = launch.parameter_block()
         self._arguments = sandbox.put((np.array(offsets, np.int64) + sandbox.put(block)).tobytes())
+        self._request = sandbox.put(bytes(_CORE_REQUEST.size))
         sandbox.save()
         self.streams: list[tuple[Array, Column]] = []
         self._records = self._gm_records = 0
@@ -67,7 +71,9 @@ class Cores:
         is_cube = core >= launch.vector_cores
         number, ratio = (core - launch.vector_cores, 1) if is_cube else (core, launch.mix.vector)
         place = number, launch.block_dim, ratio, is_cube, launch.mix.is_mixed, *launch.workspaces
-        halt = sandbox.call("tx_run_core", self.kernel.invoker, self.kernel.entry, self._arguments, *place)
+        request = _CORE_REQUEST.pack(self.kernel.invoker, self.kernel.entry, self._arguments, *place)
+        sandbox.write(self._request, request)
+        halt = sandbox.call("tx_run_core", self._request)
         return halt, sandbox.runtime("end_core", halt is None)
 
 

@@ -1,15 +1,31 @@
 """Records of a trace as a table."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from explorer.basics.arith import Column
+from explorer.basics.arith import Array, Column
 from explorer.kernels.source.abi import MODES
 from explorer.kernels.source.log import TraceIndex
 
 
 def access_table(index: TraceIndex, positions: Column) -> pd.DataFrame:
-    """The accesses among some records, by position. Offsets, lengths and strides count elements of `dtype`.
+    """The accesses among some records, by position. Texts are categories, since there can be millions of rows."""
+    columns = access_columns(index, positions, lambda texts, which: pd.Categorical(texts).take(which))
+    labels = pd.Index(columns.pop("position"), name="position")
+    return pd.DataFrame(columns, labels)
+
+
+def _plain_texts(texts: list[str | None], which: Column) -> Array:
+    return np.array(texts, object)[which]
+
+
+def access_columns(
+    index: TraceIndex, positions: Column, text_column: Callable[[list[str | None], Column], Any] = _plain_texts
+) -> dict[str, Any]:
+    """The accesses among some records. Offsets, lengths and strides count elements of `dtype`.
 
     An access is `outerCount` groups of `count` runs of `length` elements.
     """
@@ -21,10 +37,11 @@ def access_table(index: TraceIndex, positions: Column) -> pd.DataFrame:
     buffers = [index.buffer_of(space, pool) for space, pool in shapes[["space", "pool"]].tolist()]
     widths = np.array([buffer.dtype.size for buffer in buffers], np.int64)
 
-    def texts(values: list[str | None]) -> pd.Categorical:
-        return pd.Categorical(values).take(which)
+    def texts(values: list[str | None]) -> Any:
+        return text_column(values, which)
 
-    columns = {
+    return {
+        "position": positions,
         "core": index.block_cores[rows],
         "step": index.block_steps[rows],
         "file": texts([place.file for place in places]),
@@ -42,4 +59,3 @@ def access_table(index: TraceIndex, positions: Column) -> pd.DataFrame:
         "outerCount": shapes["outerCount"][which],
         "outerStride": (shapes["outerPitch"] // widths)[which],
     }
-    return pd.DataFrame(columns, pd.Index(positions, name="position"))

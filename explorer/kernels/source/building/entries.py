@@ -10,6 +10,7 @@ from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message
 from explorer.kernels.source.building.core_mix import CoreChoice, core_choice
 from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError, user_path
+from explorer.kernels.source.building.examples import is_example
 from explorer.kernels.source.building.project import Files, Project
 from explorer.kernels.source.building.toolchain import GENERATED_ROOT, workshop
 
@@ -74,7 +75,7 @@ def _namespaces(code: str) -> Iterator[str]:
 @lru_cache(64)
 def _entries_of(files: Files, unit: str, defines: Defines) -> tuple[Entry, ...]:
     probe = "\n".join([*define_lines(defines), f'#include "{USER_ROOT}/{unit}"'])
-    with workshop(files, {"probe.cpp": probe}) as shop:
+    with workshop(files, {"probe.cpp": probe}, is_example(files)) as shop:
         pieces = _LINE_MARK.split(shop.preprocess(f"{GENERATED_ROOT}/probe.cpp"))
     lines = [
         (path, int(first) + number, line)

@@ -13,6 +13,7 @@ from explorer.basics.messages import Message
 from explorer.kernels.source.abi import TYPE_OF_CODE
 from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError, user_path
 from explorer.kernels.source.building.entries import Defines, define_lines
+from explorer.kernels.source.building.examples import is_example
 from explorer.kernels.source.building.project import Files, Project
 from explorer.kernels.source.building.sandbox import Sandbox, translate
 from explorer.kernels.source.building.structs import Layouts
@@ -130,22 +131,23 @@ def _with_plain_array(files: Files, error: SourceError) -> Files:
     return tuple(texts.items())
 
 
-def _compile(files: Files, unit: str, defines: Defines, rewrites_left: int = 16) -> Compiled:
+def _compile(files: Files, unit: str, defines: Defines, keeps: bool, rewrites_left: int = 16) -> Compiled:
     generated = {"host.cpp": "\n".join([*define_lines(defines), f'#include "{USER_ROOT}/{unit}"'])}
     try:
-        with workshop(files, generated) as shop:
+        with workshop(files, generated, keeps) as shop:
             return shop.compile("host", f"{GENERATED_ROOT}/host.cpp")
     except SourceError as error:
         rewritten = _with_plain_array(files, error)
         if rewritten == files or not rewrites_left:
             raise
-    return _compile(rewritten, unit, defines, rewrites_left - 1)
+    return _compile(rewritten, unit, defines, keeps, rewrites_left - 1)
 
 
 @lru_cache(64)
 def _compiled(files: Files, unit: str, defines: Defines) -> Compiled | Message:
     try:
-        return _compile(tuple((path, _with_traced_failures(text)) for path, text in files), unit, defines)
+        traced = tuple((path, _with_traced_failures(text)) for path, text in files)
+        return _compile(traced, unit, defines, is_example(files))
     except SourceError as error:
         # Shape inference only saves typing: without it, the case must give the shapes of the outputs.
         if "infer" in posixpath.basename(unit).lower():
@@ -159,7 +161,7 @@ def _linked(units: tuple[tuple[str, Files], ...], defines: Defines) -> Host:
         results = list(pool.map(lambda unit: _compiled(unit[1], unit[0], defines), units))
     parts = [result for result in results if isinstance(result, Compiled)]
     fault = next((result for result in results if isinstance(result, Message)), None)
-    with workshop() as shop:
+    with workshop(keeps=all(is_example(files) for _, files in units)) as shop:
         module = translate(shop.link("host", [part.code for part in parts]))
     sandbox = Sandbox(module)
     places = [(user_path(file), int(line)) for file, line in sandbox.answered("tiling_function")]

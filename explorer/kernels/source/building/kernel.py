@@ -12,6 +12,7 @@ from explorer.kernels.source.abi import TYPES
 from explorer.kernels.source.building.core_mix import CoreMix
 from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError
 from explorer.kernels.source.building.entries import Defines, Entry, define_lines
+from explorer.kernels.source.building.examples import is_example
 from explorer.kernels.source.building.project import Files, without_comments
 from explorer.kernels.source.building.raw_pointers import with_traced_pointers
 from explorer.kernels.source.building.sandbox import Sandbox, translate
@@ -171,7 +172,7 @@ def build_kernel(recipe: Recipe) -> BuiltKernel:
     files = tuple((path, _TILER_TYPE.sub(r"DataType(\1)", text)) for path, text in files)
     if recipe.mix.is_mixed:
         files = tuple((path, _for_both_kinds(path, text)) for path, text in files)
-    with workshop(files, {"kernel.cpp": _unit(recipe)}) as shop:
+    with workshop(files, {"kernel.cpp": _unit(recipe)}, is_example(recipe.files)) as shop:
         compiled = shop.compile("kernel", f"{GENERATED_ROOT}/kernel.cpp", recipe.traces_pointers)
         if recipe.traces_pointers:
             compiled = compiled._replace(code=shop.assemble(with_traced_pointers(compiled.code.decode())))

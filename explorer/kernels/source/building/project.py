@@ -90,21 +90,23 @@ class Project:
                 needed.add(path)
                 for name, macro in re.findall(r'#\s*include\s*(?:[<"]([^>"\n]+)|(\w))', self.files[path]):
                     pending += self.files if macro else by_name.get(posixpath.basename(name.replace("\\", "/")), [])
-        return tuple((path, self._as_compiled(path)) for path in sorted(needed))
+        return tuple((path, as_compiled(path, self.files)) for path in sorted(needed))
 
-    def _as_compiled(self, path: str) -> str:
-        """A header of tiling keys may have no guard. The vendor's macros can be repeated, but ours define a table."""
 
-        def placed(found: re.Match[str]) -> str:
-            target = included_file(found[2] or found[3], path, self.files)
-            return f'{found[1]}"{USER_ROOT}/{target}"' if target else found[0]
+def as_compiled(path: str, files: Mapping[str, str]) -> str:
+    """A header of tiling keys may have no guard. The vendor's macros can be repeated, but ours define a table."""
 
-        text = INCLUDE.sub(placed, self.files[path])
-        guard = "\n\n#pragma once\n" if "ASCENDC_TPL_ARGS_DECL" in text else ""
-        return _FROM_REPOSITORY.sub(self._own_include, text) + guard
+    def placed(found: re.Match[str]) -> str:
+        target = included_file(found[2] or found[3], path, files)
+        return f'{found[1]}"{USER_ROOT}/{target}"' if target else found[0]
 
-    def _own_include(self, found: re.Match[str]) -> str:
-        """An operator may name its own header from the root of its repository, which the case does not hold."""
-        directive, folder, path = found.groups()
-        is_own = path in self.files and any(folder in posixpath.basename(other) for other in self.files)
-        return f'{directive}"{USER_ROOT}/{path}"' if is_own else found[0]
+    text = INCLUDE.sub(placed, files[path])
+    guard = "\n\n#pragma once\n" if "ASCENDC_TPL_ARGS_DECL" in text else ""
+    return _FROM_REPOSITORY.sub(lambda found: _own_include(found, files), text) + guard
+
+
+def _own_include(found: re.Match[str], files: Mapping[str, str]) -> str:
+    """An operator may name its own header from the root of its repository, which the case does not hold."""
+    directive, folder, path = found.groups()
+    is_own = path in files and any(folder in posixpath.basename(other) for other in files)
+    return f'{directive}"{USER_ROOT}/{path}"' if is_own else found[0]

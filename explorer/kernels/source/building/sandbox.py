@@ -2,14 +2,17 @@
 
 import atexit
 import ctypes
+import hashlib
 import math
 import os
+import platform
 import re
 import threading
 import time
 import weakref
 from collections.abc import Callable
 from functools import cache
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +21,7 @@ from explorer.basics.arith import Array
 from explorer.basics.messages import Message
 from explorer.kernels.source.abi import RUNTIME_CALLS
 from explorer.kernels.source.building import cube_tiler
+from explorer.kernels.source.building.cache import kept
 from explorer.kernels.source.building.diagnostics import SourceError, user_path
 from explorer.kernels.source.building.printing import format_text
 from explorer.kernels.source.building.toolchain import runtime_module
@@ -102,7 +106,16 @@ def translate(wasm: bytes) -> "wasmtime.Module":
 
 @cache
 def _runtime() -> "wasmtime.Module":
-    return translate(runtime_module())
+    """Its machine code is kept on disk, because translating it takes longer than building an operator."""
+    import wasmtime
+
+    wasm = runtime_module()
+    inputs = hashlib.sha256(wasm).hexdigest(), version("wasmtime"), platform.machine()
+    code = kept(inputs, lambda: bytes(translate(wasm).serialize()))
+    try:
+        return _closed_at_exit(wasmtime.Module.deserialize(_engine(), code))
+    except wasmtime.WasmtimeError:  # it was made for another processor, or with other settings
+        return translate(wasm)
 
 
 @cache
@@ -151,16 +164,17 @@ class Sandbox:
     """One instance of an operator's module, linked to its own instance of the runtime.
 
     `answers` are the lines that our C++ sent, split into fields. `printed` is what the user's code printed.
+    The constructors of host code send the whole definition of the operator. `skips_definition` saves reading it again.
     """
 
-    def __init__(self, module: "wasmtime.Module", extra_bytes: int = 0) -> None:
+    def __init__(self, module: "wasmtime.Module", extra_bytes: int = 0, skips_definition: bool = False) -> None:
         import wasmtime
 
         self.answers: list[list[str]] = []
         self.printed: list[str] = []
         self.on_drain: Callable[[], bool] = lambda: False
         self.on_launch: Callable[[], bool] = lambda: True
-        self._room_to_print = MAX_PRINTED_CHARACTERS
+        self._room_to_print, self._takes_answers = MAX_PRINTED_CHARACTERS, not skips_definition
         self._store = store = _closed_at_exit(wasmtime.Store(_engine()))
         store.set_limits(memory_size=SANDBOX_BYTES + extra_bytes)
         store.set_fuel(FUEL)
@@ -188,6 +202,7 @@ class Sandbox:
         self.runtime("__wasm_call_ctors")
         self.runtime("begin_core", 0, 0, -1)
         self.require("__wasm_call_ctors")
+        self._takes_answers = True
 
     def has(self, export: str) -> bool:
         return self._user.get(export) is not None
@@ -280,10 +295,10 @@ class Sandbox:
     def _cube_tiling(self, request: int, target: int) -> int:
         words = cube_tiler.answer(self.read(request, cube_tiler.REQUEST_BYTES))
         if words:
-            self._write(target, words)
+            self.write(target, words)
         return 0 if words else -1
 
-    def _write(self, address: int, data: bytes) -> None:
+    def write(self, address: int, data: bytes) -> None:
         place = self.memory[max(address, 0) :][: len(data)]
         place[:] = np.frombuffer(data, np.uint8)[: len(place)]
 
@@ -293,7 +308,7 @@ class Sandbox:
             return float(function(first, second) if getattr(function, "nin", 1) == 2 else function(first))
 
     def _format(self, channel: int, buffer: int, capacity: int, template: int, arguments: int) -> int:
-        if channel == _PRINT and self._room_to_print <= 0:
+        if (channel == _PRINT and self._room_to_print <= 0) or (channel == _ANSWER and not self._takes_answers):
             return 0
         text = format_text(self.string_at(template), self.read, self.string_at, arguments)
         if channel == _ANSWER and len(self.answers) < _MOST_ANSWERS:
@@ -303,7 +318,7 @@ class Sandbox:
             self.printed.append(text)
         elif channel == _BUFFER and capacity:
             data = text.encode()[: capacity - 1 if capacity > 0 else None] + b"\0"
-            self._write(buffer, data)
+            self.write(buffer, data)
         return len(text.encode())
 
     def answered(self, kind: str) -> list[list[str]]:

@@ -22,6 +22,7 @@ from typing import Literal, NamedTuple
 
 from explorer.basics.messages import Message
 from explorer.kernels.source.abi import CPP, PROVIDED_INCLUDES
+from explorer.kernels.source.building.cache import cache_folder, kept, replacing
 from explorer.kernels.source.building.diagnostics import USER_ROOT, SourceError, refusal
 from explorer.kernels.source.building.project import Files
 from explorer.kernels.source.limits import COMPILER_BYTES, COMPILER_SECONDS
@@ -125,25 +126,37 @@ def _run(tool: str, arguments: Sequence[str], folder: Path, is_timed: bool = Tru
     return output
 
 
+def _digest(folders: Sequence[str]) -> str:
+    """Of the compiler, its options, and our C++ in these folders."""
+    digest = hashlib.sha256(f"{_zig_version()} {_LANGUAGE} {_CHECKED} {_LINKING}".encode())
+    for path in sorted(path for folder in folders for path in (CPP / folder).rglob("*")):
+        digest.update(path.read_bytes() if path.is_file() else b"")
+    return digest.hexdigest()
+
+
 @cache
-def _cache_folder() -> Path:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tiling-explorer"
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    return folder
+def _zig_version() -> str:
+    return version("ziglang")
+
+
+@cache
+def _whole_digest() -> str:
+    """Of all that a build depends on beside its own files. This module holds the compiler's arguments."""
+    return _digest(["."]) + hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
 
 
 class Workshop:
-    """A temporary folder with an operator's files, in which the compiler runs."""
+    """A temporary folder with an operator's files, in which the compiler runs. With `keeps`, results stay on disk."""
 
-    def __init__(self, folder: Path, files: Files, generated: Mapping[str, str]) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, files: Files, generated: Mapping[str, str], keeps: bool) -> None:
+        self.folder, self._contents, self._keeps = folder, (files, generated), keeps
         for root, contents in (("operator", files), ("generated", generated.items())):
             (folder / root).mkdir()
             for path, text in contents:
                 (folder / root / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / root / path).write_text(text, encoding="utf-8", errors="replace", newline="")
         roots = {USER_ROOT: folder / "operator", GENERATED_ROOT: folder / "generated", "/tracing": CPP}
-        roots |= {"/zig": _zig_folder() / "lib", "/cache": _cache_folder()}
+        roots |= {"/zig": _zig_folder() / "lib", "/cache": cache_folder()}
         entries = [
             {"type": "directory-remap", "name": name, "external-contents": str(path)} for name, path in roots.items()
         ]
@@ -176,20 +189,32 @@ class Workshop:
             is_timed,
         )
 
+    def _result(self, request: object, build: Callable[[], bytes]) -> bytes:
+        return kept((_whole_digest(), self._contents, request), build) if self._keeps else build()
+
     def compile(self, side: Side, unit: str, as_text: bool = False) -> Compiled:
         """With the precompiled header of `side`, and with checks for integers that wrap."""
+        both = self._result(("compile", side, unit, as_text), lambda: self._layouts_and_code(side, unit, as_text))
+        layouts, _, code = both.partition(b"\0")
+        return Compiled(code, layouts.decode())
+
+    def _layouts_and_code(self, side: Side, unit: str, as_text: bool) -> bytes:
         header = ["-include-pch", f"/cache/{_precompiled(side).name}", "-Xclang", "-fno-validate-pch"]
         dump = ["-Xclang", "-fdump-record-layouts", "-Xclang", "-fdump-record-layouts-canonical"]
         output = self.folder / "output"
         form = ["-S", "-emit-llvm"] if as_text else ["-c"]
         layouts = self.clang([*_CHECKED, *header, *dump, *form, "-xc++", self.input(unit), "-o", str(output)])
-        return Compiled(output.read_bytes(), layouts)
+        return layouts.encode().replace(b"\0", b"") + b"\0" + output.read_bytes()
 
     def preprocess(self, unit: str) -> str:
         """The unit with only the macros of the kernel interface, and with entry functions marked."""
+        text = self._result(("preprocess", unit), lambda: self._preprocessed(unit)).decode(errors="replace")
+        return text.replace("\r\n", "\n")
+
+    def _preprocessed(self, unit: str) -> bytes:
         macros = ["-DTX_FINDING_ENTRIES", "-imacros", "/tracing/kernel/macros.h"]
         self.clang(["-E", *macros, "-xc++", self.input(unit), "-o", str(self.folder / "preprocessed")])
-        return (self.folder / "preprocessed").read_text(encoding="utf-8", errors="replace")
+        return (self.folder / "preprocessed").read_bytes()
 
     def assemble(self, llvm_text: str) -> bytes:
         (self.folder / "rewritten.ll").write_text(llvm_text, encoding="utf-8")
@@ -198,6 +223,9 @@ class Workshop:
 
     def link(self, side: Side, objects: Sequence[bytes], exports: Sequence[str] = ()) -> bytes:
         """A function that nothing defines becomes a trap that names it."""
+        return self._result(("link", side, objects, exports), lambda: self._linked(side, objects, exports))
+
+    def _linked(self, side: Side, objects: Sequence[bytes], exports: Sequence[str]) -> bytes:
         names = [f"{number}.o" for number in range(len(objects))]
         for name, code in zip(names, objects, strict=True):
             (self.folder / name).write_bytes(code)
@@ -213,22 +241,17 @@ class Workshop:
 
 
 @contextlib.contextmanager
-def workshop(files: Files = (), generated: Mapping[str, str] | None = None) -> Iterator[Workshop]:
+def workshop(files: Files = (), generated: Mapping[str, str] | None = None, keeps: bool = False) -> Iterator[Workshop]:
     with tempfile.TemporaryDirectory(prefix="tiling-explorer-") as folder:
-        yield Workshop(Path(folder), files, generated or {})
+        yield Workshop(Path(folder), files, generated or {}, keeps)
 
 
 def _built(name: str, folders: Sequence[str], build: Callable[[Workshop, str], object]) -> Path:
     """One of our own binaries, kept on disk under a digest of all that goes into it."""
-    digest = hashlib.sha256(f"{version('ziglang')} {_LANGUAGE} {_CHECKED} {_LINKING}".encode())
-    for path in sorted(path for folder in ("common", "standard", *folders) for path in (CPP / folder).rglob("*")):
-        digest.update(path.read_bytes() if path.is_file() else b"")
-    target = _cache_folder() / f"{digest.hexdigest()[:16]}-{name}"
+    target = cache_folder() / f"{_digest(['common', 'standard', *folders])[:16]}-{name}"
     if not target.exists():
-        partial = target.with_name(f"{target.name}.{os.getpid()}.{threading.get_ident()}")
-        with workshop() as shop:
+        with replacing(target) as partial, workshop() as shop:
             build(shop, str(partial))
-        partial.replace(target)
     return target
 
 

@@ -1,12 +1,14 @@
 """One core's instructions in program order, in a lane for each pipe. Nothing here is a time."""
 
 import html
+import math
 from collections.abc import Iterator
 
 import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.messages import tr
+from explorer.basics.quantities import element_count
 from explorer.kernels.source.abi import (
     ALLOCATE,
     BARRIER,
@@ -16,7 +18,7 @@ from explorer.kernels.source.abi import (
     WAIT,
     flag_name,
 )
-from explorer.kernels.source.listing import access_table
+from explorer.kernels.source.listing import access_columns
 from explorer.kernels.source.log import TraceIndex
 from explorer.views import canvas, palette
 
@@ -81,13 +83,18 @@ class Program:
         if self.modes[number] in (SIGNAL, WAIT) and 0 <= channel < FIRST_QUEUE_CHANNEL:
             yield flag_name(channel)
         stop = self.starts[number + 1] if number + 1 < len(self) else self.end
-        for access in access_table(self.index, np.arange(start, min(stop, start + 6))).to_dict("records"):
-            count = access["length"] * access["count"] * access["outerCount"]
-            values = {"buffer": access["buffer"], "offset": access["offset"], "count": count}
-            if access["mode"] == "read":
-                yield tr("reads {buffer}: {count:,} from element {offset:,}", **values)
+        accesses = access_columns(self.index, np.arange(start, min(stop, start + 6)))
+        for row, mode in enumerate(accesses["mode"]):
+            count = math.prod(int(accesses[name][row]) for name in ("length", "count", "outerCount"))
+            values = {
+                "buffer": accesses["buffer"][row],
+                "offset": accesses["offset"][row],
+                "elements": element_count(count),
+            }
+            if mode == "read":
+                yield tr("reads {elements} of {buffer}, from offset {offset:,}", **values)
             else:
-                yield tr("writes {buffer}: {count:,} from element {offset:,}", **values)
+                yield tr("writes {elements} of {buffer}, from offset {offset:,}", **values)
 
 
 def _tint(colour: str) -> str:

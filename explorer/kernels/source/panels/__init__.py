@@ -1,5 +1,6 @@
 """The page Check my operator: the verdict, then the source beside the pictures."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -18,12 +19,13 @@ from explorer.kernels.source.panels.run import show_run
 from explorer.kernels.source.panels.tabs import (
     has_prints,
     show_cores,
+    show_load,
     show_memory,
     show_offsets,
     show_pipes,
     show_prints,
 )
-from explorer.ui.kernel_page import FOOTPRINTS, TILING, WRITES, KernelPage, show_case, show_tools
+from explorer.ui.kernel_page import CORES, FOOTPRINTS, MEMORY, RUN, TILING, WRITES, KernelPage, show_case, show_tools
 from explorer.ui.options import Tab, show_tabs
 from explorer.ui.page import Page
 from explorer.ui.panels.probing import show_probe
@@ -35,17 +37,18 @@ from explorer.ui.widgets import show_refusal
 PAGE = KernelPage(
     Message("Your own Ascend C source, traced on every core."),
     [
-        Tab("cores", Message("Cores"), show_cores),
+        Tab("cores", Message("Core split"), show_cores, group=CORES.title),
+        Tab("load", Message("Load of each core"), show_load, group=CORES.title),
         Tab("offsets", Message("Offsets"), show_offsets),
         FOOTPRINTS,
         WRITES,
-        Tab("layout", Message("Layout"), show_layout, has_cube_copies),
-        Tab("memory", Message("Memory"), show_memory),
+        Tab("memory", Message("On-chip buffers"), show_memory, group=MEMORY),
+        Tab("layout", Message("Layout"), show_layout, has_cube_copies, group=MEMORY),
         Tab("pipes", Message("Pipes"), show_pipes),
-        Tab("prints", Message("Prints"), show_prints, has_prints),
-        Tab("run", Message("Run"), show_run),
-        TILING,
-        Tab("device", Message("Device"), show_device_data),
+        Tab("run", Message("Run with values"), show_run, group=RUN.title),
+        Tab("prints", Message("Prints"), show_prints, has_prints, group=RUN.title),
+        replace(TILING, title=Message("Tiling fields"), group=TILING.title),
+        Tab("device", Message("Device data"), show_device_data, group=TILING.title),
     ],
     problem_form=show_form,
     rescue=show_refused_code,

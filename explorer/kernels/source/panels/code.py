@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from explorer.basics.arith import Column
@@ -12,7 +13,7 @@ from explorer.basics.errors import CaseError
 from explorer.basics.messages import Plural, tr
 from explorer.kernels.source.building.diagnostics import SourceError
 from explorer.kernels.source.building.sandbox import Frame
-from explorer.kernels.source.listing import access_table
+from explorer.kernels.source.listing import access_columns
 from explorer.kernels.source.panels.component import show_component
 from explorer.kernels.source.panels.linking import Focus, SourcePage, files_of, linked_number
 from explorer.kernels.source.tracing.trace import Trace
@@ -151,27 +152,28 @@ def _show_accesses(page: SourcePage, focus: Focus, positions: Column) -> None:
     anchor = trace.core_starts[page.selection.core if page.selection else 0]
     middle = int(positions.searchsorted(anchor if focus.position is None else focus.position))
     start = max(min(middle, len(positions) - 1) - 2, 0) if len(positions) > _LISTED_ACCESSES else 0
-    table = access_table(page.definition.log.index, positions[start : start + _LISTED_ACCESSES])
+    listed = positions[start : start + _LISTED_ACCESSES]
+    table = access_columns(page.definition.log.index, listed)
     count = Plural("{count:,} access", "{count:,} accesses", len(positions))
-    if len(table) < len(positions):
+    if len(listed) < len(positions):
         st.text(
             tr(
                 "{place} makes {accesses}. {listed:,} are listed.",
                 place=place,
                 accesses=count,
-                listed=len(table),
+                listed=len(listed),
             )
         )
     else:
         st.text(tr("{place} makes {accesses}. Click one to select its block.", place=place, accesses=count))
     strided = [name for pair in _OUTER_COLUMNS if table[pair[0]].max() > 1 for name in pair]
-    shown = table[["core", "step", "mode", "buffer", "offset", "length", *strided, "dtype", "call", "pipe"]].copy()
-    shown.insert(0, " ", np.where(table.index == focus.position, "▶", ""))
+    names = ["core", "step", "mode", "buffer", "offset", "length", *strided, "dtype", "call", "pipe"]
+    shown = pd.DataFrame({" ": np.where(listed == focus.position, "▶", "")} | {name: table[name] for name in names})
     key = "source-accesses"
 
     def select() -> None:
         for row, _ in st.session_state[key].selection.cells[:1]:
-            page.select_record(int(table.index[row]))
+            page.select_record(int(listed[row]))
 
     height = min(35 * len(shown) + 38, 250)
     st.dataframe(shown, key=key, hide_index=True, height=height, on_select=select, selection_mode="single-cell")

@@ -149,8 +149,10 @@ def show_intake(state: PageState, row: DeltaGenerator) -> None:
         with st.container(width="stretch"):
             prompt = tr("Drop your operator here: its folder, a zip or its files")
             _show_drop_zone("source-drop", prompt, lambda files: _open(state, source_files(files)), anywhere=True)
-        with st.popover(tr("Paste"), icon=":material/content_paste:"):
-            _show_paste(state)
+        paste = st.popover(tr("Paste"), icon=":material/content_paste:", key="source-paste-fold", on_change="rerun")
+        with paste:
+            if paste.open:
+                _show_paste(state)
         with (files := st.popover(tr("Files"), icon=":material/folder_open:", key="source-files", on_change="rerun")):
             if files.open:
                 _show_files(state)

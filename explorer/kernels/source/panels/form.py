@@ -150,28 +150,32 @@ class SourceForm:
         self._grid(("problem", "attrs"), defaults | {path: None for path in given if path not in defaults})
 
     def show_rare_fields(self) -> None:
+        with (fold := st.expander(tr("Values, outputs and defines"), key="source-rare-fields", on_change="rerun")):
+            if fold.open:
+                self._show_values_and_roles()
+                self._show_defines()
+        self._show_refusal([("problem", "defines")])
+
+    def _show_values_and_roles(self) -> None:
+        for name, declared in self._tensors().items():
+            if declared.presence == "optional" and name not in section(self.state, *_TENSORS):
+                continue
+            left, right = st.columns([5, 3], vertical_alignment="bottom")
+            if not declared.needs_values:
+                with left:
+                    self._show_values(name)
+            binding = self._bound((*_TENSORS, name, "output"), self._resolved(name, declared)[2])
+            right.checkbox(tr("{name} is an output", name=_label(name)), **binding)
+
+    def _show_defines(self) -> None:
         def store_defines(text: str) -> None:
             pairs = (line.strip().removeprefix("-D").partition("=") for line in text.splitlines() if line.strip())
             defines = {name.strip(): value.strip() if equals else "1" for name, equals, value in pairs}
             self.state.edit(("problem", "defines"), defines or None)
 
-        defines = section(self.state, "problem", "defines")
-        with st.expander(tr("Values, outputs and defines")):
-            for name, declared in self._tensors().items():
-                if declared.presence == "optional" and name not in section(self.state, *_TENSORS):
-                    continue
-                left, right = st.columns([5, 3], vertical_alignment="bottom")
-                if not declared.needs_values:
-                    with left:
-                        self._show_values(name)
-                binding = self._bound((*_TENSORS, name, "output"), self._resolved(name, declared)[2])
-                right.checkbox(tr("{name} is an output", name=_label(name)), **binding)
-            text = "\n".join(f"{name}={value}" for name, value in defines.items())
-            help = "Further -D values for the compiler, one on each line."
-            st.text_area(
-                tr("Defines"), placeholder="TILE=256", help=help, **bound("source-defines", text, store_defines)
-            )
-        self._show_refusal([("problem", "defines")])
+        text = "\n".join(f"{name}={value}" for name, value in section(self.state, "problem", "defines").items())
+        help = tr("Additional macros for the compiler (-D), one on each line.")
+        st.text_area(tr("Defines"), placeholder="TILE=256", help=help, **bound("source-defines", text, store_defines))
 
     def show_tiling(self) -> None:
         st.subheader(tr("Tiling"))

@@ -30,6 +30,12 @@ def show_cores(page: Page[Any]) -> None:
     figure = block_map(page.log, "core", zoom=page.zoom("output"), selected=page.selection.row, height=400)
     page.chart("cores", figure, zoom="output")
     st.caption(tr("A colour is a core. Click a block to see the line that writes it; drag a box to zoom."))
+
+
+def show_load(page: Page[Any]) -> None:
+    if not page.selection:
+        st.info(tr("No core made an access."))
+        return
     page.chart("load", core_load(page.log.blocks, page.plan.usage, page.plan.kernel.work_unit))
 
 

@@ -1,5 +1,6 @@
 """Give the user's code its inputs, run it in the sandbox, and collect its outputs."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ from explorer.basics.arith import Array, Mask
 from explorer.basics.errors import CaseError, unknown
 from explorer.basics.messages import Message, sentences
 from explorer.core.accesses.buffers import Buffer
-from explorer.core.running.arrays import raw_bytes
+from explorer.core.running.arrays import from_raw, raw_bytes
 from explorer.core.running.machine import Progress
 from explorer.core.running.result import Tensors, Tolerance
 from explorer.core.running.tensors import Tensor
@@ -33,10 +34,11 @@ _RELATIVE_TOLERANCES = {"float16": 0.002, "bfloat16": 0.016, "float32": 0.0001}
 _ABSOLUTE_TOLERANCE = 1e-5
 
 
-def _from_bytes(data: Array, tensor: Tensor) -> Array:
-    if tensor.dtype.bits < 8:
-        data = np.stack([data & 15, data >> 4], axis=1).reshape(-1)
-    return data[: tensor.array_bytes].view(tensor.dtype.numpy).reshape(tensor.shape).copy()
+def _tensor_in(data: Array, tensor: Tensor, name: str) -> Array:
+    """An allocation of main() can end inside an element, and the last byte of int4 can be half used."""
+    count = math.prod(tensor.shape)
+    flat = from_raw(data[: tensor.dtype.bytes_of(count)].data, tensor.dtype, name)
+    return flat[:count].reshape(tensor.shape).copy()
 
 
 def _undefined_elements(states: Array, tensor: Tensor) -> Mask:
@@ -80,7 +82,7 @@ class SourceRunner(Runner[TracedOperator]):
     def seeded_input(self, name: str, tensor: Tensor, rng: np.random.Generator) -> Array:
         contents = next(buffer.contents for buffer in self.definition.launch.buffers if buffer.name == name)
         if contents is not None:
-            return _from_bytes(np.frombuffer(contents, np.uint8), tensor)
+            return _tensor_in(np.frombuffer(contents, np.uint8), tensor, name)
         if np.dtype(tensor.dtype.numpy).kind in "iu":
             return np.asarray(rng.integers(1, _LARGEST_SEEDED_INTEGER, tensor.shape, tensor.dtype.numpy))
         return tensor.random(rng)
@@ -138,8 +140,8 @@ class SourceRunner(Runner[TracedOperator]):
                 poisoned[declared.name] = _undefined_elements(
                     sandbox.runtime_memory[states:][: declared.byte_size], tensor
                 )
-            outputs[declared.name] = _from_bytes(
-                sandbox.runtime_memory[cores.addresses[number] :][: declared.byte_size], tensor
+            outputs[declared.name] = _tensor_in(
+                sandbox.runtime_memory[cores.addresses[number] :][: declared.byte_size], tensor, declared.name
             )
         strays = {buffer.name: sandbox.runtime("strays", number) for number, buffer in enumerate(cores.launch.buffers)}
         strays[Message("an on-chip buffer")] = sandbox.runtime("strays", -1)

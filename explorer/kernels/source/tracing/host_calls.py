@@ -131,8 +131,7 @@ def _prepared(host: Host, operands: Sequence[Operand], attributes: Mapping[str, 
             attributes=_MOST_ATTRIBUTES,
         )
         raise CaseError("problem.tensors", reason)
-    sandbox = Sandbox(host.module)
-    sandbox.answers.clear()
+    sandbox = Sandbox(host.module, skips_definition=True)
     sandbox.require("tx_set_platform", sandbox.put(struct.pack("<9q", *platform_of(hardware))))
     for position, operand in enumerate(operands):
         alike = [one for one in host.declaration.tensors if one.is_output == operand.is_output]

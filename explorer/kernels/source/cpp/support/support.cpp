@@ -34,12 +34,18 @@ void Launched() {
 
 TX_EXPORT(tx_allocate) void* Allocate(uint64_t bytes) { return calloc(bytes, 1); }
 
-TX_EXPORT(tx_run_core)
-void RunCore(void (*invoke)(void (*)(), void* const*), void (*entry)(), void* const* arguments, int64_t core,
-             int64_t cores, int64_t ratio, int32_t isCube, int32_t isMixed, uint8_t* systemWorkspace,
-             uint8_t* userWorkspace) {
-    tx::launch = {core, cores, ratio, isCube != 0, isMixed != 0, systemWorkspace, userWorkspace};
-    invoke(entry, arguments);
+// cores.py writes this before each core.
+struct CoreRequest {
+    void (*invoke)(void (*)(), void* const*);
+    void (*entry)();
+    void* const* arguments;
+    tx::Launch launch;
+};
+static_assert(sizeof(CoreRequest) == 72);
+
+TX_EXPORT(tx_run_core) void RunCore(const CoreRequest* request) {
+    tx::launch = request->launch;
+    request->invoke(request->entry, request->arguments);
     // This ends the last instruction.
     tx_begin("", nullptr, 0, tx::Pipe::S);
 }
