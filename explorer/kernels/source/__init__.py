@@ -10,7 +10,7 @@ from explorer.planning.kernel import Kernel, MenuEntry
 KERNEL = Kernel(
     name="source",
     title=Message("Check my operator"),
-    menu=MenuEntry("Debug", 0, Message("Drop your Ascend C source, type a shape, and see the faulty line.")),
+    menu=MenuEntry("Debug", 0, Message("Drop your Ascend C source code, enter a shape, and find the faulty line.")),
     upstream=Message("the Ascend C manual (asc-devkit 0da921b9)"),
     default_chip="910B2",
     problem=Problem,
@@ -23,10 +23,11 @@ KERNEL = Kernel(
     kept_bytes=kept_bytes,
     judged=what_was_judged,
     invitation=Message(
-        "Drop your Ascend C source and type a shape. See which core touches what, and the line that is wrong."
+        "Drop your Ascend C source code and enter a shape. See which elements each core accesses, and which line is "
+        "wrong."
     ),
     columns={
-        "line": Message("The line of the write that ends this block, or 0."),
-        "isTail": Message("1 if this block writes less than the largest one."),
+        "line": Message("The source line of the write that ends this tile, or 0 if there is none."),
+        "isTail": Message("1 if this tile writes fewer elements than the largest tile."),
     },
 )

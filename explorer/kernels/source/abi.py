@@ -12,6 +12,7 @@ def _members(name: str) -> list[str]:
 
 
 PIPES, SPACES, MODES, EVENTS, OPERATIONS = map(_members, ("Pipe", "Space", "Mode", "Event", "Operation"))
+RULES = _members("ApiRule")
 TYPES = [{"boolean": "bool"}.get(name, name) for name in _members("Type")]
 READ, WRITE, ACCUMULATE, SCRATCH, SIGNAL, WAIT, BARRIER, ALLOCATE = range(len(MODES))
 # The runtime's exports that user code may call. The others steer the trace.

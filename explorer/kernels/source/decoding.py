@@ -55,16 +55,16 @@ def _from_bytes(struct: Struct, data: bytes, notes: list[Message]) -> Leaves:
     if len(data) > struct.size:
         notes.append(
             Message(
-                "The data is longer than {struct}: {given:,} bytes against {size:,}. The rest is not used. "
-                "It can be padding, or the device has another version of the struct.",
+                "The data has {given:,} bytes, but {struct} has only {size:,}. The extra bytes are ignored. They may "
+                "be padding, or the device may use another version of the struct.",
                 **sizes,
             )
         )
     elif len(data) < struct.size:
         notes.append(
             Message(
-                "The data is shorter than {struct}: {given:,} bytes against {size:,}. "
-                "The log can be cut, or the device has another version of the struct.",
+                "The data has only {given:,} bytes, but {struct} has {size:,}. The log may be truncated, or the "
+                "device may use another version of the struct.",
                 **sizes,
             )
         )
@@ -139,7 +139,7 @@ def _from_names(struct: Struct, printed: Mapping[str, Any], expected: Leaves, no
             notes.append(Message("{name} is not compared: {reason}.", name=label, reason=refusal.reason))
     if others:
         notes.append(
-            Message("These names fit no field of {struct}: {names}.", struct=struct.short_name, names=_listed(others))
+            Message("These names match no field of {struct}: {names}.", struct=struct.short_name, names=_listed(others))
         )
     return {name: found[name] for name in names if name in found}
 
@@ -181,7 +181,7 @@ def decode_tiling(launch: Launch, data: bytes | None, printed: Mapping[str, Any]
         ]:
             notes.append(
                 Message(
-                    "The bytes and the printed values disagree on {names}; the bytes are used.", names=_listed(clashes)
+                    "The bytes and the printed values differ for {names}. The bytes are used.", names=_listed(clashes)
                 )
             )
         values |= decoded
@@ -198,11 +198,17 @@ def decode_tiling(launch: Launch, data: bytes | None, printed: Mapping[str, Any]
         if name and type(value) is int and not _field_named(label, members):
             values.setdefault(name, value)
     if launch.refusal:
-        notes.append(Message("The host code refuses this case, so it gives no values. Give the shapes of this launch."))
+        notes.append(
+            Message(
+                "The host code rejects this case, so there are no host values to compare with. Enter the shapes of "
+                "this launch."
+            )
+        )
     if endless := [name for name, value in values.items() if not _is_finite(value)]:
         notes.append(
             Message(
-                "A case cannot hold infinity or NaN, so these cannot be overrides: {names}.", names=_listed(endless)
+                "A case cannot contain infinity or NaN, so these fields cannot be used as overrides: {names}.",
+                names=_listed(endless),
             )
         )
     fields = [_compared(name, value, expected.get(name)) for name, value in values.items()]

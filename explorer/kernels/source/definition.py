@@ -33,7 +33,7 @@ class TracedOperator(Definition[Problem]):
         super().__init__(case)
         problem = case.problem
         if case.formulas:
-            raise CaseError("formulas", Message("a source case has none; change its files instead"))
+            raise CaseError("formulas", Message("a source case has no formulas; edit its files instead"))
         self.operator = Operator(Project(problem.files, case.hardware.arch), problem.entry, problem.defines)
         self.launch = plan_launch(self.operator, problem, case.hardware, case.overrides)
         self.trace = trace_launch(self.launch)

@@ -37,14 +37,14 @@ def _files(files: dict[str, str]) -> dict[str, str]:
     by_path = {relative_path(path): text for path, text in files.items()}
     folders = {path[: slash.start()] for path in by_path for slash in re.finditer("/", path)}
     if len(by_path) < len(files) or folders & by_path.keys():
-        raise InvalidValueError(Message("names one path twice"))
+        raise InvalidValueError(Message("contains the same path twice"))
     return by_path
 
 
 def _named(values: dict[str, Any]) -> dict[str, Any]:
     for name in values:
         if not _NAME.fullmatch(name):
-            raise CaseError(name[:60], Message("is not a C name"))
+            raise CaseError(name[:60], Message("is not a valid C identifier"))
     return values
 
 
@@ -76,14 +76,18 @@ def _numbers(value: object) -> object:
 
 class TensorFields(Section):
     shape: Annotated[list[int | str], BeforeValidator(parse_shape)] | None = form_field(
-        Message("Its extents, as numbers or as formulas of the sizes."), None
+        Message("The size of each axis, as a number or as a formula of the named sizes."), None
     )
-    dtype: DTypeName | None = form_field(Message("Its element type."), None)
-    output: Flag | None = form_field(Message("Whether the kernel must write all of it."), None)
+    dtype: DTypeName | None = form_field(Message("The element type of the tensor."), None)
+    output: Flag | None = form_field(Message("Whether the kernel must write every element of the tensor."), None)
     values: Annotated[list[Any], BeforeValidator(_numbers)] | None = form_field(
-        Message("Its contents in row-major order, if they steer the kernel or the host function."), None
+        Message(
+            "The tensor's values in row-major order. They are needed if the host function reads them, or if they "
+            "decide an address or a branch in the kernel."
+        ),
+        None,
     )
-    count: Int | None = form_field(Message("For a dynamic input or output: how many such tensors the list has."), None)
+    count: Int | None = form_field(Message("For a dynamic input or output: the number of tensors in the list."), None)
 
 
 class Problem(Section):
@@ -91,13 +95,21 @@ class Problem(Section):
         Message("The text of each file, by its relative path.")
     )
     entry: str | None = form_field(Message("The kernel function, if there are several."), None)
-    defines: Annotated[dict[str, str | int], AfterValidator(_named)] = form_field(Message("Further -D values."), {})
+    defines: Annotated[dict[str, str | int], AfterValidator(_named)] = form_field(
+        Message("Additional macros for the compiler (-D)."), {}
+    )
     sizes: Annotated[dict[str, Int], AfterValidator(_named)] = form_field(
         Message("Named numbers that shapes can use."), {}
     )
-    tensors: dict[str, TensorFields] = form_field(Message("By the names of the kernel function's parameters."), {})
+    tensors: dict[str, TensorFields] = form_field(
+        Message("The tensors, by the names of the kernel function's parameters."), {}
+    )
     attrs: dict[str, Any] = form_field(
-        Message("The operator's attributes, by name. One that the definition lacks is named by its index."), {}
+        Message(
+            "The operator's attributes, by name. If the operator's definition does not declare an attribute, use its "
+            "index as the name."
+        ),
+        {},
     )
 
 

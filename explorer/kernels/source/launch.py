@@ -122,7 +122,7 @@ def _launch_fields(given: Mapping[str, Any]) -> dict[str, int]:
         with in_field(f"tiling.{name}"):
             numbers[name] = parse_int(given[name])
         if not 0 <= numbers[name] <= _LAUNCH_FIELDS[name]:
-            raise CaseError(f"tiling.{name}", Message("must lie between 0 and {limit:,}", limit=_LAUNCH_FIELDS[name]))
+            raise CaseError(f"tiling.{name}", Message("must be between 0 and {limit:,}", limit=_LAUNCH_FIELDS[name]))
     return numbers
 
 
@@ -143,7 +143,7 @@ def _missing_fields(layout: Struct, given: Mapping[str, Any]) -> list[str]:
 def _require_by_hand(missing: list[str], setting: str) -> None:
     if missing:
         reason = Message(
-            "is required, because the matmul tiler is not modelled with {setting}. Give the whole tiling by hand. "
+            "is required, because the Matmul tiler is not modelled with {setting}. Enter the whole tiling manually. "
             "Missing: {names}",
             setting=setting,
             names=", ".join(missing),
@@ -199,7 +199,8 @@ class _Arguments:
         names = [member.name for member in layout.members]
         if missing and not data:
             reason = Message(
-                "is required, because there is no tiling function. Give all of: {names}", names=", ".join(missing)
+                "is required, because there is no tiling function. Enter all of these fields: {names}",
+                names=", ".join(missing),
             )
             raise CaseError(f"tiling.{missing[0]}", reason)
         layout.patch(memoryview(patched), {name: self.given[name] for name in names if name in self.given}, "tiling")
@@ -347,7 +348,8 @@ def plan_launch(operator: Operator, problem: Problem, hardware: Hardware, given:
             raise CaseError(
                 "tiling",
                 Message(
-                    "the matmul tiler is not modelled with {setting}, and no struct takes its result",
+                    "the Matmul tiler is not modelled with {setting}, and no tiling struct was found in which to "
+                    "enter its result",
                     setting=launch.tiler_gap,
                 ),
             )

@@ -49,7 +49,7 @@ def _within_limits(sizes: Iterable[int]) -> None:
     if len(sizes) > MAX_FILES or sum(sizes) > MAX_SOURCE_BYTES:
         reason = Message(
             "there are {count:,} source files with {size:,} bytes; the limits are {files} files and {limit:,} bytes. "
-            "Give the folder of one operator",
+            "Choose the folder of a single operator",
             count=len(sizes),
             size=sum(sizes),
             files=MAX_FILES,
@@ -110,7 +110,7 @@ def source_files(uploads: Mapping[str, bytes]) -> dict[str, str]:
         raise CaseError(
             _FIELD,
             Message(
-                "there is no source file; the names must end in one of {suffixes}", suffixes=" ".join(SOURCE_SUFFIXES)
+                "there is no source file; a file name must end in one of {suffixes}", suffixes=" ".join(SOURCE_SUFFIXES)
             ),
         )
     return {path: _text(contents[path]) for path in sorted(contents)}
@@ -134,7 +134,7 @@ def include_folder(name: str, files: Mapping[str, Callable[[], bytes]]) -> Folde
     with in_field("include"):
         kept = {relative_path(f"{name}/{path}"): read for path, read in files.items() if not is_skipped(path)}
     if not kept:
-        raise CaseError("include", Message("{name} holds no source file", name=quoted(name)))
+        raise CaseError("include", Message("{name} contains no source file", name=quoted(name)))
     return {path: partial(_read_text, read) for path, read in kept.items()}
 
 

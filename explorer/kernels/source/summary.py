@@ -39,7 +39,7 @@ def _kinds_of_cores(traced: TracedOperator) -> Message | None:
     if not launch.mix.is_mixed:
         return Message("All cores are cube cores.")
     return Message(
-        "The cores below {first} are vector cores, and the cube cores follow from {first} to {last}.",
+        "The cores below {first} are vector cores. Cores {first} to {last} are cube cores.",
         first=launch.vector_cores,
         last=launch.core_count - 1,
     )
@@ -54,11 +54,11 @@ def what_was_judged(traced: TracedOperator) -> Message:
         "inputs": Series(", ", [*tensors[:_MOST_TENSORS], more, *attributes]),
     }
     if not traced.launch.kernel:
-        return Message("No core of {entry} was traced, because the host refuses {inputs}.", **values)
+        return Message("No core of {entry} was traced, because the host code rejects {inputs}.", **values)
     return sentences(
         Message("Checked {entry} for {inputs}.", **values),
         _kinds_of_cores(traced),
-        Message("Other shapes and computed values are not checked."),
+        Message("Other shapes, and the values that the kernel computes, are not checked."),
     )
 
 
@@ -80,7 +80,7 @@ def cores_in_words(traced: TracedOperator, output: Buffer) -> Message:
         if len(shares) == _MOST_GROUPS:
             rest = written[first:]
             shares.append(
-                Message("the others: from {least:,} to {most:,}", least=int(rest.min()), most=int(rest.max()))
+                Message("other cores: {least:,} to {most:,} elements each", least=int(rest.min()), most=int(rest.max()))
             )
             break
         shares.append(_share(first, last, count))
@@ -99,4 +99,12 @@ def prints_by_core(printed: Mapping[int, str], host: str = "") -> list[Message]:
             else Message("Core {core}", core=first)
         )
         parts.append((title, text))
-    return [Message("── {title} ──\n{text}", title=title, text=text.rstrip()) for title, text in parts if text]
+    return [Message("── {title} ──\n{text}", title=title, text=_stripped(text)) for title, text in parts if text]
+
+
+def _stripped(text: str) -> str:
+    """Without the line breaks at its end. Our remarks in it stay messages."""
+    if not isinstance(text, Series):
+        return text.rstrip()
+    *start, last = text.parts
+    return Series("", [*start, last.rstrip()])

@@ -56,7 +56,8 @@ class Operand:
         flat = np.array(self.values, object).ravel().tolist()
         if len(flat) != self.size:
             raise CaseError(
-                field, Message("has {count:,} values, and the shape has {size:,}", count=len(flat), size=self.size)
+                field,
+                Message("has {count:,} values, but the shape has {size:,} elements", count=len(flat), size=self.size),
             )
         with in_field(field):
             numbers = [
@@ -71,13 +72,15 @@ class Operand:
 
 def _shape(name: str, extents: Iterable[int | str], sizes: Mapping[str, int]) -> tuple[int, ...]:
     field = f"problem.tensors.{name}.shape"
-    shape = tuple(
-        extent if isinstance(extent, int) else int(Table(sizes, {}, {}).evaluate(extent, field)[0])
-        for extent in extents
-    )
+
+    def value_of(formula: str) -> int:
+        # A plain name needs no parser, which takes longer to set up than a trace.
+        return sizes[formula] if formula in sizes else int(Table(sizes, {}, {}).evaluate(formula, field)[0])
+
+    shape = tuple(extent if isinstance(extent, int) else value_of(extent) for extent in extents)
     if not all(0 <= extent < 2**63 for extent in shape):
         raise CaseError(
-            field, Message("{shape} has an extent that is negative or too large", shape=quoted(list(shape)))
+            field, Message("{shape} has an axis whose size is negative or too large", shape=quoted(list(shape)))
         )
     return shape
 
@@ -94,14 +97,16 @@ def operands_of(problem: Problem, declared: Mapping[str, DeclaredTensor], has_de
             raise CaseError(f"problem.tensors.{name[:60]}", unknown(Message("tensor parameter"), name, declared))
         if fields.dtype and fields.dtype not in GRAPH_TYPES:
             raise CaseError(
-                f"problem.tensors.{name}.dtype", unknown(Message("dtype of a kernel"), fields.dtype, GRAPH_TYPES)
+                f"problem.tensors.{name}.dtype", unknown(Message("kernel dtype"), fields.dtype, GRAPH_TYPES)
             )
         if fields.count is not None and not 1 <= fields.count <= MAX_TENSORS // 4:
             raise CaseError(
-                f"problem.tensors.{name}.count", Message("must lie between 1 and {limit}", limit=MAX_TENSORS // 4)
+                f"problem.tensors.{name}.count", Message("must be between 1 and {limit}", limit=MAX_TENSORS // 4)
             )
         if fields.count is not None and has_definition and declared[parameter_of[name]].presence != "dynamic":
-            reason = Message("is for a list of tensors, and the definition does not mark this tensor as DYNAMIC")
+            reason = Message(
+                "applies only to a list of tensors, but the operator's definition does not mark this tensor as DYNAMIC"
+            )
             raise CaseError(f"problem.tensors.{name}.count", reason)
         given[parameter_of[name]] = fields
     operands = {}
@@ -131,7 +136,10 @@ def choose_dtypes(operands: Mapping[str, Operand]) -> Message | None:
 
     column = next((column for column in range(width) if all(agrees(one, column) for one in listed)), None)
     if listed and not any(all(any(allowed(one, number)) for one in listed) for number in range(width)):
-        reason = Message("every combination of types in the definition has one that is not modelled, such as complex64")
+        reason = Message(
+            "every combination of types in the operator's definition contains a type that is not modelled, such as "
+            "complex64"
+        )
         raise CaseError("problem.tensors", reason)
     if listed and column is None:
         chosen = ", ".join(f"{operand.name}: {operand.dtype}" for operand in listed if operand.dtype)

@@ -35,8 +35,24 @@ def marked_line(text):
     return number
 
 
-def plan_of(text, cores=1, elements=256):
+def plan_of(text, cores=1, elements=256, **fields):
     """`y` is an output if the kernel writes any of it."""
     tensor = {"shape": [elements], "dtype": "float32"}
     problem = {"files": {FILE: text}, "tensors": {"source": tensor, "target": tensor}}
-    return explorer.plan({"kernel": "source", "problem": problem, "tiling": {"blockDim": cores}})
+    return explorer.plan({"kernel": "source", "problem": problem, "tiling": {"blockDim": cores, **fields}})
+
+
+class Variants:
+    """Several bodies in one kernel, so that they are compiled once. An argument of the launch chooses one."""
+
+    def __init__(self, bodies):
+        self._bodies = list(dict.fromkeys(bodies))
+        branches = (f"if (variant == {number}) {{\n{body}\n}}" for number, body in enumerate(self._bodies))
+        self._text = text_of("\n".join(branches)).replace("GM_ADDR target)", "GM_ADDR target, int32_t variant)")
+
+    def plan(self, body, cores=1, elements=256):
+        return plan_of(self._text, cores, elements, variant=self._bodies.index(body))
+
+    def marked_line(self, body):
+        before, _ = self._text.split(f"if (variant == {self._bodies.index(body)}) ")
+        return before.count("\n") + 1 + marked_line(body)

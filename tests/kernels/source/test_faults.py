@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.kernels.source.small_kernel import FILE, marked_line, plan_of, text_of
+from tests.kernels.source.small_kernel import FILE, Variants, plan_of, text_of
 
 
 class Fault(NamedTuple):
@@ -19,11 +19,15 @@ class Fault(NamedTuple):
     cores: int = 1
     elements: int = 256
 
-    def text(self, is_sound):
-        return text_of(re.sub(r"\[\[(.*?)\|(.*?)\]\]", r"\2" if is_sound else r"\1", self.body))
+    def code(self, is_sound):
+        return re.sub(r"\[\[(.*?)\|(.*?)\]\]", r"\2" if is_sound else r"\1", self.body)
+
+    @property
+    def line(self):
+        return KERNEL.marked_line(self.code(is_sound=False))
 
     def findings(self, is_sound):
-        return plan_of(self.text(is_sound), self.cores, self.elements).check()
+        return KERNEL.plan(self.code(is_sound), self.cores, self.elements).check()
 
 
 FILLED = "Duplicate(a, 1.0f, 64); Order<HardEvent::V_MTE3>();\n"
@@ -150,7 +154,7 @@ MISUSES = {
     ),
     "freed twice": Fault(
         "misuse",
-        "was freed before",
+        "is already free",
         """auto t = in.AllocTensor<float>(), u = in.AllocTensor<float>(); in.FreeTensor(t);
         in.FreeTensor([[t|u]]); // here
         [[in.FreeTensor(u);|]]""",
@@ -191,7 +195,7 @@ MISUSES = {
     ),
     "a queue has no buffers": Fault(
         "out-of-bounds",
-        "no InitBuffer",
+        "not initialised with InitBuffer",
         """TQue<TPosition::VECIN, 1> bare; [[|pipe.InitBuffer(bare, 1, 32);]]
         auto t = bare.AllocTensor<float>(); // here
         bare.FreeTensor(t);""",
@@ -242,13 +246,14 @@ SIZES = {
     "before a tensor": Fault("out-of-bounds", "4 before", "DataCopy(a, x[core - [[1|0]] ], 64); // here"),
 }
 FAULTS = RACES | DEADLOCKS | MISUSES | WRAPS | SIZES
+KERNEL = Variants(fault.code(is_sound) for fault in FAULTS.values() for is_sound in (False, True))
 
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_gives_one_finding_at_its_line(name):
     fault = FAULTS[name]
     findings = fault.findings(is_sound=False)
-    expected = fault.kind, fault.severity, FILE, marked_line(fault.text(is_sound=False))
+    expected = fault.kind, fault.severity, FILE, fault.line
     assert [(one.kind, one.severity, one.file, one.line) for one in findings] == [expected], list(map(str, findings))
     assert re.search(fault.words, findings[0].message)
 
@@ -260,7 +265,7 @@ def test_its_twin_is_clean(name):
 
 def test_a_race_names_both_lines():
     fault = RACES["compute before the load ends"]
-    (finding,), line = fault.findings(is_sound=False), marked_line(fault.text(is_sound=False))
+    (finding,), line = fault.findings(is_sound=False), fault.line
     assert f"{FILE}:{line - 2}" in finding.message and f"{FILE}:{line}" in finding.message
 
 

@@ -27,6 +27,7 @@ struct Probe : ops::OpDef {
 OP_ADD(Probe);
 """
 BODY_LINE = 5
+VARIANT = 'Attr("variant").Int(0);'
 NEEDS_CONTENTS = "OP_CHECK_NULL_WITH_CONTEXT(context, context->GetInputTensor(0)->GetData<int32_t>());"
 
 
@@ -40,6 +41,16 @@ def computed(*expressions, before="", **parts):
     """A case whose tiling holds the values of some C++ expressions."""
     body = before + "".join(f"data.v[{number}] = {one};" for number, one in enumerate(expressions))
     return probe(body, data=f"int64_t v[{len(expressions)}];", **parts)
+
+
+def branches(bodies):
+    """Host code that is compiled once, in which an attribute chooses a body. Each body has a line of its own."""
+    chosen = "*context->GetAttrs()->GetInt(0)"
+    return "\n".join(f"if ({chosen} == {number}) {{ {body} }}" for number, body in enumerate(bodies))
+
+
+def with_variant(case, number):
+    return case | {"problem": case["problem"] | {"attrs": {"variant": number}}}
 
 
 def values(case):
@@ -80,23 +91,25 @@ def test_temporary_sizes():
     assert values(computed(*"abcde", before=before)) == [3 * 4096, 3 * 256, 16 * 32 + 10 * 96, 8 * 128, 8 * 64]
 
 
-@pytest.mark.parametrize(
-    ("call", "expected"),
-    [
-        ("GetPowerMaxMinTmpSize(ge::Shape({1024}), ge::Shape({1024}), false, 2, false", [14 * 2048 + 256, 2048]),
-        ("GetPowerMaxMinTmpSize(ge::Shape({1}), ge::Shape({1024}), true, 4, false", [7 * 4096, 7 * 256]),
-        ("GetRoundMaxMinTmpSize(chip, ge::Shape({1024}), 2, false", [2048, 256]),
-        ("GetFmodMaxMinTmpSize(ge::Shape({1024}), 2, false", [8 * 2048, 8 * 256]),
-        ("GetLgammaMaxMinTmpSize(ge::Shape({1024}), 4, true", [7 * 4096, 7 * 256]),
-        ("GetDigammaMaxMinTmpSize(ge::Shape({1024}), 2, false", [16 * 2048, 16 * 256]),
-        ("GetSumMaxMinTmpSize(513, 4, false", [64, 64]),
-        ("GetMeanMaxMinTmpSize(100, 2, 4, false", [32 + 448, 32 + 448]),
-        ("GetCumSumMaxMinTmpSize(ge::Shape({20, 16}), 4, true, false", [4096, 2048]),
-    ],
-)
+SIZE_CALLS = [
+    ("GetPowerMaxMinTmpSize(ge::Shape({1024}), ge::Shape({1024}), false, 2, false", [14 * 2048 + 256, 2048]),
+    ("GetPowerMaxMinTmpSize(ge::Shape({1}), ge::Shape({1024}), true, 4, false", [7 * 4096, 7 * 256]),
+    ("GetRoundMaxMinTmpSize(chip, ge::Shape({1024}), 2, false", [2048, 256]),
+    ("GetFmodMaxMinTmpSize(ge::Shape({1024}), 2, false", [8 * 2048, 8 * 256]),
+    ("GetLgammaMaxMinTmpSize(ge::Shape({1024}), 4, true", [7 * 4096, 7 * 256]),
+    ("GetDigammaMaxMinTmpSize(ge::Shape({1024}), 2, false", [16 * 2048, 16 * 256]),
+    ("GetSumMaxMinTmpSize(513, 4, false", [64, 64]),
+    ("GetMeanMaxMinTmpSize(100, 2, 4, false", [32 + 448, 32 + 448]),
+    ("GetCumSumMaxMinTmpSize(ge::Shape({20, 16}), 4, true, false", [4096, 2048]),
+]
+
+
+@pytest.mark.parametrize(("call", "expected"), SIZE_CALLS)
 def test_temporary_sizes_of_single_calls(call, expected):
-    before = f"uint32_t a, b; platform_ascendc::PlatformAscendC chip(nullptr); AscendC::{call}, a, b);"
-    assert values(computed("a", "b", before=before)) == expected
+    before = "uint32_t a, b; platform_ascendc::PlatformAscendC chip(nullptr);"
+    calls = {one: f"AscendC::{one}, a, b);" for one, _ in SIZE_CALLS}
+    case = computed("a", "b", before=before + branches(calls.values()), definition=VARIANT)
+    assert values(with_variant(case, list(calls).index(call))) == expected
 
 
 def test_key_header_without_a_guard_is_included_twice():
@@ -237,18 +250,27 @@ def test_tiling_classes_are_tried_in_order_of_priority():
     assert explorer.plan(probe(body, files={"op_host/ways.cpp": classes})).tiling["tilingKey"] == 2
 
 
-@pytest.mark.parametrize(
-    ("body", "words"),
-    [
-        ('OP_CHECK_IF(true, OP_LOGE(context, "rank %d is too low", 2), return ge::GRAPH_FAILED);', "rank 2 is too low"),
-        ('OP_LOGE_FOR_INVALID_DTYPE("", "x", "int8", "float"); return ge::GRAPH_FAILED;', "x has the invalid dtype"),
-        ("if (context) return ge::GRAPH_FAILED;", "logs no reason"),
-        ("data.v[0] = 8 / data.v[1];", "divides by zero"),
-    ],
-)
+REFUSALS = [
+    ('OP_CHECK_IF(true, OP_LOGE(context, "rank %d is too low", 2), return ge::GRAPH_FAILED);', "rank 2 is too low"),
+    (
+        'OP_LOGE_FOR_INVALID_DTYPE("", "x", "int8", "float"); return ge::GRAPH_FAILED;',
+        "x has the invalid dtype int8; float",
+    ),
+    ("if (context) return ge::GRAPH_FAILED;", "logs no reason"),
+    ("data.v[0] = 8 / data.v[1];", "divides by zero"),
+    ("int* shape = nullptr; OP_CHECK_NULL_WITH_CONTEXT(context, shape);", "shape is nullptr"),
+]
+
+
+def refusal_by(body):
+    bodies = [one for one, _ in REFUSALS]
+    return refusal(with_variant(probe(branches(bodies), definition=VARIANT), bodies.index(body)))
+
+
+@pytest.mark.parametrize(("body", "words"), REFUSALS)
 def test_a_refusal_names_its_line(body, words):
-    finding = refusal(probe(body))
-    assert (finding.file, finding.line) == ("op_host/probe.cpp", BODY_LINE)
+    finding = refusal_by(body)
+    assert (finding.file, finding.line) == ("op_host/probe.cpp", BODY_LINE + REFUSALS.index((body, words)))
     assert words in finding.message
 
 
@@ -290,9 +312,9 @@ def test_structs_are_decoded_and_overridden():
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("context->GetSomethingNew();", "GetSomethingNew is not modelled"),
-        ("Ops::Base::Unheard(1);", "Unheard is not modelled"),
-        ("int elsewhere(); elsewhere();", "elsewhere, which no file defines"),
+        ("context->GetSomethingNew();", "GetSomethingNew is misspelled, or it is not modelled"),
+        ("Ops::Base::Unheard(1);", "Unheard is misspelled, or it is not modelled"),
+        ("int elsewhere(); elsewhere();", "elsewhere, which is not defined in any file"),
         ("int x = ;", "expected expression"),
     ],
 )

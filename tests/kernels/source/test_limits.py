@@ -19,7 +19,7 @@ PRIVATE = "words_of_another_user"
         ("for (uint32_t done = 0; done < 64; done += core) {} // here", "", "Is this loop endless"),
         ("Deeper(0);", "int Deeper(int level) { return Deeper(level) + 1; } // here", "Is this recursion endless"),
         ("for (;;) new char[1 << 28]; // here", "", "more than 1,024 MiB"),
-        ("Elsewhere(); // here", "void Elsewhere();", "Elsewhere, which no file defines"),
+        ("Elsewhere(); // here", "void Elsewhere();", "Elsewhere, which is not defined in any file"),
     ],
 )
 def test_code_that_cannot_end_names_its_line(monkeypatch, body, top, words):
@@ -41,7 +41,7 @@ def test_an_endless_loop_of_copies_ends_at_the_budget(monkeypatch):
 def test_the_compilers_time_is_limited(monkeypatch):
     plan_of(text_of(""))
     monkeypatch.setattr(toolchain, "COMPILER_SECONDS", 0.001)
-    with pytest.raises(explorer.CaseError, match="the compiler took more than"):
+    with pytest.raises(explorer.CaseError, match="the compiler did not finish within"):
         plan_of(text_of("// not yet compiled"))
 
 

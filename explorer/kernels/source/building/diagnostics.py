@@ -47,22 +47,22 @@ def _advice(text: str) -> Message | None:
             return Message("This operator uses {interface}, which is not modelled.", interface=interface)
     if code := re.search(r"tx::TypeFromCode<(\d+)", text):
         return Message(
-            "The tiling key gives {code} for a type parameter of the kernel, and that is no modelled dtype. "
-            "Check the key, or give tiling.tilingKey.",
+            "The tiling key gives {code} for a type parameter of the kernel, but no modelled dtype has that code. "
+            "Check the key, or set tiling.tilingKey.",
             code=code[1],
         )
     if missing := re.match(r"'(.+)' file not found", text):
         return Message(
-            "Add {name} to the files, or add its folder as an include folder. If it is a header of the toolkit, it is "
-            "not modelled.",
+            "Add {name} to the files, or add its folder as an include folder. If it is a header of the CANN toolkit, "
+            "it is not modelled.",
             name=missing[1],
         )
     if unknown := _UNKNOWN_NAME.search(text):
         if "no matching" in text:
             return Message("If this is a valid form of {name} in Ascend C, that form is not modelled.", name=unknown[1])
         if re.search(r"in (namespace )?'(AscendC|gert|ge|ops|Ops|platform_ascendc)\b", text):
-            return Message("{name} is not modelled, or its name is mistyped.", name=unknown[1])
-        return Message("If {name} is part of the vendor's API, it is not modelled.", name=unknown[1])
+            return Message("{name} is misspelled, or it is not modelled.", name=unknown[1])
+        return Message("If {name} is part of the Ascend C API, it is not modelled.", name=unknown[1])
     return None
 
 

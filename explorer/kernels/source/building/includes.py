@@ -78,8 +78,8 @@ def with_included(files: Mapping[str, str], *folders: Folder) -> dict[str, str]:
             if len({offered[path]() for path in matches}) > 1:
                 first, second = (path.removeprefix(INCLUDED) for path in matches[:2])
                 reason = Message(
-                    "{file} includes {name}, which can be {first} or {second}. Add the folder that holds the right one "
-                    "first",
+                    "{file} includes {name}, which matches both {first} and {second}. First add the folder that "
+                    "contains the right one",
                     file=includer,
                     name=name,
                     first=first,

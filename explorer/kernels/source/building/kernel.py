@@ -161,7 +161,7 @@ def _launch(sandbox: Sandbox, entry: Entry) -> None:
         main, *((1, sandbox.put(sandbox.put(b"main").to_bytes(16, "little"))) if main == _MAINS[0] else ())
     )
     if not sandbox.answered("entry") or not sandbox.on_launch():
-        never = Message("main() ends without a launch of {name}", name=entry.name)
+        never = Message("main() ends without launching {name}", name=entry.name)
         raise halt.refusal() if halt else SourceError(never, entry.file, entry.line)
     return None
 

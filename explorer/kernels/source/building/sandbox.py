@@ -18,11 +18,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from explorer.basics.arith import Array
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, Series
 from explorer.kernels.source.abi import RUNTIME_CALLS
 from explorer.kernels.source.building import cube_tiler
 from explorer.kernels.source.building.cache import kept
 from explorer.kernels.source.building.diagnostics import SourceError, user_path
+from explorer.kernels.source.building.header_texts import feature_named, remark
 from explorer.kernels.source.building.printing import format_text
 from explorer.kernels.source.building.toolchain import runtime_module
 from explorer.kernels.source.limits import FUEL, MAX_PRINTED_CHARACTERS, SANDBOX_BYTES, TRACE_SECONDS
@@ -30,7 +31,7 @@ from explorer.kernels.source.limits import FUEL, MAX_PRINTED_CHARACTERS, SANDBOX
 if TYPE_CHECKING:
     import wasmtime
 
-_PRINT, _ANSWER, _BUFFER = range(3)
+_PRINT, _ANSWER, _BUFFER, _REMARK = range(4)
 _STACK_BYTES = 2**20
 _MOST_ANSWERS = 100_000
 _FRAME = re.compile(r" - (?P<name>.*)\n +at (?P<path>.+?):(?P<line>\d+)")
@@ -59,14 +60,20 @@ class Halt(NamedTuple):
 
     def describe(self) -> Message:
         if self.cause == "time":
-            return Message("The code was still running here at the time limit. Is this loop endless?")
+            return Message(
+                "The code was still running at this line when the time limit was reached. Is this loop endless?"
+            )
         if self.cause == "memory":
             return Message("The code uses a pointer that is null, or that points outside all memory.")
         if self.cause == "stack":
             return Message("The calls are nested too deeply. Is this recursion endless?")
         if self.cause == "undefined":
-            return Message("The code calls {name}, which no file defines and which is not modelled.", name=self.detail)
-        return Message("The code aborted, or asked for more than {limit:,} MiB of memory.", limit=SANDBOX_BYTES >> 20)
+            return Message(
+                "The code calls {name}, which is not defined in any file and is not modelled.", name=self.detail
+            )
+        return Message(
+            "The code aborted, or it allocated more than {limit:,} MiB of memory.", limit=SANDBOX_BYTES >> 20
+        )
 
     def refusal(self) -> SourceError:
         return SourceError(self.describe(), *(self.stack[0][1:] if self.stack else ()))
@@ -227,10 +234,12 @@ class Sandbox:
 
     def tiler_gap(self) -> str:
         """The setting of the Matmul API's tiler that the code used and that is not modelled, if there is one."""
-        return next((fields[0] for fields in self.answered("matmul_tiler")), "")
+        return next((feature_named(fields[0]) for fields in self.answered("matmul_tiler")), "")
 
     def take_printed(self) -> str:
-        text = "".join(self.printed)
+        """A Message if it includes remarks of ours."""
+        has_remarks = any(isinstance(part, Message) for part in self.printed)
+        text = Series("", self.printed) if has_remarks else "".join(self.printed)
         self.printed.clear()
         return text
 
@@ -308,7 +317,9 @@ class Sandbox:
             return float(function(first, second) if getattr(function, "nin", 1) == 2 else function(first))
 
     def _format(self, channel: int, buffer: int, capacity: int, template: int, arguments: int) -> int:
-        if (channel == _PRINT and self._room_to_print <= 0) or (channel == _ANSWER and not self._takes_answers):
+        if (channel in (_PRINT, _REMARK) and self._room_to_print <= 0) or (
+            channel == _ANSWER and not self._takes_answers
+        ):
             return 0
         text = format_text(self.string_at(template), self.read, self.string_at, arguments)
         if channel == _ANSWER and len(self.answers) < _MOST_ANSWERS:
@@ -316,6 +327,10 @@ class Sandbox:
         elif channel == _PRINT:
             self._room_to_print -= len(text) + 1
             self.printed.append(text)
+        elif channel == _REMARK:
+            line = remark(text.split("\t"))
+            self._room_to_print -= len(line) + 1
+            self.printed += [line, "\n"]
         elif channel == _BUFFER and capacity:
             data = text.encode()[: capacity - 1 if capacity > 0 else None] + b"\0"
             self.write(buffer, data)

@@ -116,10 +116,12 @@ def _run(tool: str, arguments: Sequence[str], folder: Path, is_timed: bool = Tru
         except subprocess.TimeoutExpired:
             process.kill()
             raise SourceError(
-                Message("the compiler took more than {limit} s, which is the limit", limit=COMPILER_SECONDS)
+                Message("the compiler did not finish within the limit of {limit} s", limit=COMPILER_SECONDS)
             ) from None
     if process.returncode < 0 or "out of memory" in errors:
-        reason = Message("the compiler stopped; it may use {limit} GiB of memory", limit=COMPILER_BYTES >> 30)
+        reason = Message(
+            "the compiler stopped unexpectedly; its memory limit is {limit} GiB", limit=COMPILER_BYTES >> 30
+        )
         raise SourceError(reason)
     if process.returncode:
         raise refusal(errors)

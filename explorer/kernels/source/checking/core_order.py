@@ -107,7 +107,7 @@ class CoreOrder:
                 message = Message("Core {core} waits forever in SyncAll: another core never reaches it.", core=core)
             else:
                 message = Message(
-                    "Core {core} waits forever for the flag {flag}: not all cores that must set it do so.",
+                    "Core {core} waits forever for the flag {flag}: a core that must set it never does.",
                     core=core,
                     flag=int(trace.shapes["start"][trace.stream[position]] - FIRST_CORE_CHANNEL) % CORE_FLAG_IDS,
                 )

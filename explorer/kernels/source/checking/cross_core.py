@@ -220,7 +220,8 @@ def shared_elements(log: SourceLog, order: CoreOrder | None) -> Iterator[tuple[F
             clashes = _clashes(chunks, index, order)
         except TooManyBoxesError:
             message = Message(
-                "The accesses to {buffer} have too many pieces to compare between cores.", buffer=buffer.name
+                "The accesses to {buffer} consist of too many separate ranges, so they are not compared between cores.",
+                buffer=buffer.name,
             )
             yield Finding("not-checked", message, "warning", buffer.name), 0
             continue
@@ -236,7 +237,7 @@ def skipped_meetings(index: TraceIndex) -> Iterator[tuple[Finding, int]]:
     absent, waiting = ended[int(counts[ended].argmin())], int(counts.argmax())
     position = int(trace.meetings[trace.meetings.searchsorted(trace.core_starts[waiting]) + counts[absent]])
     message = Message(
-        "Core {waiting} waits forever in its SyncAll number {number}: core {absent} ends without reaching it.",
+        "Core {waiting} waits forever in SyncAll number {number}: core {absent} ends without reaching it.",
         waiting=waiting,
         number=int(counts[absent]) + 1,
         absent=absent,

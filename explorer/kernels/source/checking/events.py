@@ -4,23 +4,24 @@ from collections.abc import Callable, Iterator
 
 from explorer.basics.messages import Message, sentences
 from explorer.core.findings import Finding, Kind, Severity
-from explorer.kernels.source.abi import GM, SPACES, flag_name
+from explorer.kernels.source.abi import GM, RULES, SPACES, flag_name
+from explorer.kernels.source.building.header_texts import BROKEN_RULES, feature_named
 from explorer.kernels.source.limits import MAX_GM_RECORDS, MAX_RECORDS
 from explorer.kernels.source.log import TraceIndex
 from explorer.kernels.source.tracing.trace import Report
 
 _BUDGETS = (
-    Message("The trace passed {records:,} records, or {gm:,} in GM.", records=MAX_RECORDS, gm=MAX_GM_RECORDS),
-    Message("The trace has over a million different on-chip accesses."),
+    Message(
+        "The trace exceeds the limit of {records:,} records, or of {gm:,} records in GM.",
+        records=MAX_RECORDS,
+        gm=MAX_GM_RECORDS,
+    ),
+    Message("The trace has more than one million different on-chip accesses."),
     Message("The trace has too many different findings."),
     Message("A core allocates too many buffers."),
 )
-# By the states of cpp/runtime/storage.h.
-_UNDEFINED = {
-    2: Message("padding bytes"),
-    3: Message("bytes that are left from before AllocTensor"),
-    4: Message("bytes that were never written"),
-}
+# Two of the states of cpp/runtime/storage.h.
+_PADDING, _STALE = 2, 3
 
 
 class _Wording:
@@ -38,13 +39,15 @@ class _Wording:
     def unallocated(self) -> Message:
         if self.values[0] == GM:
             return Message(
-                "Core {core} passes {call} a tensor that points into no buffer. It is an absent input, or it was "
-                "never given an address or a buffer.",
+                "On core {core}, {call} gets a tensor that does not point into any buffer. Either it is an optional "
+                "input that was not passed, or it was never given an address or a buffer.",
                 core=self.core,
                 call=self.call,
             )
         return Message(
-            "Core {core} passes {call} an on-chip address that lies in no allocation.", core=self.core, call=self.call
+            "On core {core}, {call} gets an on-chip address that is outside every allocation.",
+            core=self.core,
+            call=self.call,
         )
 
     def misaligned(self) -> Message:
@@ -53,7 +56,7 @@ class _Wording:
         self.buffer = buffer.name
         return Message(
             "On core {core}, an operand of {call} starts at byte {offset:,} of {buffer}, which is byte {address:,} of "
-            "{space}. It must start on a multiple of {alignment}.",
+            "{space}. It must be aligned to {alignment} bytes.",
             core=self.core,
             call=self.call,
             offset=offset,
@@ -66,7 +69,7 @@ class _Wording:
     def field_range(self) -> Message:
         value, low, high, *_ = self.values
         return Message(
-            "On core {core}, {call} gets {field} = {value:,}. The range is {low:,}..{high:,}.",
+            "On core {core}, {call} gets {field} = {value:,}. The valid range is {low:,}..{high:,}.",
             core=self.core,
             call=self.call,
             field=self.report.text,
@@ -109,13 +112,14 @@ class _Wording:
                 **values,
             )
         return sentences(
-            clash, Message("No queue or {event} flag orders them.", event=f"{earlier.pipe}_{self.report.place.pipe}")
+            clash,
+            Message("No queue or {event} flag synchronises them.", event=f"{earlier.pipe}_{self.report.place.pipe}"),
         )
 
     def race_unchecked(self) -> Message:
         return Message(
-            "Another pipe made over {count:,} accesses with no flag in between, so a race with the oldest of them is "
-            "not checked.",
+            "Another pipe made more than {count:,} accesses without a flag between them. Races with the oldest of "
+            "these accesses are not checked.",
             count=self.values[0],
         )
 
@@ -142,7 +146,7 @@ class _Wording:
     def queue_full(self) -> Message:
         pool, count, limit, *_ = self.values
         if pool < 0:
-            return Message("InitBuffer asks for {count} buffers. The limit is {limit}.", count=count, limit=limit)
+            return Message("InitBuffer requests {count} buffers. The limit is {limit}.", count=count, limit=limit)
         return Message(
             "Core {core} puts tensor number {count} into {queue}, whose depth is {depth}.",
             core=self.core,
@@ -153,7 +157,7 @@ class _Wording:
 
     def flag_set_twice(self) -> Message:
         return Message(
-            "Core {core} sets the flag {flag} again, with no wait since it was set at {other}.",
+            "Core {core} sets the flag {flag} again. It was already set at {other}, and no WaitFlag has cleared it.",
             core=self.core,
             flag=flag_name(self.values[0]),
             other=self.other,
@@ -161,8 +165,8 @@ class _Wording:
 
     def used_after_free(self) -> Message:
         return Message(
-            "On core {core}, {call} uses a tensor of {queue} after FreeTensor. Its buffer last changed hands at "
-            "{other}.",
+            "On core {core}, {call} uses a tensor of {queue} after FreeTensor. The last queue operation on its buffer "
+            "was at {other}.",
             core=self.core,
             call=self.call,
             queue=self.queue(),
@@ -171,7 +175,8 @@ class _Wording:
 
     def freed_twice(self) -> Message:
         return Message(
-            "Core {core} frees a tensor of {queue} that was freed before. Its buffer last changed hands at {other}.",
+            "Core {core} frees a tensor of {queue} that is already free. The last queue operation on its buffer was "
+            "at {other}.",
             core=self.core,
             queue=self.queue(),
             other=self.other,
@@ -198,19 +203,22 @@ class _Wording:
 
     def flag_left(self) -> Message:
         return Message(
-            "Core {core} ends with the flag {flag} still set. The next kernel on that core can take it for its own.",
+            "Core {core} ends with the flag {flag} still set. A WaitFlag in the next kernel on that core can then "
+            "pass too early.",
             core=self.core,
             flag=flag_name(self.values[0]),
         )
 
     def queue_not_initialised(self) -> Message:
         return Message(
-            "Core {core} calls {call} on a queue that has had no InitBuffer.", core=self.core, call=self.call
+            "Core {core} calls {call} on a queue that was not initialised with InitBuffer.",
+            core=self.core,
+            call=self.call,
         )
 
     def no_event_id(self) -> Message:
         return Message(
-            "On core {core}, {call} gets the event id {id}. The ids are 0 to 7.",
+            "On core {core}, {call} gets the event id {id}. Valid ids are 0 to 7.",
             core=self.core,
             call=self.call,
             id=self.values[0],
@@ -222,6 +230,10 @@ class _Wording:
     def assertion(self) -> Message:
         return Message("On core {core}, this assertion fails: {condition}", core=self.core, condition=self.report.text)
 
+    def broken_rule(self) -> Message:
+        rule = BROKEN_RULES[RULES[self.values[0] % len(RULES)]]
+        return sentences(rule, Message("This happens first on core {core}.", core=self.core))
+
     def approximate(self) -> Message:
         return Message(
             "The footprint of {call} depends on data or is only approximate, so faults in it can be missed.",
@@ -229,27 +241,32 @@ class _Wording:
         )
 
     def unsupported(self) -> Message:
-        return Message("{call} is not modelled, so the trace of core {core} ends here.", call=self.call, core=self.core)
+        return Message(
+            "{call} is not modelled, so the trace of core {core} ends here.",
+            call=feature_named(self.call),
+            core=self.core,
+        )
 
     def cross_core_flag(self) -> Message:
-        return Message("{call} is not followed, so races between cores are not checked.", call=self.call)
+        return Message("{call} is not traced, so races between cores are not checked.", call=self.call)
 
     def undefined(self) -> Message:
         pool, state, output, byte, _ = self.values
-        source = self.queue() if pool >= 0 else "GM"
-        origin = Message(
-            "{call} at {other} reads {what}, in {buffer}.",
-            call=self.report.other.call,
-            other=self.other,
-            what=_UNDEFINED[state],
-            buffer=source,
-        )
+        values = {"call": self.report.other.call, "other": self.other, "buffer": self.queue() if pool >= 0 else "GM"}
+        if state == _PADDING:
+            origin = Message("{call} at {other} reads padding bytes of {buffer}.", **values)
+        elif state == _STALE:
+            origin = Message(
+                "{call} at {other} reads bytes of {buffer} that are left from before AllocTensor.", **values
+            )
+        else:
+            origin = Message("{call} at {other} reads bytes of {buffer} that were never written.", **values)
         if output < 0:
-            reach = Message("On core {core}, {call} reads a value that is not defined.", core=self.core, call=self.call)
+            reach = Message("On core {core}, {call} reads an undefined value.", core=self.core, call=self.call)
             return sentences(reach, origin)
         buffer = self.index.gm_buffers[output]
         reach = Message(
-            "Core {core} writes values that are not defined to {buffer}, first at element {element:,} ({place}).",
+            "Core {core} writes undefined values to {buffer}, first at element {element:,} ({place}).",
             core=self.core,
             buffer=buffer.name,
             element=byte // buffer.dtype.size,
@@ -259,7 +276,7 @@ class _Wording:
 
     def budget(self) -> Message:
         ended = Message(
-            "It ends here, on core {core}. Use a smaller shape, or look for an endless loop.", core=self.core
+            "Tracing stops here, on core {core}. Use a smaller shape, or look for an endless loop.", core=self.core
         )
         return sentences(_BUDGETS[self.values[0]], ended)
 
@@ -284,6 +301,7 @@ _RULES: dict[str, tuple[Kind, Severity, Callable[[_Wording], Message]]] = {
     "NoEventId": ("field-range", "error", _Wording.no_event_id),
     "DivisionByZero": ("overflow", "error", _Wording.division_by_zero),
     "Assertion": ("misuse", "error", _Wording.assertion),
+    "BrokenRule": ("misuse", "error", _Wording.broken_rule),
     "Approximate": ("not-checked", "warning", _Wording.approximate),
     "Unsupported": ("not-checked", "warning", _Wording.unsupported),
     "CrossCoreFlag": ("not-checked", "warning", _Wording.cross_core_flag),
@@ -337,7 +355,7 @@ def halt_findings(index: TraceIndex) -> Iterator[Finding]:
     for core, halt in index.trace.halts.items():
         if halt.cause != "stopped":
             file, line = halt.stack[0][1:] if halt.stack else (None, None)
-            message = sentences(Message("Core {core} does not reach its end.", core=core), halt.describe())
+            message = sentences(Message("Core {core} does not finish.", core=core), halt.describe())
             _, step = index.block_of(core, int(index.trace.core_starts[core + 1]))
             if halt.cause == "memory":
                 yield Finding("out-of-bounds", message, core=core, step=step, file=file, line=line)

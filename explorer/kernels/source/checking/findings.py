@@ -51,8 +51,8 @@ def _capacity(index: TraceIndex, hardware: Hardware) -> Iterator[Placed]:
         ]
         needed = max(buffer.end for buffer in together)
         message = Message(
-            "Core {core} allocates {needed:,} bytes of {space}, which has {capacity:,}. {buffer} is the first that "
-            "does not fit ({parts}).",
+            "Core {core} allocates {needed:,} bytes of {space}, but the capacity is {capacity:,} bytes. {buffer} is "
+            "the first buffer that does not fit ({parts}).",
             core=core,
             needed=needed,
             space=space,
@@ -100,8 +100,8 @@ def _unwritten(log: SourceLog, launch: Launch) -> Iterator[Placed]:
             if rounded and finding.kind == "never-written":
                 report = rounded[0]
                 cause = Message(
-                    "On core {core}, DataCopy rounds a count of {count:,} down to {moved:,}, a multiple of 32 bytes. "
-                    "Use DataCopyPad for the tail.",
+                    "On core {core}, DataCopy rounds a count of {count:,} down to {moved:,}, because it copies only "
+                    "multiples of 32 bytes. Use DataCopyPad for the tail.",
                     core=report.core,
                     count=report.values[0],
                     moved=report.values[1],
@@ -149,12 +149,12 @@ def _data_note(log: SourceLog) -> Iterator[Placed]:
         report = next(report for report in trace.reports if report.event == "DataRead")
         message = sentences(
             Message(
-                "The kernel's addresses depend on data that was not given. This trace reads such data as 0, first in "
-                "this line."
+                "The kernel's addresses depend on tensor data that you did not provide. The check reads such data as "
+                "0. The first such read is on this line."
             ),
             Message(
-                "Gaps and overlaps are not checked, and other faults are only warnings. Give the tensor's values to "
-                "check them."
+                "Missing and repeated writes are not checked, and other faults are reported only as warnings. For a "
+                "full check, enter the tensor's values."
             )
             if trace.gm_follows_data
             else None,
@@ -171,15 +171,15 @@ def _explained(finding: Finding, position: int | None, log: SourceLog, launch: L
         return finding
     if any(buffer.is_assumed and buffer.name == finding.buffer for buffer in launch.buffers):
         cause = Message(
-            "The shape inference gives no shape for {buffer}, so that of the first tensor is assumed. Give the shape "
-            "to check it.",
+            "The shape inference gives no shape for {buffer}, so the shape of the first tensor is assumed. Enter the "
+            "real shape to check it.",
             buffer=finding.buffer,
         )
         return replace(finding, severity="warning", message=sentences(finding.message, cause))
     trace = log.index.trace
     if position is not None and position < len(trace.stream) and trace.place_at(position).call in _COMPARISONS:
         cause = Message(
-            "A comparison works on whole repeats of 256 bytes. Only on the 950 does its mask have an effect."
+            "A comparison always processes whole repeats of 256 bytes. Its mask has an effect only on the 950."
         )
         return replace(finding, message=sentences(finding.message, cause))
     return finding
@@ -194,7 +194,10 @@ def _with_sure_undefined_reads(trace: Trace, found: list[Placed]) -> list[Placed
     reads_integers = any(one.event == "DataRead" and "float" not in TYPES[one.values[0]] for one in trace.reports)
     if not (reads_integers or trace.chip_follows_data):
         return found
-    doubt = Message("This may be false, because the kernel reads data that was not given. Give its values, or run it.")
+    doubt = Message(
+        "This may be a false alarm, because the kernel reads data that you did not provide. Enter the tensor's "
+        "values, or run the kernel with values."
+    )
     return [
         (replace(one, severity="warning", message=sentences(one.message, doubt)), position)
         if one.kind == "uninitialised-read"

@@ -82,7 +82,7 @@ def wrap_finding(
         if core is None
         else Message("This happens first on core {core}.", core=core)
     )
-    harmless = None if is_error else Message("No wrong address or length was seen to follow from it.")
+    harmless = None if is_error else Message("No wrong address or length was found to result from it.")
     severity: Any = "error" if is_error else "warning"
     return Finding(
         "overflow",

@@ -35,7 +35,7 @@ from explorer.ui.verdict import show_verdict
 from explorer.ui.widgets import show_refusal
 
 PAGE = KernelPage(
-    Message("Your own Ascend C source, traced on every core."),
+    Message("Compiles your Ascend C source code and traces it on every core."),
     [
         Tab("cores", Message("Core split"), show_cores, group=CORES.title),
         Tab("load", Message("Load of each core"), show_load, group=CORES.title),
@@ -53,7 +53,7 @@ PAGE = KernelPage(
     problem_form=show_form,
     rescue=show_refused_code,
 )
-_LAYOUTS = {"both": Message("Both"), "source": Message("Source"), "pictures": Message("Pictures")}
+_LAYOUTS = {"both": Message("Side by side"), "source": Message("Code"), "pictures": Message("Pictures")}
 
 
 def show_source_page() -> None:
@@ -62,9 +62,9 @@ def show_source_page() -> None:
         with heading:
             show_tools(page)
         with intake:
-            help = "Show the source beside the pictures, or give one of them the whole width."
+            help = tr("Show the source code beside the pictures, or show only one of them at full width.")
             with st.container(key="source-layout", width="content"):
-                layout = page.choice(tr("Show"), "layout", _LAYOUTS, help, buttons=True)
+                layout = page.choice(tr("Page layout"), "layout", _LAYOUTS, help, buttons=True)
         show_verdict(page, show_finding=lambda finding, number: show_finding(page, finding, number))
         # After a clean verdict, other shapes are the next thing to try. After an error, the line is.
         above, work, below = st.container(), st.container(), st.container()
@@ -96,5 +96,5 @@ def _show_work(page: SourcePage, layout: str) -> None:
 
 def _show_refused(state: PageState, refusal: CaseError) -> None:
     with st.container(key="verdict"):
-        show_refusal(refusal, tr("Nothing was checked. Mend the code below, or the entries on the left."))
+        show_refusal(refusal, tr("Nothing was checked. Fix the code below, or the fields on the left."))
     show_refused_code(state, refusal)

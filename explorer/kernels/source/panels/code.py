@@ -10,7 +10,7 @@ import streamlit as st
 
 from explorer.basics.arith import Column
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Plural, tr
+from explorer.basics.messages import Message, Plural, Series, tr
 from explorer.kernels.source.building.diagnostics import SourceError
 from explorer.kernels.source.building.sandbox import Frame
 from explorer.kernels.source.listing import access_columns
@@ -29,7 +29,7 @@ class Mark(NamedTuple):
     file: str
     line: int
     severity: str
-    text: str
+    text: Message
 
 
 def _show_editor(
@@ -58,13 +58,13 @@ def _show_editor(
         "file": focus.file,
         "text": files[focus.file],
         "line": focus.line,
-        "marks": [mark._asdict() for mark in marks],
+        "marks": [mark._asdict() | {"text": mark.text.render()} for mark in marks],
         "traced": sorted(traced),
         "stack": [frame._asdict() for frame in stack],
         "words": {
             "file": tr("File"),
             "source": tr("Source code"),
-            "apply": tr("Check the edit (Ctrl+Enter)"),
+            "apply": tr("Check the changes (Ctrl+Enter)"),
             "hint": tr("Click a line, or type to edit"),
             "save": tr("Download"),
             "stack": tr("Call stack:"),
@@ -79,7 +79,7 @@ def show_refused_code(state: PageState, refusal: CaseError) -> None:
         return
     marks = []
     if isinstance(refusal, SourceError) and refusal.file in files and refusal.line:
-        marks.append(Mark(refusal.file, refusal.line, "error", refusal.cause.render()))
+        marks.append(Mark(refusal.file, refusal.line, "error", refusal.cause))
         if st.session_state.get("source-shown-error") != marks[0] or "file" not in state.view:
             st.session_state["source-shown-error"] = marks[0]
             state.view |= {"file": refusal.file, "line": str(refusal.line)}
@@ -108,7 +108,7 @@ def _call_stack(page: SourcePage, position: int | None) -> list[Frame]:
 
 def _earlier_ends_of_races(trace: Trace) -> Iterator[Mark]:
     for race in (report for report in trace.reports if report.event == "Race"):
-        text = tr("This line races with {call} at {place}.", call=race.place.call, place=race.place.label)
+        text = Message("This line races with {call} at {place}.", call=race.place.call, place=race.place.label)
         yield Mark(race.other.file or "", race.other.line, "partner", text)
 
 
@@ -116,7 +116,7 @@ def show_code(page: SourcePage) -> None:
     traced, focus = page.definition, page.focus
     trace, files = traced.trace, traced.problem.files
     marks = [
-        Mark(finding.file, finding.line, finding.severity, f"{finding.kind}: {finding.message.render()}")
+        Mark(finding.file, finding.line, finding.severity, Series(": ", [finding.kind, finding.message]))
         for finding in page.plan.check()
         if finding.file in files and finding.line
     ]
@@ -147,7 +147,7 @@ def show_code(page: SourcePage) -> None:
 def _show_accesses(page: SourcePage, focus: Focus, positions: Column) -> None:
     trace, place = page.definition.trace, f"{posixpath.basename(focus.file)}:{focus.line}"
     if not len(positions):
-        st.text(tr("{place} makes no access. A dot marks each line that makes one.", place=place))
+        st.text(tr("{place} does not access memory. A dot marks each line that does.", place=place))
         return
     anchor = trace.core_starts[page.selection.core if page.selection else 0]
     middle = int(positions.searchsorted(anchor if focus.position is None else focus.position))
@@ -165,7 +165,7 @@ def _show_accesses(page: SourcePage, focus: Focus, positions: Column) -> None:
             )
         )
     else:
-        st.text(tr("{place} makes {accesses}. Click one to select its block.", place=place, accesses=count))
+        st.text(tr("{place} makes {accesses}. Click one to select its tile.", place=place, accesses=count))
     strided = [name for pair in _OUTER_COLUMNS if table[pair[0]].max() > 1 for name in pair]
     names = ["core", "step", "mode", "buffer", "offset", "length", *strided, "dtype", "call", "pipe"]
     shown = pd.DataFrame({" ": np.where(listed == focus.position, "▶", "")} | {name: table[name] for name in names})

@@ -22,13 +22,18 @@ _MOST_RECORDS, _MOST_FAULTS = 200, 12
 
 
 def show_device_data(page: Page[TracedOperator]) -> None:
-    st.caption(tr("Give a tiling .bin, a log with the tiling, or an AI Core error report. Your own struct decodes it."))
+    st.caption(
+        tr(
+            "Provide a tiling .bin file, a log that contains the tiling, or an AI Core error report. It is decoded "
+            "with your own tiling struct."
+        )
+    )
     if not (file := _input()):
         return
     try:
         records = _records_in(file)
     except CaseError as refusal:
-        show_refusal(refusal, tr("This could not be read."))
+        show_refusal(refusal, tr("This data could not be read."))
         return
     number = _choose(records, file)
     record = records[number]
@@ -43,7 +48,7 @@ def show_device_data(page: Page[TracedOperator]) -> None:
             on_click=_apply,
             args=(page, tiling.overrides),
             disabled=not tiling.overrides,
-            help=tr("They become overrides of the tiling, and the kernel is traced with them."),
+            help=tr("Override the tiling with the device's values, and trace the kernel again."),
         )
 
 
@@ -59,7 +64,10 @@ def _input() -> HeldFile | None:
     left.text_area(tr("Paste log lines"), height=130, **bound("device-text", text, keep_text))
     with right:
         file = upload_field(
-            "Or drop a file", _FILE, lambda: st.session_state.update({_TEXT: ""}), max_upload_size=MAX_FILE_BYTES >> 20
+            tr("Or drop a file"),
+            _FILE,
+            lambda: st.session_state.update({_TEXT: ""}),
+            max_upload_size=MAX_FILE_BYTES >> 20,
         )
     return file or (HeldFile("", text.encode(errors="replace")) if text.strip() else None)
 
@@ -70,7 +78,7 @@ def _records_in(file: HeldFile) -> list[Record]:
         records = [record.without_struct() for record in read_data(file.data, file.name) if not record.page]
         keep_result("device-data", inputs, records, len(file.data))
     if not records:
-        raise CaseError("file", Message("holds kernel prints or a tensor, and no tiling or fault report"))
+        raise CaseError("file", Message("contains kernel prints or a tensor, but no tiling data and no error report"))
     return records
 
 

@@ -33,16 +33,21 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const read = size > data.limit ? [] : wanted.map(async ([path, file]) => [path, await base64Of(file)]);
     setTriggerValue("drop", { size, files: await Promise.all(read) });
   };
-  if (zone.firstChild) return;
+  if (!zone.firstChild) build(zone, data, isWanted);
+  // The language can change while the zone stays on the page.
+  const texts = [data.prompt, ...Object.values(data.choose)];
+  zone.querySelectorAll("span, button").forEach((part, index) => (part.textContent = texts[index]));
+}
 
-  zone.append(element("span", { textContent: data.prompt }));
-  for (const [kind, title] of Object.entries(data.choose)) {
+function build(zone, data, isWanted) {
+  zone.append(element("span"));
+  for (const kind of Object.keys(data.choose)) {
     const input = element("input", { type: "file", multiple: true, hidden: true, webkitdirectory: kind === "folder" });
     input.onchange = async () => {
       await zone.send([...input.files].map((file) => [file.webkitRelativePath || file.name, file]));
       input.value = "";
     };
-    zone.append(element("button", { textContent: title, onclick: () => input.click() }), input);
+    zone.append(element("button", { onclick: () => input.click() }), input);
   }
   const target = data.anywhere ? window : zone;
   const listen = (type, handle) =>

@@ -75,7 +75,7 @@ def _include(state: PageState, uploads: dict[str, bytes]) -> None:
     current = files_of(state)
     files = with_included(current, include_folder(".", {path: partial(bytes, data) for path, data in uploads.items()}))
     if files == current:
-        raise CaseError("include", Message("that folder has no header that the operator lacks"))
+        raise CaseError("include", Message("that folder contains none of the headers that are missing"))
     if state.draft["problem"].get("tensors"):
         state.edit(("problem", "files"), files)
     else:
@@ -100,7 +100,7 @@ def _show_drop_zone(key: str, prompt: str, take: Callable[[dict[str, bytes]], No
     def receive(drop: dict[str, Any]) -> None:
         if drop["size"] > _MOST_DROPPED_BYTES:
             reason = Message(
-                "the files have {size}; the page takes at most {limit}. Give the folder of one operator",
+                "the files have {size}, but the limit of this page is {limit}. Choose the folder of a single operator",
                 size=byte_count(drop["size"]),
                 limit=byte_count(_MOST_DROPPED_BYTES),
             )
@@ -130,8 +130,8 @@ def _show_paste(state: PageState) -> None:
         st.text_input(tr("File name"), key="source-pasted-name", placeholder="kernel.cpp")
         with st.container(horizontal=True):
             check, add = (_keeping_refusals(lambda act=act: act(state, pasted())) for act in (_open, _add))
-            st.form_submit_button("Check this code", on_click=check, type="primary")
-            st.form_submit_button("Add it to the open operator", on_click=add)
+            st.form_submit_button(tr("Check this code"), on_click=check, type="primary")
+            st.form_submit_button(tr("Add it to the current operator"), on_click=add)
 
 
 def _show_files(state: PageState) -> None:
@@ -157,4 +157,4 @@ def show_intake(state: PageState, row: DeltaGenerator) -> None:
             if files.open:
                 _show_files(state)
     if refusal := st.session_state.pop(_REFUSAL, None):
-        show_refusal(refusal, tr("Those files were not opened. The verdict below is for the earlier code."))
+        show_refusal(refusal, tr("Those files were not opened. The result below is for the previous code."))

@@ -7,7 +7,7 @@ from explorer.core.findings import Finding
 from explorer.kernels.source.panels.linking import SourcePage
 from explorer.ui.verdict import go_to_finding
 
-# These are about the order of instructions or about allocations, and not about the elements of a block.
+# These are about the order of instructions or about allocations, and not about the elements of a tile.
 _OWN_TABS = {"race": "pipes", "deadlock": "pipes", "misuse": "pipes", "capacity": "memory"}
 
 
@@ -28,5 +28,5 @@ def show_finding(page: SourcePage, finding: Finding, number: int) -> None:
     place = f"{finding.file}:{finding.line}:" if finding.file else None
     message.text(Series(" ", [place, finding.message]).render())
     if finding.file or finding.core is not None:
-        help = "Go to the line, and to the place in the pictures."
+        help = tr("Show this finding in the source code and in the pictures.")
         action.button(tr("Show"), key=f"finding-{number}", on_click=_go_to, args=(page, finding, number), help=help)

@@ -88,7 +88,7 @@ class SourceForm:
         path = ("problem", "entry")
         if len(self.outline.entries) > 1 or self.state.value(path):
             resolved = self.traced.operator.entry.name if self.traced else None
-            self._menu(path, "Kernel function", self.outline.entries, resolved)
+            self._menu(path, tr("Kernel function"), self.outline.entries, resolved)
             self._show_refusal([path])
 
     def show_sizes(self) -> None:
@@ -109,7 +109,10 @@ class SourceForm:
         return shape, operand.dtype or buffer.dtype_name, buffer.role == "output"
 
     def show_tensors(self) -> None:
-        help = tr("The shape: 1001x777, or names and formulas such as rows, 2 * cols. Each name gets a field.")
+        help = tr(
+            "The shape, such as 1001x777. You can also use names and formulas, such as rows, 2 * cols. A field then "
+            "appears for each name."
+        )
         for number, (name, declared) in enumerate(self._tensors().items()):
             path = (*_TENSORS, name)
             is_stray = bool(self.outline.tensors) and all(declared is not one for one in self.outline.tensors.values())
@@ -128,7 +131,7 @@ class SourceForm:
                 types = list(filter(None, declared.dtypes)) or GRAPH_TYPES
                 self._menu((*path, "dtype"), f"{name}.dtype", types, dtype, label_visibility="collapsed")
             if declared.presence == "dynamic":
-                self._text((*path, "count"), f"{name}.count", 1, tr("How many such tensors the list has."))
+                self._text((*path, "count"), f"{name}.count", 1, tr("The number of tensors in the list."))
             if declared.needs_values:
                 self._show_values(name)
             self._show_refusal([path])
@@ -137,7 +140,10 @@ class SourceForm:
         self.state.edit(path, {} if is_passed else None)
 
     def _show_values(self, name: str) -> None:
-        help = tr("Its contents in row-major order, if they steer the kernel or the host function.")
+        help = tr(
+            "The tensor's values in row-major order. They are needed if the host function reads them, or if they "
+            "decide an address or a branch in the kernel."
+        )
         self._text((*_TENSORS, name, "values"), f"{name}.values", None, help)
 
     def show_attributes(self) -> None:
@@ -181,10 +187,18 @@ class SourceForm:
         st.subheader(tr("Tiling"))
         if self.outline.has_tiling_function:
             st.caption(
-                tr("Grey is what your host function gives. Type to override one field; the others do not follow.")
+                tr(
+                    "Grey values come from your host function. Type a value to override one field. The other fields "
+                    "are not recomputed."
+                )
             )
         else:
-            st.caption(tr("There is no tiling function. Grey is what main() gives, if there is one. Type the rest."))
+            st.caption(
+                tr(
+                    "There is no tiling function. Grey values come from main(), if there is one. Enter the other "
+                    "values."
+                )
+            )
         resolved = leaves(self.traced.launch.fields) if self.traced else {}
         given = leaves(dict(section(self.state, "tiling")))
         fields = {path: resolved.get(path) for path in (*self.outline.tiling, *given)}

@@ -57,7 +57,7 @@ def show_layout(page: Any) -> None:
         keep_result("cube-copy", inputs, copy)
     place = page.definition.trace.place_at(position)
     if copy is None:
-        st.text(tr("This form of {call} at {place} has no picture.", call=place.call, place=place.label))
+        st.text(tr("This form of {call} at {place} cannot be drawn.", call=place.call, place=place.label))
     else:
         source, target = (buffer.name for buffer in copy.buffers.values())
         st.text(

@@ -27,9 +27,12 @@ _LONGEST_CODE = 160
 
 
 def show_origin(page: Any, run: SourceRun, buffer: Buffer) -> None:
-    help = "A flat index, or one coordinate per axis. Values are followed; what decided an address or a branch is not."
+    help = tr(
+        "A flat index, or one coordinate for each axis. Only the flow of values is traced, not the data that decided "
+        "an address or a branch."
+    )
     text = page.text(
-        tr("Where did this value come from?"), "element", help, placeholder="Click the output, or type an index"
+        tr("Where did this value come from?"), "element", help, placeholder=tr("Click the output, or type an index")
     )
     if not text.strip():
         return
@@ -42,7 +45,12 @@ def show_origin(page: Any, run: SourceRun, buffer: Buffer) -> None:
     with st.container(key="origin", border=True):
         st.text(Series("\n", [heading, *_inputs_in_words(origin, run), *origin.notes]).render())
         if origin.steps:
-            st.caption(tr("From the output backwards. Click a line to see it in the source, and its operands below."))
+            st.caption(
+                tr(
+                    "The lines are listed from the output backwards. Click a line to show it in the source code, and "
+                    "to show its operands below."
+                )
+            )
         for number, step in enumerate(origin.steps[:_LISTED_STEPS]):
             _show_step(page, step, number)
         if len(origin.steps) > _LISTED_STEPS:
@@ -52,7 +60,7 @@ def show_origin(page: Any, run: SourceRun, buffer: Buffer) -> None:
 def _origin(page: Any, run: SourceRun, name: str, index: int) -> ValueOrigin:
     inputs, runner = run_inputs(page), page.plan.runner
     if (origin := result_for("origin", (inputs, name, index))) is None:
-        with heavy_work(tr("Following the value")) as progress:
+        with heavy_work(tr("Tracing the value")) as progress:
             if (journal := result_for("journal", inputs)) is None:
                 journal = journal_of(runner, run.inputs, progress)
                 keep_result("journal", inputs, journal, journal.nbytes)
@@ -65,7 +73,7 @@ def _inputs_in_words(origin: ValueOrigin, run: SourceRun) -> Iterator[Message]:
     if origin.inputs:
         yield Message("It depends on:") if origin.is_exact else Message("It may depend on:")
     elif origin.steps:
-        yield Message("The chain reaches no input.")
+        yield Message("It does not depend on any input that could be traced.")
     for name, indices in origin.inputs.items():
         array = run.inputs[name]
         if len(indices) == 1:
@@ -75,7 +83,7 @@ def _inputs_in_words(origin: ValueOrigin, run: SourceRun) -> Iterator[Message]:
             runs = _runs(name, array.shape, indices)
             yield Message("  {count} of {name}: {runs}", count=element_count(len(indices)), name=name, runs=runs)
     if not origin.is_complete:
-        yield Message("It may depend on more, because a part of the chain is not followed.")
+        yield Message("It may depend on more elements, because a part of the computation could not be traced.")
 
 
 def _element_name(name: str, shape: tuple[int, ...], index: int) -> Message:
@@ -131,7 +139,7 @@ def show_operands(page: Any, run: SourceRun) -> None:
     """Each instruction needs a run of its own, so this waits until one is selected."""
     position = page.focus.position
     if position is None or "at" not in page.state.view:
-        st.caption(tr("Click a line of the source to see its operands before and after it."))
+        st.caption(tr("Click a line of the source code to see its operands before and after it runs."))
         return
     inputs, trace = (run_inputs(page), int(position)), page.definition.trace
     if (operands := result_for("operands", inputs)) is None:
@@ -142,7 +150,7 @@ def show_operands(page: Any, run: SourceRun) -> None:
     lines = [Message("{call} at {place}, on core {core}:", call=place.call, place=place.label, core=core)]
     lines += map(_describe, operands)
     if not operands:
-        lines.append(Message("In this run it moves no data at this point."))
+        lines.append(Message("In this run, the instruction moves no data at this point."))
     if trace.gm_follows_data or trace.chip_follows_data:
         lines.append(Message("The addresses depend on data, so they can differ from those that the check lists."))
     with st.container(key="operands"):

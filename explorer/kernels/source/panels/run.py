@@ -10,7 +10,7 @@ import streamlit as st
 from explorer.analysis.tensors.comparison import Comparison, compare_tensors
 from explorer.analysis.tensors.options import Options
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message, Series, tr
+from explorer.basics.messages import Message, Series, render, tr
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.running.arrays import npy_bytes, raw_bytes
 from explorer.kernels.source.panels.origins import show_operands, show_origin
@@ -25,11 +25,15 @@ from explorer.ui.uploads import upload_field
 from explorer.ui.widgets import show_refusal
 from explorer.views.values import error_map, shared_range, value_map
 
-_OPTIONS = {"rtol": "Relative tolerance", "atol": "Absolute tolerance", "golden_dtype": "Golden dtype"}
+_OPTIONS = {
+    "rtol": Message("Relative tolerance"),
+    "atol": Message("Absolute tolerance"),
+    "golden_dtype": Message("Golden dtype"),
+}
 
 
 def show_run(page: Any) -> None:
-    show_start(page, Message("The run computes your kernel's output with your own code."))
+    show_start(page, Message("A run executes your own code with real values, and computes the kernel's outputs."))
     if not isinstance(run := last_run(page), SourceRun):
         return
     _show_verdict(run)
@@ -46,9 +50,14 @@ def show_run(page: Any) -> None:
 def _show_verdict(run: SourceRun) -> None:
     with st.container(key="run-verdict"):
         if run.ok:
-            st.info(tr("The run ended without a fault. Only your golden can say whether the values are right."))
+            st.info(
+                tr(
+                    "The run ended without a fault. To check that the values are right, compare them with your golden "
+                    "file."
+                )
+            )
         else:
-            st.error(tr("The run went wrong."), icon=":material/close:")
+            st.error(tr("The run had faults."), icon=":material/close:")
         st.text(Series("\n", [*run.summary(), *run.notes]).render())
 
 
@@ -76,22 +85,23 @@ def _show_output(page: Any, run: SourceRun, name: str) -> None:
 
 
 def _compare(page: Page[Any], run: SourceRun, name: str) -> Comparison | None:
-    help = "A .npy file, raw little-endian bytes (.bin), or a log with DumpTensor text."
-    golden = upload_field(tr("Your golden, to compare with the output"), f"source-golden-{name}", help=help)
+    help = tr("A .npy file, raw little-endian bytes (.bin), or a log with DumpTensor text.")
+    golden = upload_field(tr("Your golden file, to compare with the output"), f"source-golden-{name}", help=help)
     if not golden:
         return None
     if set(run.inputs) - set(input_files(page)):
         st.warning(
             tr(
-                "Not every input is from a file of yours. The golden must be made from the same inputs; "
-                "you can download them below."
+                "Some inputs were generated, and do not come from your files. The golden file must be computed from "
+                "the same inputs. You can download them below."
             ),
             icon=":material/warning:",
         )
     options = {}
     for column, (option, label) in zip(st.columns(len(_OPTIONS)), _OPTIONS.items(), strict=True):
         with column:
-            typed = page.text(label, option, Options.model_fields[option].description or "", placeholder="default")
+            help = render(Options.model_fields[option].description or "")
+            typed = page.text(label.render(), option, help, placeholder=tr("default"))
         options[option] = typed.strip() or None
     inputs = run_inputs(page), name, golden.name, golden.digest, options
     if (found := result_for("run-comparison", inputs)) is None:
@@ -107,10 +117,10 @@ def _show_downloads(run: SourceRun, buffer: Buffer) -> None:
     name, output = buffer.name, run.outputs[buffer.name]
     download = partial(st.download_button, on_click="ignore")
     with st.container(horizontal=True):
-        download("Download the output (.npy)", partial(npy_bytes, output), f"{name}-output.npy")
-        download("As raw bytes (.bin)", partial(raw_bytes, output, buffer.dtype), f"{name}-output.bin")
+        download(tr("Download the output (.npy)"), partial(npy_bytes, output), f"{name}-output.npy")
+        download(tr("Download as raw bytes (.bin)"), partial(raw_bytes, output, buffer.dtype), f"{name}-output.bin")
         if run.inputs:
-            download("The inputs (.zip)", partial(_zipped_inputs, run), "inputs.zip")
+            download(tr("Download the inputs (.zip)"), partial(_zipped_inputs, run), "inputs.zip")
 
 
 def _zipped_inputs(run: SourceRun) -> bytes:

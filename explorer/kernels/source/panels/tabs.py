@@ -22,19 +22,19 @@ _MOST_PRINTED_CHARACTERS = 100_000
 
 def show_cores(page: Page[Any]) -> None:
     if not page.selection:
-        st.info(tr("No core made an access."))
+        st.info(tr("No core accessed memory."))
         return
     words = (cores_in_words(page.definition, output) for output in page.log.outputs[:_MOST_DESCRIBED_OUTPUTS])
     with st.container(key="cores-in-words"):
         st.text(Series("\n", words).render())
     figure = block_map(page.log, "core", zoom=page.zoom("output"), selected=page.selection.row, height=400)
     page.chart("cores", figure, zoom="output")
-    st.caption(tr("A colour is a core. Click a block to see the line that writes it; drag a box to zoom."))
+    st.caption(tr("Each colour is one core. Click a tile to see the line that writes it. Drag a box to zoom."))
 
 
 def show_load(page: Page[Any]) -> None:
     if not page.selection:
-        st.info(tr("No core made an access."))
+        st.info(tr("No core accessed memory."))
         return
     page.chart("load", core_load(page.log.blocks, page.plan.usage, page.plan.kernel.work_unit))
 
@@ -46,7 +46,7 @@ def show_offsets(page: Page[Any]) -> None:
 
 def show_memory(page: Any) -> None:
     if not page.selection:
-        st.info(tr("No core made an access."))
+        st.info(tr("No core accessed memory."))
         return
     trace = page.definition.trace
     show_picker(page, page.selection)
@@ -58,15 +58,15 @@ def show_memory(page: Any) -> None:
     page.chart("memory", memory_map(page.definition, page.selection.core), on_pick=select_pool)
     st.caption(
         tr(
-            "A row is one allocation, with its number of buffers and their bytes. The red line is the end of the "
-            "memory. Click a buffer to see the line that allocates it."
+            "Each row is one allocation, labelled with its number of buffers × the bytes of each. The red line is the "
+            "capacity of the memory. Click a buffer to see the line that allocates it."
         )
     )
 
 
 def show_pipes(page: Any) -> None:
     if not page.selection:
-        st.info(tr("No core made an access."))
+        st.info(tr("No core accessed memory."))
         return
     core, position = page.selection.core, page.focus.position
     index, trace = page.definition.log.index, page.definition.trace
@@ -87,9 +87,9 @@ def show_pipes(page: Any) -> None:
     page.chart("lanes", lanes(program, first, position), on_pick=select_instruction)
     st.caption(
         tr(
-            "Each pipe runs its own lane from top to bottom. An arrow is a flag or a queue that makes one pipe wait "
-            "for another. Red marks the first occurrence of a race, or a wait that never ends. This is order, not "
-            "time."
+            "Each column is one pipe, which executes its instructions from top to bottom. An arrow is a flag or a "
+            "queue that makes one pipe wait for another. Red marks the first occurrence of a race, or a wait that "
+            "never ends. The picture shows order, not time."
         )
     )
 
@@ -120,7 +120,10 @@ def show_prints(page: Page[Any]) -> None:
     traced = page.definition
     parts = prints_by_core(traced.trace.printed, traced.launch.host.printed)
     st.caption(
-        tr("What the code printed. Tensor data that you did not give reads as 0 here. The Run tab has real values.")
+        tr(
+            "What the code printed during the check. Tensor data that you did not provide is read as 0 here. A run "
+            "prints the real values."
+        )
     )
     show_printed(parts)
 
@@ -130,5 +133,10 @@ def show_printed(parts: list[Message]) -> None:
     with st.container(key="prints"):
         show_text(whole[:_MOST_PRINTED_CHARACTERS], height=480)
     if len(whole) > _MOST_PRINTED_CHARACTERS:
-        st.text(tr("The first {count:,} characters are shown. The download has all.", count=_MOST_PRINTED_CHARACTERS))
+        st.text(
+            tr(
+                "The first {count:,} characters are shown. The download contains the whole text.",
+                count=_MOST_PRINTED_CHARACTERS,
+            )
+        )
     st.download_button(tr("Download the prints"), whole, "prints.txt", "text/plain", on_click="ignore")

@@ -60,12 +60,13 @@ def _repeat(runner: SourceRunner, inputs: Tensors, progress: Progress | None, re
     ending = run_cores(cores, progress)
     if sandbox.runtime("journal_is_full"):
         reason = Message(
-            "this run moves more than {limit:,} pieces of data, which is too many to follow. Use a smaller shape",
+            "this run accesses more than {limit:,} separate ranges of data, which is too many to trace a value. Use a "
+            "smaller shape",
             limit=MAX_JOURNAL_PIECES,
         )
         raise CaseError("problem", reason)
     if any(halt.cause == "time" for halt in ending.halts.values()):
-        raise CaseError("problem", Message("this run does not end within the time limit, so it cannot be followed"))
+        raise CaseError("problem", Message("this run does not end within the time limit, so a value cannot be traced"))
     tables, gm_names = Tables(sandbox), [buffer.name for buffer in cores.launch.buffers]
     allocations = Trace(places=tables.places, pools=tables.pools())
     chip_names = pool_names(allocations, runner.definition.problem.files, set(gm_names))

@@ -140,8 +140,8 @@ class _Walk:
             self.origin.is_complete = False
             self.origin.notes.append(
                 Plural(
-                    "The chain is too large. Only its last {count:,} instruction is followed.",
-                    "The chain is too large. Only its last {count:,} instructions are followed.",
+                    "The computation is too long. Only its last {count:,} instruction is traced.",
+                    "The computation is too long. Only its last {count:,} instructions are traced.",
                     visited,
                 )
             )
@@ -195,9 +195,9 @@ class _Walk:
         if memory >= 0 and name in self.tensors:
             self.reached[name].append(rest)
         elif memory >= 0 and (self.buffers[memory].is_prefilled or self.buffers[memory].contents is not None):
-            step.note(Message("It reads what {name} held before the launch.", name=name))
+            step.note(Message("It reads the contents that {name} had before the launch.", name=name))
         else:
-            step.note(Message("It reads bytes of {name} that nothing had written.", name=name))
+            step.note(Message("It reads bytes of {name} that had not been written.", name=name))
 
     def _visit(self, number: int) -> None:
         journal, wanted = self.journal, self.wanted.pop(number)
@@ -209,7 +209,7 @@ class _Walk:
         pieces = journal.pieces[first : self.piece_starts[number + 1]]
         if not len(pieces):
             self.origin.is_complete = False
-            step.note(Message("The scalar comes from a register of the vector unit, which is not followed."))
+            step.note(Message("The scalar comes from a register of the vector unit, which is not traced."))
             return
         starts = np.flatnonzero(np.diff(pieces["operand"], prepend=-1))
         operands = dict(zip((first + starts).tolist(), np.split(pieces, starts[1:]), strict=True))
@@ -226,7 +226,7 @@ class _Walk:
                     if len(needed):
                         self._read(source, _addresses(operands[source], needed), step)
                 if target["mode"][0] == ACCUMULATE:
-                    step.note(Message("It is atomic, so it also takes the earlier value."))
+                    step.note(Message("The write is atomic, so the result also depends on the previous value."))
                     self._read(start, _addresses(target, places), step)
         if entry["flow"] == PADDING:
             step.note(Message("The value is padding that this copy adds."))
@@ -267,7 +267,9 @@ class _Walk:
                     return [
                         (start, prober.taken(wanted, starts[start], sizes[start], widths[start])) for start in order
                     ]
-                step.note(Message("It takes a register, padding or data beside its operands, which is not followed."))
+                step.note(
+                    Message("Besides its operands, it uses a register, padding or other data, which is not traced.")
+                )
         self.origin.is_complete = False
         return None
 
@@ -283,13 +285,15 @@ class _Walk:
                 yield start, places
             elif flow == LANEWISE or (target_bits == 1 and size * 8 // bits == 8 * target["bytes"].sum()):
                 if target_bits < 8:
-                    self._widen(step, Message("All lanes that share a byte of the result are followed."))
+                    self._widen(step, Message("Several lanes share one byte of the result, so all of them are traced."))
                 yield start, _bytes_of(_elements_at(places, target_bits), bits)
             elif flow == FOLD and not order and (part := int(target["bytes"].sum()) // -(-size // group)):
                 groups = _distinct(places // part)
                 yield start, _spread(groups * group, (groups + 1) * group)
             else:
-                self._widen(step, Message("The result may depend on any element of its sources, so all are followed."))
+                self._widen(
+                    step, Message("The result may depend on any element of its sources, so all of them are traced.")
+                )
                 yield start, np.arange(size)
 
     def _widen(self, step: Step, reason: Message) -> None:
@@ -318,14 +322,14 @@ class _Walk:
             self.origin.is_complete = False
             step.note(
                 Message(
-                    "The scalar {value} is not followed: it is a constant, or C++ code computed it. "
-                    "The last scalar that this core read before is at {place}.",
+                    "The scalar {value} is not traced: it is a constant, or C++ code computed it. Before this, the "
+                    "core last read a scalar at {place}.",
                     value=value,
                     place=self.journal.places[entries["site"][recent[0]]].label,
                 )
             )
         else:
-            step.note(Message("It uses the scalar {value}, which is not followed.", value=value))
+            step.note(Message("It uses the scalar {value}, which is not traced.", value=value))
 
 
 def origin_of(
@@ -335,7 +339,7 @@ def origin_of(
     buffer, trace = runner.output_buffer(output), runner.definition.trace
     if not isinstance(index, int | np.integer) or not 0 <= index < buffer.size:
         reason = Message(
-            "{index} lies outside the {size:,} elements of {name}", index=index, size=buffer.size, name=output
+            "{index} is outside the {size:,} elements of {name}", index=index, size=buffer.size, name=output
         )
         raise CaseError("index", reason)
     addresses = _bytes_of(np.array([index]), buffer.dtype.bits)

@@ -17,6 +17,7 @@ from explorer.core.running.tensors import Tensor
 from explorer.hardware.dtypes import DTYPES
 from explorer.kernels.source.abi import ACCUMULATE, READ
 from explorer.kernels.source.building.diagnostics import SourceError
+from explorer.kernels.source.building.header_texts import feature_named
 from explorer.kernels.source.checking.events import fault_of
 from explorer.kernels.source.cores import Cores, run_bytes
 from explorer.kernels.source.definition import TracedOperator
@@ -95,7 +96,7 @@ class SourceRunner(Runner[TracedOperator]):
             for buffer in buffers
             if buffer.contents is not None and buffer.name in tensors and buffer.name not in given
         }
-        notes += [Message("{name} has the values that the case gives.", name=name) for name in stated]
+        notes += [Message("{name} uses the values in the case.", name=name) for name in stated]
         starts = {
             declared.name: tensor.accept(declared.name, given[declared.name], notes)
             for _, declared, tensor in self._tensors("output")
@@ -122,7 +123,7 @@ class SourceRunner(Runner[TracedOperator]):
         tensors = {declared.name: tensor for _, declared, tensor in self._tensors("input", "output")}
         if not launch.kernel:
             reason = launch.refusal.message if launch.refusal else None
-            raise CaseError("problem", sentences(Message("cannot run, because the host function refuses it."), reason))
+            raise CaseError("problem", sentences(Message("cannot run, because the host function rejects it."), reason))
         data = {name: np.frombuffer(raw_bytes(array, tensors[name].dtype), np.uint8) for name, array in inputs.items()}
         for buffer in launch.buffers:
             if buffer.is_prefilled and buffer.contents is None:
@@ -155,7 +156,7 @@ class SourceRunner(Runner[TracedOperator]):
         if ending.stuck:
             yield Message("Core {core} waits forever for another core.", core=ending.stuck[0])
         for core, halt in list(ending.halts.items())[:1]:
-            yield Message("Core {core} does not reach its end.", core=core)
+            yield Message("Core {core} does not finish.", core=core)
             if halt.cause != "stopped":
                 yield halt.describe()
         yield from filter(None, map(fault_of, reports))
@@ -165,6 +166,7 @@ def _refuse_what_is_not_modelled(reports: list[Report]) -> None:
     for report in reports:
         if report.event in ("NoArithmetic", "Unsupported"):
             reason = Message(
-                "the arithmetic of {call} is not modelled, so this operator cannot run", call=report.place.call
+                "the arithmetic of {call} is not modelled, so this operator cannot run",
+                call=feature_named(report.place.call),
             )
             raise SourceError(reason, report.place.file, report.place.line)

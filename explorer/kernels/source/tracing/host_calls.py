@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from explorer.basics.errors import CaseError, in_field, unknown
-from explorer.basics.messages import Message, sentences, verbatim
+from explorer.basics.messages import Message, sentences
 from explorer.basics.parsing import parse_bool, parse_int, parse_int_list, parse_real
 from explorer.core.findings import Finding
 from explorer.hardware.chips import Hardware
 from explorer.kernels.source.abi import GRAPH_TYPES, TYPE_OF_CODE
 from explorer.kernels.source.building.diagnostics import user_path
+from explorer.kernels.source.building.header_texts import logged_error
 from explorer.kernels.source.building.host import DeclaredAttribute, Host
 from explorer.kernels.source.building.sandbox import Halt, Sandbox
 from explorer.kernels.source.building.structs import Struct
@@ -97,7 +98,9 @@ def attribute_values(declared: Mapping[str, DeclaredAttribute], given: Mapping[s
                 default_of(attribute) if given.get(name) is None else _attribute_value(attribute, given[name])
             )
         if values[name] is None:
-            raise CaseError(f"problem.attrs.{name}", Message("is required, because the definition gives no default"))
+            raise CaseError(
+                f"problem.attrs.{name}", Message("is required, because the operator's definition gives no default")
+            )
     return values
 
 
@@ -117,8 +120,8 @@ def _require_values(host: Host, sandbox: Sandbox, operands: Sequence[Operand]) -
 def _require_attributes(sandbox: Sandbox, attributes: Mapping[str, Any]) -> None:
     if sandbox.answered("wants_attribute"):
         reason = Message(
-            "is required, because the host code reads an attribute that the definition does not declare. "
-            "Its name is its index. Write a float with a decimal point"
+            "is required, because the host code reads an attribute that the operator's definition does not declare. "
+            "Its index is used as its name. Write a float with a decimal point"
         )
         raise CaseError(f"problem.attrs.{len(attributes)}", reason)
 
@@ -193,8 +196,8 @@ def _refusal(host: Host, sandbox: Sandbox, halt: Halt | None, reports: Sequence[
         message = sentences(Message("The tiling function did not return."), halt.describe())
         file, line = halt.stack[0][1:] if halt.stack else (file, line)
     elif errors := sandbox.answered("error"):
-        path, number, *words = errors[0]
-        message = Message("The tiling function refuses this case: {reason}", reason=verbatim(" ".join(words).strip()))
+        path, number, *fields = errors[0]
+        message = Message("The tiling function rejects this case: {reason}", reason=logged_error(fields))
         file, line = user_path(path), int(number)
     else:
         message = Message("The tiling function returns a failure for this case, and logs no reason.")
@@ -219,7 +222,7 @@ def run_tiling(
         raise halt.refusal()
     structs = [host.layouts.named(name) for (name,) in sandbox.answered("struct")]
     result = HostTiling(
-        next(filter(None, reversed(structs)), None), reports=Tables(sandbox).reports(), printed="".join(sandbox.printed)
+        next(filter(None, reversed(structs)), None), reports=Tables(sandbox).reports(), printed=sandbox.take_printed()
     )
     result.tiler_gap = sandbox.tiler_gap()
     if halt or sandbox.answered("tiled")[-1][0] != "0":

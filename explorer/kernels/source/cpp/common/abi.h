@@ -56,6 +56,7 @@ enum class Event : int32_t {
     Wrap,
     DivisionByZero,
     Assertion,
+    BrokenRule,
     Approximate,
     Unsupported,
     DataRead,
@@ -64,6 +65,9 @@ enum class Event : int32_t {
     Undefined,
     NoArithmetic
 };
+
+// What the vendor's interfaces ask of their caller. header_texts.py has a message for each.
+enum class ApiRule : int32_t { OneResultPerBlock, IterateFirst, TilingFirst, ShapeAddressFirst };
 
 enum class Operation : int32_t { Add, Subtract, Multiply, Negate, Divide, Convert };
 

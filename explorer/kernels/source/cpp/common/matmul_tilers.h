@@ -44,7 +44,7 @@ public:
     template <typename... Platform>
     explicit MultiCoreMatmulTiling(const Platform&...) {
         request.l1Size = tx::platform.l1Size;
-        Covers(tx::platform.arch == 2201, "this chip");
+        Covers(tx::platform.arch == 2201, "tiler_chip");
     }
 
     int32_t SetDim(int32_t cores) {
@@ -55,23 +55,23 @@ public:
         request.type = Code(type);
         request.formatA = format == CubeFormat::NZ;
         request.transA = isTransposed;
-        return Covers(IsPlainInput(position, format, type), "these arguments of SetAType");
+        return Covers(IsPlainInput(position, format, type), "arguments:SetAType");
     }
     int32_t SetBType(TPosition position, CubeFormat format, DataType type, bool isTransposed = false) {
         typeB = Code(type);
         request.formatB = format == CubeFormat::NZ;
         request.transB = isTransposed;
-        return Covers(IsPlainInput(position, format, type), "these arguments of SetBType");
+        return Covers(IsPlainInput(position, format, type), "arguments:SetBType");
     }
     // On this architecture, the tiling is the same for c in GM and for c in UB.
     int32_t SetCType(TPosition position, CubeFormat format, DataType type) {
         request.outType = Code(type);
         const bool inUb = position >= TPosition::VECIN && position <= TPosition::VECCALC;
-        return Covers((position == TPosition::GM || inUb) && format == CubeFormat::ND, "these arguments of SetCType");
+        return Covers((position == TPosition::GM || inUb) && format == CubeFormat::ND, "arguments:SetCType");
     }
     int32_t SetBiasType(TPosition position, CubeFormat, DataType type) {
         request.biasType = Code(type);
-        return Covers(position == TPosition::GM, "these arguments of SetBiasType");
+        return Covers(position == TPosition::GM, "arguments:SetBiasType");
     }
     int32_t SetBias(bool hasBias = false) {
         request.hasBias = hasBias;
@@ -93,12 +93,12 @@ public:
         request.singleM = m == -1 ? 0 : m;
         request.singleN = n == -1 ? 0 : n;
         singleK = k;
-        return Covers(m != -1 && n != -1, "these arguments of SetSingleShape");
+        return Covers(m != -1 && n != -1, "arguments:SetSingleShape");
     }
     int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) {
         request.baseM = m == -1 ? 0 : m;
         request.baseN = n == -1 ? 0 : n;
-        return Covers(k == -1, "a baseK in SetFixSplit");
+        return Covers(k == -1, "tiler_base_k");
     }
     int32_t SetTraverse(MatrixTraverse traverse) {
         request.traverse = static_cast<int32_t>(traverse);
@@ -106,7 +106,7 @@ public:
     }
     int32_t SetBufferSpace(int32_t l1 = -1, int32_t l0c = -1, int32_t ub = -1, int32_t biasTable = -1) {
         const bool isWhole = (l1 == -1 || l1 == tx::platform.l1Size) && (l0c == -1 || l0c == tx::platform.l0cSize);
-        return Covers(isWhole && biasTable == -1, "a smaller space in SetBufferSpace");
+        return Covers(isWhole && biasTable == -1, "tiler_space");
     }
     int32_t EnableMultiCoreSplitK(bool splits) { return Covers(!splits, "EnableMultiCoreSplitK"); }
     TX_NOT_MODELLED(SetSingleRange)
@@ -122,11 +122,11 @@ public:
     TX_NOT_MODELLED(SetBatchInfoForNormal)
 
     int64_t GetTiling(TCubeTiling& tiling) {
-        Covers(request.cores != 0, "no SetDim");
-        Covers(request.type == typeB, "two types of input");
-        Covers(singleK == -1 || singleK == request.k, "a part of K in SetSingleShape");
+        Covers(request.cores != 0, "tiler_no_dim");
+        Covers(request.type == typeB, "tiler_two_types");
+        Covers(singleK == -1 || singleK == request.k, "tiler_part_of_k");
         Covers(stored.m == request.m && stored.n == request.n && stored.ka == request.k && stored.kb == request.k,
-               "a SetOrgShape that differs from SetShape");
+               "tiler_stored_shape");
         const int64_t status = uncovered ? GiveUp() : python_cube_tiling(&request, &result);
         tiling = result;
         return status;
@@ -154,6 +154,7 @@ protected:
             reinterpret_cast<int32_t*>(&result)[word] = 1;
         return 0;
     }
+    // `setting` is the name of a call, or a code of header_texts.py.
     int32_t Covers(bool isModelled, const char* setting) {
         if (!isModelled && !uncovered) uncovered = setting;
         return 0;
@@ -178,7 +179,7 @@ private:
 struct MatmulApiTiling : MultiCoreMatmulTiling {
     template <typename... Platform>
     explicit MatmulApiTiling(const Platform&...) {
-        Covers(false, "the class MatmulApiTiling or BatchMatmulTiling");
+        Covers(false, "tiler_class");
     }
 };
 using BatchMatmulTiling = MatmulApiTiling;

@@ -6,6 +6,8 @@ namespace tx {
 
 // One line of fields, separated by tabs, for the Python side. sandbox.py collects them.
 void Answer(const char* format, ...);
+// A line of ours among the printed text, as a code and its values. header_texts.py has the words.
+void Remark(const char* format, ...);
 // Bytes as hexadecimal digits, in memory that is never freed.
 const char* Hex(const void* bytes, uint64_t count);
 

@@ -15,19 +15,20 @@ constexpr Status FailedAt(Status status, const char* file, int line) {
     return status;
 }
 
-template <typename... Details>
-std::string Invalid(const char* property, const std::string& name, const std::string& found,
-                    const Details&... details) {
-    return ((name + " has the invalid " + property + " " + found) + ... + ("; " + std::string(details)));
+template <typename... Others>
+std::string Fields(const std::string& first, const Others&... others) {
+    return (first + ... + ("\t" + std::string(others)));
 }
 
 }  // namespace tx
 
-#define OP_LOGE(context, ...)                                             \
-    do {                                                                  \
-        char txMessage[1024];                                             \
-        std::snprintf(txMessage, sizeof(txMessage), __VA_ARGS__);         \
-        ::tx::Answer("error\t%s\t%d\t%s", __FILE__, __LINE__, txMessage); \
+// header_texts.py has the words for each code. After "text" comes the user's own message.
+#define TX_LOG(code, fields) ::tx::Answer("error\t%s\t%d\t%s\t%s", __FILE__, __LINE__, code, fields)
+#define OP_LOGE(context, ...)                                     \
+    do {                                                          \
+        char txMessage[1024];                                     \
+        std::snprintf(txMessage, sizeof(txMessage), __VA_ARGS__); \
+        TX_LOG("text", txMessage);                                \
     } while (0)
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE
 #define OPS_LOG_E OP_LOGE
@@ -36,7 +37,7 @@ std::string Invalid(const char* property, const std::string& name, const std::st
 #define VECTOR_INFER_SHAPE_INNER_ERR_REPORT OP_LOGE
 
 // After the name and what was found comes what was expected, or a reason.
-#define TX_LOG_INVALID(property, ...) OP_LOGE(, "%s", ::tx::Invalid(property, __VA_ARGS__).c_str())
+#define TX_LOG_INVALID(property, ...) TX_LOG(property, ::tx::Fields(__VA_ARGS__).c_str())
 #define OP_LOGE_FOR_INVALID_VALUE(context, ...) TX_LOG_INVALID("value", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(context, ...) TX_LOG_INVALID("value", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(context, ...) TX_LOG_INVALID("value", __VA_ARGS__)
@@ -79,7 +80,7 @@ std::string Invalid(const char* property, const std::string& name, const std::st
 #define OPS_ERR_IF OP_CHECK_IF
 #define OPS_CHECK_NULL_WITH_CONTEXT OP_CHECK_NULL_WITH_CONTEXT
 #define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
-    OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is nullptr", #pointer), return ge::GRAPH_FAILED)
+    OP_CHECK_IF((pointer) == nullptr, TX_LOG("null", #pointer), return ge::GRAPH_FAILED)
 
 #define likely(condition) (condition)
 #define unlikely(condition) (condition)

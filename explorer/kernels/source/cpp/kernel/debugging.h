@@ -38,8 +38,7 @@ void Dump(const char* call, const Pointer& at, uint32_t label, uint32_t count, c
     const uint32_t shown = std::min(count, MOST_DUMPED);
     Begin(call, Pipe::S, here);
     if (!tx_is_known(at.address, Bytes<T>(shown))) {
-        printf("%s: desc=%u, %u elements. Their values are unknown in a check. A run shows them.\n", call, label,
-               count);
+        Remark("unknown_values\t%s\t%u\t%u", call, label, count);
         return;
     }
     const uint64_t region = at.address >> REGION_BITS, space = region < CHIP_REGION ? 0 : (region - CHIP_REGION) % 8;
@@ -47,7 +46,7 @@ void Dump(const char* call, const Pointer& at, uint32_t label, uint32_t count, c
            static_cast<uint32_t>(at.address), TYPES[static_cast<int>(TYPE<T>)], SPACES[space], count);
     for (uint32_t i = 0; i < shown; ++i) PrintElement<T>(i ? ", " : "", at, i);
     printf("]\n");
-    if (shown < count) printf("Only the first %u elements are shown.\n", shown);
+    if (shown < count) Remark("first_elements\t%u", shown);
 }
 
 }  // namespace tx

@@ -82,6 +82,13 @@ inline void Assert(bool holds, const char* condition, TX_HERE) {
     tx_stop();
 }
 
+inline void Require(bool holds, ApiRule rule, const Here& here) {
+    if (holds) return;
+    Begin("assert", Pipe::S, here);
+    tx_report(Event::BrokenRule, nullptr, static_cast<int64_t>(rule), 0, 0);
+    tx_stop();
+}
+
 constexpr int64_t CeilDiv(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 constexpr int64_t AlignUp(int64_t value, int64_t unit) { return CeilDiv(value, unit) * unit; }
 

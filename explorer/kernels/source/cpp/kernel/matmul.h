@@ -14,21 +14,21 @@ struct AnyArgument {
     AnyArgument(const T&) {}
 };
 
-// The first thing about a Matmul object that is not modelled, or null.
+// The first thing about a Matmul object that is not modelled, or null. header_texts.py has words for the codes.
 template <typename A, typename B, typename C, typename Bias, typename Callbacks>
 constexpr const char* MatmulLack(const MatmulConfig& config) {
     constexpr Type in = TYPE<typename A::T>, out = TYPE<typename C::T>;
     const auto isFloat = [](Type type) { return type >= Type::float16 && type <= Type::float32; };
     const auto isRows = [](CubeFormat format) { return format == CubeFormat::ND || format == CubeFormat::ND_ALIGN; };
-    if (A::format == CubeFormat::NZ || B::format == CubeFormat::NZ) return "Matmul<CubeFormat::NZ input>";
-    if (C::format == CubeFormat::NZ) return "Matmul<CubeFormat::NZ output>";
+    if (A::format == CubeFormat::NZ || B::format == CubeFormat::NZ) return "matmul_nz_input";
+    if (C::format == CubeFormat::NZ) return "matmul_nz_output";
     if (A::format != CubeFormat::ND || B::format != CubeFormat::ND || !isRows(C::format)) return "Matmul<CubeFormat>";
     if (A::layout != LayoutMode::NONE || B::layout != LayoutMode::NONE) return "Matmul<LayoutMode>";
     if (A::ibShare && B::ibShare) return "Matmul<IBSHARE>";
-    if (C::pos != AscendC::TPosition::GM && SpaceOf(C::pos) != Space::UB) return "Matmul<L1 or L0C output>";
+    if (C::pos != AscendC::TPosition::GM && SpaceOf(C::pos) != Space::UB) return "matmul_cube_output";
     if (in == Type::int4) return "Matmul<int4b_t>";
     if (in != TYPE<typename B::T> || !(in == Type::int8 ? out == Type::int32 : isFloat(in) && isFloat(out)))
-        return "Matmul<quantised types>";
+        return "matmul_quantised";
     if (!Callbacks::IS_EMPTY) return "MatmulCallBackFunc";
     if (config.scheduleType == ScheduleType::OUTER_PRODUCT) return "ScheduleType::OUTER_PRODUCT";
     if (config.isPartialOutput) return "MatmulConfig::isPartialOutput";
@@ -125,15 +125,15 @@ protected:
         if (IsIdle()) return;
         Begin(call, Pipe::S, here);
         if (isAsynchronous) {
-            Assert(next < current.BlockCount(), "GetTensorC is called at most once for each block", here);
+            Require(next < current.BlockCount(), ApiRule::OneResultPerBlock, here);
             // These blocks come packed from a workspace.
             target.isSequential |= !target.inGm;
             MultiplyNext(false);
             Begin(call, Pipe::S, here);
         }
-        Assert(block.rows > 0, "Iterate has computed a block before GetTensorC", here);
+        Require(block.rows > 0, ApiRule::IterateFirst, here);
         if (!knowsOrder && target.isSequential && current.BlockRows() > 1 && current.BlockColumns() > 1)
-            Unsupported("GetMatmulApiTiling with enSequentialWrite", here);
+            Unsupported("matmul_sequential_write", here);
         current.Write(block, sums, target);
     }
 
@@ -149,7 +149,7 @@ private:
     bool IsIdle() const { return launch.isMixed && !launch.isCube && !isClient; }
 
     void Start(const char* call, const Here& here) const {
-        Assert(hasTiling, "the Matmul object has a tiling, from REGIST_MATMUL_OBJ or Init", here);
+        Require(hasTiling, ApiRule::TilingFirst, here);
         Begin(call, Pipe::S, here);
         share.CheckShapes();
     }

@@ -50,7 +50,7 @@ public:
         desc.data = GetDataPtr<T>(index, here);
         desc.index = index;
         desc.rank = Rank();
-        tx::Assert(desc.shape || !desc.rank, "SetShapeAddr() before GetDesc()", here);
+        tx::Require(desc.shape || !desc.rank, tx::ApiRule::ShapeAddressFirst, here);
         for (uint64_t axis = 0; axis < desc.rank; ++axis) desc.shape[axis] = Word(2 + index * WordsPerTensor() + axis);
     }
 

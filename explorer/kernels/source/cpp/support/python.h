@@ -4,7 +4,7 @@
 
 #include "../common/abi.h"
 
-enum class Channel : int32_t { Print, Answer, Buffer };
+enum class Channel : int32_t { Print, Answer, Buffer, Remark };
 
 // printf's formatting. Only Channel::Buffer uses `buffer`. Returns the length of the whole text.
 TX_IMPORT("python", format)

@@ -18,6 +18,13 @@ void Answer(const char* format, ...) {
     va_end(arguments);
 }
 
+void Remark(const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    python_format(Channel::Remark, nullptr, 0, format, arguments);
+    va_end(arguments);
+}
+
 const char* Hex(const void* bytes, uint64_t count) {
     char* text = static_cast<char*>(calloc(2 * count + 1, 1));
     for (uint64_t i = 0; i < 2 * count; ++i) {
