@@ -1,4 +1,4 @@
-"""Check my operator: from dropped files to a mended line, and where the source may and may not go."""
+"""Check my operator: from dropped files to a fixed line, and where the source may and may not go."""
 
 import io
 import sys
@@ -139,7 +139,7 @@ def test_lines_and_pictures_select_each_other(visitor):
     visitor.press("Show")
     assert "race" in visitor.chart("lanes").locator(".annotation-text").all_text_contents()
     assert "Div(" in row(visitor, "partner").inner_text()
-    visitor.tab("Memory")
+    visitor.tab("Memory", "On-chip buffers")
     assert "inPair" in visitor.chart("memory").text_content()
     visitor.click("memory", 0, 1000)
     assert "inPair(" in row(visitor, "selected").inner_text()
@@ -147,7 +147,7 @@ def test_lines_and_pictures_select_each_other(visitor):
 
 def test_a_pasted_kernel_gets_a_form_while_it_is_refused(visitor):
     visitor.open("source")
-    visitor.page.get_by_role("button", name="Paste").click()
+    visitor.press("Paste")
     visitor.page.get_by_label("Code", exact=True).fill(BARE_KERNEL)
     visitor.press("Check this code")
     assert "Nothing was checked" in visitor.text("verdict")
@@ -155,7 +155,7 @@ def test_a_pasted_kernel_gets_a_form_while_it_is_refused(visitor):
         visitor.type(label, text)
     visitor.choose("y.dtype", "float32")
     assert "y [64] float32" in visitor.text("judged")
-    visitor.tab("Prints")
+    visitor.tab("Run", "Prints")
     assert "Cores 0–1 ──\n<b>share</b> 32" in visitor.text("prints")
     assert visitor.page.locator(".source-editor img").count() == 0
 
@@ -181,3 +181,13 @@ def test_a_shared_server_takes_source_only_with_the_flag(browser, flags):
             assert ("--allow-source" in guest.text()) == (not flags)
             assert ("Checked sq_diff" in guest.text()) == bool(flags)
         guest.page.context.close()
+
+
+def test_the_rare_fields_appear_when_they_are_opened(visitor):
+    visitor.open("source?preset=sq-diff")
+    with visitor.rerun():
+        visitor.page.get_by_text("Values, outputs and defines").click()
+    visitor.paste("Defines", "zGm=")
+    assert "Nothing was checked" in visitor.text("verdict")
+    visitor.paste("Defines", "")
+    assert "No findings" in visitor.text("verdict")

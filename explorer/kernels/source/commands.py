@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from explorer.basics.command_line import AsJson, finish, named_values, write_file
+from explorer.basics.command_line import AsJson, described, finish, named_values, write_file
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.messages import Message, Series
 from explorer.basics.quantities import finding_count
@@ -18,8 +18,12 @@ from explorer.kernels.source.reading import case_of, files_with_headers
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
 
-_TENSOR_HELP = "A tensor, such as x=1001x777:float16. Add :output if no definition says that the kernel writes it."
-_FIELD_HELP = "A tiling field, blockDim or tilingKey, in place of the host function's. Nested: outer.inner=V."
+_TENSOR_HELP = Message(
+    "A tensor, such as x=1001x777:float16. If the operator has no definition, add :output for each output."
+)
+_FIELD_HELP = Message(
+    "Override a tiling field, blockDim or tilingKey. For a field of a nested struct, write outer.inner=V."
+)
 
 
 def _tensor(name: str, text: str) -> dict[str, Any]:
@@ -73,31 +77,40 @@ def _fail(error: SourceError, as_json: bool) -> None:
     finish(False, as_json, {"error": details}, [line], failure=2)
 
 
+@described(Message("Compile an Ascend C operator, trace every core, and print each finding with its file and line."))
 def trace(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="The operator's folder, a zip, or one source file.")],
+    path: Annotated[
+        Path, typer.Argument(metavar="PATH", help=Message("The operator's folder, a zip, or one source file."))
+    ],
     tensors: Annotated[
         list[str] | None, typer.Option("--tensor", "-t", metavar="NAME=SHAPE:DTYPE", help=_TENSOR_HELP)
     ] = None,
     attributes: Annotated[
-        list[str] | None, typer.Option("--attr", "-a", metavar="NAME=V", help="An attribute of the operator.")
+        list[str] | None, typer.Option("--attr", "-a", metavar="NAME=V", help=Message("An attribute of the operator."))
     ] = None,
     settings: Annotated[list[str] | None, typer.Option("--set", "-s", metavar="FIELD=V", help=_FIELD_HELP)] = None,
     entry: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The kernel function, if there are several.")
+        str | None, typer.Option(metavar="NAME", help=Message("The kernel function, if there are several."))
     ] = None,
     chip: Annotated[
-        str | None, typer.Option(metavar="NAME", help="By default, the definition's chip or 910B2.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help=Message("The chip. The default is the one in the operator's definition, or else 910B2."),
+        ),
     ] = None,
     defines: Annotated[
-        list[str] | None, typer.Option("--define", "-D", metavar="NAME[=V]", help="A macro for the compiler.")
+        list[str] | None, typer.Option("--define", "-D", metavar="NAME[=V]", help=Message("A macro for the compiler."))
     ] = None,
     include: Annotated[
-        list[Path] | None, typer.Option("--include", "-I", metavar="FOLDER", help="A folder with further headers.")
+        list[Path] | None,
+        typer.Option("--include", "-I", metavar="FOLDER", help=Message("A folder with additional headers.")),
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="CASE", help="Write the case here.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="CASE", help=Message("Write the case here."))
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compile an Ascend C operator, trace every core, and print the findings as a compiler does."""
     given = {name: _tensor(name, text) for name, text in named_values(tensors or [], "--tensor").items()}
     macros = {name: value if equals else "1" for name, equals, value in (one.partition("=") for one in defines or [])}
     attrs, tiling = named_values(attributes or [], "--attr"), _tiling(named_values(settings or [], "--set"))

@@ -35,7 +35,10 @@ def test_short_data_gives_only_the_values_that_it_reaches():
     assert decoded(HOSTS[:22]).overrides["dims"] == [64]
     tiling = decoded(HOSTS[:14])
     assert tiling.overrides == {"total": 6144, "share": {"tileLen": 256}} and not differing(tiling)
-    assert "14 bytes against 24" in tiling.notes[0] and "share.perCore, factor, dims" in tiling.notes[1]
+    assert (
+        "only 14 bytes, but TwiceTilingData has 24" in tiling.notes[0]
+        and "share.perCore, factor, dims" in tiling.notes[1]
+    )
 
 
 @pytest.mark.parametrize("size", [32, 48, 120, 312])
@@ -44,7 +47,7 @@ def test_long_data_is_never_taken_for_a_modelled_kernels(size):
     plain = record.without_struct()
     assert (plain.kernel, plain.values, plain.warnings, plain.notes) == (None, {}, [], [])
     tiling = device_tiling(record, explorer.plan(twice()))
-    assert not differing(tiling) and ["longer than" in note for note in tiling.notes] == [True]
+    assert not differing(tiling) and ["extra bytes are ignored" in note for note in tiling.notes] == [True]
 
 
 def test_printed_names_find_their_fields():
@@ -62,7 +65,7 @@ def test_a_dump_in_a_log_wins_over_its_printed_names():
         f"{prefix.format('SplitDataAndPrint')}PrintTilingData[0]: Aligned TilingData Size: 24, data(uint32_t): {words} "
     )
     assert len(tiling.fields) == 5 and not differing(tiling)
-    assert tiling.notes == ["The bytes and the printed values disagree on total; the bytes are used."]
+    assert tiling.notes == ["The bytes and the printed values differ for total. The bytes are used."]
 
 
 def test_without_a_host_function_the_cases_values_are_compared():
@@ -81,7 +84,7 @@ def test_a_refused_case_has_nothing_to_compare():
     case = twice()
     case["problem"]["tensors"]["x"]["shape"] = [5]
     tiling = decoded(HOSTS, case)
-    assert tiling.verdict == "No tiling field was compared." and "refuses this case" in tiling.notes[-1]
+    assert tiling.verdict == "No tiling field was compared." and "rejects this case" in tiling.notes[-1]
 
 
 def test_the_read_page_decodes_with_the_current_case():

@@ -45,7 +45,7 @@ def test_a_case_takes_in_the_headers_that_it_needs(tmp_path):
 
 def test_two_different_headers_of_one_name_are_named_and_an_earlier_folder_decides(tmp_path):
     operator = write(tmp_path, REPOSITORY | {"legacy/util/base.h": "constexpr int BASE = 2;\n"})
-    with pytest.raises(explorer.CaseError, match=r"common/inc/util/base.h or .*legacy/util/base.h"):
+    with pytest.raises(explorer.CaseError, match=r"common/inc/util/base.h and .*legacy/util/base.h"):
         explorer.read_operator(operator, include=[tmp_path])
     files = explorer.read_operator(operator, include=[tmp_path / "legacy", tmp_path])["problem"]["files"]
     assert files["_included/legacy/util/base.h"] == "constexpr int BASE = 2;\n"

@@ -225,7 +225,7 @@ def test_what_is_not_modelled_is_named(right, other, name):
 def test_a_host_that_leaves_the_tilers_model_needs_the_tiling_by_hand():
     case = case_of("#define BY_MACROS\n" + KERNEL)
     case["problem"]["files"]["op_host/product_tiling.cpp"] = HOST
-    with pytest.raises(CaseError, match=r"not modelled with no SetDim.* cube\.baseK, flags, blockDim"):
+    with pytest.raises(CaseError, match=r"not modelled with no call of SetDim.* cube\.baseK, flags, blockDim"):
         explorer.plan(case | {"tiling": {}})
     np.testing.assert_allclose(*result_and_product(case), atol=1e-5)
 

@@ -7,14 +7,18 @@ import explorer
 from explorer.basics.errors import CaseError
 from explorer.core.cases.presets import presets
 from explorer.kernels.source.running import journal, origins, probing
-from tests.kernels.source.small_kernel import marked_line, plan_of, text_of
+from tests.kernels.source.small_kernel import Variants, marked_line, plan_of, text_of
 
 SIZE = 64
 X = np.random.default_rng(1).uniform(1, 2, SIZE).astype(np.float32)
 
 
+def with_barriers(body):
+    return body.replace(";\n", "; PipeBarrier<PIPE_ALL>();\n")
+
+
 def kernel(body):
-    return text_of(body.replace(";\n", "; PipeBarrier<PIPE_ALL>();\n"))
+    return text_of(with_barriers(body))
 
 
 KERNELS = {
@@ -86,12 +90,13 @@ KERNELS = {
         """,
     ),
 }
+ALL_KERNELS = Variants(with_barriers(body) for _, body in KERNELS.values())
 
 
 @pytest.mark.parametrize("name", KERNELS)
 def test_the_inputs_of_each_element_are_those_that_change_it(name):
     cores, body = KERNELS[name]
-    plan = plan_of(kernel(body), cores, SIZE)
+    plan = ALL_KERNELS.plan(with_barriers(body), cores, SIZE)
     run = plan.run({"source": X})
     assert run.ok
     changes = np.array(
@@ -140,7 +145,7 @@ def test_a_computed_scalar_and_unwritten_memory_are_named():
     ]
     assert origin.steps[1].place.line == marked_line(SCALED)
     assert not origin.is_complete
-    assert "is not followed" in origin.steps[1].notes[0]
+    assert "is not traced" in origin.steps[1].notes[0]
     assert plan.origin(run, "target", 33).steps[0].notes == ["It reads bytes of second that nothing had written."]
     assert plan.origin(run, "target", 50).notes == ["Nothing wrote this element in this run."]
     with pytest.raises(CaseError, match="64 lies outside"):
@@ -155,7 +160,7 @@ def test_the_limits_are_stated(monkeypatch):
     assert (len(origin.steps), origin.is_complete) == (1, False)
     assert "Only its last 1 instruction" in origin.notes[0]
     monkeypatch.setattr(journal, "MAX_JOURNAL_PIECES", 4)
-    with pytest.raises(CaseError, match="more than 4 pieces"):
+    with pytest.raises(CaseError, match="more than 4 separate ranges"):
         plan.origin(run, "target", 7)
 
 

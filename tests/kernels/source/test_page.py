@@ -6,6 +6,7 @@ import explorer
 from explorer.core.cases.presets import presets
 from explorer.kernels.source.figures.lanes import WINDOW, Program, lanes
 from explorer.kernels.source.figures.memory import memory_map
+from explorer.kernels.source.panels import PAGE
 from explorer.kernels.source.summary import cores_in_words
 from explorer.ui import plans
 from explorer.ui.links import case_parameter
@@ -63,12 +64,21 @@ def test_the_cache_counts_a_trace():
     assert grown > large.definition.trace.stream.nbytes > 10**6
 
 
-def test_home_compiles_nothing(monkeypatch):
+def test_home_compiles_only_its_example(monkeypatch):
     planned, plan = [], plans.plan
-    monkeypatch.setattr(plans, "plan", lambda case: planned.append(case.kernel) or plan(case))
+    monkeypatch.setattr(plans, "plan", lambda case: planned.append(case) or plan(case))
     plans._plan_of.cache_clear()
     open_page("home")
-    assert planned and "source" not in planned
+    compiled = [case.problem["files"] for case in planned if case.kernel == "source"]
+    assert compiled == [presets("source")["lost-tail"].case["problem"]["files"]]
+
+
+def test_every_view_opens_in_one_of_six_tabs():
+    for tab in PAGE.tabs:
+        app = open_page("source", preset="banded-matmul", view=tab.id)
+        assert [one.label for one in app.tabs] == ["Cores", "Offsets", "Memory", "Pipes", "Run", "Tiling"]
+        if tab.id != "prints":  # this example prints nothing
+            assert [one.label for one in app.tabs if one.children] == [tab.group or tab.title]
 
 
 def test_a_key_that_the_server_lacks_opens_no_case():
@@ -89,7 +99,7 @@ def test_a_tool_page_works_and_keeps_the_source_out_of_its_address(page):
     assert len(str(app.query_params)) < 200
 
 
-def test_printed_offsets_are_held_against_the_trace():
+def test_printed_offsets_are_compared_with_the_trace():
     app = open_page("diff", case="source.sq-diff")
     app.main.text_area[0].set_value("core,step,zOffset\n0,0,0\n1,0,20600\n").run()
     assert [error.icon for error in app.error] == [":material/difference:"]

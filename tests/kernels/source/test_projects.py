@@ -239,7 +239,7 @@ def test_one_of_several_entries_must_be_chosen():
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("void f() { AscendC::Teleport(1); }", "Teleport is not modelled"),
+        ("void f() { AscendC::Teleport(1); }", "Teleport is misspelled, or it is not modelled"),
         ('#include "simt_api/asc_simt.h"', "SIMT interface"),
         ('#include "mine.h"', "Add mine.h to the files"),
         ("int broken = ;", "expected expression"),

@@ -40,7 +40,7 @@ def test_a_clean_trace_says_what_it_judged(command):
 def test_findings_read_like_a_compilers(command):
     status, out, _ = command(twice(ROUNDED_STORE), "trace op -t y=5x7")
     assert status == 1 and "x=5x7:float32" in out
-    assert out.splitlines()[1].startswith(f"{KERNEL_FILE}:{STORE_LINE}: error: No block writes 3 elements")
+    assert out.splitlines()[1].startswith(f"{KERNEL_FILE}:{STORE_LINE}: error: No tile writes 3 elements")
 
 
 def test_a_compile_error_reads_like_a_finding(command):
@@ -100,7 +100,7 @@ def test_read_decodes_the_words_of_a_fault_report(command):
     Path("fault.log").write_bytes(REPORT.read_bytes())
     _, out, _ = command(twice(), "read fault.log --against case.json")
     assert "differs: total is 46" in out and "differs: blockDim is 6" in out and "fault in block 5" in out
-    assert "shorter than TwiceTilingData: 16 bytes against 24" in out
+    assert "only 16 bytes, but TwiceTilingData has 24" in out
 
 
 def test_the_command_line_does_not_load_the_sandbox():

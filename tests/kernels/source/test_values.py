@@ -9,7 +9,7 @@ import pytest
 
 import explorer
 from explorer.basics.errors import CaseError
-from tests.kernels.source.small_kernel import marked_line, plan_of, text_of
+from tests.kernels.source.small_kernel import Variants, plan_of, text_of
 
 N = 512
 C_TYPES = {"float16": "half", "float32": "float", "float64": "double", "bfloat16": "bfloat16_t"}
@@ -451,43 +451,42 @@ FIRST_61 = "Duplicate(words, 0xFFFF, 4); words.SetValue(3, 0x1FFF); "
 SPREAD = " uint32_t to[] = {1, 64}, from[] = {1, 1}; Broadcast<float, 2, 1>(c, b, to, from);"
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "Tanh(c, a, 64);",
-        "CompareScalar(bits, a, 0.0f, CMPMODE::LT, 64); Not(words, words, 4); "
-        "Select(c, bits, a, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);",
-        FIRST_61 + "Select(c, bits, a, b, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64);",
-        FIRST_61 + "Select(a, bits, a, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64); ReduceMax(b, a, c, 64);" + SPREAD,
-        FIRST_61 + "uint64_t kept; GatherMask(c, a, bits, false, 0, {1, 1, 8, 0}, kept);",
-        "BlockReduceMax(b, a, 1, 64, 1, 1, 8);" + SPREAD,
-        "auto i = b.ReinterpretCast<int32_t>(); CreateVecIndex(i, 0, 61); Muls(i, i, 4, 64); "
-        "Gather(c, a, b.ReinterpretCast<uint32_t>(), 0, 64);",
-    ],
-)
+DROPPED = [
+    "Tanh(c, a, 64);",
+    "CompareScalar(bits, a, 0.0f, CMPMODE::LT, 64); Not(words, words, 4); "
+    "Select(c, bits, a, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);",
+    FIRST_61 + "Select(c, bits, a, b, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64);",
+    FIRST_61 + "Select(a, bits, a, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64); ReduceMax(b, a, c, 64);" + SPREAD,
+    FIRST_61 + "uint64_t kept; GatherMask(c, a, bits, false, 0, {1, 1, 8, 0}, kept);",
+    "BlockReduceMax(b, a, 1, 64, 1, 1, 8);" + SPREAD,
+    "auto i = b.ReinterpretCast<int32_t>(); CreateVecIndex(i, 0, 61); Muls(i, i, 4, 64); "
+    "Gather(c, a, b.ReinterpretCast<uint32_t>(), 0, 64);",
+]
+USED = [
+    "Sin(c, b, 64); // here",
+    "ReduceMax(b, a, c, 64); // here\n" + SPREAD,
+    "BlockReduceMin(b, a, 1, 64, 1, 1, 8); // here\nDuplicate(c, b.GetValue(7), 64);",
+    "ReduceSum(b, a, c, 64); // here\nDuplicate(c, GetAccVal<float>(), 64);",
+    "Select(c, bits, a, a, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64); // here",
+    FIRST_61 + "Select(c, bits, b, a, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64); // here",
+    "Compare(bits, a, b, CMPMODE::LT, 64); // here\nSelect(c, bits, a, a, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64);",
+    "Duplicate(b.ReinterpretCast<int32_t>(), 252, 64); Gather(c, a, b.ReinterpretCast<uint32_t>(), 0, 64); // here",
+]
+WITH_UNDEFINED = Variants(PADDED + body + WRITE_OUT for body in [*DROPPED, *USED])
+
+
+@pytest.mark.parametrize("body", DROPPED)
 def test_undefined_lanes_that_are_dropped_are_no_finding(body):
-    plan = small_plan(PADDED + body + WRITE_OUT, elements=61)
+    plan = WITH_UNDEFINED.plan(PADDED + body + WRITE_OUT, elements=61)
     assert [finding.message for finding in plan.check()] == []
     assert plan.run().ok
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "Sin(c, b, 64); // here",
-        "ReduceMax(b, a, c, 64); // here\n" + SPREAD,
-        "BlockReduceMin(b, a, 1, 64, 1, 1, 8); // here\nDuplicate(c, b.GetValue(7), 64);",
-        "ReduceSum(b, a, c, 64); // here\nDuplicate(c, GetAccVal<float>(), 64);",
-        "Select(c, bits, a, a, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64); // here",
-        FIRST_61 + "Select(c, bits, b, a, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64); // here",
-        "Compare(bits, a, b, CMPMODE::LT, 64); // here\nSelect(c, bits, a, a, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64);",
-        "Duplicate(b.ReinterpretCast<int32_t>(), 252, 64); Gather(c, a, b.ReinterpretCast<uint32_t>(), 0, 64); // here",
-    ],
-)
+@pytest.mark.parametrize("body", USED)
 def test_undefined_data_that_reaches_a_result_is_found_where_it_is_first_read(body):
-    text = text_of(PADDED + body + WRITE_OUT)
-    plan = plan_of(text, elements=61)
-    assert [(finding.kind, finding.line) for finding in plan.check()] == [("uninitialised-read", marked_line(text))]
+    whole = PADDED + body + WRITE_OUT
+    plan, line = WITH_UNDEFINED.plan(whole, elements=61), WITH_UNDEFINED.marked_line(whole)
+    assert [(finding.kind, finding.line) for finding in plan.check()] == [("uninitialised-read", line)]
     assert not plan.run().ok
 
 

@@ -1,4 +1,4 @@
-"""The folder in which builds outlive the process. Anything in it can be deleted at any time."""
+"""The folder in which builds outlive the process."""
 
 import contextlib
 import hashlib

@@ -37,7 +37,7 @@ from explorer.ui.widgets import show_refusal
 PAGE = KernelPage(
     Message("Compiles your Ascend C source code and traces it on every core."),
     [
-        Tab("cores", Message("Core split"), show_cores, group=CORES.title),
+        Tab("cores", Message("Tiles of each core"), show_cores, group=CORES.title),
         Tab("load", Message("Load of each core"), show_load, group=CORES.title),
         Tab("offsets", Message("Offsets"), show_offsets),
         FOOTPRINTS,
