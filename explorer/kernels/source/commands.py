@@ -72,7 +72,7 @@ def _judged(planned: Plan[TracedOperator]) -> Message:
 
 
 def _fail(error: SourceError, as_json: bool) -> None:
-    line = Series(" ", [f"{error.file}:{error.line}:", "error:", error.cause])
+    line = Series(" ", [f"{error.file}:{error.line}:", Series("", [Message("error"), ":"]), error.cause])
     details = {"field": error.field, "message": error.cause, "file": error.file, "line": error.line}
     finish(False, as_json, {"error": details}, [line], failure=2)
 

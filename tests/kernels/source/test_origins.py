@@ -146,9 +146,9 @@ def test_a_computed_scalar_and_unwritten_memory_are_named():
     assert origin.steps[1].place.line == marked_line(SCALED)
     assert not origin.is_complete
     assert "is not traced" in origin.steps[1].notes[0]
-    assert plan.origin(run, "target", 33).steps[0].notes == ["It reads bytes of second that nothing had written."]
+    assert plan.origin(run, "target", 33).steps[0].notes == ["It reads bytes of second that had not been written."]
     assert plan.origin(run, "target", 50).notes == ["Nothing wrote this element in this run."]
-    with pytest.raises(CaseError, match="64 lies outside"):
+    with pytest.raises(CaseError, match="64 is outside"):
         plan.origin(run, "target", 64)
 
 

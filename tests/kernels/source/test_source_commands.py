@@ -40,7 +40,7 @@ def test_a_clean_trace_says_what_it_judged(command):
 def test_findings_read_like_a_compilers(command):
     status, out, _ = command(twice(ROUNDED_STORE), "trace op -t y=5x7")
     assert status == 1 and "x=5x7:float32" in out
-    assert out.splitlines()[1].startswith(f"{KERNEL_FILE}:{STORE_LINE}: error: No tile writes 3 elements")
+    assert out.splitlines()[1].startswith(f"{KERNEL_FILE}:{STORE_LINE}: error: y has 3 elements that no tile writes")
 
 
 def test_a_compile_error_reads_like_a_finding(command):
