@@ -1,10 +1,11 @@
-"""What a panel works with: the plan and the selected block."""
+"""What a panel works with: the plan and the selected tile."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, NamedTuple
 
+import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.errors import CaseError, InvalidValueError
@@ -17,17 +18,36 @@ from explorer.planning.runner import DefinitionT
 from explorer.ui.chart import Handler
 from explorer.ui.controls import Controls
 from explorer.views.following import Following
+from explorer.views.offsets import offset_buffers
 
 FOLLOW = "follow"
+_CANDIDATES = 1024
 
 
 class Selection(NamedTuple):
-    """`row` is the block's row in `plan.log.blocks.table`. `remark` says why it is not the block that was asked for."""
+    """`row` is the tile's row in `plan.log.blocks.table`. `remark` says why it is not the tile that was asked for."""
 
     core: int
     step: int
     row: int
     remark: Message | None = None
+
+
+def opening_tile(log: AccessLog) -> Selection:
+    """A tile that shows how offsets are computed: in the first tile, nearly all of them are 0.
+
+    Among a bounded sample of the rows, it is the first with the most offsets that are not 0. Then a core and a step
+    other than 0 are preferred, which is all that can be said of a kernel without formulas.
+    """
+    table = log.blocks.table
+    rows = np.linspace(0, table.rows - 1, min(table.rows, _CANDIDATES)).astype(np.int64)
+    score = np.zeros(len(rows), np.int64)
+    for name in ("core", "step"):
+        score += table[name][rows] != 0
+    for name in offset_buffers(log).keys() & table.formulas.keys():
+        score += 3 * (table[name][rows] != 0)
+    row = int(rows[score.argmax()])
+    return Selection(*table.block_at(row), row)
 
 
 @dataclass
@@ -53,10 +73,12 @@ class Page(Controls, Generic[DefinitionT]):
 
     @cached_property
     def selection(self) -> Selection | None:
-        """The selected block, the first by default. None only in a plan without blocks."""
+        """The selected tile, or `opening_tile` if the link names none. None only in a plan without tiles."""
         blocks, view = self.log.blocks, self.state.view
         if not blocks.table.rows:
             return None
+        if "core" not in view and "step" not in view:
+            return opening_tile(self.log)
         first = int(blocks.table["core"][0]), int(blocks.first_steps[0])
         try:
             core, step = parse_int(view.get("core", first[0])), parse_int(view.get("step", first[1]))
@@ -94,7 +116,7 @@ class Page(Controls, Generic[DefinitionT]):
         self.state.show(core=core, step=step)
 
     def select_element(self, buffer: str, index: int) -> None:
-        """Look up an element, and select the first block that touches it unless the selected one does."""
+        """Look up an element, and select the first tile that accesses it unless the selected one does."""
         self.state.show(buffer=buffer, index=index, unit=None)
         self.select_among(buffer, index)
 
@@ -109,7 +131,7 @@ class Page(Controls, Generic[DefinitionT]):
     def chart(
         self, name: str, figure: go.Figure, *, buffer: str = "", zoom: str = "", on_pick: Handler | None = None
     ) -> None:
-        """A picture in which a click selects a block, or looks up an element of `buffer`."""
+        """A picture in which a click selects a tile, or looks up an element of `buffer`."""
 
         def pick(numbers: list[int]) -> None:
             if figure.layout.meta["pick"] == "block":

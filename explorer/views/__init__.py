@@ -14,5 +14,5 @@ __all__ = ["block_map", "pictures", "report", "sweep_map"]
 
 
 def block_map(plan: Plan[Any], colour: str = "core", *, buffer: str | None = None) -> go.Figure:
-    """The blocks on the first output, or on `buffer`, coloured by any column of `blocks`."""
+    """The tiles on the first output, or on `buffer`, coloured by any column of `blocks`."""
     return assignment.block_map(plan.log, colour, buffer=buffer)

@@ -1,4 +1,4 @@
-"""The blocks of a plan, drawn where they write the output: coloured by core, by step or by any column."""
+"""The tiles of a plan, drawn where they write the output: coloured by core, by step or by any column."""
 
 import html
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column, Mask
-from explorer.basics.messages import render, tr
+from explorer.basics.messages import Message, tr
 from explorer.basics.quantities import TILE, WorkUnit
 from explorer.core.accesses.boxes import Boxes, TooManyBoxesError
 from explorer.core.accesses.buffers import Buffer
@@ -18,9 +18,14 @@ from explorer.core.findings import program_name
 from explorer.core.formula.table import Table
 from explorer.views import canvas, palette
 from explorer.views.following import Following
-from explorer.views.grid import Grid, Rectangles, Window, rectangles
+from explorer.views.grid import MAX_CELLS, Grid, Rectangles, Window, rectangles
+from explorer.views.offsets import Offsets, offset_buffers
 
-TOO_SCATTERED = "These accesses are too scattered to draw at once. The table lists them."
+TOO_SCATTERED = Message("These accesses have too many separate parts to draw. See the table of offsets.")
+NOTHING_WRITTEN = Message("This plan writes nothing.")
+NO_TILE = canvas.Category(Message("no tile"), "rgba(0,0,0,0)")
+TILE_BORDER = Message("tile border")
+_LARGEST_EXACT = 2**53
 _MAX_LABELS = 700
 _DIGIT_WIDTH, _DIGIT_HEIGHT = 9, 11
 # The least size of a tile that gets a border, and of a tail that is hatched.
@@ -76,16 +81,16 @@ def block_map(
 ) -> go.Figure:
     """`selected` is a table row. `groups` maps a legend name to a formula; its changes get a heavy border."""
     if not log.blocks.table.rows or not (log.outputs or log.records):
-        return canvas.notice("This plan writes nothing.")
+        return canvas.notice(NOTHING_WRITTEN)
     target = log.buffers[buffer] if buffer else log.outputs[0] if log.outputs else log.records[-1].buffer
     window = Window.of(target, zoom)
     cells = block_cells(log, target, window)
     if cells is None:
         return canvas.notice(TOO_SCATTERED)
     figure = canvas.buffer_picture(target, window, height, pick="block")
-    paint_blocks(figure, log, cells, colour, selected, groups or {}, following)
+    paint_blocks(figure, log, cells, colour, selected, groups or {}, following, target)
     if (cells.rows < 0).any():
-        canvas.add_legend_entry(figure, canvas.Category("no block", "rgba(0,0,0,0)"))
+        canvas.add_legend_entry(figure, NO_TILE)
     return figure
 
 
@@ -97,21 +102,25 @@ def paint_blocks(
     selected: int | None,
     groups: Mapping[str, str],
     following: Following | None = None,
+    target: Buffer | None = None,
 ) -> None:
-    blocks = log.blocks
-    paint_table(
-        figure,
-        blocks.table,
-        cells,
-        colour,
-        blocks.tail,
-        groups,
-        blocks.unit,
-        following,
-        following and following.rows(blocks),
-    )
+    """The hover text gives the offset that colours the tiles, or else where each tile starts in `target`."""
+    blocks, followed, offsets = log.blocks, following.rows(log.blocks) if following else None, None
+    if buffers := offset_buffers(log).get(colour):
+        offsets = Offsets(buffers[0], blocks.table.exact(colour))
+    elif target and cells.rows.size <= MAX_CELLS // 2:  # in more cells, the numbers would make the picture slow
+        offsets = _starts(log, target)
+    paint_table(figure, blocks.table, cells, colour, blocks.tail, groups, blocks.unit, following, followed, offsets)
     if selected is not None:
         canvas.add_highlight(figure, cells.shapes.take(cells.shapes.row == selected))
+
+
+def _starts(log: AccessLog, buffer: Buffer) -> Offsets:
+    """The offset of each tile's first access among those that the map draws."""
+    boxes, starts = written_boxes(log, buffer), np.zeros(log.blocks.table.rows, np.int64)
+    backwards = np.flatnonzero(boxes.live)[::-1]
+    starts[boxes.row[backwards]] = boxes.offset[backwards]
+    return Offsets(buffer, starts)
 
 
 def paint_table(
@@ -124,10 +133,12 @@ def paint_table(
     unit: WorkUnit = TILE,
     following: Following | None = None,
     followed: Mask | None = None,
+    offsets: Offsets | None = None,
 ) -> None:
     """`cells` refers to the rows of `table`. Rows where the formula `tail` is not 0 are hatched.
 
-    With `following`, all but the `followed` rows are dimmed. By default the table's cores and steps say which those are.
+    With `following`, all but the `followed` rows are dimmed. By default the table's cores and steps say which.
+    `offsets` are added to the hover text.
     """
     grid, shapes, rows, lit = cells.grid, cells.shapes, cells.rows, cells.rows
     if following:
@@ -136,34 +147,33 @@ def paint_table(
         shapes, rows = shapes.take(followed[shapes.row]), np.where(lit < 0, rows, lit)
     values = table.exact(colour)
     shown, style = _core_colours(figure, values, rows) if colour == "core" else _value_colours(values, rows, colour)
-    hover, details = _hover(table, rows, colour, shown)
+    details, hover = _hover(table, rows, colour, shown, offsets)
     if following:
         dimmed = style | {"opacity": palette.DIMMED, "showscale": False}
-        canvas.add_cells(figure, grid, shown, details, hovertemplate=hover, **dimmed)
+        canvas.add_cells(figure, grid, shown, details, **hover, **dimmed)
         canvas.add_cells(figure, grid, np.where(lit < 0, np.nan, shown), **style)
         canvas.add_legend_entry(figure, canvas.Category(following.legend(), palette.EMPTY))
         if canvas.region_pixels(figure, grid, np.where(lit < 0, -1, 0)) >= _HATCH_PIXELS:
             canvas.add_borders(figure, grid, lit < 0, color=palette.UNKNOWN, width=1)
     else:
-        canvas.add_cells(figure, grid, shown, details, hovertemplate=hover, **style)
+        canvas.add_cells(figure, grid, shown, details, **hover, **style)
 
     _hatch(figure, grid, shapes.take(table.evaluate(tail)[shapes.row] != 0))
     cells.add_borders(figure)
     for name, formula in groups.items() if groups and grid.exact else ():
-        _add_group_borders(figure, cells, table.evaluate(formula), render(name))
+        _add_group_borders(figure, cells, table.evaluate(formula), name)
     labelled = _with_room(figure, grid.window, shapes, values)
     if not len(labelled.row):
         labelled = _with_room(figure, grid.window, _areas(grid, lit, values), values)
     _label(figure, labelled, values, None if colour == "core" else (style["zmin"], style["zmax"]))
     if not grid.exact:
-        figure.update_layout(
-            title_text=tr("Sampled: drag a box to see every {block}", block=unit.singular), margin_t=34
-        )
+        title = tr("Only some {tiles} are shown. Drag a box to zoom in.", tiles=unit.plural)
+        canvas.set_layout(figure, title={"text": title}, margin={"t": 34})
 
 
 def _core_colours(figure: go.Figure, cores: Array, rows: Column) -> tuple[Array, dict[str, Any]]:
     count = min(int(cores.max()) + 1, len(palette.CORE_COLOURS))
-    title = "core" if count > cores.max() else f"core % {count}"
+    title = tr("core") if count > cores.max() else tr("core index % {count}", count=count)
     style = canvas.flat_colours(palette.CORE_COLOURS[:count])
     style["colorbar"] = canvas.colour_bar(title, dtick=1 + count // max((figure.layout.height - 170) // 12, 3))
     return np.where(rows < 0, np.nan, cores[rows] % count), style
@@ -174,19 +184,30 @@ def _value_colours(values: Array, rows: Column, name: str) -> tuple[Array, dict[
     low, high = (np.nanmin(shown), np.nanmax(shown)) if (rows >= 0).any() else (0, 0)
     margin = 0.5 * (low == high)
     style = {"colorscale": palette.SEQUENTIAL, "zmin": low - margin, "zmax": high + margin}
-    return shown, style | {"colorbar": canvas.colour_bar(name, tickformat="d")}
+    return shown, style | {"colorbar": canvas.colour_bar(tr("step") if name == "step" else name, tickformat="d")}
 
 
-def _hover(table: Table, rows: Column, colour: str, shown: Array) -> tuple[str, list[Array]]:
-    """The hover template of the cells, and the customdata that it refers to."""
+def _hover(
+    table: Table, rows: Column, colour: str, shown: Array, offsets: Offsets | None
+) -> tuple[list[Array], dict[str, Any]]:
+    """The cells' customdata, and the properties that make their hover text."""
     lines, programs = [canvas.block_hover()], [ids[rows] for ids in table.program_ids]
     if programs:
         lines.append(program_name(f"%{{customdata[{2 + axis}]:d}}" for axis in range(len(programs))).render())
     if colour not in ("core", "step"):
         name = html.escape(colour)
         inexact = tr("{name} ≈ {value}; click for the exact value", name=name, value="%{z:.6e}")
-        lines.append(inexact if (np.abs(shown) > 2**53).any() else f"{name} = %{{z:d}}")
-    return "<br>".join(lines), [table["core"][rows], table["step"][rows], *programs]
+        lines.append(inexact if (np.abs(shown) > _LARGEST_EXACT).any() else f"{name} = %{{z:d}}")
+    properties: dict[str, Any] = {}
+    if offsets:
+        elements, bits = np.where(rows < 0, 0, offsets.elements[rows].astype(float)), offsets.buffer.dtype.bits
+        if np.abs(elements).max() * max(bits, 8) < _LARGEST_EXACT:
+            properties["text"] = canvas.compact(elements.astype(np.int64) * bits // 8)
+            if not (is_shown := np.array_equal(elements, np.nan_to_num(shown))):
+                properties["hovertext"] = canvas.compact(elements.astype(np.int64))
+            element, name = "%{z:d}" if is_shown else "%{hovertext:d}", html.escape(offsets.buffer.name)
+            lines.append(tr("{buffer}: element {element}, byte {byte}", buffer=name, element=element, byte="%{text:d}"))
+    return [table["core"][rows], table["step"][rows], *programs], properties | {"hovertemplate": "<br>".join(lines)}
 
 
 def _hatch(figure: go.Figure, grid: Grid, tails: Rectangles) -> None:
@@ -196,7 +217,7 @@ def _hatch(figure: go.Figure, grid: Grid, tails: Rectangles) -> None:
     tails = tails.take(np.minimum(tall, wide) >= _HATCH_PIXELS)
     hatch = {"shape": "/", "size": 7, "solidity": 0.18, "fgcolor": "rgba(0,0,0,0.55)", "bgcolor": "rgba(0,0,0,0)"}
     pattern = {"fill": "toself", "fillpattern": hatch, "fillcolor": "rgba(160,160,160,0.01)", "line": {"width": 0}}
-    canvas.add_outlines(figure, _merged(tails, grid), "tail", **pattern)
+    canvas.add_outlines(figure, _merged(tails, grid), tr("tail"), **pattern)
 
 
 def _add_group_borders(figure: go.Figure, cells: BlockCells, groups: Column, name: str) -> None:

@@ -4,6 +4,8 @@
 for what a cell's `customdata` starts with: "block" for core and step, "element" for an address.
 Two figures with the same `link` light each other up under the pointer: `customdata` then starts with the cell's
 address in its own picture and in the other one (negative for none), each of which is `columns` wide.
+
+Every title and name may be a `Message`. It is rendered and escaped here.
 """
 
 import html
@@ -14,15 +16,17 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Column
-from explorer.basics.messages import render, tr
+from explorer.basics.messages import Message, render, tr
 from explorer.core.accesses.buffers import Buffer
 from explorer.views import palette
 from explorer.views.grid import Grid, Rectangles, Window
+from explorer.views.plotly_internals import append_trace, empty_figure, merge_layout
 
 MAX_LINES = 1200
 # The server does not know a picture's width. This is about the least that it has on a desktop screen.
 _PLOT_WIDTH = 560
 _AXIS_AND_LEGEND_HEIGHT = 100
+_SELECTED = Message("selected tile")
 
 
 class Category(NamedTuple):
@@ -30,31 +34,48 @@ class Category(NamedTuple):
     colour: str
 
 
+def _text(text: str) -> str:
+    return html.escape(render(text))
+
+
+def set_layout(figure: go.Figure, **properties: Any) -> None:
+    """Like `update_layout` and much faster, but for nested dictionaries only: `title={"text": …}`, not `title_text`."""
+    merge_layout(figure, properties)
+
+
+def add_trace(figure: go.Figure, kind: str, **properties: Any) -> None:
+    """Like `add_bar`, `add_heatmap` or `add_scatter` and much faster, but for nested dictionaries only."""
+    append_trace(figure, kind, properties)
+
+
 def blank(x_title: str, y_title: str, height: int, title: str = "", **meta: Any) -> go.Figure:
-    """Text that may come from a user is escaped here."""
     axis = {"showgrid": False, "zeroline": False, "automargin": True, "ticks": "outside", "tickformat": "d"}
     layout = {
-        "template": "none",
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 34 if title else 12, "b": 10},
-        "title": {"text": html.escape(title), "x": 0, "xref": "paper", "font": {"size": 14}},
-        "xaxis": axis | {"title": {"text": html.escape(x_title), "standoff": 6}},
-        "yaxis": axis | {"title": {"text": html.escape(y_title), "standoff": 6}},
+        "title": {"text": _text(title), "x": 0, "xref": "paper", "font": {"size": 14}},
+        "xaxis": axis | {"title": {"text": _text(x_title), "standoff": 6}},
+        "yaxis": axis | {"title": {"text": _text(y_title), "standoff": 6}},
         "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "x": 0, "itemclick": False},
         "showlegend": True,
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "meta": meta,
     }
-    return go.Figure(layout=layout)
+    figure = empty_figure()
+    set_layout(figure, **layout)
+    return figure
 
 
 def picture(window: Window, axes: tuple[str, str], height: int, title: str = "", **meta: Any) -> go.Figure:
     """A zoomable figure over `window`; `axes` label the vertical and the horizontal direction."""
     figure = blank(axes[1], axes[0], height, title, **{"zoom": True} | meta)
     frame = {"showline": True, "mirror": True, "linecolor": palette.RULE}
-    figure.layout.xaxis.update(frame, range=[window.left - 0.5, window.right - 0.5], dtick=_tick(window.width))
-    figure.layout.yaxis.update(frame, range=[window.bottom - 0.5, window.top - 0.5], dtick=_tick(window.height))
+    set_layout(
+        figure,
+        xaxis=frame | {"range": [window.left - 0.5, window.right - 0.5], "dtick": _tick(window.width)},
+        yaxis=frame | {"range": [window.bottom - 0.5, window.top - 0.5], "dtick": _tick(window.height)},
+    )
     return figure
 
 
@@ -67,35 +88,30 @@ def buffer_picture(buffer: Buffer, window: Window, height: int, title: str = "",
     if len(buffer.shape) > 1:
         return picture(
             window,
-            (render(buffer.axes[0]), tr("{name}: {axis}, in elements", name=buffer.name, axis=buffer.axes[1])),
+            (buffer.axes[0], tr("{name}: {axis}, in elements", name=buffer.name, axis=buffer.axes[1])),
             height,
             title,
             **meta,
         )
     figure = picture(window, ("", tr("{name}, in elements", name=buffer.name)), min(height, 170), title, **meta)
-    figure.layout.yaxis.update(showticklabels=False, ticks="", fixedrange=True)
+    set_layout(figure, yaxis={"showticklabels": False, "ticks": "", "fixedrange": True})
     return figure
 
 
 def notice(text: str) -> go.Figure:
     """A figure that says why there is nothing to draw."""
     figure = blank("", "", 120)
-    figure.update_layout(xaxis_visible=False, yaxis_visible=False)
-    return figure.add_annotation(text=html.escape(text), showarrow=False, xref="paper", yref="paper", x=0.5, y=0.5)
+    set_layout(figure, xaxis={"visible": False}, yaxis={"visible": False})
+    return figure.add_annotation(text=_text(text), showarrow=False, xref="paper", yref="paper", x=0.5, y=0.5)
 
 
 def compact(numbers: Array) -> Array:
     """The narrowest array that the browser reads exactly. It has no 64-bit integers."""
+    if numbers.dtype.kind in "iub" and int(numbers.min(initial=0)) > -(2**31) and int(numbers.max(initial=0)) < 2**31:
+        return numbers.astype(np.int64)  # narrowed when it is sent
     finite = numbers[np.isfinite(numbers)]
-    if numbers.dtype.kind in "iub" and np.abs(finite).max(initial=0) < 2**31:
-        return numbers.astype(np.int64)  # plotly narrows these itself
     with np.errstate(over="ignore"):
         return numbers.astype(np.float32 if (finite.astype(np.float32) == finite).all() else np.float64)
-
-
-def _add_trace(figure: go.Figure, kind: str, **properties: Any) -> None:
-    """plotly validates a dictionary once, and a trace object twice."""
-    figure.add_trace({"type": kind, **properties})
 
 
 def add_cells(figure: go.Figure, grid: Grid, values: Array, details: Sequence[Array] = (), **style: Any) -> None:
@@ -108,8 +124,8 @@ def add_cells(figure: go.Figure, grid: Grid, values: Array, details: Sequence[Ar
         style["hoverinfo"] = "skip"
     edges = {"x": grid.column_edges - 0.5, "y": grid.row_edges - 0.5}
     if "text" in style:
-        style["text"] = np.asarray(style["text"])  # plotly checks a list item by item
-    _add_trace(figure, "heatmap", z=compact(values), hoverongaps=False, **edges, **style)
+        style["text"] = np.asarray(style["text"])
+    add_trace(figure, "heatmap", z=compact(values), hoverongaps=False, **edges, **style)
 
 
 def add_categories(
@@ -132,20 +148,20 @@ def flat_colours(colours: Sequence[str]) -> dict[str, Any]:
 
 
 def colour_bar(title: str, **style: Any) -> dict[str, Any]:
-    return {"title": {"text": html.escape(title), "side": "right"}, "thickness": 12, "outlinewidth": 0} | style
+    return {"title": {"text": _text(title), "side": "right"}, "thickness": 12, "outlinewidth": 0} | style
 
 
 def add_legend_entry(figure: go.Figure, category: Category) -> None:
     marker = {"symbol": "square", "size": 13, "color": category.colour, "line": {"width": 1, "color": palette.RULE}}
-    _add_trace(figure, "scatter", x=[None], y=[None], mode="markers", marker=marker, name=html.escape(category.name))
+    add_trace(figure, "scatter", x=[None], y=[None], mode="markers", marker=marker, name=_text(category.name))
 
 
 def add_paths(figure: go.Figure, xs: Sequence[Array], ys: Sequence[Array], name: str = "", **style: Any) -> None:
     """One trace for many polylines along cell edges. Path i runs through (xs[0][i], ys[0][i]), (xs[1][i], ...)."""
     if 0 < len(xs[0]) * len(xs) <= 2 * MAX_LINES:
         x, y = (compact(np.column_stack([*part, np.full(len(part[0]), np.nan)]).ravel() - 0.5) for part in (xs, ys))
-        label = {"name": html.escape(name), "showlegend": bool(name)}
-        _add_trace(figure, "scatter", x=x, y=y, mode="lines", hoverinfo="skip", **label, **style)
+        label = {"name": _text(name), "showlegend": bool(name)}
+        add_trace(figure, "scatter", x=x, y=y, mode="lines", hoverinfo="skip", **label, **style)
 
 
 def add_outlines(figure: go.Figure, shapes: Rectangles, name: str = "", **style: Any) -> None:
@@ -153,7 +169,7 @@ def add_outlines(figure: go.Figure, shapes: Rectangles, name: str = "", **style:
     add_paths(figure, [left, right, right, left, left], [top, top, bottom, bottom, top], name, **style)
 
 
-def add_highlight(figure: go.Figure, shapes: Rectangles, name: str = "selected block") -> None:
+def add_highlight(figure: go.Figure, shapes: Rectangles, name: str = _SELECTED) -> None:
     """Two tones, so that it shows on any colour. Many rectangles get one frame round them all."""
     if len(shapes.row) > 64:
         ends = (np.min, np.min, np.max, np.min, np.max)
@@ -196,7 +212,7 @@ def add_borders(figure: go.Figure, grid: Grid, regions: Array, name: str = "", *
 
 def add_labels(figure: go.Figure, x: Array, y: Array, texts: Sequence[str], colours: Sequence[str] | str) -> None:
     font = {"size": 11, "color": colours}
-    _add_trace(figure, "scatter", x=x, y=y, text=texts, mode="text", textfont=font, hoverinfo="skip", showlegend=False)
+    add_trace(figure, "scatter", x=x, y=y, text=texts, mode="text", textfont=font, hoverinfo="skip", showlegend=False)
 
 
 def add_fault_marks(figure: go.Figure, grid: Grid, faulty: Array, symbol: str) -> None:
@@ -207,7 +223,7 @@ def add_fault_marks(figure: go.Figure, grid: Grid, faulty: Array, symbol: str) -
         y, x = ((edges[:-1] + edges[1:] - 1) / 2 for edges in (grid.row_edges, grid.column_edges))
         marker = {"symbol": symbol, "size": 8, "line": {"width": 1.5, "color": palette.INK}}
         points = {"x": x[across[chosen]], "y": y[down[chosen]]}
-        _add_trace(figure, "scatter", **points, mode="markers", marker=marker, hoverinfo="skip", showlegend=False)
+        add_trace(figure, "scatter", **points, mode="markers", marker=marker, hoverinfo="skip", showlegend=False)
 
 
 def element_hover(grid: Grid, buffer: Buffer, addresses: Array, *more: str) -> dict[str, Any]:

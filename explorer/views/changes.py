@@ -1,25 +1,26 @@
-"""The blocks that a replaced formula changes, drawn where the built-in formulas put them."""
+"""The tiles that a replaced formula changes, drawn where the built-in formulas put them."""
 
 import numpy as np
 import plotly.graph_objects as go
 
+from explorer.basics.messages import Message
 from explorer.core.accesses.boxes import TooManyBoxesError
 from explorer.core.accesses.log import AccessLog
 from explorer.views import canvas, palette
-from explorer.views.assignment import TOO_SCATTERED, BlockCells
+from explorer.views.assignment import NO_TILE, NOTHING_WRITTEN, TOO_SCATTERED, BlockCells
 from explorer.views.grid import Window, rectangles
 
 _CATEGORIES = (
-    canvas.Category("no block", "rgba(0,0,0,0)"),
-    canvas.Category("as built in", palette.FINE),
-    canvas.Category("differs", palette.MISSING),
+    NO_TILE,
+    canvas.Category(Message("same as built-in"), palette.FINE),
+    canvas.Category(Message("differs"), palette.MISSING),
 )
 
 
 def changed_blocks(log: AccessLog, zoom: Window | None = None, selected: int | None = None) -> go.Figure:
-    """One changed block colours its whole cell. `selected` is a table row."""
+    """One changed tile colours its whole cell. `selected` is a table row."""
     if not log.blocks.table.rows or not log.outputs:
-        return canvas.notice("This plan writes nothing.")
+        return canvas.notice(NOTHING_WRITTEN)
     target, table = log.outputs[0], log.blocks.formulas.restored(log.blocks.table)
     window = Window.of(target, zoom)
     chunks = log.records if table is log.blocks.table else log.records_with(table)

@@ -22,10 +22,10 @@ _SIDE = 88
 _LARGE_ADDRESS, _SIDE_WHEN_LARGE = 2**23, 64
 _DATA, _OUTSIDE, _TWICE = 0, -5, -6
 _OTHER_CELLS = {
-    Fill.UNTOUCHED: (Message("untouched"), palette.EMPTY, ""),
+    Fill.UNTOUCHED: (Message("not written"), palette.EMPTY, ""),
     Fill.ZERO: (Message("zero fill (0)"), palette.PADDING, "0"),
     Fill.PADDING_VALUE: (Message("paddingValue (p)"), "#e8b86d", "p"),
-    Fill.DUMMY: (Message("dummy, arbitrary (?)"), "#e9a6dd", "?"),
+    Fill.DUMMY: (Message("dummy data, any value (?)"), "#e9a6dd", "?"),
     _OUTSIDE: (Message("outside the buffer (!)"), palette.MISSING, "!"),
     _TWICE: (Message("written twice (+)"), palette.REPEATED, "+"),
 }
@@ -105,7 +105,7 @@ def memory_figure(
     title = tr(
         "{side}: {space}, {size:,} × {dtype}", side=side, space=buffer.space, size=buffer.size, dtype=buffer.dtype_name
     )
-    axes = tr("line of {width:,} elements", width=width), tr("place in the line, in elements")
+    axes = tr("row of {width:,} elements", width=width), tr("offset within the row (elements)")
     figure = canvas.picture(window, axes, height, title, link="copy", columns=width)
     _paint(figure, cells, copy, name)
     _draw_borders(figure, cells.grid, width, buffer.space, buffer.dtype.bits)
@@ -135,7 +135,7 @@ def _paint(figure: go.Figure, cells: _Cells, copy: Copy, name: str) -> None:
     there = _place(other, "%{customdata[1]:d}", "%{customdata[3]:.1~f}")
     hover = f"{here}<br>{arrow} {there}"
     canvas.add_cells(figure, grid, shade, details, hovertemplate=hover, **style)
-    canvas.add_legend_entry(figure, canvas.Category("data, dark to light in source order", "#21918c"))
+    canvas.add_legend_entry(figure, canvas.Category(tr("data (dark to light in source order)"), "#21918c"))
 
     beyond = (cells.kind == Fill.UNTOUCHED) & (cells.address >= size)
     codes = np.where(is_data | beyond, np.nan, -1 - cells.kind)
@@ -146,7 +146,7 @@ def _paint(figure: go.Figure, cells: _Cells, copy: Copy, name: str) -> None:
     for kind, (label, colour, _) in _OTHER_CELLS.items():
         if (codes == -1 - kind).any():
             unread = name == "src" and kind == Fill.UNTOUCHED
-            canvas.add_legend_entry(figure, canvas.Category("not copied" if unread else label.render(), colour))
+            canvas.add_legend_entry(figure, canvas.Category(tr("not copied") if unread else label, colour))
     _label(figure, cells, origin, shade)
 
 
@@ -172,5 +172,5 @@ def _draw_borders(figure: go.Figure, grid: Grid, width: int, space: str, bits: i
         return
     fractal = 256 if space == "L0C" else 16 * elements_per_block(bits)
     unit = elements_per_block(bits) if space == "UB" else fractal
-    legend = tr("32-byte block border") if space == "UB" else tr("fractal border")
+    legend = tr("data block border (32 bytes)") if space == "UB" else tr("fractal border")
     canvas.add_borders(figure, grid, grid.first_elements(width) // unit, legend, color="#ff7755", width=1.5)

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Column
 from explorer.basics.limits import MAX_BLOCKS, MAX_CORES
-from explorer.basics.messages import tr
+from explorer.basics.messages import Message, tr
 from explorer.offsets.comparison import Comparison
 from explorer.offsets.rows import steps_per_core
 from explorer.views import canvas, palette
@@ -13,10 +13,10 @@ from explorer.views.grid import Grid, Rectangles, Window
 
 _CATEGORIES = (
     canvas.Category("", "rgba(0,0,0,0)"),
-    canvas.Category("not printed", palette.RULE),
-    canvas.Category("agrees (=)", palette.FINE),
-    canvas.Category("not in the plan (+)", palette.WRITE),
-    canvas.Category("differs (Δ or ×)", palette.MISSING),
+    canvas.Category(Message("not printed"), palette.RULE),
+    canvas.Category(Message("matches (=)"), palette.FINE),
+    canvas.Category(Message("not in the plan (+)"), palette.WRITE),
+    canvas.Category(Message("differs (Δ or ×)"), palette.MISSING),
 )
 _MISSING, _AGREES, _EXTRA, _DIFFERS = 1, 2, 3, 4
 _SIDE = 96
@@ -53,8 +53,8 @@ def difference_map(
     mark(_DIFFERS, table["core"][wrong], table["step"][wrong])
 
     height = min(170 + 26 * window.height, 620)
-    figure = canvas.picture(window, ("core", "step (a core's blocks, in order)"), height, pick="block")
-    hover = tr("core {core}, step {step}", core="%{customdata[0]:d}", step="%{customdata[1]:d}")
+    figure = canvas.picture(window, (tr("core"), tr("step (each core's tiles, in order)")), height, pick="block")
+    hover = canvas.block_hover()
     places = [np.where(codes, cores, grid.row_edges[:-1, None]), np.where(codes, steps, grid.column_edges[:-1])]
     gap = 2 * (max(grid.shape) <= 48)
     canvas.add_categories(figure, grid, codes, _CATEGORIES, places, hovertemplate=hover, xgap=gap, ygap=gap)
@@ -81,7 +81,7 @@ def _label(figure: go.Figure, comparison: Comparison, column: str, codes: Column
     texts, colours = [], []
     for code, core, step in zip(codes[down, across], down + window.top, across + window.left, strict=True):
         gaps = errors.get((int(core), int(step)), [])
-        wrong = f"Δ {gaps[0]:+}" if len(gaps) == 1 else tr("Δ in {count}", count=len(gaps))
+        wrong = f"Δ {gaps[0]:+}" if len(gaps) == 1 else tr("Δ: {count} columns", count=len(gaps))
         texts.append({_AGREES: "=", _EXTRA: "+", _DIFFERS: wrong}[code])
         colours.append(palette.ink_on(_CATEGORIES[code].colour))
     canvas.add_labels(figure, across + window.left, down + window.top, texts, colours)

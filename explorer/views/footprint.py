@@ -1,10 +1,11 @@
-"""What one block touches in a buffer, drawn in the buffer's storage order."""
+"""What one tile touches in a buffer, drawn in the buffer's storage order."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import plotly.graph_objects as go
 
+from explorer.basics.messages import Message
 from explorer.core.accesses.boxes import TooManyBoxesError
 from explorer.core.accesses.records import Records
 from explorer.views import canvas, palette
@@ -12,10 +13,10 @@ from explorer.views.assignment import TOO_SCATTERED
 from explorer.views.grid import Grid, Window, rectangles
 
 _CATEGORIES = (
-    canvas.Category("not touched", palette.EMPTY),
-    canvas.Category("read", palette.READ),
-    canvas.Category("written", palette.WRITE),
-    canvas.Category("written and read", palette.READ_AND_WRITE),
+    canvas.Category(Message("not accessed"), palette.EMPTY),
+    canvas.Category(Message("read"), palette.READ),
+    canvas.Category(Message("written"), palette.WRITE),
+    canvas.Category(Message("written and read"), palette.READ_AND_WRITE),
 )
 
 

@@ -95,6 +95,12 @@ def _even_edges(start: int, stop: int, cells: int) -> Column:
     return np.append(np.arange(start, stop, ceil_div(stop - start, cells)), stop)
 
 
+def _distinct(*columns: Column) -> Column:
+    """`np.unique` hashes, which is ten times slower than sorting here."""
+    values = np.sort(np.concatenate(columns))
+    return values[np.append(True, values[1:] != values[:-1])]
+
+
 def _sides(rows: int, columns: int) -> tuple[int, int]:
     """Cells allowed down and across: a narrow picture may spend its budget on the long side."""
     down = min(MAX_CELLS // min(columns, MAX_SIDE), MAX_LONG_SIDE)
@@ -117,8 +123,8 @@ class Grid:
     @classmethod
     def fitted(cls, shapes: Rectangles, window: Window) -> "Grid":
         """Cut at the rectangles' own edges, on each axis where they are few enough."""
-        rows = np.unique(np.concatenate([shapes.top, shapes.bottom, window[:2]]))
-        columns = np.unique(np.concatenate([shapes.left, shapes.right, window[2:]]))
+        rows = _distinct(shapes.top, shapes.bottom, np.array(window[:2]))
+        columns = _distinct(shapes.left, shapes.right, np.array(window[2:]))
         down, across = _sides(len(rows) - 1, len(columns) - 1)
         fits_down, fits_across = len(rows) - 1 <= down, len(columns) - 1 <= across
         return cls(

@@ -14,7 +14,7 @@ from explorer.views.writes import write_map
 
 
 def core_map(plan: Plan[Any], height: int = 470) -> go.Figure:
-    """Which core computes what. By default, the blocks on the output."""
+    """Which core computes what. By default, the tiles on the output."""
     own = kernel_part(plan.kernel.name, "figures", "core_map")
     return own(plan.definition, height) if own and plan.log.blocks.count else block_map(plan.log, height=height)
 
@@ -23,7 +23,7 @@ def common_pictures(plan: Plan[Any]) -> dict[str, go.Figure]:
     log = plan.log
     found = {tr("Which core computes what"): core_map(plan)}
     if log.blocks.formulas.replaced:
-        found[tr("Blocks that the replaced formulas change")] = changed_blocks(log)
+        found[tr("Tiles that the replaced formulas change")] = changed_blocks(log)
     faulty = {finding.buffer for finding in plan.check()}
     for buffer in log.outputs:
         if buffer is log.outputs[0] or buffer.name in faulty:

@@ -5,25 +5,25 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array
-from explorer.basics.messages import tr
+from explorer.basics.messages import render, tr
 from explorer.core.accesses.log import AccessLog
 from explorer.views import canvas, palette
 
 
 def reach(log: AccessLog, buffer: str, height: int = 300) -> go.Figure:
-    """The span of each block's accesses, on an axis that goes on beyond both ends of the buffer."""
+    """The span of each tile's accesses, on an axis that goes on beyond both ends of the buffer."""
     size, chunks, table = log.buffers[buffer].size, log.of_buffer(buffer), log.blocks.table
-    # A fill of the whole buffer would hide where the block reads.
+    # A fill of the whole buffer would hide where the tile reads.
     boxes = log.boxes_by_row(records for records in chunks if records.mode == chunks[-1].mode)
     boxes = boxes.take(boxes.live)
     spans = pd.DataFrame(dict(zip(("low", "high"), boxes.span(), strict=True))).groupby(boxes.row)
     starts, ends = spans["low"].min().to_numpy(), spans["high"].max().to_numpy() + 1
     names = np.array(["{}, {}".format(*table.block_at(row)) for row in np.unique(boxes.row)])
-    figure = canvas.blank(tr("element of {name}", name=buffer), "core, step", height)
+    figure = canvas.blank(tr("element of {name}", name=buffer), tr("core, step"), height)
     figure.add_vrect(0, size, fillcolor=palette.EMPTY, line={"color": palette.RULE, "width": 1}, layer="below")
-    add_bars(figure, names, np.maximum(starts, 0), np.minimum(ends, size), "inside")
-    add_bars(figure, names, starts, np.minimum(ends, 0), "before the start", faulty=True)
-    add_bars(figure, names, np.maximum(starts, size), ends, "past the end", faulty=True)
+    add_bars(figure, names, np.maximum(starts, 0), np.minimum(ends, size), tr("inside the buffer"))
+    add_bars(figure, names, starts, np.minimum(ends, 0), tr("before the start"), faulty=True)
+    add_bars(figure, names, np.maximum(starts, size), ends, tr("past the end"), faulty=True)
     figure.layout.yaxis.update(categoryorder="array", categoryarray=names)
     return finish_bars(figure)
 
@@ -39,7 +39,7 @@ def add_bars(figure: go.Figure, names: Array, starts: Array, ends: Array, legend
         y=names[drawn].tolist(),
         base=starts.tolist(),
         x=(ends - starts).tolist(),
-        name=legend,
+        name=render(legend),
         marker={
             "color": palette.MISSING if faulty else palette.FINE,
             "line": {"color": palette.RULE, "width": 1},

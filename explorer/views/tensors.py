@@ -1,4 +1,4 @@
-"""Wrong elements over the borders of the blocks that wrote them, or of the fractals that hold them."""
+"""Wrong elements over the borders of the tiles that wrote them, or of the fractals that hold them."""
 
 import numpy as np
 import plotly.graph_objects as go
@@ -29,7 +29,7 @@ def mismatch_map(
     window = Window.of(buffer, zoom)
     blocks = block_cells(log, buffer, window) if log else None
     figure = error_map(buffer, mismatches, blocks, zoom, height=460)
-    figure.update_layout(title_text="Output against golden")
+    canvas.set_layout(figure, title={"text": tr("Output compared with the golden")})
     if absent is not None:
         _grey_out(figure, absent, mismatches.reshape(absent.shape))
     if log and blocks and blocks.shapes.row.size:
@@ -38,7 +38,7 @@ def mismatch_map(
     if selected is not None:
         row, column = divmod(selected, buffer.columns)
         cell = Rectangles(*np.array([[0], [row], [row + 1], [column], [column + 1]]))
-        canvas.add_highlight(figure, cell.clipped(window), "selected element")
+        canvas.add_highlight(figure, cell.clipped(window), tr("selected element"))
     return figure
 
 
@@ -47,7 +47,7 @@ def _grey_out(figure: go.Figure, absent: Mask, mismatches: Mask) -> None:
     rows, columns = ((np.asarray(edges) + 0.5).astype(np.int64) for edges in (cells.y, cells.x))
     grid = Grid(rows, columns, exact=False)
     grey = grid.reduced(absent, np.logical_or) & ~grid.reduced(mismatches, np.logical_or)
-    categories = (canvas.Category("", "rgba(0,0,0,0)"), canvas.Category("not in the file", palette.UNKNOWN))
+    categories = (canvas.Category("", "rgba(0,0,0,0)"), canvas.Category(tr("not in the file"), palette.UNKNOWN))
     canvas.add_categories(figure, grid, grey.astype(np.uint8), categories)
     canvas.add_fault_marks(figure, grid, grey, "line-ew")
 
@@ -57,7 +57,7 @@ def _name_blocks(figure: go.Figure, log: AccessLog, blocks: BlockCells) -> None:
     is_tail = table.evaluate(log.blocks.tail) != 0
     if blocks.grid.exact:
         tails = np.where((blocks.rows >= 0) & is_tail[blocks.rows], blocks.rows, -1)
-        canvas.add_borders(figure, blocks.grid, tails, "border of a tail", color="#ffcc00", width=2.5, dash="dash")
+        canvas.add_borders(figure, blocks.grid, tails, tr("border of a tail"), color="#ffcc00", width=2.5, dash="dash")
     tall = (shapes.bottom - shapes.top) * 20 >= window.height
     roomy = shapes.take(tall & ((shapes.right - shapes.left) * 7 >= window.width))
     for row, top, bottom, left, right in zip(*roomy.take(np.arange(len(roomy.row)) < 160), strict=True):
@@ -85,4 +85,4 @@ def _add_fractal_borders(figure: go.Figure, window: Window, fractal: tuple[int, 
     columns = np.union1d(window[2:], np.arange(window.left + -window.left % width, window.right, width))
     grid = Grid(rows, columns, exact=True)
     regions = np.arange(grid.shape[0] * grid.shape[1]).reshape(grid.shape)
-    canvas.add_borders(figure, grid, regions, "fractal border", color=palette.READ, width=2, dash="dot")
+    canvas.add_borders(figure, grid, regions, tr("fractal border"), color=palette.READ, width=2, dash="dot")

@@ -4,16 +4,16 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array, Mask
-from explorer.basics.messages import tr
+from explorer.basics.messages import Message, tr
 from explorer.core.accesses.buffers import Buffer
 from explorer.views import canvas, palette
-from explorer.views.assignment import BlockCells
+from explorer.views.assignment import TILE_BORDER, BlockCells
 from explorer.views.grid import Grid, Window
 
 _SIDE = 96
-_POISON = canvas.Category("NaN or infinite (poison)", "#ff00cc")
-_UNDEFINED = canvas.Category("poison", "#ff00cc")
-_NOT_FINITE = canvas.Category("NaN or infinite", "#ff9900")
+_POISON = canvas.Category(Message("NaN or infinite (poison)"), "#ff00cc")
+_UNDEFINED = canvas.Category(Message("poison"), "#ff00cc")
+_NOT_FINITE = canvas.Category(Message("NaN or infinite"), "#ff9900")
 _CLEAR = canvas.Category("", "rgba(0,0,0,0)")
 
 
@@ -51,7 +51,7 @@ def value_map(
         colorscale=palette.SEQUENTIAL,
         zmin=limits[0],
         zmax=limits[1],
-        colorbar=canvas.colour_bar("value"),
+        colorbar=canvas.colour_bar(tr("value")),
         **canvas.element_hover(grid, buffer, addresses, tr("value {value}", value="%{z:.9~g}")),
     )
     with np.errstate(invalid="ignore"):
@@ -79,11 +79,11 @@ def error_map(
         cell = matrix[rows[down] : rows[down + 1], columns[across] : columns[across + 1]]
         row, column = divmod(int(cell.argmax()), cell.shape[1])
         addresses[down, across] += row * buffer.columns + column
-    figure = canvas.buffer_picture(buffer, window, height, "Errors", pick="element")
-    categories = (canvas.Category("matches", palette.FINE), canvas.Category("differs", palette.MISSING))
+    figure = canvas.buffer_picture(buffer, window, height, tr("Mismatches"), pick="element")
+    categories = (canvas.Category(tr("matches"), palette.FINE), canvas.Category(tr("differs"), palette.MISSING))
     hover = canvas.element_hover(grid, buffer, addresses)
     canvas.add_categories(figure, grid, wrong.astype(np.uint8), categories, [addresses], **hover)
     if blocks:
-        blocks.add_borders(figure, "block border")
+        blocks.add_borders(figure, TILE_BORDER)
     canvas.add_fault_marks(figure, grid, wrong, "x-thin")
     return figure

@@ -4,20 +4,20 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column
-from explorer.basics.messages import tr
+from explorer.basics.messages import Message, tr
 from explorer.core.accesses.boxes import Boxes
 from explorer.core.accesses.log import AccessLog
 from explorer.core.checking.writes import write_counts
 from explorer.views import canvas, palette
-from explorer.views.assignment import block_cells
+from explorer.views.assignment import TILE_BORDER, block_cells
 from explorer.views.grid import Grid, Window, rectangles
 
 _CATEGORIES = (
-    canvas.Category("written once", palette.FINE),
-    canvas.Category("not counted: zoom in", palette.UNKNOWN),
-    canvas.Category("written more than once", palette.REPEATED),
-    canvas.Category("never written", palette.MISSING),
-    canvas.Category("filled beforehand", palette.PADDING),
+    canvas.Category(Message("written once"), palette.FINE),
+    canvas.Category(Message("not counted: zoom in"), palette.UNKNOWN),
+    canvas.Category(Message("written more than once (+)"), palette.REPEATED),
+    canvas.Category(Message("never written (×)"), palette.MISSING),
+    canvas.Category(Message("filled before the kernel runs"), palette.PADDING),
 )
 _UNCOUNTED, _REPEATED, _MISSED, _PREFILLED = 1, 2, 3, 4
 
@@ -51,7 +51,7 @@ def write_map(log: AccessLog, buffer: str | None = None, zoom: Window | None = N
     hover = canvas.element_hover(grid, target, addresses, tr("writes: {count}", count="%{customdata[1]:d}"))
     canvas.add_categories(figure, grid, codes, _CATEGORIES, [addresses, counts], **hover)
     if cells := block_cells(log, target, window):
-        cells.add_borders(figure, "block border")
+        cells.add_borders(figure, TILE_BORDER)
     for code, symbol in ((_REPEATED, "cross-thin"), (_MISSED, "x-thin")):
         canvas.add_fault_marks(figure, grid, codes == code, symbol)
     return figure

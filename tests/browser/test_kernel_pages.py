@@ -38,9 +38,9 @@ def test_a_gap_is_zoomed_to_single_elements_and_looked_up(visitor):
     visitor.drag("writes", (30, 20), (70, 90))
     assert "zoom.writes.y=" in visitor.page.url
     visitor.click("writes", 50, 40)
-    assert "y[50, 40] (element 16040), at byte 32080, is touched by 0 blocks" in visitor.text("lookup")
+    assert "y[50, 40] (element 16040), at byte 32080, is accessed by 0 tiles" in visitor.text("lookup")
     visitor.type("Index or offset", "0x10")
-    assert "touched by 1 block: core 0, step 0" in visitor.text("lookup")
+    assert "accessed by 1 tile: core 0, step 0" in visitor.text("lookup")
 
 
 def test_mending_a_formula_mends_the_run(visitor):

@@ -1,4 +1,4 @@
-"""The Cores and Offsets tabs: every block at once, as a picture and as a table."""
+"""The Cores and Offsets tabs: every tile at once, as a picture and as a table."""
 
 from typing import Any
 
@@ -9,9 +9,10 @@ from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_block, show_following
 from explorer.ui.panels.table import show_table
 from explorer.views.assignment import block_map
+from explorer.views.offsets import offset_buffers
 from explorer.views.resources import buffer_fill, core_load
 
-CLICK_HINT = Message("Click a block to select it; drag a box to zoom.")
+CLICK_HINT = Message("Click a tile to select it. Drag a box to zoom in.")
 COLOURS = {"core": Message("core"), "step": Message("step")}
 
 
@@ -32,7 +33,10 @@ def show_cores(page: Page[Any]) -> None:
     picture, numbers = st.columns([5, 3])
     with picture:
         with st.container(horizontal=True, gap="medium"):
-            help = "Colour and number each block by the core that computes it, or by its place in that core's order."
+            help = tr(
+                "Each tile gets the colour and number of its core, or of its step. The step is the tile's position in "
+                "its core's order."
+            )
             colours = COLOURS | ({"program": Message("program")} if page.log.blocks.table.program_ids else {})
             colour = page.choice(tr("Colour by"), "colour", colours, help, buttons=True)
             show_following(page)
@@ -57,14 +61,13 @@ def show_resources(page: Page[Any]) -> None:
 
 def offset_column(page: Page[Any], default: str = "") -> str:
     table = page.log.blocks.table
-    offsets = [name for records in page.log.records if (name := records.site.origin.offset_formula)]
     replaced = [name for name in page.log.blocks.formulas.replaced if name in table.formulas]
-    columns = list(dict.fromkeys([*replaced, *offsets, *table.formulas, *table.indices]))
+    columns = list(dict.fromkeys([*replaced, *offset_buffers(page.log), *table.formulas, *table.indices]))
     return page.choice(
         tr("Column"),
         "column",
         columns,
-        tr("Any column of the table below."),
+        tr("The column of the table below that colours the tiles."),
         default="" if replaced else default,
     )
 

@@ -21,5 +21,5 @@ def show_device_tiling(tiling: DeviceTiling) -> None:
         ]
         if rows:
             expected = tr("host function") if tiling.is_from_host else tr("this case")
-            columns = [tr("field"), tr("device"), expected, tr("verdict")]
+            columns = [tr("field"), tr("device"), expected, tr("result")]
             st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True)

@@ -1,4 +1,4 @@
-"""The Footprints and Writes tabs: from a block to its elements, and from an element to its blocks."""
+"""The Footprints and Writes tabs: from a tile to its elements, and from an element to its tiles."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from explorer.basics.errors import CaseError, in_field
-from explorer.basics.messages import Message, Series, tr
+from explorer.basics.messages import Message, Series, render, sentences, tr
 from explorer.basics.parsing import parse_int_list
 from explorer.basics.quantities import WorkUnit, element_count
 from explorer.core.accesses.buffers import Buffer
@@ -17,7 +17,8 @@ from explorer.core.findings import block_name
 from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_picker
 from explorer.ui.panels.table import show_rows
-from explorer.ui.widgets import bound, show_refusal
+from explorer.ui.widgets import bound, show_formula, show_refusal
+from explorer.views.explanations import formula_lines
 from explorer.views.footprint import footprint
 from explorer.views.writes import write_map
 
@@ -35,7 +36,8 @@ def show_footprints(page: Page[Any]) -> None:
         show_picker(page, page.selection)
     hint.caption(
         tr(
-            "What this {block} touches in each buffer, in storage order. Click a cell to look it up; drag to zoom.",
+            "The elements that this {block} accesses in each buffer, in storage order. Click a cell to look up its "
+            "element. Drag a box to zoom in.",
             block=page.unit.singular,
         )
     )
@@ -44,7 +46,7 @@ def show_footprints(page: Page[Any]) -> None:
     for access in page.log.block(*page.selection[:2])[1]:
         if access.boxes.live.any():
             by_buffer.setdefault(access.buffer.name, []).append(access)
-    # A block of a traced kernel touches many buffers, so those with a faulty line come first.
+    # A tile of a traced kernel touches many buffers, so those with a faulty line come first.
     faulty = {finding.buffer for finding in page.plan.check() if finding.line}
     names = sorted(by_buffer, key=lambda name: (name not in faulty, len(by_buffer[name][0].buffer.shape) == 1))
     ordered = [by_buffer[name] for name in names]
@@ -57,18 +59,22 @@ def show_footprints(page: Page[Any]) -> None:
 def _record_lines(records: Records, record: int) -> Iterator[Message]:
     box, values = records.boxes[record], {"site": records.site.title, "box": records.describe(record)}
     if padding := int(records.boxes.sizes()[record] - records.payload()[record]):
-        yield Message("{site}: {box} ({padding} are padding)", padding=padding, **values)
+        yield Message("{site}: {box} (padding elements: {padding})", padding=padding, **values)
     else:
         yield Message("{site}: {box}", **values)
     low, high = box.span()
     bits = records.buffer.dtype.bits
     span = {"low": low, "high": high, "first": int(low) * bits // 8, "last": ((int(high) + 1) * bits - 1) // 8}
     if low < 0 or high >= records.buffer.size:
-        yield Message("It leaves the buffer: elements {low}..{high}, bytes {first}..{last}", **span)
+        yield Message("Out of bounds: elements {low}..{high}, bytes {first}..{last}", **span)
     else:
-        yield Message("Within elements {low}..{high}, bytes {first}..{last}", **span)
-    if explanation := records.cause(record).explanation:
-        yield explanation
+        yield Message("Address range: elements {low}..{high}, bytes {first}..{last}", **span)
+
+
+def _offset_lines(records: Records, record: int) -> tuple[str, ...]:
+    """How the record's offset was computed, if a formula gives it."""
+    name, _, explanation = render(records.cause(record).explanation or "").partition(" = ")
+    return tuple(formula_lines(name, explanation)) if name else ()
 
 
 def show_footprint(page: Page[Any], accesses: list[Records]) -> None:
@@ -80,13 +86,16 @@ def show_footprint(page: Page[Any], accesses: list[Records]) -> None:
         shape=list(buffer.shape),
         space=buffer.space,
     )
-    listed = (
+    listed = [
         (records, int(record))
         for records in accesses
         for record in np.flatnonzero(records.boxes.live)[:_LISTED_RECORDS]
-    )
+    ]
     lines = [line for place in listed for line in _record_lines(*place)]
     st.text(Series("\n", dict.fromkeys([heading, *lines])).render())
+    offsets = dict.fromkeys(_offset_lines(*place) for place in listed)
+    if formulas := "\n".join(line for offset in offsets for line in offset):
+        show_formula(formulas)
     name = f"footprint.{buffer.name}"
     page.chart(name, footprint(accesses, page.zoom(name)), buffer=buffer.name)
 
@@ -107,8 +116,9 @@ def show_writes(page: Page[Any]) -> None:
     buffer = output_choice(page)
     st.caption(
         tr(
-            "Every element of an output must be written exactly once. One faulty element colours its whole cell: "
-            "× marks gaps and + double writes. Click a cell to see who writes it; drag a box to zoom."
+            "Every element of an output must be written exactly once. A cell has the colour of a fault if any of its "
+            "elements has that fault. × marks elements that are never written, and + marks elements that are written "
+            "more than once. Click a cell to see which tiles write it. Drag a box to zoom in."
         )
     )
     zoom = f"writes.{buffer.name}"
@@ -131,29 +141,25 @@ def element_index(buffer: Buffer, text: str, unit: str) -> int:
     for coordinate, extent in zip(numbers, buffer.shape, strict=True):
         if not 0 <= coordinate < extent:
             raise CaseError(
-                "index", Message("{index} lies outside the shape {shape}", index=numbers, shape=list(buffer.shape))
+                "index", Message("{index} is outside the shape {shape}", index=numbers, shape=list(buffer.shape))
             )
         index = index * extent + coordinate
     return index
 
 
-def _who_touches(buffer: Buffer, index: int, found: pd.DataFrame, unit: WorkUnit) -> Message:
-    element, byte = buffer.element(index), index * buffer.dtype.bits // 8
-    if 0 <= index < buffer.size:
-        place = Message("{element}, at byte {byte}", element=element, byte=byte)
+def _who_accesses(buffer: Buffer, index: int, found: pd.DataFrame, unit: WorkUnit) -> Message:
+    values = {
+        "element": buffer.element(index),
+        "byte": index * buffer.dtype.bits // 8,
+        "tiles": unit.counted(len(found)),
+    }
+    if 0 < len(found) <= 4:
+        names = Series("; ", (block_name(core, step) for core, step in found[["core", "step"]].to_numpy()))
+        accessed = Message("{element}, at byte {byte}, is accessed by {tiles}: {names}.", names=names, **values)
     else:
-        place = Message(
-            "{element}, at byte {byte}, outside the buffer's {size}",
-            element=element,
-            byte=byte,
-            size=element_count(buffer.size),
-        )
-    if not 0 < len(found) <= 4:
-        return Message("{place}, is touched by {blocks}.", place=place, blocks=unit.counted(len(found)))
-    names = Series("; ", (block_name(core, step) for core, step in found[["core", "step"]].to_numpy()))
-    return Message(
-        "{place}, is touched by {blocks}: {names}", place=place, blocks=unit.counted(len(found)), names=names
-    )
+        accessed = Message("{element}, at byte {byte}, is accessed by {tiles}.", **values)
+    outside = Message("It is outside the buffer, which has {size}.", size=element_count(buffer.size))
+    return sentences(accessed, None if 0 <= index < buffer.size else outside)
 
 
 def show_lookup(page: Page[Any]) -> None:
@@ -165,10 +171,16 @@ def show_lookup(page: Page[Any]) -> None:
     with columns[0]:
         default = next((buffer.name for buffer in plan.log.outputs if buffer.name in names), "")
         buffer = plan.log.buffers[
-            page.choice(tr("Who touches"), "buffer", names, tr("The buffer to search."), default=default)
+            page.choice(
+                tr("Look up an element of"),
+                "buffer",
+                names,
+                tr("The buffer to search. The result lists the tiles that access the element."),
+                default=default,
+            )
         ]
     with columns[2]:
-        help = "Whether the number counts elements or bytes from the buffer's start."
+        help = tr("Whether the number counts elements or bytes from the start of the buffer.")
         unit = page.choice(tr("Unit"), "unit", _UNITS, help, buttons=True)
 
     def look_up(text: str) -> None:
@@ -180,7 +192,7 @@ def show_lookup(page: Page[Any]) -> None:
 
     columns[1].text_input(
         tr("Index or offset"),
-        placeholder="1024, 0x400, or coordinates",
+        placeholder=tr("1024, 0x400, or coordinates"),
         help=tr("A flat element index, a byte offset, or one coordinate per axis."),
         **bound(f"{page.state.kernel}-index", view.get("index", ""), look_up),
     )
@@ -193,6 +205,6 @@ def show_lookup(page: Page[Any]) -> None:
         show_refusal(refusal)
         return
     with st.container(key="lookup"):
-        st.text(_who_touches(buffer, index, found, page.unit).render())
+        st.text(_who_accesses(buffer, index, found, page.unit).render())
     if len(found):
         show_rows(page, found[:1000], "found")

@@ -15,13 +15,15 @@ from explorer.ui.form import as_text
 from explorer.ui.page import Page
 from explorer.ui.panels.blocks import column_help
 from explorer.ui.state import PageState, has_built_in_formulas
-from explorer.ui.widgets import bound, show_text
+from explorer.ui.widgets import bound, show_formula, show_text
 from explorer.views.changes import changed_blocks
+from explorer.views.explanations import formula_lines
+from explorer.views.offsets import offset_buffers
 
 APPLY_HINT = Message("Press Ctrl+Enter, or click elsewhere, to apply.")
 _PASTE_HELP = Message(
-    "A C expression, or lines from your kernel: declarations such as uint32_t x = …;, comments, tiling->field, "
-    "params.field, GetBlockIdx() and sizeof(half) all work."
+    "Enter a C expression, or paste lines from your kernel. You can use comments, declarations such as `uint32_t x = "
+    "1;`, `tiling->field`, `params.field`, `GetBlockIdx()` and `sizeof(half)`."
 )
 
 
@@ -32,7 +34,7 @@ def formula_field(state: PageState, name: str, built_in: str) -> None:
     replacement = state.value(("formulas", name))
     binding = bound(f"{state.kernel}-formula-{name}", replacement or built_in, store)
     st.text_area(
-        name if name.isidentifier() else "formula",
+        name if name.isidentifier() else tr("Formula"),
         help=sentences(_PASTE_HELP, APPLY_HINT).render(),
         height="content",
         **binding,
@@ -43,7 +45,7 @@ def formula_field(state: PageState, name: str, built_in: str) -> None:
             key=f"reset-{name}",
             on_click=store,
             icon=":material/undo:",
-            help=tr("Back to the built-in formula."),
+            help=tr("Restore the built-in formula."),
         )
 
 
@@ -55,9 +57,11 @@ def show_formulas(page: Page[Any]) -> None:
         if not names:
             st.info(tr("This case has no formulas."))
             return
-        offsets = [name for records in plan.log.records if (name := records.site.origin.offset_formula)]
-        default = next(iter([*plan.case.formulas, *offsets, *names]))
-        help = "These C expressions are what is evaluated. Change one, and the pictures, findings and run follow."
+        default = next(iter([*plan.case.formulas, *offset_buffers(plan.log), *names]))
+        help = tr(
+            "The plan is computed from these C expressions. If you change one, the pictures, the findings and the run "
+            "use your version."
+        )
         name = page.choice(tr("Formula"), "formula", names, help, default=default)
         page.state.view["formula"] = name
         st.caption(column_help(page, name, APPLY_HINT))
@@ -74,13 +78,15 @@ def _show_numbers(page: Page[Any], name: str) -> None:
     plan, lines = page.plan, []
     if page.selection and (name in plan.log.blocks.formulas.built_in or name in plan.log.blocks.table.formulas):
         core, step = page.selection[:2]
-        lines += [f"// {block_name(core, step).render()}", plan.explain(name, core, step)]
+        lines += [f"// {block_name(core, step).render()}", *formula_lines(name, plan.explain(name, core, step))]
     if name in plan.formulas.index:
         _, ctype, low, high, narrowest = plan.formulas.loc[name]
-        values = tr("It is {type}, and passes through {low}..{high}.", type=ctype, low=low, high=high)
+        values = tr(
+            "Type: {type}. Range of all values in the computation: {low}..{high}", type=ctype, low=low, high=high
+        )
         lines += [f"// {values}", "// " + tr("Narrowest safe type: {type}", type=narrowest)]
     with st.container(key="formula-numbers"):
-        show_text("\n".join(lines), language="c")
+        show_formula("\n".join(lines))
 
 
 def _show_changes(page: Page[Any]) -> None:
@@ -88,7 +94,8 @@ def _show_changes(page: Page[Any]) -> None:
     if not plan.case.formulas:
         st.caption(
             tr(
-                "Change a formula, and the {blocks} that then differ from the built-in one light up here.",
+                "When you change a formula, this picture marks the {blocks} in which its value differs from the "
+                "built-in formula's.",
                 blocks=page.unit.plural,
             )
         )
@@ -102,13 +109,13 @@ def _show_changes(page: Page[Any]) -> None:
                     rows=blocks.row_unit.counted(blocks.table.rows),
                 )
             )
-            st.button(tr("See the damage in a run"), on_click=page.state.show, kwargs={"view": "run"})
+            st.button(tr("See the effect in a run"), on_click=page.state.show, kwargs={"view": "run"})
     selected = page.selection.row if page.selection else None
     page.chart("changes", changed_blocks(plan.log, page.zoom("output"), selected), zoom="output")
 
 
 def show_scope(plan: Plan[Any]) -> None:
-    with st.expander(tr("Names in scope")):
+    with st.expander(tr("Names that a formula can use")):
         indices = dict.fromkeys(name for table in plan.log.blocks.extreme_tables() for name in table.indices)
         fields = [
             f"{name}[{len(value)}]"
@@ -119,10 +126,10 @@ def show_scope(plan: Plan[Any]) -> None:
         ]
         functions = "Min, Max, CeilDiv, AlignUp, AlignDown, GetBlockIdx, GetBlockNum, sizeof"
         groups: dict[str, Any] = {
-            "loop indices": indices,
-            "formulas": plan.formulas.index,
-            "fields": fields,
-            "functions": [functions],
+            tr("loop indices"): indices,
+            tr("formulas"): plan.formulas.index,
+            tr("fields"): fields,
+            tr("functions"): [functions],
         }
         show_text("\n\n".join(f"// {title}\n{', '.join(names)}" for title, names in groups.items()), language="c")
 
@@ -134,8 +141,17 @@ def show_types(page: Page[Any]) -> None:
         for position, _ in st.session_state[key].selection.cells[:1]:
             page.state.show(formula=frame.index[position])
 
-    st.caption(tr("The narrowest safe type holds every operand and intermediate value, in every block at this shape."))
-    config: dict[str, Any] = {"formula": st.column_config.TextColumn(width="large"), "narrowest": "narrowest safe type"}
+    st.caption(
+        tr("The narrowest safe type can hold every operand and intermediate value, in every tile of this shape.")
+    )
+    config: dict[str, Any] = {
+        "name": tr("name"),
+        "narrowest": tr("narrowest safe type"),
+        "low": tr("lowest value"),
+        "high": tr("highest value"),
+        "type": tr("type"),
+        "formula": st.column_config.TextColumn(tr("formula"), width="large"),
+    }
     shown = frame[["narrowest", "low", "high", "type", "formula"]].astype(str).reset_index()
     st.dataframe(
         shown,
@@ -173,10 +189,11 @@ def show_tiling(page: Page[Any]) -> None:
         {
             "field": name,
             "value": as_text(value),
-            "source": "set by you" if name in plan.overrides else "derived",
-            "meaning": declared[name].description if name in declared else render(plan.kernel.columns.get(name, "")),
+            "source": tr("set by you") if name in plan.overrides else tr("derived"),
+            "meaning": render(declared[name].description if name in declared else plan.kernel.columns.get(name, "")),
         }
         for name, value in plan.tiling.items()
     )
-    st.caption(tr("Every resolved field, under the vendor's names, to hold against a host log."))
-    st.dataframe(frame, hide_index=True, height="content")
+    st.caption(tr("All tiling fields, with the vendor's names. Compare them with your host log."))
+    titles = {"field": tr("field"), "value": tr("value"), "source": tr("origin"), "meaning": tr("meaning")}
+    st.dataframe(frame, hide_index=True, height="content", column_config=titles)

@@ -19,7 +19,8 @@ def show_probe(page: Page[Any]) -> None:
         start = st.button(tr("Probe awkward shapes"), key="probe", icon=":material/troubleshoot:")
         st.caption(
             tr(
-                "Checks up to {count} shapes: 1, and sizes around 32 bytes, a tile, the core count and primes.",
+                "Checks up to {count} shapes. Their sizes are 1, or are close to 32 bytes, the tile size, the core "
+                "count or a prime number.",
                 count=DEFAULT_TRIALS,
             )
         )

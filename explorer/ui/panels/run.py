@@ -9,7 +9,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError, in_field
 from explorer.basics.limits import DEFAULT_RUN_BYTES
-from explorer.basics.messages import Message, Series, tr
+from explorer.basics.messages import Message, Series, sentences, tr
 from explorer.basics.parsing import parse_int
 from explorer.core.running.arrays import load_input, npy_bytes
 from explorer.core.running.result import Run
@@ -23,6 +23,7 @@ from explorer.views.grid import Window
 from explorer.views.values import error_map, shared_range, value_map
 
 _MIB = 2**20
+_LIMIT = Message("memory limit")
 
 
 def _upload_key(page: Page[Any], name: str) -> str:
@@ -45,7 +46,7 @@ def last_run(page: Page[Any]) -> Run | None:
 
 
 def show_run(page: Page[Any]) -> None:
-    about = Message("The run moves data only through the plan's offsets, so a wrong offset gives a wrong tensor.")
+    about = Message("The run reads and writes data only at the plan's offsets, so a wrong offset gives a wrong result.")
     show_start(page, about)
     if run := last_run(page):
         _show_result(page, run)
@@ -56,22 +57,21 @@ def show_start(page: Page[Any], about: Message) -> None:
     runner = page.plan.runner
     if not runner:
         return
-    st.caption(
-        tr(
-            "{about} Memory that was never written holds poison. This case needs about {size:,.0f} MiB.",
-            about=about,
-            size=runner.memory_bytes() / _MIB,
-        )
-    )
+    poison = Message("Memory that was never written contains poison values.")
+    size = Message("This case needs about {size:,.0f} MiB.", size=runner.memory_bytes() / _MIB)
+    st.caption(sentences(about, poison, size).render())
     with st.container(horizontal=True, vertical_alignment="top"):
         start = st.button(tr("Run"), type="primary", icon=":material/play_arrow:", key="start-run")
         with st.expander(tr("Your own inputs, and the memory limit")):
-            help = "A run that would need more is refused, in MiB."
+            help = tr("A run that needs more memory than this does not start.")
             limit = page.text(
                 tr("Memory limit in MiB"), "memory", help, default=str(min(DEFAULT_RUN_BYTES, MOST_RUN_BYTES) // _MIB)
             )
             for name, tensor in runner.input_tensors().items():
-                help = "A .npy file, or raw bytes in a .bin file. Without one, the input has seeded random values."
+                help = tr(
+                    "A .npy file, or raw bytes in a .bin file. Without a file, the input has random values from a "
+                    "fixed seed."
+                )
                 upload_field(f"{name}: {tensor.dtype_name} {list(tensor.shape)}", _upload_key(page, name), help=help)
     with st.container(key="run-inputs"):
         st.text(_sources(runner.input_tensors(), input_files(page)).render())
@@ -83,7 +83,7 @@ def _sources(names: Iterable[str], files: Mapping[str, HeldFile]) -> Message:
     sources = (
         Message("{name} from {file}", name=name, file=files[name].name)
         if name in files
-        else Message("{name} seeded", name=name)
+        else Message("{name} random", name=name)
         for name in names
     )
     return Message("Inputs: {sources}.", sources=Series(", ", sources))
@@ -91,14 +91,14 @@ def _sources(names: Iterable[str], files: Mapping[str, HeldFile]) -> Message:
 
 def _run(page: Page[Any], limit: str) -> None:
     keep_result("run", None, None)  # frees the last run's memory
-    with in_field("memory limit"):
+    with in_field(_LIMIT):
         memory_limit = parse_int(limit) * _MIB
     if memory_limit > MOST_RUN_BYTES:
         reason = Message(
             "this server allows at most {limit:,} MiB; start it with a higher --max-run-memory",
             limit=MOST_RUN_BYTES // _MIB,
         )
-        raise CaseError("memory limit", reason)
+        raise CaseError(_LIMIT, reason)
     inputs = {name: load_input(file.name, f"inputs.{name}", file.data) for name, file in input_files(page).items()}
     with heavy_work(tr("Running")) as progress:
         run = page.plan.run(inputs, memory_limit=memory_limit, progress=progress)
@@ -111,9 +111,9 @@ def _run(page: Page[Any], limit: str) -> None:
 
 def _match(given: int, needed: int) -> Message:
     if not given:
-        return Message("The output matches the reference, for seeded random inputs.")
+        return Message("The output matches the reference, for random inputs with a fixed seed.")
     if given < needed:
-        return Message("The output matches the reference, for inputs that are partly yours and partly seeded.")
+        return Message("The output matches the reference, for your inputs and random values in the other inputs.")
     return Message("The output matches the reference, for your inputs.")
 
 
@@ -122,7 +122,7 @@ def _show_result(page: Page[Any], run: Run) -> None:
         if run.ok:
             st.success(_match(len(input_files(page)), len(run.inputs)).render(), icon=":material/check:")
         else:
-            st.error(tr("The run went wrong."), icon=":material/close:")
+            st.error(tr("The run found errors."), icon=":material/close:")
         st.text(Series("\n", [*run.summary(), *run.notes]).render())
     stored = output_choice(page)
     name = stored.name

@@ -1,4 +1,4 @@
-"""The selected block: its picker, and its formulas with numbers."""
+"""The selected tile: its picker, and its formulas with numbers."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,8 @@ from explorer.core.accesses.records import Records
 from explorer.core.findings import program_name
 from explorer.core.formula.table import Table
 from explorer.ui.page import FOLLOW, Page, Selection
-from explorer.ui.widgets import bound, show_text
+from explorer.ui.widgets import bound
+from explorer.views.explanations import formula_lines
 from explorer.views.following import Following
 
 _FOLLOWED = {"all": Message("all"), "core": Message("this core"), "wave": Message("this wave")}
@@ -37,23 +38,23 @@ def show_picker(page: Page[Any], selection: Selection) -> None:
     left.number_input(
         tr("Selected core"),
         min_value=0,
-        help=tr("The block index: GetBlockIdx() on the device."),
+        help=tr("The index of the core: GetBlockIdx() on the device."),
         **bound(f"{kernel}-core", selection.core, change_core),
     )
     right.number_input(
         tr("Selected step"),
         min_value=0,
-        help=tr("Counts that core's {blocks}, from 0.", blocks=page.unit.plural),
+        help=tr("The position of the {tile} in its core's order, from 0.", tile=page.unit.singular),
         **bound(f"{kernel}-step", selection.step, lambda step: page.select(selection.core, step)),
     )
     if ids := [int(column[selection.row]) for column in table.program_ids]:
-        st.text(tr("This block is in {program}.", program=program_name(ids)))
+        st.text(tr("This tile is in {program}.", program=program_name(ids)))
     if selection.remark:
         st.text(selection.remark.render())
 
 
 def _places(formula: str, accesses: list[Records]) -> Iterator[str]:
-    """Where the accesses that this offset formula steers start."""
+    """Where the accesses with this offset formula start."""
     for records in accesses:
         if records.site.origin.offset_formula == formula and len(records.boxes) == 1:
             element, buffer = int(records.boxes[0].offset), records.buffer
@@ -66,8 +67,7 @@ def block_report(table: Table, accesses: list[Records], first: str = "") -> str:
     offsets = [name for name in table.formulas if any(access.site.origin.offset_formula == name for access in accesses)]
     lines = []
     for name in dict.fromkeys([*({first} & table.formulas.keys()), *offsets, *table.formulas]):
-        *stages, result = table.explain(name, 0).split(" = ")
-        lines += [f"{name} = {result}", *([f"  // {' = '.join(stages)}"] if stages else [])]
+        lines += formula_lines(name, table.explain(name, 0))
         lines += dict.fromkeys(f"  // {place}" for place in _places(name, accesses))
     loops = [table.explain(name, 0) for name in table.indices if name not in ("core", "step")]
     return "\n".join([*lines, *loops])
@@ -78,4 +78,4 @@ def show_block(page: Page[Any], first: str = "", height: int = 440) -> None:
         show_picker(page, selection)
         table, accesses = page.log.block(selection.core, selection.step)
         with st.container(key="block-report"):
-            show_text(block_report(table, accesses, first), language="c", height=height)
+            st.code(block_report(table, accesses, first), "c", wrap_lines=False, height=height)
