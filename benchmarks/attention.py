@@ -22,7 +22,7 @@ def causal(batches: int, heads: int, length: int) -> Case:
 
 
 def first_tab(plan: Any) -> list[str]:
-    """Checks the plan and draws the Cores tab, as far as the text that goes to the browser."""
+    """Checks the plan and draws the scores, the tasks and the loads, as far as the text that goes to the browser."""
     assert not plan.check()
     scores = score_map(HeadGrid.around_task(plan.definition, 0, several=False), selected=plan.log.block(0, 0)[0])
     return [

@@ -10,18 +10,20 @@ def assert_selected(visitor, core, step):
 def test_a_clicked_tile_is_followed_through_the_tabs(visitor):
     visitor.open("flash_attention?preset=causal")
     assert "60 tiles" in visitor.text("verdict")
-    assert not visitor.page.get_by_role("tab", name="Pages").count()
     visitor.click("cores", 300, 200)
     assert_selected(visitor, 0, 4)
     assert "keyOffset = 16384" in visitor.text("block-report")
     visitor.type("Head", "2")
     assert f"keyOffset = {(600 + 128) * 128}" in visitor.text("block-report")
 
+    visitor.tab("Cores", "Load and tasks")
     visitor.click("tasks", 1, 0)
     assert_selected(visitor, 0, 1)
-    visitor.tab("Pipeline")
+    visitor.tab("Cores", "Pipeline")
     visitor.click("pipeline", 2, 7)
     assert_selected(visitor, 0, 5)
+    visitor.tab("Memory", "Writes")
+    assert not visitor.page.get_by_role("radio", name="KV pages").count()
 
 
 def test_a_page_leads_to_its_tile(visitor):

@@ -9,11 +9,11 @@ def test_a_click_names_the_keys_and_two_settings_stay_in_the_link(visitor):
     assert "Row 5 sees keys 2..5 (4 keys)." in visitor.text("selected")
 
     visitor.tab("Two settings")
-    assert "They differ in rows 4..7 (4 rows)" in visitor.text("difference")
+    assert "A and B differ in rows 4..7 (4 rows)" in visitor.text("difference")
     visitor.type("sparseMode of B", "4")
     visitor.type("nextTokens of B", "1")
     visitor.open(visitor.page.url)
-    assert "only A keeps 0 scores, and only B keeps 7" in visitor.text("difference")
+    assert "only A keeps: 0. Scores that only B keeps: 7." in visitor.text("difference")
     assert "Row 5 sees keys 2..6 (5 keys)." in visitor.text("difference")
 
 
@@ -37,7 +37,7 @@ def test_an_uploaded_mask_shows_the_score_that_the_tokens_skip(visitor):
     with visitor.rerun():
         visitor.page.locator("input[type=file]").set_input_files(upload)
     assert "skips 1 score that the mask keeps" in visitor.text("lost")
-    assert "no key to see: row 33." in visitor.text("selected")
+    assert "see no key: row 33." in visitor.text("selected")
     visitor.tab("Mask and tiles")
     assert "skipped" in visitor.text("work")
     assert "band" in visitor.page.get_by_role("combobox", name="sparseMode").input_value()

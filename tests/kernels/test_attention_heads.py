@@ -42,7 +42,7 @@ def test_every_mix_of_fields_gives_the_simplest_counts_that_fit_or_is_refused():
 
 
 def test_a_non_divisor_names_its_field():
-    with pytest.raises(explorer.CaseError, match="does not divide numHeads, 32") as refusal:
+    with pytest.raises(explorer.CaseError, match=r"does not divide numHeads \(32\)") as refusal:
         explorer.plan(case(numHeads=32, numKeyValueHeads=5))
     assert refusal.value.field == "problem.numKeyValueHeads"
 

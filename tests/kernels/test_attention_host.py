@@ -181,7 +181,7 @@ def test_a_tensor_of_a_list_is_located_in_its_own_batch():
     [
         (INFER | {"s2Size": 512}, {"blockSize": 1}, "would span"),
         (INFER | {"dSize": 72}, {"blockSize": 16, "paLayoutType": 2}, "Nz pages need"),
-        (INFER | {"bSize": 128, "s2Size": 2**20}, {"blockSize": 16}, "would hold"),
+        (INFER | {"bSize": 128, "s2Size": 2**20}, {"blockSize": 16}, "would have"),
     ],
 )
 def test_pages_that_cannot_be_generated_leave_the_keys_whole(problem, pages, cause):

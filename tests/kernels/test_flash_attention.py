@@ -116,7 +116,7 @@ def test_locate_and_explain_see_inside_the_folded_loop():
         assert plan.explain("keyOffset", tile.core, tile.step).endswith(f"= {tile.keyOffset}")
         assert plan.definition.tile_at(0, tile.headIdx, tile.s1Offset + 1, 130) == (tile.core, tile.step)
     assert plan.definition.tile_at(0, 0, 0, 200) is None
-    with pytest.raises(explorer.CaseError, match="no block"):
+    with pytest.raises(explorer.CaseError, match="no tile"):
         plan.explain("keyOffset", 0, 999)
 
 
@@ -162,7 +162,7 @@ def test_the_production_case_is_checked_whole_without_unfolding():
     [
         ({"path": "infer", "dSize": 65536 + 64}, {}, "dSize", "reads 64"),
         ({}, {"splitCoreMode": 2}, "splitCoreMode", "reads 0"),
-        ({}, {"coreNum": 5}, "coreNum", "has 4"),
+        ({}, {"coreNum": 5}, "coreNum", "has only 4"),
         ({}, {"sparseType": 4, "s1SparseValidSize": 0}, "s2StartIdx", "never be computed"),
         ({"path": "infer", "s1Size": 2}, {"splitKVNum": 2}, "splitKVNum", "S1 = 1"),
     ],

@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import explorer
 from explorer.basics.parsing import parse_int_rows
@@ -16,7 +15,9 @@ from explorer.kernels.flash_attention.figures.struct import byte_map
 from explorer.kernels.flash_attention.pipeline import beats_round
 from explorer.kernels.flash_attention.shared_params import STRUCTS
 from explorer.ui.form import as_text
+from explorer.views.following import Following
 from explorer.views.grid import Window
+from tests.headless import open_page
 
 
 def preset(name):
@@ -54,12 +55,24 @@ def test_a_huge_head_is_sampled_until_the_zoom_shows_every_tile():
     plan = planned(s1Size=2**19, s2Size=2**19, sparseMode=2)
     head_grid = HeadGrid.around_task(plan.definition, 0, several=False)
     for figure in (score_map(head_grid, "keyOffset"), task_map(plan.definition)):
-        assert "sampled" in figure.layout.title.text.lower()
+        assert "drag a box to zoom" in figure.layout.title.text.lower()
         assert len(figure.to_json()) < 500_000
     tiles, cells = tile_cells(head_grid, Window(400_000, 401_000, 256_000, 257_280))
     assert cells.grid.exact
     assert set(tiles["s2LoopCount"]) == set(range(2000, 2010))
     assert "blocks" not in vars(plan)
+
+
+@pytest.mark.parametrize("following", [Following("core", 5), Following("wave", 301)])
+def test_sampling_loses_no_followed_task(following):
+    attention = planned({"splitCoreMode": 1}, s1Size=2**15, s2Size=2**15, sparseMode=2).definition
+    head_grid = HeadGrid.around_task(attention, 0, several=False)
+    tiles, cells = tile_cells(head_grid, head_grid.window(None), following=following)
+    assert not cells.grid.exact
+    shown = tiles["s1Offset"][following.holds(tiles["core"], tiles["step"])]
+    expected = attention.table["s1Offset"][following.rows(attention.log.blocks)]
+    assert len(expected) > 5
+    assert set(shown) == set(expected)
 
 
 def test_a_zoom_on_skipped_tiles_still_draws():
@@ -132,21 +145,47 @@ def test_a_block_table_reads_as_it_is_typed():
     assert json.loads(as_text([[7], [], [3]])) == [[7], [], [3]]
 
 
-def open_page(**parameters):
-    """The page links to the tools, so they must be known to the navigation."""
-    app = AppTest.from_string(
-        "import streamlit as st; from explorer.ui.navigation import page_path\n"
-        "names = 'flash_attention', 'compare', 'sweep', 'diff', 'tensors'\n"
-        "st.navigation([st.Page(page_path(name)) for name in names]).run()",
-        default_timeout=60,
-    )
-    app.query_params.update(parameters)
-    assert not app.run().exception
-    return app
+VIEWS = {
+    "Cores": ("Cores", ["load", "tasks", "cores", "fill"]),
+    "Pipeline": ("Cores", ["pipeline"]),
+    "Offsets": ("Offsets", ["offsets"]),
+    "RunInfo": ("Offsets", []),
+    "CVSharedParams": ("Tiling", ["struct"]),
+    "": ("Cores", ["cores"]),
+}
+
+
+def charts(app):
+    contents = [json.loads(chart.proto.json) for chart in app.get("bidi_component")]
+    return {content["name"]: json.loads(content["figure"]) for content in contents}
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_each_view_opens_in_one_of_five_tabs(view):
+    app = open_page("flash_attention", preset="causal", view=view)
+    assert [tab.label for tab in app.tabs] == ["Cores", "Offsets", "Memory", "Run", "Tiling"]
+    assert (next(tab.label for tab in app.tabs if tab.children), list(charts(app))) == VIEWS[view]
+
+
+def test_a_decode_opens_on_its_requests():
+    assert list(charts(open_page("flash_attention", preset="paged")))[:2] == ["load", "requests"]
+
+
+@pytest.mark.parametrize(
+    ("link", "is_dimmed"),
+    [
+        ({"preset": "production"}, True),
+        ({"preset": "production", "follow": "all"}, False),
+        ({"preset": "causal"}, False),
+    ],
+)
+def test_only_a_dense_plan_opens_with_one_core_shown(link, is_dimmed):
+    cells = charts(open_page("flash_attention", **link))["cores"]["data"][0]
+    assert (cells.get("opacity", 1) < 1) == is_dimmed
 
 
 @pytest.mark.parametrize("name", STRUCTS)
 def test_a_link_that_holds_the_title_of_a_struct_opens_it(name):
     size = STRUCTS[name].size
-    app = open_page(preset="causal", view="CVSharedParams", struct=f"{name}: {size} B")
-    assert any(f"it takes **{size} bytes**" in caption.value for caption in app.caption)
+    app = open_page("flash_attention", preset="causal", view="CVSharedParams", struct=f"{name}: {size} B")
+    assert any(f"its size is **{size} bytes**" in caption.value for caption in app.caption)

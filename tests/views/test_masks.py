@@ -77,12 +77,22 @@ def test_the_least_sweep_loses_nothing_and_has_no_idle_tile(rule, tile_rows, til
     assert (tiles.lost_scores, len(tiles.idle.row)) == (0, 0)
 
 
+TILE_WORDS = {
+    "full": "fully kept",
+    "partial": "partly kept",
+    "idle": "visited, but fully masked",
+    "lost": "kept, but skipped",
+}
+
+
 @settings(max_examples=20)
 @given(rules(), st.data())
 def test_a_cell_shows_the_class_of_the_score_that_a_click_selects(rule, data):
     tiles = map_of_rule(rule, data.draw(sweeps(rule.rows, rule.keys)))
     kept = kept_by_definition(rule)
     expected = np.where(painted(tiles.lost, kept), "lost", assert_true_to(kept, tiles))
+    for short, name in TILE_WORDS.items():
+        expected = np.where(expected == short, name, expected)
     for figure, truth in ((tile_map(tiles), expected), (element_map(rule), np.where(kept, "kept", "masked"))):
         cells = figure.data[0]
         assert np.array_equal(cells.text, truth[cells.customdata[..., 0], cells.customdata[..., 1]])
@@ -99,13 +109,24 @@ def test_differences(one, data):
     assert blind_rows(one) == spans_of(~first.any(axis=1))
 
 
+def named_on_the_diagonal(figure):
+    """What the legend calls the colours of those cells."""
+    cells = figure.data[0]
+    legend = {trace.marker.color: trace.name for trace in figure.data[1:] if trace.marker.symbol == "square"}
+    return {legend[cells.colorscale[2 * code][1]] for code in np.diag(cells.z)}
+
+
 def test_one_diagonal_of_a_million_rows_shows_and_zooms_to_scores():
     side = 2**20
     causal, leaky = KeepRule(side, side, INT32_MAX, 0), KeepRule(side, side, INT32_MAX, 1)
     tiles = map_of_rule(causal, Sweep.least(causal, 128, 128))
     assert [tiles.sweep.count(runs) for runs in (tiles.full, tiles.partial)] == [8192 * 8191 // 2, 8192]
     figures = element_map(causal), tile_map(tiles), difference_map(causal, leaky)
-    assert [set(np.diag(figure.data[0].text)) for figure in figures] == [{"mixed"}, {"partial"}, {"only B"}]
+    assert [named_on_the_diagonal(figure) for figure in figures] == [
+        {"partly kept"},
+        {"partly kept (/)"},
+        {"kept only by B (×)"},
+    ]
     assert max(len(figure.to_json()) for figure in figures) < 500_000
     close = difference_map(causal, leaky, Window(900_000, 900_001, 900_000, 900_003))
     assert np.ravel(close.data[0].text).tolist() == ["both", "only B", "neither"]

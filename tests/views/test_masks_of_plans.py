@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from streamlit.testing.v1 import AppTest
 
 import explorer
 from explorer.core.cases.document import to_link
@@ -14,6 +13,7 @@ from explorer.kernels.flash_attention.figures.masks.tensor import kept_in, mask_
 from explorer.kernels.flash_attention.figures.masks.tiles import map_of_rule
 from explorer.kernels.flash_attention.figures.masks.visits import mask_reads, sweep_of, window_picture
 from explorer.kernels.flash_attention.shape import Shape
+from tests import headless
 
 CAUSAL = np.triu(np.ones((4, 6), bool), 1)
 
@@ -23,15 +23,7 @@ def case(tiling=None, **problem):
 
 
 def open_page(**parameters):
-    """The page links to the kernel's, so both must be known to the navigation."""
-    app = AppTest.from_string(
-        "import streamlit as st; from explorer.ui.navigation import page_path\n"
-        "st.navigation([st.Page(page_path(name)) for name in ('masks', 'flash_attention')]).run()",
-        default_timeout=60,
-    )
-    app.query_params.update(parameters)
-    assert not app.run().exception
-    return app
+    return headless.open_page("masks", **parameters)
 
 
 def words(app):
@@ -94,14 +86,14 @@ def test_the_window_of_a_causal_tile_holds_the_tiles_mask():
 def test_a_setting_that_the_host_refuses_is_explained_and_drawn():
     refused = case(layout="TND", actualSeqQlen=[8], actualSeqKvlen=[5], sparseMode=3)
     app = open_page(case=to_link(refused))
-    assert "refuses first rows that see no key" in words(app)
-    assert "no key to see: rows 0..2 (3 rows)." in words(app)
+    assert "does not allow leading rows that see no key" in words(app)
+    assert "see no key: rows 0..2 (3 rows)." in words(app)
 
 
 @pytest.mark.parametrize(
     ("view", "said"),
     [
-        ({"row": "8"}, "'8' is not one of 0..7"),
+        ({"row": "8"}, "'8' is not in the range 0..7"),
         ({"row": " 0x5"}, "Row 5 sees keys 2..5"),
         ({"view": "Two settings", "b.preTokens": "many"}, "B.preTokens: 'many' is not a whole number"),
         ({"view": "Two settings", "b.sparseMode": "4", "b.nextTokens": "-9"}, "so no row sees a key"),
@@ -147,11 +139,17 @@ def test_left_padding_moves_the_batch_inside_the_tensor():
         (CAUSAL.T, "has 6 rows and 4 keys"),
         (CAUSAL.ravel(), r"has shape \[24\]"),
         (np.stack([CAUSAL] * 3), "has 3 batches"),
-        (CAUSAL * 0.5, "holds 0.5 at row 0, key 1"),
-        (np.where(CAUSAL, np.nan, 1), "holds nan at row 0, key 1"),
+        (CAUSAL * 0.5, "has the value 0.5 at row 0, key 1"),
+        (np.where(CAUSAL, np.nan, 1), "has the value nan at row 0, key 1"),
         (CAUSAL.astype(str), "has dtype"),
     ],
 )
 def test_what_is_no_mask_is_refused(saved, reason):
     with pytest.raises(explorer.CaseError, match=reason):
         kept_of(saved)
+
+
+def test_the_pictures_of_a_large_mask_stay_small_in_chinese():
+    charts = open_page(preset="million", lang="zh").get("bidi_component")
+    assert len(charts) == 2
+    assert max(chart.proto.ByteSize() for chart in charts) < 300_000

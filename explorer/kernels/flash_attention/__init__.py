@@ -11,7 +11,7 @@ from explorer.planning.kernel import Kernel, MenuEntry
 KERNEL = Kernel(
     name="flash_attention",
     title=Message("FlashAttention"),
-    menu=MenuEntry("Explore", 40, Message("Training and inference, pages and FlashDecode.")),
+    menu=MenuEntry("Explore", 40, Message("Training and inference, with paged KV and FlashDecode.")),
     upstream=Message("util_regbase.h and the arch35 kernels of cannmirror/ops-transformer eb63b142"),
     default_chip="950PR_9579",
     problem=Problem,
@@ -23,5 +23,5 @@ KERNEL = Kernel(
     columns=MEANINGS,
     runner=FlashAttentionRunner,
     define=define_attention,
-    showcase=Message("Tiles of the scores under a causal mask, for four heads."),
+    showcase=Message("The score tiles of four heads under a causal mask."),
 )

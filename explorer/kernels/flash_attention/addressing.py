@@ -63,7 +63,7 @@ def paged_cache(name: str, shape: Shape, width: int) -> Buffer:
         (
             (pages, heads, width // line, rows, line),
             2,
-            (Message("page, head and strip"), Message("row and place in the strip")),
+            (Message("page, head and strip"), Message("row and offset within the strip")),
         ),
     )[shape.problem.paLayoutType]
     return Buffer(name, shape.dtype.name, storage, role="input", column_axes=column_axes, axes=axes)

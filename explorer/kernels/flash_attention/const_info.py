@@ -31,8 +31,8 @@ _STRIDES = {
     "mm1Kb": Message("Row pitch of K, in elements."),
     "mm2Kb": Message("Row pitch of V, in elements."),
     "attentionOutStride": Message("Gap between output rows, in bytes."),
-    "mm1RopeKa": Message("Row pitch of Q's rope, in elements."),
-    "mm1RopeKb": Message("Row pitch of K's rope, in elements."),
+    "mm1RopeKa": Message("Row pitch of queryRope, in elements."),
+    "mm1RopeKb": Message("Row pitch of keyRope, in elements."),
 }
 # A product's name spells its factors. Longer spellings come first, so that s1Base is not read as s1.
 _FACTORS = {
@@ -61,19 +61,27 @@ _RUN_INFO = (
 )
 # Members that are no column of the plan, or that differ between the sub-cores: a formula for each, and the meaning.
 _DERIVED = {
-    "taskId": ("step", "step", Message("Counts the core's tiles, across its tasks.")),
-    "s1RealSizeAlign32": ("AlignUp(s1RealSize, 32)", "AlignUp(s1RealSize, 32)", Message("Query rows, padded to 32.")),
-    "s1RealSizeAlign64": ("AlignUp(s1RealSize, 64)", "AlignUp(s1RealSize, 64)", Message("Query rows, padded to 64.")),
+    "taskId": ("step", "step", Message("The index of the tile among all tiles of its core.")),
+    "s1RealSizeAlign32": (
+        "AlignUp(s1RealSize, 32)",
+        "AlignUp(s1RealSize, 32)",
+        Message("The number of query rows, rounded up to a multiple of 32."),
+    ),
+    "s1RealSizeAlign64": (
+        "AlignUp(s1RealSize, 64)",
+        "AlignUp(s1RealSize, 64)",
+        Message("The number of query rows, rounded up to a multiple of 64."),
+    ),
     "halfS1RealSize": (
         "Min(firstHalfS1RealSize, s1RealSize)",
         "Max(s1RealSize - firstHalfS1RealSize, 0)",
-        Message("Query rows of this sub-core."),
+        Message("The number of query rows of this sub-core."),
     ),
     "vecCoreOffset": ("0", "firstHalfS1RealSize", Message("This sub-core's first row within the tile.")),
     "attentionOutOffset": (
         "attentionOutOffset",
         "attentionOutOffset1",
-        Message("Start of its output rows, in elements."),
+        Message("Offset of this sub-core's output rows, in elements."),
     ),
 }
 _TOKENS = {"preTokensPerBatch", "nextTokensPerBatch"}

@@ -142,7 +142,7 @@ class FlashAttention(FormulaDefinition[Problem, AttentionTiling]):
     def rule(self, batch: int = 0) -> KeepRule:
         if not isinstance(batch, int | np.integer) or not 0 <= batch < self.shape.batches:
             reason = Message(
-                "{batch} is not one of the batches 0..{last}", batch=quoted(batch), last=self.shape.batches - 1
+                "{batch} is not a batch number in the range 0..{last}", batch=quoted(batch), last=self.shape.batches - 1
             )
             raise CaseError("batch", reason)
         return self.shape.rules.take(batch)

@@ -77,7 +77,7 @@ def _descale(blueprint: Blueprint) -> None:
     """A tile reads every factor that its rows fall under."""
     shape = blueprint.shape
     if blueprint.merged and shape.s1 > QUERY_SCALE_ROWS:
-        reason = Message("8-bit inputs with merged heads are modelled up to {rows} rows", rows=QUERY_SCALE_ROWS)
+        reason = Message("8-bit inputs with merged heads are modelled for at most {rows} rows", rows=QUERY_SCALE_ROWS)
         raise CaseError("problem.s1Size", reason)
     query = "n1Size", "headIdx", "s1Size", blueprint.padded_row("s1Offset"), "s1RealSize"
     key = "n2Size", "n2oIdx", "s2Size", blueprint.padded_key("s2Offset"), "s2RealSize"

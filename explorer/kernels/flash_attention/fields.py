@@ -63,29 +63,32 @@ class Problem(Section):
         Message("train is FlashAttentionScore; infer is FusedInferAttentionScore."), "train", options=("train", "infer")
     )
     layout: Annotated[str, one_of(*LAYOUT_TYPES)] = form_field(
-        Message("Axis order of Q, K, V and the output. TND packs batches of any length."),
+        Message("Axis order of Q, K, V and the output. TND stores batches of different lengths one after another."),
         "BNSD",
         options=tuple(LAYOUT_TYPES),
     )
     bSize: Annotated[int, int_range(1, MAX_BATCHES)] | None = form_field(
-        Message("B: number of batches; 1 if blank. Not for TND."), None
+        Message("B: number of batches. The default is 1. TND does not use it."), None
     )
     dtype: DTypeName = form_field(
-        Message("Element type of Q, K and V. 8-bit types are descaled."), "float16", options=INPUT_TYPES
+        Message("Element type of Q, K and V. 8-bit types also need descale factors."), "float16", options=INPUT_TYPES
     )
-    s1Size: Length | None = form_field(Message("S1: query rows of a batch. Not for TND."), None)
-    s2Size: Length | None = form_field(Message("S2: key rows of a batch. Not for TND."), None)
+    s1Size: Length | None = form_field(Message("S1: number of query rows in a batch. TND does not use it."), None)
+    s2Size: Length | None = form_field(Message("S2: number of key rows in a batch. TND does not use it."), None)
     numHeads: Size | None = form_field(
-        Message("N1: query heads, as the API takes them. It stands in place of gSize."), None
+        Message("N1: number of query heads, as in the API. Set this field or gSize."), None
     )
     numKeyValueHeads: Annotated[int, int_range(0, 2**24)] | None = form_field(
-        Message("Key and value heads, as the API takes them; 0 means numHeads. It stands in place of n2Size."), None
+        Message(
+            "Number of key and value heads, as in the API. 0 means the same as numHeads. Set this field or n2Size."
+        ),
+        None,
     )
     n2Size: Size | None = form_field(Message("N2: number of key and value heads."), None)
-    gSize: Size | None = form_field(Message("G: query heads per key head. Above 1 is GQA."), None)
+    gSize: Size | None = form_field(Message("G: number of query heads per key head. A value above 1 means GQA."), None)
     dSize: Size = form_field(Message("D: width of a row of Q and K, in elements."))
     sparseMode: Annotated[int, int_range(0, 255)] = form_field(
-        Message("Which scores are kept: {modes}.", modes=_MODE_LIST),
+        Message("Selects which scores the mask keeps: {modes}.", modes=_MODE_LIST),
         0,
         options=_codes(len(MODE_NAMES)),
     )
@@ -98,8 +101,8 @@ class Problem(Section):
 
     hasAttenMask: Flag | None = form_field(
         Message(
-            "Whether a mask tensor is passed. Without one nothing is masked, whatever the mode. Blank means yes if a "
-            "mode other than 0 or a token count is set."
+            "Whether a mask tensor is passed. Without one, nothing is masked in any mode. If blank, it is True when "
+            "sparseMode is not 0, or when preTokens or nextTokens is set."
         ),
         None,
         group=_MASK,
@@ -112,30 +115,46 @@ class Problem(Section):
         options=_codes(3),
     )
     innerPrecise: Annotated[int, int_range(0, 3)] = form_field(
-        Message("2 makes rows that a mask tensor empties come out as 0 (implMode 2, isRowInvalid)."), 0, group=_MASK
+        Message("With 2, a row that the mask tensor masks completely gives the output 0 (implMode 2, isRowInvalid)."),
+        0,
+        group=_MASK,
     )
     prefix: IntList | None = form_field(
-        Message("Modes 5 and 6: keys that every row sees, one count per batch."), None, group=_MASK
+        Message("Modes 5 and 6: the number of leading keys that every row sees. Give one number per batch."),
+        None,
+        group=_MASK,
     )
 
     actualSeqQlen: IntList | None = form_field(
-        Message("Query rows. TND: running totals without a leading 0. Other inference: one length per batch."),
+        Message(
+            "Numbers of query rows. In TND, give cumulative sums without a leading 0. In other inference layouts, "
+            "give one length per batch."
+        ),
         None,
         group=_LENGTHS,
     )
     actualSeqKvlen: IntList | None = form_field(
-        Message("Key rows, like actualSeqQlen. With paged KV, always one length per batch."), None, group=_LENGTHS
+        Message(
+            "Numbers of key rows, in the same form as actualSeqQlen. With paged KV, always give one length per batch."
+        ),
+        None,
+        group=_LENGTHS,
     )
 
     dSizeV: Size | None = form_field(
-        Message("Dv: width of V and of the output, in elements; D if blank."), None, group=_WIDTHS
+        Message("Dv: width of V and of the output, in elements. The default is D."), None, group=_WIDTHS
     )
     dSizeRope: Annotated[int, int_range(0, 2**24)] = form_field(
         Message("Dr: width of the rope tensors, in elements."), 0, group=_WIDTHS
     )
-    scaleValue: Real | None = form_field(Message("Factor of the scores; 1/√(D + Dr) if blank."), None, group=_WIDTHS)
+    scaleValue: Real | None = form_field(
+        Message("Scale factor of the scores. The default is 1/√(D + Dr)."), None, group=_WIDTHS
+    )
     softmaxOutLayout: Annotated[str, one_of("default", "same_as_input")] = form_field(
-        Message("Training in TND: same_as_input stores softmax max and sum row by row, not head by head."),
+        Message(
+            "Training in TND: same_as_input stores the softmax max and sum row by row. The default stores them head "
+            "by head."
+        ),
         "default",
         group=_WIDTHS,
         options=("default", "same_as_input"),
@@ -143,48 +162,59 @@ class Problem(Section):
 
     blockTable: IntRows | None = form_field(
         Message(
-            "Paged KV: the pages of each batch, in order. Separate batches by semicolons. If blank, pages are numbered "
-            "from 0 as the key lengths need them."
+            "Paged KV: the page numbers of each batch, in order. Separate batches with semicolons. If blank, each "
+            "batch gets the pages that its key length needs, numbered in order from 0."
         ),
         None,
         group=_CACHE,
     )
-    blockSize: Size | None = form_field(Message("Paged KV: key rows in a page."), None, group=_CACHE)
+    blockSize: Size | None = form_field(Message("Paged KV: number of key rows in a page."), None, group=_CACHE)
     paLayoutType: Annotated[int, int_range(0, 2)] = form_field(
-        Message("A page is 0: [N2, blockSize, D]; 1: [blockSize, N2·D]; 2: Nz."), 1, group=_CACHE, options=_codes(3)
+        Message("Layout of a page: 0 is [N2, blockSize, D], 1 is [blockSize, N2·D], and 2 is Nz."),
+        1,
+        group=_CACHE,
+        options=_codes(3),
     )
     paBlockNumSum: Positive | None = form_field(
-        Message("Pages in the cache; enough for the table if blank."), None, group=_CACHE
+        Message("Number of pages in the cache. The default is the highest page number in blockTable plus 1."),
+        None,
+        group=_CACHE,
     )
     kvPrefixSize: Annotated[int, int_range(0, MAX_LENGTH)] = form_field(
-        Message("Key rows of a prefix that all batches share."), 0, group=_CACHE
+        Message("Number of key rows in a prefix that all batches share."), 0, group=_CACHE
     )
     queryPaddingSize: Token | None = form_field(
-        Message("Left padding: unused query rows on the right. The data ends just before them."), None, group=_CACHE
+        Message("Left padding: the number of unused query rows on the right. The data ends just before these rows."),
+        None,
+        group=_CACHE,
     )
-    kvPaddingSize: Token | None = form_field(Message("Left padding: unused key rows on the right."), None, group=_CACHE)
+    kvPaddingSize: Token | None = form_field(
+        Message("Left padding: the number of unused key rows on the right."), None, group=_CACHE
+    )
     kvListSeqLens: IntList | None = form_field(
-        Message("Tensor-list KV: rows in each batch's own K and V."), None, group=_CACHE
+        Message("Tensor-list KV: the number of rows in the K and V tensors of each batch."), None, group=_CACHE
     )
 
-    hasSink: Flag = form_field(Message("One logit per head joins the softmax denominator."), False, group=_EXTRAS)
-    keepProb: Real = form_field(Message("Training: the share of weights that dropout keeps."), 1.0, group=_EXTRAS)
+    hasSink: Flag = form_field(Message("Adds one logit per head to the softmax denominator."), False, group=_EXTRAS)
+    keepProb: Real = form_field(
+        Message("Training: the fraction of the weights that dropout keeps."), 1.0, group=_EXTRAS
+    )
     pseType: Annotated[int, int_range(0, 3)] | None = form_field(
         Message(
-            "Position bias; none if blank. 0 adds a tensor after scaling and 1 before. 2 adds −slope·|distance|, and 3 "
-            "−slope·√|distance|."
+            "Position bias. Leave it blank for none. 0 adds a tensor after scaling, and 1 adds it before scaling. 2 "
+            "adds −slope·|distance|, and 3 adds −slope·√|distance|."
         ),
         None,
         group=_EXTRAS,
     )
     psePerBatch: Flag = form_field(Message("Each batch has its own pse tensor or slopes."), False, group=_EXTRAS)
     pseOneRow: Flag = form_field(
-        Message("Training: the pse tensor has one row, used for every query."), False, group=_EXTRAS
+        Message("Training: the pse tensor has one row, which all query rows use."), False, group=_EXTRAS
     )
     qStartIdx: Token = form_field(Message("pse types 2 and 3: position of query row 0."), 0, group=_EXTRAS)
     kvStartIdx: Token = form_field(Message("pse types 2 and 3: position of key row 0."), 0, group=_EXTRAS)
     postQuant: Annotated[str, one_of("none", "perTensor", "perChannel")] = form_field(
-        Message("Inference: round output · scale + offset to int8."),
+        Message("Inference: computes output · scale + offset, and rounds it to int8."),
         "none",
         group=_EXTRAS,
         options=("none", "perTensor", "perChannel"),
@@ -199,45 +229,54 @@ def _override(meaning: Message, group: Message | None = None) -> Any:
 class Tiling(Section):
     """The tiling fields that a case may override."""
 
-    s1BaseSize: TileSide | None = _override(Message("Query rows of a task, and of its tiles."))
-    s2BaseSize: TileSide | None = _override(Message("Key rows of a tile."))
+    s1BaseSize: TileSide | None = _override(Message("Number of query rows in a task, and so in each of its tiles."))
+    s2BaseSize: TileSide | None = _override(Message("Number of key rows in a tile."))
 
     coreNum: Annotated[int, int_range(1, MAX_CORES)] | None = _override(
-        Message("Cube cores that share the tasks."), _SPLIT
+        Message("Number of cube cores that the tasks are assigned to."), _SPLIT
     )
     splitCoreMode: Count | None = _override(
-        Message("0 gives each core one run of tasks; 1 deals them like cards."), _SPLIT
+        Message("0 gives each core one contiguous range of tasks. 1 assigns the tasks to the cores in turn."), _SPLIT
     )
     isGqa: Bit | None = _override(
-        Message("Inference: 1 stacks the G heads of a key head into one run of rows."), _SPLIT
+        Message("Inference: 1 merges the rows of the G query heads that share a key head."), _SPLIT
     )
     splitKVNum: Annotated[int, int_range(0, MAX_CORES)] | None = _override(
-        Message("Inference: parts that FlashDecode cuts the keys into; 0 or 1 is no FlashDecode."), _SPLIT
+        Message("Inference: the number of parts that FlashDecode splits the keys into. 0 or 1 turns FlashDecode off."),
+        _SPLIT,
     )
-    splitFactorSize: Positive | None = _override(Message("Training: tasks per core in the even split."), _SPLIT)
+    splitFactorSize: Positive | None = _override(
+        Message("Training: the number of tasks per core in the even split."), _SPLIT
+    )
     firstFullLoadS1OuterIdx: Token | None = _override(
-        Message("Training: the last s1oIdx that is dealt there and back; −1 for none."), _SPLIT
+        Message(
+            "Training: tasks up to this s1oIdx are assigned in forward order for the first half of the heads, and in "
+            "reverse order for the second half. −1 means none."
+        ),
+        _SPLIT,
     )
     sparseStartIdx: IntList | None = _override(
-        Message("Each core's first task; in inference, within its first head."), _SPLIT
+        Message("The first task of each core. In inference, it is counted within the core's first head."), _SPLIT
     )
     bnStartIdx: IntList | None = _override(
-        Message("Inference: each core's first head, counted over all batches."), _SPLIT
+        Message("Inference: the first head of each core, counted over all batches."), _SPLIT
     )
 
-    sparseType: Count | None = _override(Message("Training: the code of the rule for a task's key range."), _SPARSE)
-    compressMode: Count | None = _override(
-        Message("The code of the rule for mask windows; 0 reads a full mask."), _SPARSE
+    sparseType: Count | None = _override(
+        Message("Training: selects the rule that computes the key range of a task."), _SPARSE
     )
-    implMode: Count | None = _override(Message("Training: 2 makes fully masked rows come out as 0."), _SPARSE)
-    bandIndex: Count | None = _override(Message("Training, modes 7 and 8: the batch that is a band."), _SPARSE)
+    compressMode: Count | None = _override(
+        Message("Selects the rule that computes the mask windows. 0 reads a full mask."), _SPARSE
+    )
+    implMode: Count | None = _override(Message("Training: with 2, a fully masked row gives the output 0."), _SPARSE)
+    bandIndex: Count | None = _override(Message("Training, modes 7 and 8: the batch that uses the band mask."), _SPARSE)
     preTokens: Token | None = _override(Message("preTokens as the host stores it, in keys."), _SPARSE)
     nextTokens: Token | None = _override(Message("nextTokens as the host stores it, in keys."), _SPARSE)
     s1SparseValidSize: Token | None = _override(
-        Message("Training: keys that a band task visits before its rows."), _SPARSE
+        Message("Training with a band mask: how many keys before its first row a task visits."), _SPARSE
     )
     s2SparseValidSize: Token | None = _override(
-        Message("Training: keys that a band task visits after its rows."), _SPARSE
+        Message("Training with a band mask: how many keys after its last row a task visits."), _SPARSE
     )
 
     mm1Ka: Token | None = _override(Message("Row pitch of Q, in elements."), _STRIDES)
@@ -245,6 +284,7 @@ class Tiling(Section):
     mm2Kb: Token | None = _override(Message("Row pitch of V, in elements. Paged KV does not use it."), _STRIDES)
     attentionOutStride: Token | None = _override(Message("Gap between output rows, in bytes."), _STRIDES)
     useDn: Bit | None = _override(
-        Message("1 computes the scores transposed, which moves the sub-cores' border."), _STRIDES
+        Message("1 computes the scores transposed. This changes how the rows are split between the two sub-cores."),
+        _STRIDES,
     )
-    optionalDn: Bit | None = _override(Message("Training: 1 also reads a causal mask transposed."), _STRIDES)
+    optionalDn: Bit | None = _override(Message("Training: 1 also reads the causal mask transposed."), _STRIDES)

@@ -33,7 +33,7 @@ class Tasks:
         self.all_tasks = tasks
         bounding, used = needed_formulas(formulas.texts, ["s2LoopLimit"])
         if inner := used & TILE_INDICES:
-            reason = Message("sets the number of tiles, so it cannot depend on {name}", name=min(inner))
+            reason = Message("determines the number of tiles, so it cannot depend on {name}", name=min(inner))
             raise CaseError("formulas.s2LoopLimit", reason)
         limits = Table(formulas.constants, tasks, bounding)["s2LoopLimit"]
         if (most := int(limits.max(initial=0)) + 1) > MAX_TILES_PER_TASK:
@@ -90,7 +90,7 @@ class AttentionLog(FoldedLog):
         """Q stays on chip for all tiles of a task, and the outputs are written once. So `records` answers for those."""
         if self.blocks.count > MAX_COUNTED_TILES:
             reason = Message(
-                "are counted for at most {limit:,} tiles, and this plan has {count:,}",
+                "can be counted for at most {limit:,} tiles, and this plan has {count:,}",
                 limit=MAX_COUNTED_TILES,
                 count=self.blocks.count,
             )

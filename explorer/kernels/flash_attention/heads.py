@@ -38,7 +38,7 @@ def count_heads(problem: Problem) -> Heads:
         raise CaseError("problem.gSize", reason)
     if problem.numKeyValueHeads == 0 and group > 1:
         reason = Message(
-            "is 0, which means equal to numHeads, but n2Size or gSize gives {group:,} query heads per key head",
+            "is 0, which means the same as numHeads, but n2Size or gSize gives {group:,} query heads per key head",
             group=group,
         )
         raise CaseError("problem.numKeyValueHeads", reason)
@@ -64,7 +64,7 @@ def _key_heads(problem: Problem) -> int:
 
 
 def _not_a_divisor(field: str, value: int, heads: int) -> CaseError:
-    reason = Message("is {value:,}, which does not divide numHeads, {heads:,}", value=value, heads=heads)
+    reason = Message("is {value:,}, which does not divide numHeads ({heads:,})", value=value, heads=heads)
     return CaseError(f"problem.{field}", reason)
 
 

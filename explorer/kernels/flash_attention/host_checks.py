@@ -73,13 +73,13 @@ def _packed_rows(given: Problem, shape: Shape) -> Breaches:
             )
             yield size, rule
         if not shape.training and not getattr(given, totals)[-1]:
-            yield totals, Message("running totals must not fall; repeat the last total for an empty batch")
+            yield totals, Message("cumulative sums must not decrease; for an empty batch, repeat the previous sum")
 
 
 def _training(shape: Shape) -> Breaches:
     problem = shape.problem
     if problem.dtype.startswith("float8"):
-        yield "dtype", Message("training takes float16, bfloat16, float32 and hifloat8")
+        yield "dtype", Message("training supports only float16, bfloat16, float32 and hifloat8")
     if problem.dtype == "hifloat8" and not _is_hifloat8_shape(shape):
         rule = Message(
             "hifloat8 needs BSND, one batch, gSize 1, widths of 128, no mask, pse, dropout or rope, and either "
@@ -102,19 +102,21 @@ def _is_hifloat8_shape(shape: Shape) -> bool:
 def _packed_slopes(shape: Shape) -> Breaches:
     sparse_type, lead = stored_mask(shape).sparseType, shape.keys - shape.queries
     if sparse_type == RIGHT_DOWN_BAND:
-        yield "pseType", Message("mode 7 takes no pseType 2 or 3")
+        yield "pseType", Message("mode 7 does not support pseType 2 or 3")
         return
     if sparse_type == BAND_LEFT_UP:
         if lead[0] != shape.problem.qStartIdx - shape.problem.kvStartIdx:
             rule = Message(
-                "in mode 8, qStartIdx − kvStartIdx must be the first batch's keys less its rows, {lead}", lead=lead[0]
+                "in mode 8, qStartIdx − kvStartIdx must equal the first batch's key count minus its row count, which "
+                "is {lead}",
+                lead=lead[0],
             )
             yield "qStartIdx", rule
         lead[0] = 0
     if lead.any():
         batch = int(lead.nonzero()[0][0])
         rule = Message(
-            "in TND, types 2 and 3 need as many keys as rows, and batch {batch} has {keys} and {rows}",
+            "in TND, types 2 and 3 need as many keys as rows, but batch {batch} has {keys} keys and {rows} rows",
             batch=batch,
             keys=shape.keys[batch],
             rows=shape.queries[batch],
@@ -144,9 +146,14 @@ def _is_a_list(shape: Shape) -> bool:
 def _types(shape: Shape) -> Breaches:
     problem = shape.problem
     if problem.dtype in ("float32", "float8_e5m2"):
-        yield "dtype", Message("of the types here, inference takes float16, bfloat16, float8_e4m3fn and hifloat8")
+        yield (
+            "dtype",
+            Message(
+                "among the types offered here, inference supports only float16, bfloat16, float8_e4m3fn and hifloat8"
+            ),
+        )
     if problem.pseType:
-        yield "pseType", Message("inference takes only type 0")
+        yield "pseType", Message("inference supports only type 0")
     if shape.post_quant and problem.isPostQuantBF16 and problem.dtype != "bfloat16":
         yield "isPostQuantBF16", Message("a bfloat16 scale needs a bfloat16 query")
     first, last = sorted((problem.qStartIdx, problem.kvStartIdx))
@@ -160,9 +167,9 @@ def _widths(shape: Shape) -> Breaches:
     widest = max(shape.depth, shape.value_depth)
     field = "dSize" if shape.depth == widest else "dSizeV"
     if widest > _MAX_INFERENCE_WIDTH:
-        yield field, Message("inference takes at most {limit}", limit=_MAX_INFERENCE_WIDTH)
+        yield field, Message("inference supports at most {limit}", limit=_MAX_INFERENCE_WIDTH)
     elif _has_unequal_widths(shape) and widest > 128:
-        yield "dSizeV", Message("dSize and dSizeV may differ only up to 128, or as 192 and 128")
+        yield "dSizeV", Message("dSize and dSizeV can differ only if both are at most 128, or if they are 192 and 128")
     if shape.problem.hasSink and not (shape.depth in (64, 128, 192) and shape.value_depth in (64, 128)):
         yield "hasSink", Message("a sink needs dSize 64, 128 or 192, and dSizeV 64 or 128")
 
@@ -171,27 +178,27 @@ def _rope(shape: Shape) -> Breaches:
     if not shape.rope_depth:
         return
     if shape.rope_depth != 64:
-        yield "dSizeRope", Message("rope must be 64 wide")
+        yield "dSizeRope", Message("the rope width must be 64")
     if shape.depth not in (128, 512) and not (shape.depth == 64 and _may_be_mxfp8(shape)):
         yield "dSize", Message("rope needs dSize 128 or 512")
     if _is_a_list(shape) and len(set(shape.problem.kvListSeqLens or ())) > 1:
         yield "kvListSeqLens", Message("with rope, all tensors of the list must have the same length")
     if shape.mla and shape.key_heads != 1:
-        yield "n2Size", Message("MLA has one key head")
+        yield "n2Size", Message("MLA needs exactly one key head")
     if shape.mla and shape.group not in _MLA_HEADS:
-        yield "gSize", Message("MLA takes a power of two, up to 128")
+        yield "gSize", Message("MLA needs a power of two that is at most 128")
 
 
 def _mask(shape: Shape) -> Breaches:
     if shape.mode and not shape.has_mask:
         yield "hasAttenMask", Message("mode {mode} needs a mask tensor; only mode 0 runs without one", mode=shape.mode)
     if shape.mla and shape.mode in (1, 2):
-        yield "sparseMode", Message("MLA takes modes 0, 3 and 4")
+        yield "sparseMode", Message("MLA supports only modes 0, 3 and 4")
     if _has_unequal_widths(shape) and shape.mode in (1, 4):
         yield "sparseMode", Message("a dSizeV other than dSize needs mode 0, 2 or 3")
     reads_tokens = shape.mode == 4 or (shape.mode == 0 and not shape.ignores_tokens)
     if reads_tokens and (width := shape.pre_tokens + shape.next_tokens) < 0:
-        yield "preTokens", Message("preTokens + nextTokens is {width}, and must not be negative", width=width)
+        yield "preTokens", Message("preTokens + nextTokens is {width}, but it must not be negative", width=width)
     if shape.full_mask and shape.problem.attenMaskShapeType == 0 and shape.heads > 1:
         yield "attenMaskShapeType", Message("in inference all heads share one mask, so choose 1 or 2")
 
@@ -204,7 +211,7 @@ def _pages(shape: Shape) -> Breaches:
         yield "actualSeqKvlen", Message("paged KV needs the key lengths")
     if problem.paLayoutType == 1 and (row := shape.key_heads * shape.depth) > _MAX_PAGE_ROW:
         rule = Message(
-            "a page's row holds {count:,} elements, and the limit is {limit:,}", count=row, limit=_MAX_PAGE_ROW
+            "one row of a page has {count:,} elements, and the limit is {limit:,}", count=row, limit=_MAX_PAGE_ROW
         )
         yield "paLayoutType", rule
     if shape.dtype.bits != 16:
@@ -215,7 +222,8 @@ def _pages(shape: Shape) -> Breaches:
         unit, limit = (128, 1024) if shape.s1 > 1 else (16, 512)
     if problem.blockSize % unit or problem.blockSize > limit:
         rule = Message(
-            "with dSize {depth} and S1 = {rows}, a page must hold a multiple of {unit} rows, up to {limit}",
+            "with dSize {depth} and S1 = {rows}, the number of rows in a page must be a multiple of {unit}, and at "
+            "most {limit}",
             depth=shape.depth,
             rows=shape.s1,
             unit=unit,
@@ -276,16 +284,16 @@ def _eight_bits(shape: Shape) -> Breaches:
     if not shape.descaled:
         return
     if not shape.mla and (shape.heads > 256 or shape.group > 64):
-        yield "gSize", Message("8-bit inputs take up to 256 query heads, and up to 64 for each key head")
+        yield "gSize", Message("8-bit inputs support at most 256 query heads, and at most 64 per key head")
     if shape.mla or _may_be_mxfp8(shape):
         if shape.has_mask and shape.mode != 3:
-            yield "sparseMode", Message("8-bit inputs take a mask only in mode 3")
+            yield "sparseMode", Message("8-bit inputs support a mask only in mode 3")
         if shape.mla and shape.s1 > 16:
-            yield "s1Size", Message("8-bit MLA takes up to 16 query rows")
+            yield "s1Size", Message("8-bit MLA supports at most 16 query rows")
         if shape.mla and shape.paged and shape.problem.blockSize != 128:
             yield "blockSize", Message("8-bit MLA needs pages of 128 rows")
         if shape.mla and shape.problem.actualSeqQlen and not shape.packed:
-            yield "actualSeqQlen", Message("8-bit MLA takes query lengths only in TND")
+            yield "actualSeqQlen", Message("8-bit MLA supports query lengths only in TND")
         return
     for field, is_used, feature in (
         ("hasAttenMask", shape.has_mask, Message("a mask")),
@@ -296,25 +304,25 @@ def _eight_bits(shape: Shape) -> Breaches:
         ("innerPrecise", shape.problem.innerPrecise > 1, Message("innerPrecise 2 or 3")),
     ):
         if is_used:
-            yield field, _not_together(feature, Message("8-bit inputs that are scaled block by block"))
+            yield field, _not_together(feature, Message("8-bit inputs with per-block quantisation"))
 
 
 def _other_kernels(shape: Shape, hardware: Hardware) -> Iterator[Finding]:
     if shape.descaled and (shape.mla or shape.packed):
         message = Message(
-            "The operator takes this 8-bit case only with other descale factors than this plan's, which has one for "
-            "each block of rows. A device can show other numbers."
+            "This plan uses one descale factor per group of rows. The operator supports this 8-bit case only with "
+            "other descale factors, so a device can show different numbers."
         )
         yield not_modelled("dtype", message)
     if shape.problem.kvPaddingSize is not None and _drops_key_padding(shape):
         message = Message(
-            "With one query row and no actualSeqKvlen the operator ignores kvPaddingSize. This plan does not."
+            "With one query row and no actualSeqKvlen, the operator ignores kvPaddingSize. This plan applies it."
         )
         yield not_modelled("kvPaddingSize", message)
     if _newer_kernel_takes(shape, hardware):
         message = Message(
-            "The operator gives this case to its newer kernel (fia_kernel_noquant_gqa.h), so a device can show other "
-            "tiles and another core split. This plan shows the kernel that uses util_regbase.h."
+            "The operator runs this case with its newer kernel (fia_kernel_noquant_gqa.h), so a device can show "
+            "different tiles and a different core split. This plan shows the kernel that uses util_regbase.h."
         )
         yield not_modelled("path", message)
 

@@ -107,7 +107,7 @@ def _infer_problem(known: Values, launch: ParsedLaunch) -> InferredProblem:
     if (cores := known.get("numBlocks")) and "cubeCores" not in known:
         inferred.hardware["cubeCores"] = cores
         inferred.notes.append(
-            Message("The case takes the launch's count of blocks, {cores}, as cubeCores.", cores=cores)
+            Message("The launch used {cores} cores, so the case sets cubeCores to that number.", cores=cores)
         )
     return inferred
 
@@ -125,7 +125,9 @@ def _add_inference_inputs(inferred: InferredProblem, launch: ParsedLaunch) -> No
     if _BLOCK_TABLE in inputs:
         inferred.optional.append("blockTable")
     if inputs.keys() & _ANTIQUANT:
-        inferred.notes.append(Message("The launch has quantised keys and values; the case has them in the type of Q."))
+        inferred.notes.append(
+            Message("The launch has quantised keys and values. The case uses the type of Q for them.")
+        )
 
 
 def _shape_from_operands(known: Values, launch: ParsedLaunch, operator: _Operator) -> Values:

@@ -46,7 +46,8 @@ def _wide_windows(shape: Shape, tiling: AttentionTiling) -> Iterator[Finding]:
     start = max(tiling.s1BaseSize, COMPRESSED_SIDE // 2 if shape.mode == 6 else 0)
     if start + keys > COMPRESSED_SIDE:
         message = Message(
-            "A mask window can start at column {start} and be {keys} wide, but the compressed mask has {side} columns.",
+            "A mask window can start at column {start} and be {keys} columns wide, but the compressed mask has only "
+            "{side} columns.",
             start=start,
             keys=keys,
             side=COMPRESSED_SIDE,
@@ -71,7 +72,8 @@ def _blind_rows(shape: Shape, tiling: AttentionTiling) -> Iterator[Finding]:
 def _transposed_reads(shape: Shape, tiling: AttentionTiling, tasks: Table) -> Iterator[Finding]:
     if shape.mode not in (2, 3):
         message = Message(
-            "optionalDn reads the mask as a transposed triangle in which 1 keeps. That fits modes 2 and 3, not {mode}.",
+            "optionalDn reads the mask as a transposed triangle in which 1 means kept. This is correct for modes 2 "
+            "and 3, but not for mode {mode}.",
             mode=shape.mode,
         )
         yield illegal("optionalDn", message)

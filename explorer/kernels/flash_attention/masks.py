@@ -34,8 +34,8 @@ class KeepRule:
 
     def interval(self, row: Numbers) -> tuple[Column, Column]:
         """(first, stop): the row keeps the keys in [first, stop)."""
-        first = _clip(row - self.before, 0, self.keys)
-        return first, _clip(np.maximum(row + self.after + 1, self.prefix), first, self.keys)
+        first = clip(row - self.before, 0, self.keys)
+        return first, clip(np.maximum(row + self.after + 1, self.prefix), first, self.keys)
 
     def dense(self, rows: Column | None = None, keys: Column | None = None) -> Mask:
         """True where a score is masked out, for the given rows and keys or for all."""
@@ -45,23 +45,24 @@ class KeepRule:
 
     def kept(self, top: Numbers, bottom: Numbers, left: Numbers, right: Numbers) -> Column:
         """The number of kept scores in each rectangle."""
-        top, left = np.clip(top, 0, self.rows), np.clip(left, 0, self.keys)
-        bottom, right = np.clip(bottom, top, self.rows), np.clip(right, left, self.keys)
+        top, left = clip(top, 0, self.rows), clip(left, 0, self.keys)
+        bottom, right = clip(bottom, top, self.rows), clip(right, left, self.keys)
         reach = self.rows + self.keys
 
         def edge_sum(shift: Numbers, low: Numbers) -> Column:
             """Σ clip(i + shift, low, right) over the rows."""
-            shift = np.clip(shift, -reach, reach)
-            above_low, above_right = (_ramp(bottom + shift - at) - _ramp(top + shift - at) for at in (low, right))
+            shift = clip(shift, -reach, reach)
+            start, stop = top + shift, bottom + shift
+            above_low, above_right = (_ramp(stop - at) - _ramp(start - at) for at in (low, right))
             return (bottom - top) * low + above_low - above_right
 
-        stops = edge_sum(self.after + 1, np.clip(self.prefix, left, right))
+        stops = edge_sum(self.after + 1, clip(self.prefix, left, right))
         return np.maximum(stops - edge_sum(-self.before, left), 0)
 
     def seeing_rows(self) -> tuple[Column, Column]:
         """(first, stop): every row outside [first, stop) keeps nothing."""
-        first = _clip(np.where(self.prefix > 0, 0, -self.after), 0, self.rows)
-        stop = _clip(self.keys + self.before, first, self.rows)
+        first = clip(np.where(self.prefix > 0, 0, -self.after), 0, self.rows)
+        stop = clip(self.keys + self.before, first, self.rows)
         return first, np.where((self.keys > 0) & (self.before + self.after >= 0), stop, first)
 
     def classes(self, row_edges: Column, key_edges: Column) -> Array:
@@ -77,7 +78,7 @@ class KeepRule:
         return some.view(np.uint8) + ((left >= last_first) & (right <= top_stop))
 
 
-def _clip(value: Numbers, low: Numbers, high: Numbers) -> Column:
+def clip(value: Numbers, low: Numbers, high: Numbers) -> Column:
     """np.clip without its cost per call, which would be most of a tile map's."""
     return np.minimum(np.maximum(value, low), high)
 

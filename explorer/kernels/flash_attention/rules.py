@@ -26,7 +26,7 @@ def tiling_rules(blueprint: Blueprint, given: Iterable[str], cores: int) -> Iter
 
 def _ignored_fields(shape: Shape, given: Iterable[str]) -> Iterator[Finding]:
     foreign = set(given) & set(INFERENCE_FIELDS if shape.training else TRAINING_FIELDS)
-    reasons = shape.ignored | dict.fromkeys(sorted(foreign), Message("the other path's host sets it"))
+    reasons = shape.ignored | dict.fromkeys(sorted(foreign), Message("only the host tiler of the other path sets it"))
     for name, reason in reasons.items():
         yield illegal(name, Message("{name} is ignored: {reason}.", name=name, reason=reason), "warning")
 
@@ -34,8 +34,8 @@ def _ignored_fields(shape: Shape, given: Iterable[str]) -> Iterator[Finding]:
 def _generated_pages(shape: Shape) -> Iterator[Finding]:
     if shape.paged and shape.problem.blockTable is None:
         message = Message(
-            "There is no blockTable, so one is generated from the key lengths, with the pages in order. Give the real "
-            "table to check it, and to get the device's offsets into K and V."
+            "There is no blockTable, so one is generated from the key lengths, with the pages in order. Enter the "
+            "real table to check it, and to get the same K and V offsets as the device."
         )
         yield Finding("not-checked", message, "warning", field="blockTable")
 
@@ -45,7 +45,7 @@ def _missing_templates(tiling: AttentionTiling) -> Iterator[Finding]:
         if size not in TEMPLATES[name]:
             sizes = ", ".join(map(str, TEMPLATES[name]))
             message = Message(
-                "{name} is {size}; the kernel has templates for {sizes}.", name=name, size=size, sizes=sizes
+                "{name} is {size}, but the kernel has templates only for {sizes}.", name=name, size=size, sizes=sizes
             )
             yield illegal(name, message, "warning")
 
@@ -53,33 +53,36 @@ def _missing_templates(tiling: AttentionTiling) -> Iterator[Finding]:
 def _core_split(shape: Shape, tiling: AttentionTiling, cores: int) -> Iterator[Finding]:
     if tiling.coreNum > cores:
         message = Message(
-            "The plan uses {used} cube cores, and the chip has {cores}.", used=tiling.coreNum, cores=cores
+            "The plan uses {used} cube cores, but the chip has only {cores}.", used=tiling.coreNum, cores=cores
         )
         yield illegal("splitKVNum" if tiling.splits_keys else "coreNum", message)
     starts = len(tiling.sparseStartIdx or ())
     if starts and starts != tiling.coreNum and not tiling.splitCoreMode % 2:
         message = Message(
-            "sparseStartIdx has {entries} entries, and coreNum is {cores}.", entries=starts, cores=tiling.coreNum
+            "sparseStartIdx has {entries} entries, but coreNum is {cores}.", entries=starts, cores=tiling.coreNum
         )
         yield illegal("sparseStartIdx", message)
     if starts > _ARRAY_CORES and shape.training:
         message = Message(
-            "sparseStartIdx holds {limit} cores, and the plan has {cores}.", limit=_ARRAY_CORES, cores=starts
+            "sparseStartIdx has room for {limit} cores, but the plan uses {cores}.", limit=_ARRAY_CORES, cores=starts
         )
         yield Finding("field-range", message, "warning", field="sparseStartIdx")
     if tiling.key_parts > 1 and not tiling.splits_keys:
-        message = Message("FlashDecode needs S1 = 1, isGqa = 1 and no shared prefix; the keys are not split.")
+        message = Message("FlashDecode needs S1 = 1, isGqa = 1 and no shared prefix, so the keys are not split.")
         yield illegal("splitKVNum", message)
 
 
 def _vendor_surprises(shape: Shape) -> Iterator[Finding]:
     if shape.has_mask and shape.mode == 5 and (fault := prefix_fault(shape)):
-        message = Message("prefix: {reason}. The host then falls back, in silence, to every tile.", reason=fault.reason)
+        message = Message(
+            "prefix: {reason}. The host tiler reports no error, and the kernel computes every tile.",
+            reason=fault.reason,
+        )
         yield illegal("prefix", message, "warning")
     if shape.listed and shape.problem.layout == "BNSD" and shape.depth != shape.value_depth:
         message = Message(
-            "With a BNSD tensor list and D ≠ Dv, the vendor's kernel steps over V's heads by S2·Dv, which looks "
-            "like a defect. This plan uses each tensor's own length."
+            "With a BNSD tensor list and D ≠ Dv, the vendor's kernel uses S2·Dv as the stride between the heads of V. "
+            "This appears to be a bug. This plan uses the length of each tensor instead."
         )
         yield illegal("kvListSeqLens", message, "warning")
 

@@ -48,7 +48,9 @@ class FlashAttentionRunner(ReferenceRunner[FlashAttention]):
             reason = Message("hifloat8 can be planned and checked, but numpy cannot compute with it")
             raise CaseError("problem.dtype", reason)
         if self.shape.dropout and "keepMask" not in given:
-            notes.append(Message("keepMask is seeded random data, not the output of the device's Philox generator."))
+            notes.append(
+                Message("keepMask is random data from the seed. It is not the output of the device's Philox generator.")
+            )
         notes += _mask_axes(self.shape, given.get("attenMask"))
         return super().complete_inputs(_by_buffer(self.shape, given), seed, notes)
 
@@ -72,7 +74,8 @@ class FlashAttentionRunner(ReferenceRunner[FlashAttention]):
             executor.run(tiles, records_of(self.blueprint.sites, self.log.buffers, tiles), rows)
         if self.shape.full_mask and (unseen := _kept_by_tensor(self.shape, inputs) - executor.kept) > 0:
             note = Message(
-                "attenMask keeps {count:,} scores that lie in skipped tiles. Widen the tokens, or use mode 1.",
+                "attenMask keeps {count:,} scores that are in skipped tiles. Increase preTokens and nextTokens, or "
+                "use mode 1.",
                 count=unseen,
             )
             machine.notes.append(note)
@@ -94,12 +97,12 @@ def _mask_axes(shape: Shape, mask: object) -> list[Message]:
     if not isinstance(mask, np.ndarray) or not shape.has_mask:
         return []
     if shape.training and mask.ndim not in (2, 4):
-        rule = Message("On the 950, training takes a mask with two or four axes.")
+        rule = Message("On the 950, training needs a mask with two or four axes.")
     elif not shape.training and shape.full_mask and mask.ndim not in (3, 4):
-        rule = Message("On the 950, inference in modes 0 and 1 takes a mask with three or four axes.")
+        rule = Message("On the 950, inference in modes 0 and 1 needs a mask with three or four axes.")
     else:
         return []
-    refusal = Message("The operator would refuse attenMask in the shape {shape}.", shape=str(list(mask.shape)))
+    refusal = Message("The operator would refuse an attenMask of shape {shape}.", shape=str(list(mask.shape)))
     return [sentences(refusal, rule)]
 
 

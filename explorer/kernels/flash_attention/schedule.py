@@ -63,11 +63,13 @@ def _runs(shape: Shape, tiling: AttentionTiling, tasks: Tasks) -> tuple[Column, 
     starts = np.array(tiling.sparseStartIdx, np.int64)
     for name, entries in (("sparseStartIdx", tiling.sparseStartIdx), ("bnStartIdx", tiling.bnStartIdx)):
         if any(not 0 <= start < 2**31 for start in entries or ()):
-            raise CaseError(f"tiling.{name}", Message("entries must lie between 0 and 2^31 − 1"))
+            raise CaseError(f"tiling.{name}", Message("entries must be between 0 and 2^31 − 1"))
     if not shape.training:
         heads = np.array(tiling.bnStartIdx, np.int64)
         if len(heads) != len(starts):
-            reason = Message("has {heads} entries, and sparseStartIdx {starts}", heads=len(heads), starts=len(starts))
+            reason = Message(
+                "has {heads} entries, but sparseStartIdx has {starts}", heads=len(heads), starts=len(starts)
+            )
             raise CaseError("tiling.bnStartIdx", reason)
         starts = np.searchsorted((tasks.running_head << _BLOCK_BITS) + tasks.block, (heads << _BLOCK_BITS) + starts)
     edges = np.append(np.minimum(starts[:cores], count), count)

@@ -119,16 +119,20 @@ class Shape:
         return KeepRule(queries, keys, before, after, self.prefixes * (self.has_mask and self.mode in (5, 6)))
 
     def _ignored_fields(self, problem: Problem, why_unpaged: Message | None) -> dict[str, Message]:
-        other_path = Message("only inference has it") if self.training else Message("only training has it")
+        other_path = Message("only inference uses it") if self.training else Message("only training uses it")
         reasons = dict.fromkeys(INFERENCE_ONLY if self.training else TRAINING_ONLY, other_path)
         if not self.training and problem.blockTable is None and (problem.kvListSeqLens or not problem.blockSize):
             reasons |= dict.fromkeys(_PAGE_FIELDS, Message("the keys are not paged"))
         elif why_unpaged:
             reasons |= dict.fromkeys(_PAGE_FIELDS, why_unpaged)
         if self.packed:
-            reasons |= dict.fromkeys(("bSize", "s1Size", "s2Size"), Message("TND takes it from the actual lengths"))
+            reasons |= dict.fromkeys(
+                ("bSize", "s1Size", "s2Size"), Message("in TND it follows from actualSeqQlen and actualSeqKvlen")
+            )
         elif self.training:
-            reasons |= dict.fromkeys(("actualSeqQlen", "actualSeqKvlen"), Message("training reads lengths only in TND"))
+            reasons |= dict.fromkeys(
+                ("actualSeqQlen", "actualSeqKvlen"), Message("training uses actual lengths only in TND")
+            )
         return {
             name: why for name, why in reasons.items() if getattr(problem, name) != Problem.model_fields[name].default
         }
@@ -140,37 +144,41 @@ class Shape:
             (
                 problem.dtype not in INPUT_TYPES,
                 "dtype",
-                Message("attention takes {types}", types=", ".join(INPUT_TYPES)),
+                Message("attention supports only {types}", types=", ".join(INPUT_TYPES)),
             ),
             (not 0 < problem.keepProb <= 1, "keepProb", Message("must be above 0 and at most 1")),
-            (training and self.depth > 768, "dSize", Message("training takes at most 768")),
+            (training and self.depth > 768, "dSize", Message("training supports at most 768")),
             (
                 training and self.value_depth > self.depth,
                 "dSizeV",
-                Message("training takes at most dSize, {depth}", depth=self.depth),
+                Message("in training it must not exceed dSize ({depth})", depth=self.depth),
             ),
-            (training and not rope_fits, "dSizeRope", Message("training takes rope only as 64, with dSize 128")),
-            (training and self.mode > 8, "sparseMode", Message("training takes modes 0 to 8")),
-            (not training and self.mode > 4, "sparseMode", Message("this inference kernel takes modes 0 to 4")),
+            (training and not rope_fits, "dSizeRope", Message("in training, rope needs dSizeRope 64 and dSize 128")),
+            (training and self.mode > 8, "sparseMode", Message("training supports only modes 0 to 8")),
+            (not training and self.mode > 4, "sparseMode", Message("this inference kernel supports only modes 0 to 4")),
             (self.mode in (7, 8) and not packed, "sparseMode", Message("modes 7 and 8 need the layout TND")),
-            (self.mode == 5 and packed, "sparseMode", Message("TND takes a prefix only as mode 6")),
-            (not training and problem.layout == "SBH", "layout", Message("only training takes SBH")),
+            (self.mode == 5 and packed, "sparseMode", Message("TND supports a prefix only in mode 6")),
+            (not training and problem.layout == "SBH", "layout", Message("only training supports SBH")),
             (
                 packed and self.left_padded,
                 "layout",
-                Message("TND has no padding: clear queryPaddingSize and kvPaddingSize"),
+                Message("TND does not support padding: clear queryPaddingSize and kvPaddingSize"),
             ),
-            (packed and self.shared_keys, "kvPrefixSize", Message("TND takes no shared prefix")),
-            (self.descaled and self.shared_keys, "kvPrefixSize", Message("a shared prefix has no descale factors")),
+            (packed and self.shared_keys, "kvPrefixSize", Message("TND does not support a shared prefix")),
+            (
+                self.descaled and self.shared_keys,
+                "kvPrefixSize",
+                Message("a shared prefix has no descale factors, so it cannot have an 8-bit type"),
+            ),
             (
                 self.listed and (packed or self.paged),
                 "kvListSeqLens",
-                Message("a tensor list is neither TND nor paged"),
+                Message("a tensor list cannot be combined with TND or paged KV"),
             ),
             (
                 self.listed and problem.kvPaddingSize is not None,
                 "kvPaddingSize",
-                Message("a tensor list has no padding"),
+                Message("a tensor list does not support padding"),
             ),
             (self.paged and not problem.blockSize, "blockSize", Message("is required with a blockTable")),
             (not packed and not problem.s1Size, "s1Size", Message("is required, except in TND")),
@@ -185,7 +193,7 @@ class Shape:
         for field in ("actualSeqQlen", "actualSeqKvlen"):
             numbers = getattr(self.problem, field)
             if not numbers:
-                raise refuse(field, Message("is required in TND: the running totals of the batches' lengths"))
+                raise refuse(field, Message("is required in TND: give the cumulative sums of the batch lengths"))
             if len(numbers) > MAX_BATCHES:
                 reason = Message("has {count:,} batches; the limit is {limit:,}", count=len(numbers), limit=MAX_BATCHES)
                 raise refuse(field, reason)
@@ -197,7 +205,7 @@ class Shape:
                 if (rows < 0).any():
                     batch = int((rows < 0).argmax())
                     reason = Message(
-                        "TND takes running totals, but {total} follows {previous}",
+                        "TND needs cumulative sums, which cannot decrease, but {total} follows {previous}",
                         total=numbers[batch],
                         previous=numbers[batch - 1],
                     )
@@ -207,7 +215,7 @@ class Shape:
             lengths.append(rows)
         if len(lengths[0]) != len(lengths[1]):
             reason = Message(
-                "has {keys} entries, and actualSeqQlen {queries}", keys=len(lengths[1]), queries=len(lengths[0])
+                "has {keys} entries, but actualSeqQlen has {queries}", keys=len(lengths[1]), queries=len(lengths[0])
             )
             raise refuse("actualSeqKvlen", reason)
         return lengths[0], lengths[1]
@@ -219,7 +227,9 @@ class Shape:
         if problem.kvListSeqLens is not None:
             if len(problem.kvListSeqLens) != batches or batches > MAX_LIST_TENSORS:
                 reason = Message(
-                    "needs one length per batch ({batches}), and takes {limit}", batches=batches, limit=MAX_LIST_TENSORS
+                    "needs one length per batch ({batches}), and can have at most {limit} entries",
+                    batches=batches,
+                    limit=MAX_LIST_TENSORS,
                 )
                 raise refuse("kvListSeqLens", reason)
             stored = _in_range("kvListSeqLens", problem.kvListSeqLens, problem.s2Size or MAX_LENGTH, verbatim("s2Size"))
@@ -230,7 +240,7 @@ class Shape:
                 return whole
             if 1 < len(numbers) < batches:
                 reason = Message(
-                    "has {count} entries; give one, or one for each of {batches} batches",
+                    "has {count} entries; give one entry, or one for each of the {batches} batches",
                     count=len(numbers),
                     batches=batches,
                 )
@@ -245,7 +255,7 @@ class Shape:
         rows = self._pages_in_order(page_rows) if self.problem.blockTable is None else self.problem.blockTable
         if len(rows) != self.batches:
             reason = Message(
-                "has {rows}; it needs one per batch, {batches}", rows=row_count(len(rows)), batches=self.batches
+                "has {rows}, but needs one row per batch ({batches})", rows=row_count(len(rows)), batches=self.batches
             )
             raise refuse("blockTable", reason)
         block_elements = 32 // self.dtype.size
@@ -259,8 +269,8 @@ class Shape:
         for batch, (row, keys) in enumerate(zip(rows, self.keys + self.key_padding, strict=True)):
             if len(row) * page_rows < keys:
                 reason = Plural(
-                    "batch {batch} has {keys} keys, but {count:,} page of {rows} rows",
-                    "batch {batch} has {keys} keys, but {count:,} pages of {rows} rows",
+                    "batch {batch} has {keys} keys, but only {count:,} page of {rows} rows",
+                    "batch {batch} has {keys} keys, but only {count:,} pages of {rows} rows",
                     len(row),
                     batch=batch,
                     keys=keys,
@@ -281,7 +291,7 @@ class Shape:
 
 def _require_table_size(entries: int) -> None:
     if entries > MAX_PAGE_ENTRIES:
-        reason = Message("would hold {count:,} entries; the limit is {limit:,}", count=entries, limit=MAX_PAGE_ENTRIES)
+        reason = Message("would have {count:,} entries; the limit is {limit:,}", count=entries, limit=MAX_PAGE_ENTRIES)
         raise refuse("blockTable", reason)
 
 
@@ -292,7 +302,7 @@ def _in_range(field: str, numbers: list[int], limit: int | Column, limit_name: M
         batch = int(outside.argmax())
         highest = np.broadcast_to(limit, column.shape)[batch]
         reason = Message(
-            "entry {batch} is {value}; it must lie between 0 and {limit_name}, {limit}",
+            "entry {batch} is {value}; it must be between 0 and {limit_name} ({limit})",
             batch=batch,
             value=numbers[batch],
             limit_name=limit_name,

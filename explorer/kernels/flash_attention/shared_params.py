@@ -110,8 +110,8 @@ def misfits(shape: Shape, values: Mapping[str, int | float]) -> Iterator[Finding
         value = values.get(member.name)
         if isinstance(value, int) and member.narrowed(value) != value:
             message = Plural(
-                "{name} is {value}, but CVSharedParams gives it {count} bit, so the cube core reads {read}.",
-                "{name} is {value}, but CVSharedParams gives it {count} bits, so the cube core reads {read}.",
+                "{name} is {value}, but CVSharedParams stores it in {count} bit, so the cube core reads {read}.",
+                "{name} is {value}, but CVSharedParams stores it in {count} bits, so the cube core reads {read}.",
                 member.bits,
                 name=member.name,
                 value=value,

@@ -105,8 +105,8 @@ def _findings(blueprint: Blueprint, tasks: Table, missed: Column, last_steps: Co
             tasks=TASK.counted(int(faulty.sum())),
         ),
         Message(
-            "The first such task (batch {batch}, head {head}, from row {row}) visits keys {first}..{last} "
-            "and misses {missed:,}.",
+            "The first such task (batch {batch}, head {head}, from row {row}) visits keys {first}..{last} and misses "
+            "{missed:,} of its kept scores.",
             batch=at["boIdx"],
             head=at["headIdx"],
             row=at["s1Offset"],

@@ -126,7 +126,7 @@ def prefix_fault(shape: Shape) -> PrefixFault | None:
         return None
     batch = int(faulty.argmax())
     reason = Message(
-        "must lie between {least} and {most} in batch {batch}", least=least[batch], most=shape.keys[batch], batch=batch
+        "must be between {least} and {most} in batch {batch}", least=least[batch], most=shape.keys[batch], batch=batch
     )
     return PrefixFault(batch, reason)
 
@@ -150,7 +150,7 @@ def _packed(shape: Shape) -> StoredMask:
         if faulty.any():
             batch = int(faulty.argmax())
             reason = Message(
-                "batch {batch} has {rows} query rows and {keys} keys, and {rule}",
+                "batch {batch} has {rows} query rows and {keys} keys, but {rule}",
                 batch=batch,
                 rows=queries[batch],
                 keys=keys[batch],
@@ -169,9 +169,13 @@ def _packed(shape: Shape) -> StoredMask:
         if before >= shape.s1 and after >= shape.s2:
             return _stored(shape, ALL)
         _require_a_band(shape)
-        forbid(in_use & (keys + before < queries), "preTokens", Message("TND mode 0 refuses last rows that see no key"))
+        forbid(
+            in_use & (keys + before < queries),
+            "preTokens",
+            Message("TND mode 0 does not allow trailing rows that see no key"),
+        )
         return _stored(shape, BAND)
-    no_blind_rows = Message("TND mode {mode} refuses first rows that see no key", mode=shape.mode)
+    no_blind_rows = Message("TND mode {mode} does not allow leading rows that see no key", mode=shape.mode)
     if shape.mode == 3:
         forbid(queries > keys, "actualSeqQlen", no_blind_rows)
         return _stored(shape, RIGHT_DOWN, (shape.s2, 0))
@@ -185,7 +189,9 @@ def _packed(shape: Shape) -> StoredMask:
     if shape.mode == 7:
         forbid(in_use & (queries > keys), "actualSeqQlen", no_blind_rows)
         is_band &= in_use
-    whole_band = Message("TND mode {mode} needs preTokens to reach all keys of the band's batch", mode=shape.mode)
+    whole_band = Message(
+        "in TND mode {mode}, preTokens must cover all keys of the batch that uses the band mask", mode=shape.mode
+    )
     forbid(is_band & (before < keys), "preTokens", whole_band)
     forbid(is_band & (queries - after > keys), "nextTokens", no_blind_rows)
     return _stored(shape, RIGHT_DOWN_BAND if shape.mode == 7 else BAND_LEFT_UP)

@@ -6,18 +6,19 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, ceil_div
-from explorer.basics.messages import tr
+from explorer.basics.messages import Message, tr
 from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.definition import FlashAttention
+from explorer.kernels.flash_attention.figures import colours
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window
 
 _SIDE = 96
 _MOST_LABELS = 32
 _CATEGORIES = (
-    canvas.Category("holds no key", palette.EMPTY),
-    canvas.Category("full page", "#9ecae9"),
-    canvas.Category("partly filled (*)", "#f2cf7e"),
+    canvas.Category(Message("no keys"), palette.EMPTY),
+    canvas.Category(Message("full page"), colours.BLUE),
+    canvas.Category(Message("partly filled (*)"), colours.ORANGE),
 )
 
 
@@ -54,8 +55,8 @@ def page_table(attention: FlashAttention, tile: Table, zoom: Window | None = Non
     start, stop = shape.key_padding[batch], (shape.key_padding + shape.keys)[batch]
     filled = np.clip(stop - entry * size, 0, size) - np.clip(start - entry * size, 0, size)
     codes = np.select([filled == size, filled > 0], [1, 2], 0)
-    title = "" if grid.exact else "Sampled: drag a box to see every entry"
-    axes = "batch", tr("entry of blockTable, one per {size} keys", size=size)
+    title = "" if grid.exact else tr("Sampled: drag a box to see every entry")
+    axes = tr("batch"), tr("entry of blockTable (one per {size} keys)", size=size)
     figure = canvas.picture(window, axes, min(150 + 40 * window.height, 480), title, pick="element")
     hover = "blockTable[%{customdata[0]:d}][%{customdata[1]:d}] = %{customdata[2]:d}"
     gaps = {"xgap": 2, "ygap": 2} if max(grid.shape) <= _MOST_LABELS else {}
@@ -67,5 +68,5 @@ def page_table(attention: FlashAttention, tile: Table, zoom: Window | None = Non
     entries = pieces_of(attention, tile).entry
     top = np.full_like(entries, tile["boIdx"][0])
     marked = Rectangles(entries, top, top + 1, entries, entries + 1).clipped(window)
-    canvas.add_highlight(figure, marked, "pages of the selected tile")
+    canvas.add_highlight(figure, marked, tr("pages of the selected tile"))
     return figure

@@ -4,12 +4,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.messages import tr
-from explorer.basics.quantities import TASK
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.figures.scores import first_rows, heads_of
-from explorer.kernels.flash_attention.figures.split import task_starts
+from explorer.kernels.flash_attention.figures.split import paint_tasks
 from explorer.views import canvas
-from explorer.views.assignment import BlockCells, paint_table
+from explorer.views.assignment import BlockCells
+from explorer.views.following import Following
 from explorer.views.grid import Rectangles, Window
 
 # A speculative step checks several tokens at once.
@@ -29,7 +29,9 @@ def request_shapes(attention: FlashAttention, task: int) -> Rectangles:
     return Rectangles(tasks, request, request + 1, start[tasks], stop[tasks])
 
 
-def request_map(attention: FlashAttention, task: int, zoom: Window | None = None) -> go.Figure:
+def request_map(
+    attention: FlashAttention, task: int, zoom: Window | None = None, following: Following | None = None
+) -> go.Figure:
     """A click selects a task's first tile."""
     shape, head = attention.shape, int(heads_of(attention, attention.table)[task])
     window = Window.over(shape.batches, int(shape.keys.max()) + shape.shared_keys, zoom)
@@ -41,8 +43,8 @@ def request_map(attention: FlashAttention, task: int, zoom: Window | None = None
     figure = canvas.picture(window, (tr("request (batch)"), tr("key")), 330, title, pick="block")
     if len(shapes.row):
         cells = BlockCells.of(shapes, window)
-        paint_table(figure, task_starts(attention), cells, "core", "0", unit=TASK)
+        paint_tasks(figure, attention, cells, following)
         if not cells.grid.exact:
             figure.layout.title.text = tr("{title} (sampled: drag a box to zoom)", title=title)
-    canvas.add_highlight(figure, shapes.take(shapes.row == task), "selected tile's task")
+    canvas.add_highlight(figure, shapes.take(shapes.row == task), tr("task of the selected tile"))
     return figure

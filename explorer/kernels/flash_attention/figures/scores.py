@@ -13,10 +13,13 @@ from explorer.core.formula.table import Table
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells, paint_table
+from explorer.views.following import Following
 from explorer.views.grid import MAX_CELLS, Grid, Rectangles, Window
 
 _TAIL = "s1RealSize != s1BaseSize || s2RealSize != s2BaseSize"
-_SAMPLED_SIDE = 96
+# The formulas that place a tile in the picture.
+_PLACE = "goIdx", "mergedRow", "s1Offset", "s1RealSize", "s2Offset", "s2RealSize"
+_SAMPLED_SIDE = 64
 MOST_HEADS = 4
 
 
@@ -103,12 +106,20 @@ def _loop_counts(attention: FlashAttention, tasks: Column, distance: Column) -> 
     )
 
 
-def tile_cells(head_grid: HeadGrid, window: Window) -> tuple[Table, BlockCells]:
-    """The tiles in the window; where they outnumber the cells, only the tile at each cell's corner."""
-    attention = head_grid.attention
+def drawn_tile(attention: FlashAttention, task: int, step: int) -> Table:
+    """One tile of a task, with only the columns that place it."""
+    tasks = np.array([task])
+    return attention.loop.unfold(tasks, step - attention.log.blocks.first_steps[tasks], _PLACE)
+
+
+def tile_cells(
+    head_grid: HeadGrid, window: Window, colour: str = "core", following: Following | None = None
+) -> tuple[Table, BlockCells]:
+    """The tiles in the window. If they outnumber the cells, only those at the cells' corners and the followed ones."""
+    attention, columns = head_grid.attention, (*_PLACE, colour)
     tasks = head_grid.holds(attention.table)
     if attention.loop.counts[tasks].sum() <= MAX_CELLS:
-        tiles = attention.loop.unfold(tasks)
+        tiles = attention.loop.unfold(tasks, only=columns)
         return tiles, BlockCells.of(head_grid.tile_shapes(tiles).clipped(window), window)
     whole = head_grid.placed(attention.table, tasks, *attention.visited)
     seen = whole.clipped(window)
@@ -116,17 +127,34 @@ def tile_cells(head_grid: HeadGrid, window: Window) -> tuple[Table, BlockCells]:
     first, last = (_loop_counts(attention, seen.row, edge - origins) for edge in (seen.left, seen.right - 1))
     if (last - first + 1).sum() <= MAX_CELLS:
         owner, within = expand(last - first + 1)
-        tiles = attention.loop.unfold(seen.row[owner], first[owner] + within)
+        tiles = attention.loop.unfold(seen.row[owner], first[owner] + within, columns)
         return tiles, BlockCells.of(head_grid.tile_shapes(tiles).clipped(window), window)
     even = Grid.even(window, _SAMPLED_SIDE)
     owners = even.owners(seen)
     down, across = np.nonzero(owners >= 0)
     owner = owners[down, across]
-    tiles = attention.loop.unfold(
-        seen.row[owner], _loop_counts(attention, seen.row[owner], even.column_edges[across] - origins[owner])
-    )
-    owners[down, across] = tiles.positions
+    owners[down, across] = np.arange(len(owner))
+    loop_counts = _loop_counts(attention, seen.row[owner], even.column_edges[across] - origins[owner])
+    if following:
+        followed, followed_counts = _followed_tiles(attention, following, seen, origins, even)
+        owner, loop_counts = np.append(owner, followed), np.append(loop_counts, followed_counts)
+    tiles = attention.loop.unfold(seen.row[owner], loop_counts, columns)
     return tiles, BlockCells(head_grid.tile_shapes(tiles).clipped(window), even, owners)
+
+
+def _followed_tiles(
+    attention: FlashAttention, following: Following, tasks: Rectangles, origins: Column, grid: Grid
+) -> tuple[Column, Column]:
+    """Followed tiles that the cells' corners may miss, as positions in `tasks` and loop counts."""
+    blocks = attention.log.blocks
+    followed = np.flatnonzero(following.rows(blocks)[tasks.row])
+    if following.kind == "wave":
+        return followed, following.number - blocks.first_steps[tasks.row[followed]]
+    owners = grid.owners(tasks.take(followed), anywhere=True)
+    down, across = np.nonzero(owners >= 0)
+    owner = followed[owners[down, across]]
+    keys = np.maximum(grid.column_edges[across], tasks.left[owner]) - origins[owner]
+    return owner, _loop_counts(attention, tasks.row[owner], keys)
 
 
 def score_map(
@@ -135,22 +163,27 @@ def score_map(
     zoom: Window | None = None,
     selected: Table | None = None,
     height: int = 440,
+    following: Following | None = None,
 ) -> go.Figure:
     """`selected` is a table of one tile."""
     attention, window = head_grid.attention, head_grid.window(zoom)
-    merged = "query row × head (merged)" if attention.problem.layout != "BNSD" else "head × query row (merged)"
-    figure = canvas.picture(window, (merged if attention.merged else "query row", "key"), height, pick="block")
+    merged = tr("query row × head (merged)") if attention.problem.layout != "BNSD" else tr("head × query row (merged)")
+    figure = canvas.picture(window, (merged if attention.merged else tr("query row"), tr("key")), height, pick="block")
     frames = head_grid.frames().clipped(window)
-    for _, top, bottom, left, right in zip(*frames, strict=True):
-        corners = {"x0": left - 0.5, "x1": right - 0.5, "y0": top - 0.5, "y1": bottom - 0.5}
-        figure.add_shape(**corners, fillcolor=palette.EMPTY, line={"color": palette.RULE, "width": 1}, layer="below")
-    tiles, cells = tile_cells(head_grid, window)
+    # Dimmed tiles are as pale as the usual background.
+    skipped = "rgba(0,0,0,0)" if following else palette.EMPTY
+    style = {"fillcolor": skipped, "line": {"color": palette.RULE, "width": 1}, "layer": "below"}
+    figure.layout.shapes = [
+        {"x0": left - 0.5, "x1": right - 0.5, "y0": top - 0.5, "y1": bottom - 0.5, **style}
+        for _, top, bottom, left, right in zip(*frames, strict=True)
+    ]
+    tiles, cells = tile_cells(head_grid, window, colour, following)
     if len(cells.shapes.row):
-        paint_table(figure, tiles, cells, colour, _TAIL, unit=TILE)
-    canvas.add_legend_entry(figure, canvas.Category("skipped: no tile", palette.EMPTY))
+        paint_table(figure, tiles, cells, colour, _TAIL, unit=TILE, following=following)
+    canvas.add_legend_entry(figure, canvas.Category(tr("skipped: no tile"), skipped))
     _add_mask_edges(figure, head_grid)
     if selected is not None:
-        canvas.add_highlight(figure, head_grid.tile_shapes(selected).clipped(window), "selected tile")
+        canvas.add_highlight(figure, head_grid.tile_shapes(selected).clipped(window), tr("selected tile"))
     _name_heads(figure, head_grid, window)
     return figure
 
@@ -170,7 +203,9 @@ def _add_mask_edges(figure: go.Figure, head_grid: HeadGrid) -> None:
         start_x, end_x, start_y, end_y = np.array(lines).T
         xs, ys = [start_x, end_x], [start_y, end_y]
         canvas.add_paths(figure, xs, ys, line={"color": "rgba(255,255,255,0.7)", "width": 3})
-        canvas.add_paths(figure, xs, ys, "edge of the mask", line={"color": "#777777", "width": 1.5, "dash": "dot"})
+        canvas.add_paths(
+            figure, xs, ys, tr("edge of the mask"), line={"color": palette.UNKNOWN, "width": 1.5, "dash": "dot"}
+        )
 
 
 def _name_heads(figure: go.Figure, head_grid: HeadGrid, window: Window) -> None:
@@ -187,18 +222,24 @@ def _name_heads(figure: go.Figure, head_grid: HeadGrid, window: Window) -> None:
             for start, length in zip(starts.tolist(), lengths.tolist(), strict=True)
             for number in range(max(low - start, 0) // step * step, min(high - start, max(length - step // 2, 1)), step)
         ]
-        axis.update(tickmode="array", tickvals=[at for at, _ in ticks], ticktext=[text for _, text in ticks])
-        axis.update(showline=False, mirror=False)
+        # Plotly's update() and add_annotation() cost several times as much as an assignment.
+        axis.tickmode, axis.showline = "array", False
+        axis.tickvals, axis.ticktext = [at for at, _ in ticks], [text for _, text in ticks]
+    names = []
     for head, left, right in zip(head_grid.heads, lefts.tolist(), (lefts + widths).tolist(), strict=True):
         if (left := max(left, window.left)) < (right := min(right, window.right)):
             place = {"x": (left + right - 1) / 2, "y": 1, "yref": "paper", "yanchor": "bottom"}
             name = tr("key head {head}", head=head) if head_grid.attention.merged else tr("head {head}", head=head)
-            figure.add_annotation(text=name, showarrow=False, **place)
+            names.append({"text": name, "showarrow": False, **place})
     for batch, top, bottom in zip(
         head_grid.batches, head_grid.tops, head_grid.tops[:-1] + head_grid.rows, strict=False
     ):
         if (top := max(top, window.top)) < (bottom := min(bottom, window.bottom)):
             place = {"y": (top + bottom - 1) / 2, "x": 1, "xref": "paper", "xanchor": "left"}
-            figure.add_annotation(text=tr("batch {batch}", batch=batch), textangle=90, showarrow=False, **place)
-    figure.update_traces(colorbar_xpad=24, selector={"type": "heatmap"})
-    figure.update_layout(margin_t=54 if figure.layout.title.text else 24, title={"y": 1, "yanchor": "top", "pad_t": 6})
+            names.append({"text": tr("batch {batch}", batch=batch), "textangle": 90, "showarrow": False, **place})
+    layout = figure.layout
+    layout.annotations, layout.margin.t = names, 54 if layout.title.text else 24
+    layout.title.y, layout.title.yanchor, layout.title.pad = 1, "top", {"t": 6}
+    for trace in figure.data:
+        if trace.type == "heatmap":
+            trace.colorbar.xpad = 24

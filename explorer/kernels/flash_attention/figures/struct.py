@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.basics.messages import tr
+from explorer.basics.messages import Message, tr
+from explorer.kernels.flash_attention.figures import colours
 from explorer.kernels.flash_attention.shared_params import CACHE_LINE_BYTES, Member, Struct
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Window
@@ -14,10 +15,10 @@ _ROW_BITS = 64
 _LETTERS_PER_BIT = 2
 _PADDING, _WHOLE, _BIT_FIELD, _MISFIT = range(4)
 _CATEGORIES = (
-    canvas.Category("padding", palette.PADDING),
-    canvas.Category("member", "#9ecae9"),
-    canvas.Category("bit-field", "#a5d6a7"),
-    canvas.Category("value does not fit (!)", "#f4978e"),
+    canvas.Category(Message("padding"), palette.PADDING),
+    canvas.Category(Message("member"), colours.BLUE),
+    canvas.Category(Message("bit-field"), palette.FINE),
+    canvas.Category(Message("value does not fit (!)"), colours.RED),
 )
 
 Values = Mapping[str, int | float]
@@ -41,9 +42,9 @@ def value_text(member: Member, values: Values) -> str:
 
 def byte_map(struct: Struct, values: Values) -> go.Figure:
     window = Window(0, struct.size * 8 // _ROW_BITS, 0, _ROW_BITS)
-    figure = canvas.picture(window, ("byte offset", "bit within the row"), 110 + 23 * window.height, zoom=False)
+    figure = canvas.picture(window, (tr("byte offset"), tr("bit within the row")), 110 + 23 * window.height, zoom=False)
     owners, codes = np.zeros(struct.size * 8, int), np.full(struct.size * 8, _PADDING)
-    hovers, labels = ["padding"], []
+    hovers, labels = [tr("padding")], []
     for number, member in enumerate(struct.members, 1):
         value, bits = value_text(member, values), slice(member.first_bit, member.first_bit + member.bits)
         owners[bits] = number
@@ -56,12 +57,12 @@ def byte_map(struct: Struct, values: Values) -> go.Figure:
         row, column = divmod(member.first_bit, _ROW_BITS)
         labels.append((column + (member.bits - 1) / 2, row, next(fitting, "!" if misfits else "")))
     for start, stop in np.flatnonzero(np.diff(owners == 0, prepend=False, append=False)).reshape(-1, 2).tolist():
-        labels.append((start % _ROW_BITS + (stop - start - 1) / 2, start // _ROW_BITS, "<i>padding</i>"))
+        labels.append((start % _ROW_BITS + (stop - start - 1) / 2, start // _ROW_BITS, f"<i>{hovers[0]}</i>"))
     grid = Grid.even(window)
     owners, codes = owners.reshape(grid.shape), codes.reshape(grid.shape)
     text = np.array(hovers)[owners].tolist()
     canvas.add_categories(figure, grid, codes, _CATEGORIES, text=text, hovertemplate="%{text}")
-    canvas.add_borders(figure, grid, owners, color="rgba(0,0,0,0.45)", width=1)
+    canvas.add_borders(figure, grid, owners, color=palette.UNKNOWN, width=1)
     across, down, texts = zip(*labels, strict=True)
     canvas.add_labels(figure, np.array(across), np.array(down), texts, palette.INK)
     line = np.array([CACHE_LINE_BYTES * 8 // _ROW_BITS])

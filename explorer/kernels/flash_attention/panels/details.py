@@ -39,8 +39,9 @@ def _pick_tile(page: AttentionPage, hint: str) -> Selection | None:
 
 
 def show_run_info(page: AttentionPage) -> None:
-    hint = (
-        "Under the names of util_regbase.h, to hold against a device log. Members that are not modelled are left out."
+    hint = tr(
+        "The members have the names from util_regbase.h, so you can compare them with a device log. Members that are "
+        "not modelled are not listed."
     )
     if not (selection := _pick_tile(page, hint)):
         return
@@ -52,7 +53,7 @@ def show_run_info(page: AttentionPage) -> None:
             (name, *("" if value is None else str(value) for value in values), render(why))
             for name, values, why in fields
         ]
-        frame = pd.DataFrame(rows, columns=["member", "sub-core 0", "sub-core 1", "meaning"])
+        frame = pd.DataFrame(rows, columns=[tr("member"), tr("sub-core 0"), tr("sub-core 1"), tr("meaning")])
         st.dataframe(frame, hide_index=True, height="content")
     left, right = st.columns([3, 2])
     with left:
@@ -60,29 +61,38 @@ def show_run_info(page: AttentionPage) -> None:
         _show_constants(const_info.strides(attention))
     with right:
         st.markdown(tr("**ConstInfo** products"))
-        st.caption(tr("Each as its name spells it. The device sets only those that its path and layout use."))
+        st.caption(
+            tr(
+                "The name of a product lists its factors. The device sets only the products that its path and layout "
+                "use."
+            )
+        )
         _show_constants(const_info.products(attention))
 
 
 def _show_constants(fields: list[const_info.ConstField]) -> None:
     frame = pd.DataFrame(
-        [(name, str(value), render(why)) for name, value, why in fields], columns=["member", "value", "meaning"]
+        [(name, str(value), render(why)) for name, value, why in fields],
+        columns=[tr("member"), tr("value"), tr("meaning")],
     )
     st.dataframe(frame, hide_index=True, height="content" if len(fields) < 20 else 700)
 
 
 def show_pipeline(page: AttentionPage) -> None:
-    hint = "A core works on four tiles at once, one in each stage. Beats give the order of work, not its duration."
+    hint = tr(
+        "A core works on four tiles at the same time, one in each stage. A beat is one iteration of the pipeline. "
+        "Beats show the order of the work, not its duration."
+    )
     if not (selection := _pick_tile(page, hint)):
         return
     beats = beats_round(page.definition, selection.core, selection.step)
     page.chart("pipeline", pipeline_chart(beats, selection.step))
     st.caption(
         tr(
-            "Beats {first}..{last} of core {core}'s {total:,} are shown; its last three only drain the pipeline. "
-            "**Mod2** (taskIdMod2) selects the mask and Vec1 output buffers. **Mod3** (taskIdMod3) selects the tile's "
-            "coordinates, its weights P in L1 and its rescale factor. multiCoreIdxMod3 selects the task's running max "
-            "and sum. Click a cell to select its tile.",
+            "The picture shows beats {first}..{last} of core {core}, which has {total:,} beats. Its last three beats "
+            "start no new tile. **Mod2** (taskIdMod2) selects the mask buffer and the Vec1 output buffer. **Mod3** "
+            "(taskIdMod3) selects the tile's coordinates, its weights P in L1 and its rescale factor. "
+            "multiCoreIdxMod3 selects the task's running max and sum. Click a cell to select its tile.",
             first=beats.numbers[0],
             last=beats.numbers[-1],
             core=selection.core,
@@ -94,7 +104,7 @@ def show_pipeline(page: AttentionPage) -> None:
 
 def show_pages(page: AttentionPage) -> None:
     attention = page.definition
-    hint = "Each number is the page of the cache that holds those keys. Click one to select a tile that reads it."
+    hint = tr("Each number is the cache page that stores those keys. Click a page to select a tile that reads it.")
     if not (selection := _pick_tile(page, hint)):
         return
     tile, of_tile = page.log.block(selection.core, selection.step)
@@ -115,13 +125,21 @@ def show_pages(page: AttentionPage) -> None:
     if not pieces.page.size:
         st.caption(tr("This tile reads the shared prefix, which is not paged."))
         return
-    count = Plural("{count:,} piece", "{count:,} pieces", len(pieces.page))
-    st.caption(tr("A copy ends at a page's border, so this tile's keys come in {pieces}.", pieces=count))
-    frame = pd.DataFrame(dict(zip(("entry", "page", "first row in the page", "key rows"), pieces, strict=True)))
+    count = Plural(
+        "A copy cannot cross a page boundary. The keys of this tile are copied in {count:,} piece.",
+        "A copy cannot cross a page boundary. The keys of this tile are copied in {count:,} pieces.",
+        len(pieces.page),
+    )
+    st.caption(count.render())
+    frame = pd.DataFrame(
+        dict(
+            zip((tr("blockTable entry"), tr("page"), tr("first row in the page"), tr("key rows")), pieces, strict=True)
+        )
+    )
     for name in ("key", "value"):
         reads = [records.boxes for records in of_tile if records.buffer.name == name]
         offsets = [str(boxes.offset[0]) for boxes in reads if boxes.live.any()]
-        frame[tr("start in {buffer}, in elements", buffer=name)] = pd.Series(offsets, dtype=str)
+        frame[tr("offset in {buffer} (elements)", buffer=name)] = pd.Series(offsets, dtype=str)
     st.dataframe(frame, hide_index=True)
 
 
@@ -132,7 +150,10 @@ def _choose_struct(page: AttentionPage, ours: str) -> str:
         ids[name]: Message("{form}: {size} B", form=_STRUCT_TITLES[name], size=struct.size)
         for name, struct in STRUCTS.items()
     }
-    help = "The three forms of CVSharedParams, with their sizes in bytes. This case's values are in its own form."
+    help = tr(
+        "The three variants of CVSharedParams, with their sizes in bytes. Values are shown only in the variant that "
+        "this case uses."
+    )
     chosen = page.choice(tr("Struct"), "struct", titles, help, default=ids[ours], buttons=True)
     return next(name for name in STRUCTS if ids[name] == chosen)
 
@@ -143,29 +164,35 @@ def show_shared_params(page: AttentionPage) -> None:
     struct, values = STRUCTS[name], page.definition.shared_values if name == ours else {}
     padding = struct.size - sum(member.bits for member in struct.members) // 8
     size = Message(
-        "Vector sub-core 0 hands this struct to its cube core. The header says that it fits a {line}-byte cache line, "
-        "but it takes **{size} bytes**, {padding} of them padding. All of it is copied.",
+        "Vector sub-core 0 passes this struct to its cube core. The header says that it fits in a {line}-byte cache "
+        "line, but its size is **{size} bytes**, including {padding} bytes of padding. The whole struct is copied.",
         line=CACHE_LINE_BYTES,
         size=struct.size,
         padding=padding,
     )
     if values:
-        note = Message("A member without a value differs by core, or is not modelled.")
+        note = Message("A member has no value here if it differs between cores or is not modelled.")
     else:
-        note = Message("This case uses the {form} form.", form=_STRUCT_TITLES[ours])
+        note = Message("This case uses the variant for {form}.", form=_STRUCT_TITLES[ours])
     st.caption(sentences(size, note).render())
     page.chart("struct", byte_map(struct, values))
     narrow = (member for member in struct.members if member.bits <= 8)
     for row, members in groupby(narrow, lambda member: member.first_bit // 64):
         names = (" = ".join(filter(None, (member.name, value_text(member, values)))) for member in members)
-        st.caption(tr("Narrow members in row {row}, from the left: {members}.", row=8 * row, members=", ".join(names)))
+        st.caption(
+            tr(
+                "Small members in the row at byte {row}, from left to right: {members}.",
+                row=8 * row,
+                members=", ".join(names),
+            )
+        )
     frame = pd.DataFrame(
         {
-            "member": member.name,
-            "value": value_text(member, values),
-            "type": member.ctype + f" : {member.bits}" * is_bit_field(member),
-            "byte": member.first_bit // 8,
-            "first bit": member.first_bit,
+            tr("member"): member.name,
+            tr("value"): value_text(member, values),
+            tr("type"): member.ctype + f" : {member.bits}" * is_bit_field(member),
+            tr("byte"): member.first_bit // 8,
+            tr("first bit"): member.first_bit,
         }
         for member in struct.members
     )

@@ -1,7 +1,6 @@
-"""FlashAttention's Cores, Offsets and Footprints tabs. They expand only the tiles that they show."""
+"""FlashAttention's views of many tiles. They expand only the tiles that they show."""
 
 from functools import partial
-from urllib.parse import urlencode
 
 import numpy as np
 import streamlit as st
@@ -9,31 +8,33 @@ from streamlit.delta_generator import DeltaGenerator
 
 from explorer.basics.arith import Column, ceil_div
 from explorer.basics.messages import Message, Series, sentences, tr
-from explorer.core.cases.document import to_link
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.figures.requests import is_decode, request_map
 from explorer.kernels.flash_attention.figures.scores import (
     MOST_HEADS,
     HeadGrid,
+    drawn_tile,
     first_rows,
     head_count,
     heads_of,
     score_map,
 )
 from explorer.kernels.flash_attention.figures.split import even_loads, split_loads, task_map
-from explorer.ui.page import Page, Selection
+from explorer.ui.links import case_parameter
+from explorer.ui.navigation import page_link
+from explorer.ui.page import FOLLOW, Page, Selection
 from explorer.ui.panels import blocks, footprints
-from explorer.ui.panels.selection import show_block
+from explorer.ui.panels.selection import show_block, show_following
 from explorer.ui.panels.table import show_table
 from explorer.ui.widgets import bound
 from explorer.views.resources import buffer_fill
 
 AttentionPage = Page[FlashAttention]
 
-_CLICK_HINT = Message("Click a tile to select it; drag a box to zoom.")
 _ONE, _SEVERAL = "one", "several"
 _HEADS_SHOWN = {_ONE: Message("one"), _SEVERAL: Message("several")}
 _FEW_TILES_ACROSS = 40
+_MOST_TASKS_IN_COLOUR = 2000
 
 
 def selected_tile(page: AttentionPage) -> Selection | None:
@@ -42,44 +43,66 @@ def selected_tile(page: AttentionPage) -> Selection | None:
     return page.selection
 
 
+def show_tiles(page: AttentionPage) -> None:
+    if selection := selected_tile(page):
+        _follow_a_core_if_dense(page)
+        _show_scores_by_core(page, selection)
+
+
 def show_cores(page: AttentionPage) -> None:
     if not (selection := selected_tile(page)):
         return
+    _follow_a_core_if_dense(page)
     attention = page.definition
     load, shares = st.columns(2)
     with load:
         _show_load(page)
     with shares:
         (_show_requests if is_decode(attention) else _show_tasks)(page, selection)
-    picture, numbers = st.columns([5, 3])
-    with picture:
-        menu, *choosers = st.columns([3, 2, 2, 3], vertical_alignment="bottom")
-        with menu:
-            help = "Colour and number each tile by the core that computes it, or by its place in that core's order."
-            colour = page.choice(tr("Colour by"), "colour", ("core", "step"), help, buttons=True)
-        across = ceil_div(attention.shape.s2 + attention.shape.shared_keys, attention.tiling.s2BaseSize)
-        small = across * min(head_count(attention), MOST_HEADS) <= _FEW_TILES_ACROSS
-        _show_scores(page, selection, "cores", colour, choosers, _SEVERAL if small else _ONE)
-        meaning = Message("The scores Q·Kᵀ, cut into tiles. A row of tiles is a task, which one core runs.")
-        st.caption(sentences(meaning, _CLICK_HINT).render())
-    with numbers:
-        show_block(page)
-        batch, head = attention.table["boIdx"][selection.row], attention.table["headIdx"][selection.row]
-        link = urlencode({"case": to_link(page.plan.clean_case), "batch": batch, "head": head})
-        st.link_button("See this case's mask", f"masks?{link}", icon=":material/open_in_new:", type="tertiary")
+    _show_scores_by_core(page, selection)
     if is_decode(attention):
         _show_tasks(page, selection)
     page.chart("fill", buffer_fill(attention.log.buffers, attention.usage, 200))
-    st.caption(tr("Only the pipeline's rotating buffers are counted, so the device uses more."))
+    st.caption(tr("Only the rotating buffers of the pipeline are counted, so the device uses more memory than this."))
+
+
+def _follow_a_core_if_dense(page: AttentionPage) -> None:
+    """Thousands of tasks that go to the cores in turn are only noise if every core has its colour."""
+    if page.definition.tiling.splitCoreMode % 2 and page.definition.table.rows > _MOST_TASKS_IN_COLOUR:
+        page.state.view.setdefault(FOLLOW, "core")
+
+
+def _show_scores_by_core(page: AttentionPage, selection: Selection) -> None:
+    attention = page.definition
+    across = ceil_div(attention.shape.s2 + attention.shape.shared_keys, attention.tiling.s2BaseSize)
+    small = across * min(head_count(attention), MOST_HEADS) <= _FEW_TILES_ACROSS
+    controls = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    with controls:
+        help = tr("Colour and number each tile by the core that computes it, or by its step on that core.")
+        colour = page.choice(tr("Colour by"), "colour", blocks.COLOURS, help, buttons=True)
+        show_following(page)
+    picture, numbers = st.columns([5, 3])
+    with picture:
+        _show_scores(page, selection, "cores", colour, controls, _SEVERAL if small else _ONE)
+        meaning = Message(
+            "The picture shows the scores Q·Kᵀ, divided into tiles. One row of tiles is a task, and one core computes "
+            "it."
+        )
+        st.caption(sentences(meaning, blocks.CLICK_HINT).render())
+    with numbers:
+        show_block(page, height=380)
+        batch, head = (int(attention.table[name][selection.row]) for name in ("boIdx", "headIdx"))
+        case = case_parameter(page.plan.clean_case)
+        page_link("masks", tr("See this case's mask"), ":material/arrow_forward:", case=case, batch=batch, head=head)
 
 
 def _show_load(page: AttentionPage) -> None:
     attention = page.definition
-    page.chart("load", split_loads(attention))
+    page.chart("load", split_loads(attention, page.following))
     st.caption(
         tr(
-            "The busiest core computes **{busiest:,.0f}** scores. If each core took an equal run of whole tasks "
-            "(the even split), it would be **{even:,.0f}**.",
+            "The busiest core computes **{busiest:,.0f}** scores. In the even split, where each core gets the same "
+            "number of consecutive tasks, it would compute **{even:,.0f}**.",
             busiest=attention.usage.work.max(),
             even=even_loads(attention).max(),
         )
@@ -87,49 +110,69 @@ def _show_load(page: AttentionPage) -> None:
 
 
 def _show_requests(page: AttentionPage, selection: Selection) -> None:
-    page.chart("requests", request_map(page.definition, selection.row, page.zoom("requests")))
-    st.caption(tr("The keys that each request reads, by core, for the head that is selected below. Click to select."))
+    page.chart("requests", request_map(page.definition, selection.row, page.zoom("requests"), page.following))
+    st.caption(
+        tr(
+            "The keys that each request reads for the selected head, coloured by core. Click a range to select its "
+            "first tile."
+        )
+    )
 
 
 def _show_tasks(page: AttentionPage, selection: Selection) -> None:
-    page.chart("tasks", task_map(page.definition, page.zoom("tasks"), selection.row))
-    st.caption(tr("Every task of every head. Click one to select its first tile."))
+    page.chart("tasks", task_map(page.definition, page.zoom("tasks"), selection.row, page.following))
+    st.caption(tr("Each cell is one task. Click a task to select its first tile."))
 
 
 def show_offsets(page: AttentionPage) -> None:
     if not (selection := selected_tile(page)):
         return
+    controls = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    with controls.container(width=220):
+        column = blocks.offset_column(page, default="keyOffset")
+    with controls:
+        show_following(page)
     picture, numbers = st.columns([5, 3])
     with picture:
-        menu, *choosers = st.columns([3, 2, 2, 3], vertical_alignment="bottom")
-        with menu:
-            column = blocks.offset_column(page, default="keyOffset")
-        _show_scores(page, selection, "offsets", column, choosers, _ONE)
-        st.caption(Series(" ", [page.plan.kernel.columns.get(column), _CLICK_HINT]).render())
+        _show_scores(page, selection, "offsets", column, controls, _ONE)
+        st.caption(Series(" ", [page.plan.kernel.columns.get(column), blocks.CLICK_HINT]).render())
     with numbers:
         show_block(page, first=column)
     show_table(page)
 
 
 def _show_scores(
-    page: AttentionPage, selection: Selection, name: str, colour: str, choosers: list[DeltaGenerator], default: str
+    page: AttentionPage, selection: Selection, name: str, colour: str, controls: DeltaGenerator, default: str
 ) -> None:
     attention, table = page.definition, page.definition.table
     batches, heads = table["boIdx"], heads_of(attention, table)
-    for column, axis, label, along, other, count in (
-        (choosers[0], "batch", "Batch", batches, heads, attention.shape.batches),
-        (choosers[1], "head", "Key head" if attention.merged else "Head", heads, batches, head_count(attention)),
+    for axis, label, along, other, count in (
+        ("batch", tr("Batch"), batches, heads, attention.shape.batches),
+        (
+            "head",
+            tr("Key head") if attention.merged else tr("Head"),
+            heads,
+            batches,
+            head_count(attention),
+        ),
     ):
         move = partial(_move_selection, page, selection, along, other)
         binding = bound(f"{page.state.kernel}-scores-{axis}", int(along[selection.row]), move)
-        help = tr("0 to {last}. Selects the same tile there; one without tiles is skipped.", last=count - 1)
-        column.number_input(label, 0, max(count - 1, 1), help=help, disabled=count == 1, **binding)
-    with choosers[2]:
-        help = "The selected tile's head alone, or up to four heads across and four batches down."
+        help = tr(
+            "From 0 to {last}. Selects the tile at the same position there. A batch or head without tiles is skipped.",
+            last=count - 1,
+        )
+        controls.number_input(label, 0, max(count - 1, 1), help=help, width=130, disabled=count == 1, **binding)
+    with controls:
+        help = tr(
+            "Show only the head of the selected tile, or up to four heads from left to right and four batches from "
+            "top to bottom."
+        )
         several = page.choice(tr("Heads shown"), f"heads.{name}", _HEADS_SHOWN, help, default=default, buttons=True)
     zoom = f"scores.{several}"
     head_grid = HeadGrid.around_task(attention, selection.row, several == _SEVERAL)
-    page.chart(name, score_map(head_grid, colour, page.zoom(zoom), attention.log.block(*selection[:2])[0]), zoom=zoom)
+    selected = drawn_tile(attention, selection.row, selection.step)
+    page.chart(name, score_map(head_grid, colour, page.zoom(zoom), selected, following=page.following), zoom=zoom)
 
 
 def _move_selection(page: AttentionPage, selection: Selection, along: Column, other: Column, wanted: int) -> None:
@@ -160,7 +203,7 @@ def show_footprints(page: AttentionPage) -> None:
         with st.container(border=True):
             st.caption(
                 tr(
-                    "This tile writes nothing. The last tile of its task, step {step}, writes these rows.",
+                    "This tile writes nothing. The last tile of its task (step {step}) writes these rows.",
                     step=last_step,
                 )
             )

@@ -6,6 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Column
+from explorer.basics.messages import Message, tr
+from explorer.kernels.flash_attention.figures import colours
 from explorer.kernels.flash_attention.figures.masks.maps import score_picture
 from explorer.kernels.flash_attention.figures.masks.words import Spans, spans_of
 from explorer.kernels.flash_attention.masks import KeepRule, Numbers
@@ -14,11 +16,11 @@ from explorer.views.canvas import Category, add_fault_marks
 from explorer.views.grid import Grid, Window
 
 _CATEGORIES = (
-    Category("neither keeps", palette.EMPTY),
-    Category("both keep", palette.FINE),
-    Category("only A keeps (+)", palette.WRITE),
-    Category("only B keeps (×)", "#b48cf0"),
-    Category("some only A, some only B", palette.MISSING),
+    Category(Message("kept by neither"), palette.EMPTY),
+    Category(Message("kept by both"), palette.FINE),
+    Category(Message("kept only by A (+)"), palette.WRITE),
+    Category(Message("kept only by B (×)"), colours.PURPLE),
+    Category(Message("some only by A, some only by B"), palette.MISSING),
 )
 
 
@@ -51,7 +53,9 @@ def difference_map(one: KeepRule, other: KeepRule, zoom: Window | None = None) -
     cells = grid.row_edges[:-1, None], grid.row_edges[1:, None], grid.column_edges[:-1], grid.column_edges[1:]
     only_one, only_other = (count > 0 for count in exclusive(one, other, *cells))
     codes = np.where(only_one | only_other, 1 + only_one + 2 * only_other, one.kept(*cells) > 0)
-    figure = score_picture(grid, codes, _CATEGORIES, ("neither", "both", "only A", "only B", "mixed"), "Difference")
+    figure = score_picture(
+        grid, codes, _CATEGORIES, (tr("neither"), tr("both"), tr("only A"), tr("only B"), tr("mixed")), tr("Difference")
+    )
     add_fault_marks(figure, grid, only_one, "cross-thin")
     add_fault_marks(figure, grid, only_other, "x-thin")
     return figure

@@ -18,7 +18,8 @@ def mask_planes(array: Array) -> Array:
         raise CaseError(FIELD, Message("has dtype {dtype}; save it as bool or uint8", dtype=str(array.dtype)))
     if not 2 <= array.ndim <= 4 or not array.size:
         reason = Message(
-            "has shape {shape}; a mask is [S1, S2], [B, 1, S1, S2] or [B, N1, S1, S2]", shape=list(array.shape)
+            "has shape {shape}; a mask must be [S1, S2], [B, S1, S2], [B, 1, S1, S2] or [B, N1, S1, S2]",
+            shape=list(array.shape),
         )
         raise CaseError(FIELD, reason)
     return np.expand_dims(array, {2: (0, 1), 3: (1,), 4: ()}[array.ndim])
@@ -30,11 +31,11 @@ def kept_in(planes: Array, shape: Shape, batch: int, head: int, *, ones_keep: bo
     needed_keys = shape.s2 + shape.shared_keys
     if batches not in (1, shape.batches):
         raise CaseError(
-            FIELD, Message("has {found} batches, and the case {needed}", found=batches, needed=shape.batches)
+            FIELD, Message("has {found} batches, but the case has {needed}", found=batches, needed=shape.batches)
         )
     if heads not in (1, shape.heads):
         raise CaseError(
-            FIELD, Message("has {found} query heads, and the case {needed}", found=heads, needed=shape.heads)
+            FIELD, Message("has {found} query heads, but the case has {needed}", found=heads, needed=shape.heads)
         )
     # Only inference takes a mask that is larger than the scores.
     if rows < shape.s1 or keys < needed_keys or (shape.training and (rows, keys) != (shape.s1, needed_keys)):
@@ -54,7 +55,7 @@ def kept_in(planes: Array, shape: Shape, batch: int, head: int, *, ones_keep: bo
     if (strange := ~(zeros | (plane <= _MASKING_ADDEND))).any():
         row, key = divmod(int(np.argmax(strange & ~ones if (strange & ~ones).any() else strange)), plane.shape[1])
         reason = Message(
-            "holds {value} at row {row}, key {key}; a mask holds only 0 and 1, or only 0 and −inf",
+            "has the value {value} at row {row}, key {key}; a mask must contain only 0 and 1, or only 0 and −inf",
             value=plane[row, key],
             row=top + row,
             key=left + key,

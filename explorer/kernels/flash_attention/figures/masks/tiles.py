@@ -9,7 +9,7 @@ import numpy as np
 from explorer.basics.arith import Column, Mask, align_down, align_up, ceil_div, expand
 from explorer.basics.limits import require_block_count
 from explorer.basics.quantities import TASK, TILE
-from explorer.kernels.flash_attention.masks import KeepRule
+from explorer.kernels.flash_attention.masks import KeepRule, clip
 from explorer.views.grid import Rectangles, Window
 
 
@@ -133,7 +133,7 @@ def map_of_rule(rule: KeepRule, sweep: Sweep) -> TileMap:
     strips = sweep.strips
 
     def edge(key: Column, up: bool) -> Column:
-        inside = np.clip(key, strips.left, strips.right)
+        inside = clip(key, strips.left, strips.right)
         aligned = strips.left + (align_up if up else align_down)(inside - strips.left, sweep.tile_keys)
         return np.where(inside == strips.right, inside, np.minimum(aligned, strips.right))
 
@@ -142,18 +142,22 @@ def map_of_rule(rule: KeepRule, sweep: Sweep) -> TileMap:
 
     first, stop = _kept_span(rule, strips.top, strips.bottom)
     some_left, some_right = edge(first, up=False), edge(stop, up=True)
-    full_left = np.clip(edge(rule.interval(strips.bottom - 1)[0], up=True), some_left, some_right)
-    full_right = np.clip(edge(rule.interval(strips.top)[1], up=False), full_left, some_right)
+    full_left = clip(edge(rule.interval(strips.bottom - 1)[0], up=True), some_left, some_right)
+    full_right = clip(edge(rule.interval(strips.top)[1], up=False), full_left, some_right)
 
-    lost_counts = rule.kept(*sweep.gaps[1:])
-    lost = _framed(rule, sweep.gaps.take(lost_counts > 0))
+    # The cost is by the call, so one call counts the whole head and each gap.
+    edges = zip((0, rule.rows, 0, rule.keys), sweep.gaps[1:], strict=True)
+    counts = rule.kept(*(np.append(whole, gaps) for whole, gaps in edges))
+    lost_counts = counts[1:]
+    lost = sweep.gaps.take(lost_counts > 0)
+    lost = _framed(rule, lost) if len(lost.row) else lost
     return TileMap(
         sweep,
         runs((full_left, full_right)),
         runs((some_left, full_left), (full_right, some_right)),
         runs((strips.left, some_left), (some_right, strips.right)),
         lost,
-        int(rule.kept(0, rule.rows, 0, rule.keys)),
+        int(counts[0]),
         int(lost_counts.sum()),
         _first_corner(lost),
     )

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Mask, ceil_div
-from explorer.basics.messages import render, tr
+from explorer.basics.messages import Message, render, tr
 from explorer.core.accesses.boxes import Box
 from explorer.core.accesses.records import Records
 from explorer.kernels.flash_attention.definition import FlashAttention
@@ -22,7 +22,7 @@ from explorer.views import palette
 from explorer.views.canvas import add_outlines
 from explorer.views.grid import Grid, Rectangles, Window, rectangles
 
-_WINDOW_LINES = ({"color": "#ff0066"}, {"color": palette.WRITE, "dash": "dot"})
+_WINDOW_LINES = ({"color": palette.MISSING}, {"color": palette.WRITE, "dash": "dot"})
 
 
 def sweep_of(attention: FlashAttention, batch: int, head: int) -> Sweep:
@@ -70,7 +70,7 @@ def compressed_picture(reads: list[MaskRead], with_prefix_part: bool, zoom: Wind
     kept = ~compressed_mask(with_prefix_part)
     window = Window.over(len(kept), COMPRESSED_SIDE, zoom)
     title = tr("The compressed mask, {rows} × {columns}", rows=len(kept), columns=COMPRESSED_SIDE)
-    figure = _tensor_picture(kept, window, title, ("row of the mask", "column of the mask"))
+    figure = _tensor_picture(kept, window, title, (Message("row of the mask"), Message("column of the mask")))
     for position, read in enumerate(reads):
         shapes = rectangles(read.records.boxes, COMPRESSED_SIDE, window)
         add_outlines(figure, shapes, read.title, line=_WINDOW_LINES[position % 2] | {"width": 3})
@@ -87,13 +87,13 @@ def window_picture(read: MaskRead, with_prefix_part: bool, zoom: Window | None =
     values = stored[read.box.offset + sum(steps)].reshape(-1, read.box.extents[-1])
     window = Window.over(len(values), values.shape[1], zoom)
     title = tr("Values of the {window}", window=read.title)
-    return _tensor_picture(~values, window, title, ("row in the tile", "column in the tile"))
+    return _tensor_picture(~values, window, title, (Message("row in the tile"), Message("column in the tile")))
 
 
 def _tensor_picture(zeros: Mask, window: Window, title: str, axes: tuple[str, str]) -> go.Figure:
     """Named by value, not by meaning: in the second and the transposed read it is 1 that keeps."""
     grid = Grid.even(window)
-    codes, words = tensor_classes(zeros, grid), ("1", "both 0 and 1", "0")
+    codes, words = tensor_classes(zeros, grid), ("1", tr("both 0 and 1"), "0")
     categories = [category._replace(name=word) for category, word in zip(SCORE_CATEGORIES, words, strict=True)]
     figure = score_picture(grid, codes, categories, words, title, axes=axes)
     add_mask_values(figure, grid, codes)

@@ -69,8 +69,8 @@ def blind_rows(rule: KeepRule) -> Spans:
 
 def blind_sentence(spans: Spans) -> Message:
     if not spans:
-        return Message("Every row sees a key.")
-    return Message("Fully masked, with no key to see: {rows}.", rows=listed_rows(spans))
+        return Message("Every row sees at least one key.")
+    return Message("These rows are fully masked and see no key: {rows}.", rows=listed_rows(spans))
 
 
 def rule_sentence(rule: KeepRule) -> Message:

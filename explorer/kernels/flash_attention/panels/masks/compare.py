@@ -12,7 +12,6 @@ from explorer.kernels.flash_attention.figures.masks.words import (
     listed_rows,
     row_sentence,
     rule_sentence,
-    score_count,
 )
 from explorer.kernels.flash_attention.panels.masks.scene import Scene
 from explorer.kernels.flash_attention.shape import Shape
@@ -25,7 +24,10 @@ _FIELDS = "sparseMode", "preTokens", "nextTokens", "prefix"
 
 def show_two_settings(scene: Scene) -> None:
     st.caption(
-        tr("A is the case on the left. B has its lengths, and the values below; grey ones apply until you type.")
+        tr(
+            "Setting A is the case in the sidebar. Setting B has the same lengths and the values below. A grey value "
+            "applies until you enter another one."
+        )
     )
     shape = _other_shape(scene)
     one, other, row = scene.rule, shape.rules.take(scene.batch), scene.score[0]
@@ -34,9 +36,10 @@ def show_two_settings(scene: Scene) -> None:
         if rows := differing_rows(one, other):
             st.markdown(
                 tr(
-                    "**They differ in {rows}:** only A keeps {only_a}, and only B keeps {only_b:,}.",
+                    "**A and B differ in {rows}.** Scores that only A keeps: {only_a:,}. Scores that only B keeps: "
+                    "{only_b:,}.",
                     rows=listed_rows(rows),
-                    only_a=score_count(only_one),
+                    only_a=only_one,
                     only_b=only_other,
                 )
             )
@@ -69,5 +72,5 @@ def _other_shape(scene: Scene) -> Shape:
     try:
         cached_plan(scene.state.draft | {"problem": problem, "tiling": {}, "formulas": {}})
     except CaseError as refusal:
-        show_refusal(refusal, tr("Setting B is refused. Its keep rule is drawn anyway."))
+        show_refusal(refusal, tr("Setting B is refused. Its mask is still drawn."))
     return shape

@@ -57,8 +57,10 @@ def show_masks_page() -> None:
     st.caption(_summary(state, plan).render())
     show_overrides(state, plan.all_overrides if plan else overrides_in(state.draft))
     if refusal:
-        drawn = "This setting is refused. Its keep rule is drawn anyway, with the fewest tiles that cover it."
-        show_refusal(refusal, drawn if scene else "This case cannot be drawn. Your entries are kept.")
+        drawn = tr(
+            "This setting is refused. Its mask is still drawn, with the fewest tiles that cover the kept scores."
+        )
+        show_refusal(refusal, drawn if scene else tr("This case cannot be drawn. Your entries are kept."))
     if scene:
         try:
             _show_rule(scene)
@@ -75,7 +77,7 @@ def _summary(state: PageState, plan: Plan[FlashAttention] | None) -> Message:
         model = Message("Models {upstream} on Ascend {chip}.", upstream=upstream, chip=plan.hardware.chip)
     else:
         model = Message("Models {upstream}.", upstream=upstream)
-    return sentences(Message("Which keys each query row sees, and which tiles FlashAttention visits."), model)
+    return sentences(Message("See which keys each query row sees, and which tiles FlashAttention visits."), model)
 
 
 def _scene_of(state: PageState) -> tuple[Scene | None, CaseError | None]:
@@ -101,7 +103,7 @@ def _show_sidebar(
         st.subheader(tr("Mask"))
         form.section(("problem",), Problem, count_heads(plan.problem)._asdict() if plan else {}, _PROBLEM_FIELDS)
         st.subheader(tr("Tiles"))
-        st.caption(tr("Grey is the host tiler's choice. Type to override it."))
+        st.caption(tr("Grey values are chosen by the host tiler. Enter a value to override one."))
         form.section(("tiling",), Tiling, plan.tiling if plan else {}, _TILING_FIELDS)
         st.subheader(tr("The whole case"))
         shown = {"problem": _PROBLEM_FIELDS, "tiling": _TILING_FIELDS, "hardware": (), "formulas": ()}
@@ -122,7 +124,9 @@ def _show_rule(scene: Scene) -> None:
     if not shape.has_mask:
         notes.append(tr("No mask tensor is passed, so nothing is masked."))
     elif shape.mode == 1:
-        notes.append(tr("In mode 1 the tensor alone decides: give it under Your mask."))
+        notes.append(
+            tr("In mode 1, only the mask tensor decides which scores are kept. Upload it in the tab Your mask.")
+        )
     findings = scene.plan.check() if scene.plan else []
     notes += [finding.message.render() for finding in findings if finding.kind in ("host-refuses", "not-modelled")]
     if errors := sum(finding.severity == "error" for finding in findings):

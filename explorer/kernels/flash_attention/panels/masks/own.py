@@ -15,32 +15,33 @@ from explorer.kernels.flash_attention.panels.masks.tiles import show_maps
 from explorer.ui.uploads import upload_field
 
 _ONES = {"masked-out": Message("masked out"), "kept": Message("kept")}
-_HELP = (
-    "Saved with numpy.save, shaped [S1, S2], [B, 1, S1, S2] or [B, N1, S1, S2]. True or 1 is masked out; an additive "
-    "mask of 0 and −inf works too. The file is not part of the link."
+_HELP = Message(
+    "A file from numpy.save, with the shape [S1, S2], [B, S1, S2], [B, 1, S1, S2] or [B, N1, S1, S2]. True or 1 means "
+    "masked out. An additive mask of 0 and −inf also works. The file is not part of the link."
 )
 
 
 def show_own_mask(scene: Scene) -> None:
     st.caption(
         tr(
-            "In modes 0, 1 and 5 the tokens only choose which tiles run, and inside a tile your tensor decides. A "
-            "score that it keeps outside those tiles is silently lost."
+            "In modes 0, 1 and 5, your mask tensor decides which scores are kept inside a tile. preTokens and "
+            "nextTokens only select the tiles that are computed. If your tensor keeps a score outside these tiles, "
+            "that score is lost and no error is reported."
         )
     )
-    if not (file := upload_field("Mask tensor (.npy)", "masks-file", help=_HELP)):
+    if not (file := upload_field(tr("Mask tensor (.npy)"), "masks-file", help=_HELP.render())):
         return
     planes, shape = mask_planes(load_npy(io.BytesIO(file.data), FIELD)), scene.shape
     rows, keys = planes.shape[2:]
     if not shape.packed and (rows, keys) != (shape.s1, shape.s2 + shape.shared_keys):
         lengths = scene.state.draft["problem"] | {"s1Size": rows, "s2Size": keys - shape.shared_keys}
-        label = tr("Set the lengths to the file's, {rows} × {keys}", rows=rows, keys=keys)
+        label = tr("Use the lengths of the file: {rows} × {keys}", rows=rows, keys=keys)
         st.button(label, on_click=scene.state.edit, args=(("problem",), lengths))
     meaning = scene.choice(
         tr("In this file True or 1 means"),
         "ones",
         _ONES,
-        tr("The operator takes 1 as masked out. In PyTorch's scaled_dot_product_attention True keeps."),
+        tr("For the operator, 1 means masked out. For PyTorch's scaled_dot_product_attention, True means kept."),
         buttons=True,
     )
     kept = kept_in(planes, shape, scene.batch, scene.head, ones_keep=meaning == "kept")
@@ -53,15 +54,15 @@ def _against_rule(scene: Scene, kept: Mask) -> Message:
     shape, extra = scene.shape, int(np.count_nonzero(kept & scene.rule.dense()))
     missing = scene.tiles.kept_scores - int(np.count_nonzero(kept)) + extra
     if not (extra or missing):
-        verdict = Message("The file equals the rule above.")
+        verdict = Message("The file matches the rule above.")
     elif extra + missing == kept.size:
-        verdict = Message("The file is the exact opposite of the rule above: does 1 mean kept in it?")
+        verdict = Message("The file is the exact opposite of the rule above. Check whether 1 means kept in this file.")
     else:
         verdict = Plural(
-            "Against the rule above, the file keeps {count:,} more score and masks {missing:,} more.",
-            "Against the rule above, the file keeps {count:,} more scores and masks {missing:,} more.",
+            "The file keeps {count:,} score that the rule above masks, and masks {missing:,} that the rule keeps.",
+            "The file keeps {count:,} scores that the rule above masks, and masks {missing:,} that the rule keeps.",
             extra,
             missing=missing,
         )
-    unread = Message("This case reads no full mask; only modes 0, 1 and 5 can.")
+    unread = Message("This case does not read a full mask. Only modes 0, 1 and 5 do.")
     return sentences(verdict, None if shape.full_mask else unread)

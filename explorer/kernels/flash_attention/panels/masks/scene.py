@@ -109,10 +109,16 @@ class Scene(Controls):
         (row, key), down, across = self.score, 4 * self.sweep.tile_rows, 4 * self.sweep.tile_keys
         near = Window(max(row - down, 0), row + down, max(key - across, 0), key + across)
         st.button(
-            tr("Zoom to its tiles"), on_click=self._zoom_to, args=(near,), help=tr("The tiles near the selected score.")
+            tr("Zoom to nearby tiles"),
+            on_click=self._zoom_to,
+            args=(near,),
+            help=tr("Show the tiles near the selected score."),
         )
         st.button(
-            tr("Zoom to single scores"), on_click=self.go_to, args=self.score, help=tr("Or drag a box in a picture.")
+            tr("Zoom to single scores"),
+            on_click=self.go_to,
+            args=self.score,
+            help=tr("You can also drag a box in a picture."),
         )
 
     def _zoom_to(self, window: Window) -> None:
@@ -129,7 +135,7 @@ class Scene(Controls):
         with st.container(key=f"bad-{name}"):
             st.text(
                 tr(
-                    "{field}: {text} is not one of 0..{last}, so {field} {default} is shown.",
+                    "{field}: {text} is not in the range 0..{last}, so {field} {default} is shown.",
                     field=_CHOOSERS[name][0],
                     text=quoted(text),
                     last=count - 1,

@@ -42,9 +42,11 @@ def show_maps(scene: Scene, mask: KeepRule | Mask, tiles: TileMap, name: str) ->
         st.text(Series("\n", [selected, blind_sentence(blind)]).render())
     left, right = st.columns(2)
     with left:
-        scene.show_scores(f"{name}scores", element_map(mask, scene.window, "Scores that the mask keeps", scene.sweep))
+        scene.show_scores(
+            f"{name}scores", element_map(mask, scene.window, tr("Scores that the mask keeps"), scene.sweep)
+        )
     with right:
-        title = "Tiles that the kernel visits" if scene.plan else "Tiles that keep something"
+        title = tr("Tiles that the kernel visits") if scene.plan else tr("Tiles that contain a kept score")
         scene.show_scores(f"{name}tiles", tile_map(tiles, scene.window, title), with_tile=True)
 
 
@@ -52,7 +54,8 @@ def _show_work(scene: Scene, tiles: TileMap) -> None:
     sweep = tiles.sweep
     full, partial, idle = map(sweep.count, (tiles.full, tiles.partial, tiles.idle))
     visited = tr(
-        "{tiles} of up to {rows} × {keys}: **{full:,}** full, **{partial:,}** partial, **{idle:,}** keeping nothing",
+        "{tiles} of up to {rows} × {keys}: **{full:,}** fully kept, **{partial:,}** partly kept, **{idle:,}** fully "
+        "masked",
         tiles=TILE.counted(full + partial + idle),
         rows=sweep.tile_rows,
         keys=sweep.tile_keys,
@@ -68,9 +71,10 @@ def _show_work(scene: Scene, tiles: TileMap) -> None:
         tr("**{count:,}** skipped", count=sweep.skipped_tiles),
     )
     explanation = tr(
-        "For this batch and head. Of {scores:,} scores the mask keeps {kept:,}. Saved is the share of all scores that "
-        "no tile covers: {skipped:,} scores. Wasted is the share of the {computed:,} computed scores that is then "
-        "masked out. Skipped is how many more tiles it would take to visit every score.",
+        "The numbers are for this batch and head. The mask keeps {kept:,} of {scores:,} scores. Work saved is the "
+        "fraction of all scores that are in no tile ({skipped:,} scores). Work wasted is the fraction of the "
+        "{computed:,} computed scores that are then masked out. Skipped is the number of additional tiles that would "
+        "be needed to visit every score.",
         scores=tiles.scores,
         kept=tiles.kept_scores,
         skipped=tiles.skipped_scores,
@@ -81,7 +85,8 @@ def _show_work(scene: Scene, tiles: TileMap) -> None:
     if tiles.first_lost:
         row, key = tiles.first_lost
         lost = tr(
-            "The kernel skips {scores} that the mask keeps, so its output is wrong. The first is row {row}, key {key}.",
+            "The kernel skips {scores} that the mask keeps, so its output is wrong. The first is at row {row}, key "
+            "{key}.",
             scores=score_count(tiles.lost_scores),
             row=row,
             key=key,
@@ -94,11 +99,11 @@ def _show_work(scene: Scene, tiles: TileMap) -> None:
 def _tile_sentence(scene: Scene, mask: KeepRule | Mask) -> Message:
     tile = scene.sweep.tile_at(*scene.score)
     if tile is None:
-        return Message("No tile covers its key {key}.", key=scene.score[1])
+        return Message("Key {key} of this row is in no tile.", key=scene.score[1])
     top, bottom, left, right = tile
     kept = int(mask.kept(*tile) if isinstance(mask, KeepRule) else mask[top:bottom, left:right].sum())
     return Message(
-        "Its key {key} is in {tile}, which keeps {kept:,} of {scores:,}.",
+        "Key {key} of this row is in {tile}. The mask keeps {kept:,} of its {scores:,} scores.",
         key=scene.score[1],
         tile=tile_name(tile),
         kept=kept,
@@ -113,21 +118,22 @@ def tile_name(tile: Window) -> Message:
 
 def _show_tokens(scene: Scene) -> None:
     shape, rules = scene.shape, scene.shape.rules
-    st.subheader(tr("Tokens in their top-left form"), anchor=False)
+    st.subheader(tr("preTokens and nextTokens in top-left form"), anchor=False)
     st.caption(
         tr(
-            "Every mode is a band counted from the top left corner: row i sees key j if i − pre ≤ j ≤ i + next. Modes "
-            "3 and 4 count from the bottom right, so with Δ = keys − rows, pre = preTokens − Δ and next = nextTokens "
-            "+ Δ. A value near 2147483647 is no bound."
+            "Every mode can be written as a band that is counted from the top left corner: row i sees key j if i − "
+            "pre ≤ j ≤ i + next. Modes 3 and 4 count from the bottom right corner. With Δ = keys − rows, mode 4 has "
+            "pre = preTokens − Δ and next = nextTokens + Δ, and mode 3 has next = Δ. A value near 2147483647 means no "
+            "limit."
         )
     )
     first, stop = rules.seeing_rows()
-    columns = {"batch": np.arange(shape.batches), "rows": rules.rows, "keys": rules.keys}
+    columns = {tr("batch"): np.arange(shape.batches), tr("query rows"): rules.rows, tr("key rows"): rules.keys}
     columns |= {"Δ": rules.keys - rules.rows, "pre": rules.before, "next": rules.after}
     columns |= {"prefix": rules.prefix} if np.any(rules.prefix) else {}
     columns |= {
-        "kept scores": rules.kept(0, rules.rows, 0, rules.keys),
-        "rows seeing nothing": rules.rows - stop + first,
+        tr("kept scores"): rules.kept(0, rules.rows, 0, rules.keys),
+        tr("rows that see no key"): rules.rows - stop + first,
     }
     st.dataframe(pd.DataFrame(columns), hide_index=True, width="content")
     if scene.plan:
@@ -137,7 +143,7 @@ def _show_tokens(scene: Scene) -> None:
         visited = listed_keys(sorted(zip(strips.left.tolist(), strips.right.tolist(), strict=True)))
         st.text(
             tr(
-                "The tiling holds {fields}.\nFor row {row} the kernel visits {keys}.",
+                "The tiling has {fields}.\nFor row {row}, the kernel visits {keys}.",
                 fields=stored,
                 row=row,
                 keys=visited,

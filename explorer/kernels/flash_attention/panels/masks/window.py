@@ -23,8 +23,9 @@ def show_mask_window(scene: Scene) -> None:
     plan, shape = scene.plan, scene.shape
     st.caption(
         tr(
-            "Except in modes 0, 1 and 5 the kernel is not given a whole mask. Each tile reads a window of one fixed "
-            "triangle, placed so that the diagonal crosses it where the tile needs it. Click a tile."
+            "Only modes 0, 1 and 5 pass a full mask to the kernel. The other modes pass one fixed triangular mask, "
+            "and each tile reads a window of it. The position of the window puts the diagonal where the tile needs "
+            "it. Click a tile to see its window."
         )
     )
     summary = st.container(key="reads")
@@ -36,7 +37,7 @@ def show_mask_window(scene: Scene) -> None:
     if not (plan and tile and block):
         row, key = scene.score
         uncovered = tr("No tile covers row {row}, key {key}.", row=row, key=key)
-        summary.text(uncovered if plan else "A refused setting has no offsets.")
+        summary.text(uncovered if plan else tr("A refused setting has no offsets."))
         return
     table, of_tile = plan.log.block(*block)
     reads = mask_reads(of_tile)
@@ -51,14 +52,14 @@ def show_mask_window(scene: Scene) -> None:
     if shape.has_mask:
         with st.container(key="mask-formulas"):
             show_text(_formulas(table), "c")
-        st.caption(tr("Offsets count elements and are those of vector sub-core 0; −1 is no read."))
+        st.caption(tr("The offsets are in elements, for vector sub-core 0. −1 means no read."))
     case_link(plan.clean_case, tr("Open this tile on the FlashAttention page"), core=block[0], step=block[1])
 
 
 def _sentence(read: MaskRead) -> Message:
     row, column = read.corner
     return Message(
-        "The {window}: {elements}, which is row {row}, column {column} of attenMask.",
+        "The {window} reads {elements}. It starts at row {row}, column {column} of attenMask.",
         window=read.title,
         elements=read.records.describe(0),
         row=row,
@@ -68,7 +69,9 @@ def _sentence(read: MaskRead) -> Message:
 
 def _show_values(scene: Scene, reads: list[MaskRead]) -> None:
     if scene.plan and scene.plan.definition.tiling.optionalDn:
-        st.caption(tr("With optionalDn the window is read transposed: a row of the mask is a key, and **1 keeps**."))
+        st.caption(
+            tr("With optionalDn, the window is read transposed: each row of the mask is a key, and **1 means kept**.")
+        )
     elif any("attenMaskOffsetPre" in read.records.site.origin.uses() for read in reads):
         if scene.shape.mode == 6:
             st.caption(tr("A score is masked out where it is 1 in both windows."))
@@ -80,7 +83,7 @@ def _show_values(scene: Scene, reads: list[MaskRead]) -> None:
             if figure := window_picture(read, scene.shape.mode == 6, scene.zoom(name)):
                 scene.picture(name, figure.update_layout(height=340))
             else:
-                st.text(tr("The {window} does not lie inside the compressed mask.", window=read.title))
+                st.text(tr("The {window} is not completely inside the compressed mask.", window=read.title))
 
 
 def _formulas(table: Table) -> str:
