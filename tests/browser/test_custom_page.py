@@ -40,3 +40,9 @@ def test_pasted_constants_stay_as_typed_and_keep_their_order(visitor):
     with visitor.rerun():
         entry.press("Enter")
     assert entry.input_value() == "8*1023" and box.input_value() == text.replace("1000", "8*1023")
+
+
+def test_a_long_formula_scrolls_instead_of_wrapping(visitor):
+    visitor.open("custom?preset=big-small-cores")
+    box = visitor.page.get_by_role("textbox", name="Formulas", exact=True)
+    assert box.evaluate("box => box.scrollWidth > box.clientWidth")

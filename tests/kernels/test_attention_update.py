@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.core.cases.presets import presets
+from explorer.core.checking.shared import check_log
 from explorer.hardware.chips import resolve_hardware
 from explorer.kernels.attention_update.fields import FIELDS, GO_DTYPES, Problem
 from explorer.kernels.attention_update.tiler import host_tiling
@@ -175,6 +176,19 @@ def test_hand_set_fields_steer_the_loops(tiling, rows):
         assert "illegal-tiling" in {kind for kind, _ in found(plan)}
     if faults["never-written"] or faults["out-of-bounds"]:
         assert not plan.run().ok
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.dictionaries(st.sampled_from(FIELDS), st.integers(1, 45), max_size=3), st.integers(100, 300))
+def test_checking_ub_on_two_cores_finds_what_checking_all_cores_finds(changes, rows):
+    plan = make(SMALL | {"bsh": rows}, SMALL_TILING | changes)
+    assert list(plan.definition.log_findings()) == list(check_log(plan.log, plan.hardware))
+
+
+def test_a_fault_in_ub_is_counted_on_all_cores():
+    plan = make(SMALL, SMALL_TILING | {"perCoreLastLoopCount": 20})
+    (overrun, *_) = (one for one in plan.check() if (one.kind, one.buffer) == ("out-of-bounds", "lseUb"))
+    assert (plan.tiling["usedCoreNum"], overrun.count) == (4, 3)
 
 
 def test_a_decoded_struct_is_a_tiling():

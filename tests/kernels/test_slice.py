@@ -10,6 +10,7 @@ import explorer
 from explorer.core.cases.presets import presets
 from explorer.kernels.slice.fields import Tiling
 from explorer.kernels.slice.figures import Plane, window_figure
+from explorer.views.following import Following
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
 SAMPLE = {"shape": [4, 30, 96], "offsets": [1, 3, 16], "size": [2, 23, 64], "dtype": "bfloat16"}
@@ -353,4 +354,13 @@ def test_the_window_chart_stays_small_at_production_size(tiling, axes):
     selected = 0 if planned.log.blocks.count else None
     text = window_figure(Plane.of(planned.definition, *axes, selected), selected=selected).to_json()
     assert len(text) < 500_000
-    assert ("selected block" in text) == (selected is not None)
+    assert ("selected tile" in text) == (selected is not None)
+
+
+def test_a_tile_of_whole_rows_is_one_rectangle_and_a_core_can_be_followed():
+    plane = Plane.of(explorer.plan(presets("slice")["tails"].case).definition, 1, 2)
+    shapes = plane.block_shapes()
+    assert [column[shapes.row == 0].tolist() for column in shapes[1:]] == [[3], [6], [16], [80]]
+    figure = window_figure(plane, following=Following("core", 1))
+    (lit,) = (trace for trace in figure.data if trace.type == "heatmap" and trace.opacity in (None, 1))
+    assert set(lit.z[~np.isnan(lit.z)]) == {1}

@@ -1,13 +1,16 @@
 """The buffers, formulas and accesses of attention_update."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from explorer.basics.arith import Column
 from explorer.basics.messages import Message, sentences
 from explorer.core.accesses.buffers import Buffer
 from explorer.core.accesses.sites import FormulaSite
+from explorer.core.checking.shared import check_log
 from explorer.core.findings import Finding
 from explorer.kernels.attention_update import rules
 from explorer.kernels.attention_update.fields import LSE_PER_BLOCK, WITH_LSE_KEY, Problem
@@ -123,6 +126,20 @@ class AttentionUpdate(FormulaDefinition[Problem, ResolvedTiling]):
         yield from rules.loops(self.tiling)
         yield from rules.ub_pitches(self.table, self.buffers)
         yield from rules.weight_reads(self.table)
+
+    def log_findings(self) -> Iterable[Finding]:
+        """With the built-in formulas, all cores but the last make the same accesses in UB, so two cores suffice.
+
+        A fault there is looked for again on all cores, so that its count is right.
+        """
+        cores = self.table["core"]
+        if self.formulas.given or not len(cores) or cores[-1] - cores[0] < 2:
+            return super().log_findings()
+        rows = np.flatnonzero((cores == cores[0]) | (cores == cores[-1]))
+        records = [one if one.buffer.space == "GM" else one.take(rows) for one in self.log.records]
+        found = list(check_log(replace(self.log, records=records), self.hardware))
+        in_ub = any(finding.buffer and self.buffers[finding.buffer].space == "UB" for finding in found)
+        return super().log_findings() if in_ub else found
 
     def adjust_finding(self, finding: Finding) -> Finding:
         if finding.kind == "capacity" and rules.has_host_pass_sizes(self.problem, self.tiling, self.hardware):

@@ -47,8 +47,7 @@ def weights_figure(lse: Array, first_row: int) -> go.Figure:
         part, row = np.nonzero(~np.isnan(weights))
         texts = [f"{weight:.3f}" for weight in weights[part, row]]
         canvas.add_labels(figure, first_row + row, part, texts, palette.INK)
-    figure.layout.yaxis.update(dtick=1, fixedrange=True)
-    figure.layout.xaxis.update(fixedrange=True)
+    canvas.set_layout(figure, xaxis={"fixedrange": True}, yaxis={"dtick": 1, "fixedrange": True})
     return figure
 
 
@@ -56,8 +55,8 @@ def row_figure(weights: Array) -> go.Figure:
     """One row's weights, as a bar per part."""
     figure = canvas.blank(tr("part of the keys"), tr("weight"), 240, zoom=False)
     texts = [f"{weight:.3g}" for weight in weights]
-    bars = {"marker_color": palette.READ, "textposition": "outside", "hoverinfo": "skip", "showlegend": False}
-    figure.add_trace(go.Bar(x=np.arange(len(weights)), y=np.nan_to_num(weights), text=texts, **bars))
-    figure.layout.xaxis.update(dtick=1, fixedrange=True)
-    figure.layout.yaxis.update(range=[0, 1.15], tickformat=".2f", dtick=0.25, fixedrange=True)
+    bars = {"marker": {"color": palette.READ}, "textposition": "outside", "hoverinfo": "skip", "showlegend": False}
+    canvas.add_trace(figure, "bar", x=np.arange(len(weights)), y=np.nan_to_num(weights), text=texts, **bars)
+    weight_axis = {"range": [0, 1.15], "tickformat": ".2f", "dtick": 0.25, "fixedrange": True}
+    canvas.set_layout(figure, xaxis={"dtick": 1, "fixedrange": True}, yaxis=weight_axis)
     return figure

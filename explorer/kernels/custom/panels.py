@@ -29,6 +29,10 @@ from explorer.views.assignment import block_map
 
 Rows = list[dict[str, Any]]
 _FLAGS = "output", "padded"
+# A long line scrolls sideways, because a break inside an expression is easy to misread.
+_EDITOR_STYLE = (
+    ":is(.st-key-custom-constants, .st-key-custom-formulas) textarea { white-space: pre; overflow-x: auto; }"
+)
 _CHOICES = {"space": SPACES, "mode": MODES}
 
 
@@ -127,6 +131,7 @@ def _show_statements(state: PageState) -> None:
         "Evaluated for each tile. Formulas can use core, step and steps, and with a grid also programId0 to "
         "programId2 and programStep. You can paste C, such as uint32_t at = …;"
     )
+    st.html(f"<style>{_EDITOR_STYLE}</style>")
     editors = (tr("Constants"), CONSTANTS, constants_help), (tr("Formulas"), FORMULAS, formulas_help)
     for label, editor, meaning in editors:
 

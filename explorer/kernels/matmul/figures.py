@@ -31,7 +31,8 @@ _ON_CHIP = {
 def buffer_view(journey: Journey, name: str, zoom: Window | None = None) -> go.Figure:
     figure = (_on_chip if name in _ON_CHIP else _in_gm)(journey, name, zoom)
     # Room for two lines of legend, so that the picture keeps its size from step to step.
-    figure.update_layout(margin_b=96, xaxis_automargin=False, legend={"entrywidth": 48, "font": {"size": 11}})
+    legend = {"entrywidth": 48, "font": {"size": 11}}
+    canvas.set_layout(figure, margin={"b": 96}, xaxis={"automargin": False}, legend=legend)
     return figure
 
 
@@ -69,7 +70,7 @@ def _in_gm(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
         _add_values(figure, grid, values, True, hovertemplate=hover)
         _add_padding(figure, grid, np.zeros_like(poison), poison)
         canvas.add_legend_entry(figure, canvas.Category(tr("unwritten"), palette.EMPTY))
-        figure.layout.plot_bgcolor = palette.EMPTY
+        canvas.set_layout(figure, plot_bgcolor=palette.EMPTY)
     else:
         _add_values(figure, grid, sample(grid.row_edges[:-1, None], grid.column_edges[:-1]), False, hovertemplate=hover)
     (records,) = journey.definition.log.of_buffer(name)
@@ -99,7 +100,9 @@ def _on_chip(journey: Journey, name: str, zoom: Window | None) -> go.Figure:
     """The matrix that the buffer holds, with each fractal numbered in storage order."""
     layout, content, copies = journey.layout(name), journey.content(name), journey.definition.buffers[name].copies
     label, down, across = _ON_CHIP[name]
-    if copies > 1:
+    if name == "cL0":
+        title = label.render()  # its layout is named after the memory
+    elif copies > 1:
         stage = journey.filling(name).target.stage
         title = tr("{label}: {layout}, buffer {stage}", label=label, layout=layout.name, stage=stage)
     else:

@@ -7,12 +7,13 @@ import plotly.graph_objects as go
 
 from explorer.basics.arith import Column, ceil_div
 from explorer.basics.messages import tr
-from explorer.core.accesses.boxes import FAR, Boxes
+from explorer.core.accesses.boxes import FAR
 from explorer.kernels.slice.definition import Slice
 from explorer.kernels.slice.window import products_from
 from explorer.views import canvas, palette
 from explorer.views.assignment import BlockCells, paint_blocks
-from explorer.views.grid import Grid, Rectangles, Window, rectangles
+from explorer.views.following import Following
+from explorer.views.grid import Grid, Rectangles, Window
 
 
 def stored_ranges(definition: Slice) -> tuple[Column, Column]:
@@ -20,6 +21,16 @@ def stored_ranges(definition: Slice) -> tuple[Column, Column]:
     start, count = (np.clip(definition.table[name], -FAR, FAR) for name in ("outputGmAddr", "outputCount"))
     size = definition.buffers["y"].size
     return np.clip(start, 0, size), np.clip(start + np.maximum(count, 0), 0, size)
+
+
+def _ranges_in_lines(start: Column, stop: Column, length: int) -> Rectangles:
+    """Each range as the end of one line, some whole lines, and the start of another. Any of them may be empty."""
+    row, zero = np.arange(len(start)), np.zeros_like(start)
+    (top, left), (last, right), whole = np.divmod(start, length), np.divmod(stop, length), ceil_div(start, length)
+    head = row, top, whole, left, np.minimum(stop - top * length, length)
+    body = row, whole, last, zero, zero + length
+    tail = row, np.maximum(whole, last), last + 1, zero, right
+    return Rectangles(*map(np.concatenate, zip(head, body, tail, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,7 @@ class Plane:
             return np.minimum(line * length + np.minimum(ceil_div(rest, stride), length), lines * length)
 
         start, stop = map(cells_before, stored_ranges(self.definition))
-        row, *edges = rectangles(Boxes.of(start, [stop - start], [1]), length, Window(0, lines, 0, length))
+        row, *edges = _ranges_in_lines(start, stop, length).clipped(Window(0, lines, 0, length))
         top, bottom, left, right = edges[2:] + edges[:2] if transposed else edges
         return Rectangles(row, top + kept.top, bottom + kept.top, left + kept.left, right + kept.left)
 
@@ -92,7 +103,9 @@ class Plane:
         return missing if self.down is None else values[self.down], values[self.across]
 
 
-def window_figure(plane: Plane, zoom: Window | None = None, selected: int | None = None) -> go.Figure:
+def window_figure(
+    plane: Plane, zoom: Window | None = None, selected: int | None = None, following: Following | None = None
+) -> go.Figure:
     """`selected` is a table row."""
     definition = plane.definition
     if not definition.buffers["y"].size:
@@ -108,9 +121,7 @@ def window_figure(plane: Plane, zoom: Window | None = None, selected: int | None
 
     height = 200 if plane.down is None else 470
     figure = canvas.picture(frame, (title(plane.down), title(plane.across)), height, pick="block")
-    figure.layout.plot_bgcolor = palette.EMPTY
-    if plane.down is None:
-        figure.layout.yaxis.visible = False
+    canvas.set_layout(figure, plot_bgcolor=palette.EMPTY, yaxis={"visible": plane.down is not None})
     canvas.add_legend_entry(figure, canvas.Category(tr("not copied"), palette.EMPTY))
     outline = Rectangles(*np.array([[0, *plane.kept]]).T).clipped(frame)
     canvas.add_outlines(figure, outline, tr("window"), line={"color": palette.READ, "width": 3})
@@ -122,5 +133,5 @@ def window_figure(plane: Plane, zoom: Window | None = None, selected: int | None
         grid = Grid(np.union1d(inner.row_edges, frame[:2]), np.union1d(inner.column_edges, frame[2:]), inner.exact)
         margins = [(int(visible[end] > frame[end]), int(visible[end + 1] < frame[end + 1])) for end in (0, 2)]
         rows = np.pad(np.append(shapes.row, -1)[inner.owners(shapes)], margins, constant_values=-1)
-        paint_blocks(figure, definition.log, BlockCells(shapes, grid, rows), "core", selected, {})
+        paint_blocks(figure, definition.log, BlockCells(shapes, grid, rows), "core", selected, {}, following)
     return figure

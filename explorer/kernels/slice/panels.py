@@ -11,7 +11,7 @@ from explorer.ui.kernel_page import TILING, KernelPage, common_tabs
 from explorer.ui.options import Tab
 from explorer.ui.page import Page
 from explorer.ui.panels.blocks import CLICK_HINT
-from explorer.ui.panels.selection import show_picker
+from explorer.ui.panels.selection import show_following, show_picker
 
 _WHOLE, _CLOSE = "all-of-x", "the-window"
 _FRAMES = {_WHOLE: Message("all of x"), _CLOSE: Message("the window")}
@@ -35,7 +35,7 @@ def show_window(page: Page[Slice]) -> None:
             top, bottom, left, right = plane.kept
             is_small = 8 * min((bottom - top) / max(plane.extents[0], 1), (right - left) / max(plane.extents[1], 1)) < 1
             help, default = tr("How much of x is drawn."), _CLOSE if is_small else _WHOLE
-            close = page.choice(tr("Show"), "frame", _FRAMES, help, default=default, buttons=True) == _CLOSE
+            close = page.choice(tr("Area"), "frame", _FRAMES, help, default=default, buttons=True) == _CLOSE
         zoom = f"window.{down}.{across}.{int(close)}"
         drawn = Message(
             "The picture shows `{plane}`. Each tile is drawn on the part that it must copy.", plane=plane.label
@@ -43,10 +43,11 @@ def show_window(page: Page[Slice]) -> None:
         follows = Message("This is the plane in which the selected tile starts.") if len(axes) > 2 else None
         st.caption(Series(" ", [drawn, follows, CLICK_HINT]).render())
         frame = page.zoom(zoom) or (plane.close_up if close else None)
-        page.chart("window", window_figure(plane, frame, selected), zoom=zoom)
+        page.chart("window", window_figure(plane, frame, selected, page.following), zoom=zoom)
     with numbers:
         if page.selection:
             show_picker(page, page.selection)
+            show_following(page)
         st.dataframe(_axes_table(page.definition, selected), hide_index=True)
         st.text(Series("\n\n", page.definition.splits).render())
 
