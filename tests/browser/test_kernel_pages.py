@@ -66,3 +66,31 @@ def test_a_downloaded_case_opens_from_another_page(visitor):
     visitor.page.locator("input[type=file]").first.set_input_files(saved)
     visitor.page.wait_for_url("**/sparse_matmul?case=*")
     expect(visitor.field("M")).to_have_value("128", timeout=30_000)
+
+
+def lit_cells(visitor):
+    """The core and step of each cell of the map that is not dimmed."""
+    return visitor.chart("cores").evaluate(
+        """plot => plot._fullData[1].z.flatMap((row, y) => Array.from(row).flatMap(
+             (value, x) => Number.isNaN(value) ? [] : [Array.from(plot._fullData[0].customdata[y][x])]))"""
+    )
+
+
+def test_the_followed_core_and_wave_move_with_a_click_and_stay_in_the_link(visitor):
+    visitor.open("sparse_matmul?preset=tails")
+    with visitor.rerun():
+        visitor.page.get_by_role("radio", name="this core").click()
+    visitor.click("cores", 150, 300)
+    assert sorted(lit_cells(visitor)) == [[5, step] for step in range(5)]
+    with visitor.rerun():
+        visitor.page.get_by_role("radio", name="this wave").click()
+    visitor.open(visitor.page.url)
+    assert sorted(lit_cells(visitor)) == [[core, 0] for core in range(6)]
+
+
+def test_a_tile_shows_its_offset_in_bytes_and_its_formulas_unbroken(visitor):
+    visitor.open("sparse_matmul?preset=tails")
+    visitor.hover("cores", 280, 670)
+    expect(visitor.chart("cores").locator(".hovertext")).to_contain_text("y: element 179840, byte 359680")
+    code = visitor.page.locator(".st-key-block-report code")
+    assert code.evaluate("code => getComputedStyle(code).whiteSpace") == "pre"

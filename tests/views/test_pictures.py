@@ -6,10 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
+from explorer.basics.languages import speaking
 from explorer.core.cases.presets import presets
 from explorer.views.assignment import block_map
 from explorer.views.footprint import footprint
 from explorer.views.grid import Grid, Window, rectangles
+from explorer.views.reports import report
 from explorer.views.resources import buffer_fill, core_load
 from explorer.views.writes import write_map
 from tests.strategies import addresses, as_boxes, box_lists
@@ -70,3 +72,12 @@ def test_no_chart_passes_500_kb(case):
         for access in plan.log.block(*plan.log.blocks.table.block_at(plan.log.blocks.table.rows - 1))[1]
     ]
     assert max(len(figure.to_json()) for figure in figures) <= 500_000
+
+
+def test_the_report_is_in_the_current_language():
+    plan = explorer.plan(presets("sparse_matmul")["row-gaps"].case)
+    with speaking("zh"):
+        chinese = report(plan)
+    english = report(plan)
+    assert '<html lang="zh-CN">' in chinese and "<h2>对 y 的写入</h2>" in chinese and "<h2>Findings</h2>" not in chinese
+    assert '<html lang="en">' in english and "<h2>Writes to y</h2>" in english and "<h2>Findings</h2>" in english
