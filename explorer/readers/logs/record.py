@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -26,6 +26,13 @@ _PROBLEM, _NAMED_DUMP, _WORD_DUMP = (
 )
 
 
+class _Accepted(NamedTuple):
+    """The logged values that a section of a case accepts, and a warning for each that it refuses."""
+
+    values: Values
+    refusals: list[Message]
+
+
 class Record:
     """One launch in a file.
 
@@ -38,21 +45,47 @@ class Record:
         self._launch, self._format = launch, format_of(launch.kernel)
         self.kernel, self.source, self.page = launch.kernel, launch.source, launch.page
         self.faults, self.tiling_bytes, self.unread = launch.faults, launch.tiling_bytes, unread
-        self.warnings = [*launch.warnings, *_disagreements(launch), *unread]
-        logged = launch.named | launch.decoded
-        inferred = self._infer({})
-        self.notes = launch.notes + inferred.notes
-        self.values = inferred.problem | inferred.derived | launch.stated | logged | _fault_values(launch)
-        self.missing = [name for name in inferred.needed if name not in inferred.problem]
-        if not self.kernel:
-            self.values |= _operand_values(launch)
-        self.logged_tiling: Values = {}
-        self._hardware: Values = {}
-        if self.kernel:
-            repeats = {name for name, value in inferred.problem.items() if logged.get(name) == value}
-            tiling = {name: value for name, value in logged.items() if name not in repeats}
-            self.logged_tiling = self._accepted(kernel_named(self.kernel).tiling, tiling)
-            self._hardware = self._accepted(HardwareFields, inferred.hardware | launch.stated)
+
+    # A large log has thousands of records and few are looked at, so the rest is worked out on first use.
+    @cached_property
+    def _inferred(self) -> InferredProblem:
+        return self._infer({})
+
+    @cached_property
+    def values(self) -> Values:
+        launch, inferred = self._launch, self._inferred
+        values = inferred.problem | inferred.derived | launch.stated | launch.named | launch.decoded
+        return values | _fault_values(launch) | ({} if self.kernel else _operand_values(launch))
+
+    @cached_property
+    def missing(self) -> list[str]:
+        return [name for name in self._inferred.needed if name not in self._inferred.problem]
+
+    @cached_property
+    def notes(self) -> list[Message]:
+        return self._launch.notes + self._inferred.notes
+
+    @cached_property
+    def warnings(self) -> list[Message]:
+        refusals = [*self._tiling.refusals, *self._hardware.refusals]
+        return [*self._launch.warnings, *_disagreements(self._launch), *self.unread, *refusals]
+
+    @property
+    def logged_tiling(self) -> Values:
+        return self._tiling.values
+
+    @cached_property
+    def _tiling(self) -> _Accepted:
+        if self.kernel is None:
+            return _Accepted({}, [])
+        logged = self._launch.named | self._launch.decoded
+        repeats = {name for name, value in self._inferred.problem.items() if logged.get(name) == value}
+        tiling = {name: value for name, value in logged.items() if name not in repeats}
+        return _accepted(kernel_named(self.kernel).tiling, tiling)
+
+    @cached_property
+    def _hardware(self) -> _Accepted:
+        return _accepted(HardwareFields, self._inferred.hardware | self._launch.stated if self.kernel else {})
 
     def __repr__(self) -> str:
         return f"Record(kernel={self.kernel!r}, source={self.source!r}, missing={self.missing})"
@@ -101,7 +134,7 @@ class Record:
             problem[group] = {name: problem.pop(name) for name in model.model_fields if name in problem}
         sections = {
             "problem": kernel_named(self.kernel).problem.parse(problem, "problem").given(),
-            "hardware": self._hardware | given["hardware"],
+            "hardware": self._hardware.values | given["hardware"],
             "tiling": self.logged_tiling | given["tiling"],
         }
         return {"version": VERSION, "kernel": self.kernel} | {name: part for name, part in sections.items() if part}
@@ -112,7 +145,7 @@ class Record:
             given = self.parse_answers(answers)["problem"]
         except CaseError:
             given = {}
-        known, inferred = self._infer({}).problem, self._infer(given)
+        known, inferred = self._inferred.problem, self._infer(given)
         required = [name for name in inferred.needed if name not in inferred.problem or name in given]
         questions = dict.fromkeys([*self.missing, *required], True)
         return {name: questions.get(name, False) for name in [*questions, *inferred.optional] if name not in known}
@@ -152,23 +185,21 @@ class Record:
                 raise CaseError(f"{section}.{name}", _reason(refusal)) from None
         return sections
 
-    def _accepted(self, model: type[Section], values: Values) -> Values:
-        """The values that are fields of `model`, less those that it refuses."""
-        known = model.model_fields
-        fields = {name: value for name, value in values.items() if name in known}
-        while fields:
-            try:
-                return model.parse(fields, "").given()
-            except CaseError as refusal:
-                del fields[refusal.field]
-                self.warnings.append(
-                    Message(
-                        "The logged {field} is not used in the case: {reason}.",
-                        field=refusal.field,
-                        reason=refusal.reason,
-                    )
+
+def _accepted(model: type[Section], values: Values) -> _Accepted:
+    known, refusals = model.model_fields, list[Message]()
+    fields = {name: value for name, value in values.items() if name in known}
+    while fields:
+        try:
+            return _Accepted(model.parse(fields, "").given(), refusals)
+        except CaseError as refusal:
+            del fields[refusal.field]
+            refusals.append(
+                Message(
+                    "The logged {field} is not used in the case: {reason}.", field=refusal.field, reason=refusal.reason
                 )
-        return {}
+            )
+    return _Accepted({}, refusals)
 
 
 @cache

@@ -66,8 +66,9 @@ def parse_words(words: str | Sequence[int]) -> list[int]:
 def pack_words(words: Sequence[int], word_bytes: int) -> bytes:
     """Little-endian bytes. A word may be printed signed or unsigned."""
     bits = 8 * word_bytes
+    lowest, limit = -(2 ** (bits - 1)), 2**bits
     for position, word in enumerate(words):
-        if not -(2 ** (bits - 1)) <= word < 2**bits:
+        if not lowest <= word < limit:
             raise CaseError(
                 FIELD,
                 Message(
@@ -77,7 +78,7 @@ def pack_words(words: Sequence[int], word_bytes: int) -> bytes:
                     bits=bits,
                 ),
             )
-    return b"".join((word % 2**bits).to_bytes(word_bytes, "little") for word in words)
+    return b"".join((word % limit).to_bytes(word_bytes, "little") for word in words)
 
 
 def select_struct(structs: Sequence[TilingStruct], size: int, tiling_key: int | None) -> TilingStruct:

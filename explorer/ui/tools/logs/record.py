@@ -182,9 +182,9 @@ def _ask(launch: Found) -> dict[str, str]:
         menu = bool(options) and value in (*options, "")
         binding = bound(f"read-{name}-{menu}", (value or None) if menu else value, partial(answer, name))
         if menu:
-            column.selectbox(name, options, index=None, **shown, **binding)  # type: ignore[call-overload]
+            column.selectbox(name, options, index=None, **shown, **binding)
         else:
-            column.text_input(name, **shown, **binding)  # type: ignore[call-overload]
+            column.text_input(name, **shown, **binding)
     if "dtype" in questions and (clue := _kept("read-dtype-clue", launch.key, lambda: dtype_clue(record))):
         st.caption(clue.render())
     given = {name: value for name, value in answers.items() if name in questions}
