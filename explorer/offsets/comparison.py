@@ -169,7 +169,9 @@ def _not_compared(name: str, known: list[str]) -> Message:
     reason = unknown(Message("column"), name, known)
     if "nearest" in reason.values:
         return Message("Not compared: {reason}", reason=reason)
-    return Message("Not compared: unknown column {name}", name=quoted(name))
+    return Message(
+        "Not compared: unknown column {name}. Rename it to a column of the plan, or ignore it.", name=quoted(name)
+    )
 
 
 def compare(blocks: Blocks, frame: pd.DataFrame, rename: Mapping[str, str] | None = None) -> Comparison:

@@ -37,7 +37,7 @@ class Record:
     """One launch in a file.
 
     The public names are `kernel`, `source`, `values`, `missing`, `warnings`, `notes`, `faults`, `tiling_bytes` and
-    `case`. `unread` is the part of `warnings` that tells of the file's lines that were not understood.
+    `case`. `unread` is the part of `warnings` that tells of the file's lines that could not be read.
     `kernel` is None if the operator is not modelled. `page` names the page that reads this kind of data instead.
     """
 

@@ -121,7 +121,7 @@ def _show_picture(page: Page[Any], comparison: Comparison) -> None:
         block = page.log.block(core, step)[0]
         names = [name for name in block.names if name in block.indices or name in block.upstream({*comparison.printed})]
         st.caption(tr("The plan's values for this tile:"))
-        show_text("\n".join(_worked_out(name, block.explain(name, 0)) for name in names), "c", height=300)
+        st.code("\n".join(_worked_out(name, block.explain(name, 0)) for name in names), "c", height=300)
 
 
 def _worked_out(name: str, explained: str) -> str:

@@ -14,7 +14,7 @@ from explorer.ui.plans import cached_plan
 from explorer.ui.results import keep_result, result_for
 from explorer.ui.tools.offsets.inputs import frame_of
 from explorer.ui.uploads import HeldFile
-from explorer.ui.widgets import show_refusal, show_text
+from explorer.ui.widgets import show_formula, show_refusal, show_text
 
 _LISTED_FINDINGS = 3
 
@@ -45,7 +45,7 @@ def show_causes(page: Page[Any], causes: list[Cause], prints: HeldFile, renames:
                     "unchanged case."
                 )
             )
-            show_text("\n".join(f"{name}: {text}" for name, text in tried.items()), "c")
+            show_formula("\n".join(f"{name}: {text}" for name, text in tried.items()))
             try:
                 _show_outcome(page, tried, prints, renames)
             except CaseError as refusal:

@@ -70,7 +70,7 @@ def show_files(page: Page[Any]) -> dict[str, HeldFile]:
         page.state.show(dump=None, golden_dump=None)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(tr("Or try an example:"), width="content")
+        st.caption(tr("Examples:"), width="content")
         for name, example in _examples().items():
             st.button(example["title"].render(), on_click=_open_example, args=(name,), icon=":material/lightbulb:")
     files = {}
