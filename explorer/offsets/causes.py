@@ -14,7 +14,7 @@ from explorer.core.formula.syntax import Expression, parse
 from explorer.core.formula.table import Table
 from explorer.offsets.columns import planned_values
 from explorer.offsets.comparison import Comparison
-from explorer.offsets.guesses import Edits, Guess, Guesser, shown
+from explorer.offsets.guesses import CANDIDATE, Edits, Guess, Guesser, shown
 from explorer.offsets.rows import listed_cores
 
 _SAMPLE_ROWS = 24
@@ -205,12 +205,24 @@ class _Trial:
         self.target, self.actual, self.texts = target, printed.values[rows], _texts(sample)
         self.sources = {name: sample.upstream({name}) for name in sample.upstream({target})}
         self.known = {name: planned_values(sample, name) for name in sample.names}
-        self.guesser = Guesser(sample, target, self.actual, search.comparison.blocks.tail, self.outcome)
+        self.guesser = Guesser(sample, target, self.actual, search.comparison.blocks.tail, self)
 
     def outcome(self, edits: Edits) -> Array | None:
+        return self._evaluated(edits, self.known)
+
+    def may_fit(self, edits: Edits, candidates: Array) -> Mask:
+        """One evaluation for all candidates, each on its own copy of the sample."""
+        count = len(candidates)
+        copies = {name: np.tile(values, count) for name, values in self.known.items()}
+        values = self._evaluated(edits, copies | {CANDIDATE: candidates.ravel()})
+        if values is None:  # one candidate divides by zero, for example
+            return np.ones(count, bool)
+        return np.asarray((values.reshape(count, -1) == self.actual).all(axis=1))
+
+    def _evaluated(self, edits: Edits, columns: Mapping[str, Array]) -> Array | None:
         """Only the formulas between the edits and the column are evaluated again."""
         stale = {name: self.texts[name] for name, sources in self.sources.items() if sources & edits.keys()}
-        known = {name: values for name, values in self.known.items() if name not in stale}
+        known = {name: values for name, values in columns.items() if name not in stale}
         try:
             return planned_values(Table(self.sample.constants, known, stale | edits), self.target)
         except CaseError:

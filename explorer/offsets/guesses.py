@@ -1,13 +1,13 @@
 """Edits to formulas that could turn the plan's values into the printed ones, simplest kind first."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from explorer.basics.arith import Array
+from explorer.basics.arith import Array, Mask
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, sentences
 from explorer.core.formula.ctypes import CType
@@ -16,6 +16,7 @@ from explorer.core.formula.table import Table
 from explorer.offsets.columns import comparable_names, planned_values
 
 Edits = dict[str, str]
+CANDIDATE = "_candidate"
 _SLIPS = {"+": "-", "-": "+", "/": "%", "%": "/", "<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "&&": "||"}
 _COUSINS = {"Min": ["Max"], "Max": ["Min"], "AlignUp": ["AlignDown", "CeilDiv"], "AlignDown": ["AlignUp"]}
 
@@ -60,13 +61,19 @@ class Term(NamedTuple):
         return {self.formula: before + (f"({source})" if enclose else source) + after}
 
 
-class Guesser:
-    """Works on a sample of rows. `outcome` gives the column under some edits, or None if they cannot be evaluated."""
+class Trial(Protocol):
+    def outcome(self, edits: Edits) -> Array | None:
+        """The column under the edits, or None if they cannot be evaluated."""
 
-    def __init__(
-        self, sample: Table, column: str, actual: Array, tail: str, outcome: Callable[[Edits], Array | None]
-    ) -> None:
-        self.sample, self.column, self.tail, self.outcome = sample, column, tail, outcome
+    def may_fit(self, edits: Edits, candidates: Array) -> Mask:
+        """For each row of `candidates`, whether the edits may give the prints when CANDIDATE has those values."""
+
+
+class Guesser:
+    """Works on a sample of rows."""
+
+    def __init__(self, sample: Table, column: str, actual: Array, tail: str, trial: Trial) -> None:
+        self.sample, self.column, self.tail, self.trial = sample, column, tail, trial
         self.actual, self.expected = actual.astype(object), planned_values(sample, column).astype(object)
         self.error = self.actual - self.expected
         # Any single value can be met by fitting a number, so that proves nothing.
@@ -106,7 +113,7 @@ class Guesser:
 
     def _step_to_fit(self, term: Term, probe: str) -> Fraction | None:
         """How many times the change that `probe` makes gives the error, if that is one number on every row."""
-        probed = self.outcome(term.becomes(probe, enclose=True))
+        probed = self.trial.outcome(term.becomes(probe, enclose=True))
         return None if probed is None else _ratio(self.error, probed.astype(object) - self.expected)
 
     def _wraps(self, *widths: int) -> Iterator[Guess]:
@@ -226,12 +233,13 @@ class Guesser:
         alike: dict[tuple[int, ...], list[str]] = {}
         for name, values in self.variables.items():
             alike.setdefault(tuple(values.tolist()), []).append(name)
-        for term in self.terms:
+        # Some field is always 0 or 1, and would stand in for a term that is left out.
+        groups = [names for numbers, names in alike.items() if set(numbers) not in ({0}, {1})]
+        candidates = np.array([self.variables[names[0]] for names in groups])
+        for term in self.terms if groups else ():
             if term.is_whole or term.node.kind in ("name", "index"):
-                for numbers, names in alike.items():
-                    usable = [name for name in names if term.formula not in self.sample.upstream({name})]
-                    # Some field is always 0 or 1, and would stand in for a term that is left out.
-                    if usable and set(numbers) not in ({0}, {1}):
+                for names in itertools.compress(groups, self.trial.may_fit(term.becomes(CANDIDATE), candidates)):
+                    if usable := [name for name in names if term.formula not in self.sample.upstream({name})]:
                         usable.sort(key=lambda name: -len({*_pairs(name)} & {*_pairs(term.source)}))
                         yield Guess("variable", term.becomes(usable[0]), _wrong_variable(usable, term))
 

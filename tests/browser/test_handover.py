@@ -7,7 +7,7 @@ SAMPLES = Path(__file__).parents[1] / "samples"
 
 def go_to_read_logs(visitor):
     """Through the menu, so that the session goes on."""
-    visitor.page.get_by_test_id("stTopNavSection").filter(has_text="Debug").filter(visible=True).last.click()
+    visitor.page.get_by_test_id("stTopNavSection").filter(has_text="Check").filter(visible=True).last.click()
     visitor.page.get_by_text("Read logs", exact=True).filter(visible=True).first.click()
     visitor.page.get_by_text("Or drop files").wait_for()
 

@@ -55,7 +55,7 @@ def test_a_report_of_an_own_kernel_in_utf16_with_an_unknown_line(visitor):
     faults = SAMPLES.parent / "faults"
     text = (faults / "own_kernel.log").read_text() + "====== ERROR: LeakCheck: detected memory leaks\n"
     visitor.open("custom?case=" + to_link(explorer.plan(faults / "own_kernel.json").clean_case))
-    visitor.page.get_by_test_id("stTopNavSection").filter(has_text="Debug").first.click()
+    visitor.page.get_by_test_id("stTopNavSection").filter(has_text="Check").first.click()
     with visitor.rerun():
         visitor.page.locator('a[href$="/read"]:visible').first.click()
     upload = {"name": "own.log", "mimeType": "text/plain", "buffer": text.encode("utf-16")}

@@ -65,11 +65,13 @@ def _retyped(pair: Pair) -> Iterator[Pair]:
         yield replace(pair, golden=golden)
 
 
-def _pitches(tight: Reading, stated: Reading, size: int) -> Column:
+def _pitches(tight: Reading, stated: Reading, size: int, *, is_whole: bool) -> Column:
     """The usual ones first, so that they win where the pitch makes no difference."""
     filling = size // tight.layout.padded_shape[1 - tight.pitch_axis]
     usual = [stated.pitch if tight.layout == stated.layout else tight.pitch, tight.pitch, filling]
-    near = np.arange(tight.side, min(tight.side + MAX_SPARE_PITCH, size) + 1)
+    # With a still larger pitch, most of the matrix would be past the end of a whole file.
+    largest = min(tight.side + MAX_SPARE_PITCH, 4 * (filling + 1) if is_whole else size)
+    near = np.arange(tight.side, largest + 1)
     bands = np.arange(16, min(tight.side, MAX_SPARE_PITCH) + 1, 16) if tight.can_band else near[:0]
     pitches = np.concatenate([[pitch for pitch in usual if pitch >= tight.side or pitch == usual[0]], near, bands])
     return pitches[np.sort(np.unique(pitches, return_index=True)[1])].astype(np.int64)
@@ -86,10 +88,10 @@ def _promising(pair: Pair, probes: Column) -> Iterator[tuple[float, Pair]]:
         asked = has_expected[:count] & (known if output.is_partial else np.ones_like(known))
         return right.sum(axis=1) / (asked.sum(axis=1) + 1)
 
-    seen = set()
+    seen, size = set(), (output.start or 0) + output.values.flat.size
     for layout in other_layouts(output.reading.layout):
         tight = Reading.of(layout)
-        pitches = _pitches(tight, output.reading, (output.start or 0) + output.values.flat.size)
+        pitches = _pitches(tight, output.reading, size, is_whole=not output.is_partial)
         pitches = pitches[np.sort(np.argsort(-shares(tight, pitches, _FIRST_PROBES), kind="stable")[:64])]
         right_shares = shares(tight, pitches, _PROBES)
         best = Reading(layout, int(pitches[right_shares.argmax()]))
