@@ -207,7 +207,7 @@ def test_lines_that_were_not_understood_are_warnings(line):
 def test_no_clean_verdict_beside_unread_lines(command, tmp_path):
     (tmp_path / "a.log").write_text(UPDATE + plog("AttentionUpdate", "newField: 3, otherField: 4"))
     output = command("read", tmp_path / "a.log", "-s", "dtype=float16")[1]
-    assert "but some lines were not read" in output
+    assert "but some lines could not be read" in output
     with pytest.raises(explorer.CaseError, match=r"Not read: .*LeakCheck"):
         records("====== ERROR: LeakCheck: detected memory leaks\n")
 
