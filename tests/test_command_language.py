@@ -87,7 +87,9 @@ def test_text_is_translated_and_json_is_not(call, line):
     assert call(f"{line} --json --lang zh")[:2] == (status, as_json)
     translated_status, *texts = call(f"{line} --lang zh")
     assert translated_status == status and CHINESE.search("".join(texts))
-    assert not re.findall(r".*\b[a-z]+ (?:the|is|of|and) [a-z]+.*", "".join(texts))
+    # The device's own words are quoted as they are in its log.
+    ours = "".join(texts).replace("The DDR address of the MTE instruction is out of range", "")
+    assert not re.findall(r".*\b[a-z]+ (?:the|is|of|and) [a-z]+.*", ours)
 
 
 @pytest.mark.parametrize("line", ["blocks case.json", "formulas case.json", "sweep case.json ubFactor=-1,1,2"])
@@ -117,7 +119,7 @@ def test_help_is_translated_and_fits_the_terminal(call, command, monkeypatch):
     for line in printed.splitlines():
         assert sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in line) <= 80
     entries = re.split(r"\n  (?=\S)", printed)
-    assert [entry for entry in entries if not CHINESE.search(entry.partition("[")[0])] == []
+    assert [entry for entry in entries if not CHINESE.search(re.sub(r"(?s)\[.*?\]", "", entry))] == []
 
 
 def test_help_gives_defaults_and_limits(call):
