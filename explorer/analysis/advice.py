@@ -12,11 +12,19 @@ from explorer.basics.messages import Message, Series, sentences
 Cell = Mapping[Any, Any]
 
 
-def best_first(cells: pd.DataFrame, settings: Sequence[str] = ()) -> list[Hashable]:
+def cells_by_label(cells: pd.DataFrame) -> dict[Hashable, Cell]:
+    """The rows of a sweep. Several times as fast as `to_dict`, which copies the frame's `attrs` for each column."""
+    names = list(cells.columns)
+    rows = (dict(zip(names, row, strict=True)) for row in cells.to_numpy(object))
+    return dict(zip(cells.index, rows, strict=True))
+
+
+def best_first(cells: Mapping[Hashable, Cell], settings: Sequence[str] = ()) -> list[Hashable]:
     """The labels of the Pareto-optimal cells. Cells compete only if they agree in the columns `settings`."""
     groups: dict[tuple[int, ...], dict[Hashable, Cell]] = {}
-    for label, cell in cells[cells["unbeaten"]].to_dict("index").items():
-        groups.setdefault(tuple(cell[name] for name in settings), {})[label] = cell
+    for label, cell in cells.items():
+        if cell["unbeaten"]:
+            groups.setdefault(tuple(cell[name] for name in settings), {})[label] = cell
     return [label for group in groups.values() for label in _in_order(group)]
 
 
@@ -26,11 +34,10 @@ def _in_order(cells: Mapping[Hashable, Cell]) -> list[Hashable]:
     return sorted(cells, key=lambda label: (-round(lead(cells[label], anchor), 9), not cells[label]["host"]))
 
 
-def advice(cells: pd.DataFrame, fields: Sequence[str], has_host_tiler: bool) -> list[Message]:
+def advice(cells: Mapping[Hashable, Cell], fields: Sequence[str], has_host_tiler: bool) -> list[Message]:
     """The choice, then the reasons, a line each. `cells` are the legal cells of one problem, and `fields` name them."""
-    by_label = cells.to_dict("index")
-    first, *others = (by_label[label] for label in best_first(cells))
-    host = next((cell for cell in by_label.values() if cell["host"]), None)
+    first, *others = (cells[label] for label in best_first(cells))
+    host = next((cell for cell in cells.values() if cell["host"]), None)
 
     def named(cell: Cell) -> str:
         return ", ".join(f"{name} = {cell[name]}" for name in fields)
@@ -39,6 +46,8 @@ def advice(cells: pd.DataFrame, fields: Sequence[str], has_host_tiler: bool) -> 
     if first is host:
         own = Message("It is the host tiler's choice.") if has_host_tiler else Message("It is the default tiling.")
         choice = sentences(choice, own)
+    if first["warning"]:
+        choice = sentences(choice, Message("It has a warning: {warning}", warning=first["warning"]))
     if others:
         reason = Message(
             "Of the {count:,} Pareto-optimal tilings, it has the best combination of the deciding metrics, among "
@@ -52,7 +61,9 @@ def advice(cells: pd.DataFrame, fields: Sequence[str], has_host_tiler: bool) -> 
             rival, heading = host, Message("Compared with the host tiler's choice, {tiling}:", tiling=named(host))
         else:
             rival, heading = host, Message("Compared with the default tiling, {tiling}:", tiling=named(host))
-    elif rest := {label: cell for label, cell in by_label.items() if cell is not first}:
+    elif rest := {
+        label: cell for label, cell in cells.items() if cell is not first and (others or not cell["warning"])
+    }:
         rival = others[0] if others else rest[_in_order(rest)[0]]
         heading = Message("Compared with the next best tiling, {tiling}:", tiling=named(rival))
     else:

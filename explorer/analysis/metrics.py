@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from explorer.basics.arith import Array
 from explorer.basics.messages import Message, verbatim
 from explorer.core.accesses.boxes import TooManyBoxesError
 from explorer.core.accesses.log import AccessLog
@@ -208,12 +209,17 @@ def figures_of(plan: Plan[Any]) -> dict[str, float]:
         "mmads": cube.mmads,
         "mmadFill": cube.fill,
         **{name: math.nan if flag is None else float(flag) for name, flag in stages.items()},
-        "coreWork": float(plan.usage.work.max(initial=0)),
-        "coreGmBytes": float(core_bytes.max(initial=0)),
+        "coreWork": _busiest(plan, plan.usage.work),
+        "coreGmBytes": _busiest(plan, core_bytes),
         "coreL0Bytes": _most_l0_bytes(plan),
-        "coreCopies": float(core_copies.max(initial=0)),
+        "coreCopies": _busiest(plan, core_copies),
         "l2Fill": in_gm / max(plan.hardware.l2Size, 1),
     }
+
+
+def _busiest(plan: Plan[Any], by_core: Array) -> float:
+    """A launch may ask for more cores than the chip has. The chip's cores then run them in turn."""
+    return float(np.bincount(np.arange(len(by_core)) % max(plan.usage.cores_available, 1), by_core, 1).max())
 
 
 def _summed_by_tile(log: AccessLog, traffic: Traffic) -> list[Records]:
@@ -240,7 +246,7 @@ def _most_l0_bytes(plan: Plan[Any]) -> float:
     else:
         loads = [one for one in plan.log.records if one.buffer.space in ("L0A", "L0B") and one.mode != "read"]
         by_core = [logged_cube_work(one.take(np.flatnonzero(one.core == core)) for one in loads) for core in cores]
-    return max((work.l0_bytes for work in by_core if work.l0_bytes > 0), default=math.nan)
+    return _busiest(plan, np.nan_to_num([work.l0_bytes for work in by_core])) or math.nan
 
 
 def metrics_of(log: AccessLog, usage: Usage, traffic: Traffic | None = None) -> dict[str, float]:

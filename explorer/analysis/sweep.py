@@ -5,13 +5,13 @@ import copy
 import itertools
 import math
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from explorer.analysis.advice import advice
+from explorer.analysis.advice import advice, cells_by_label
 from explorer.analysis.measured import TIME_COLUMNS, with_times
 from explorer.analysis.metrics import METRICS, figures_of
 from explorer.analysis.ranking import unbeaten
@@ -20,6 +20,7 @@ from explorer.analysis.variables import Variable, parse_values, variable_named, 
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message
 from explorer.core.cases.document import CaseSource, read_file
+from explorer.core.findings import Finding
 from explorer.core.running.machine import Progress
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
@@ -30,7 +31,7 @@ MAX_SWEPT_BLOCKS = 60_000_000
 LEGAL, ILLEGAL, REFUSED, NOT_TRIED = "legal", "illegal", "refused", "not tried"
 # Scripts may read the CSV by position, so a new column goes at the end.
 _FIRST_FIGURES = ("balance", "traffic", "padding", "copies", "burst", "fill", "gmBytes", "cores", "blocks")
-_OWN_COLUMNS = list(dict.fromkeys(["status", "rule", *_FIRST_FIGURES, "host", "unbeaten", *METRICS]))
+_OWN_COLUMNS = list(dict.fromkeys(["status", "rule", *_FIRST_FIGURES, "host", "unbeaten", *METRICS, "warning"]))
 
 
 def column_name(variable: Variable) -> str:
@@ -48,7 +49,7 @@ def sweep(
     operator: str | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """A row per combination: the fields, `status`, the `rule` that it breaks, the figures, `host` and `unbeaten`.
+    """A row per combination: the fields, `status`, the broken `rule`, the metrics, `host`, `unbeaten` and `warning`.
 
     `fields` gives the values of one or two fields as a list, a `range`, or text such as '16..256:16'. They are tried
     for each of `shapes`. `times` is the path of a profiler table; `with_times` describes `repeats` and `operator`.
@@ -88,9 +89,10 @@ def swept_fields(cells: pd.DataFrame) -> list[str]:
 
 def advice_on(planned: Plan[Any], cells: pd.DataFrame) -> list[Message]:
     """Nothing unless all cells have the same problem and chip, and one is legal."""
-    if cells.attrs["settingFields"] or not cells["unbeaten"].any():
+    legal = {label: cell for label, cell in cells_by_label(cells).items() if cell["status"] == LEGAL}
+    if cells.attrs["settingFields"] or not legal:
         return []
-    return advice(cells[cells["status"] == LEGAL], swept_fields(cells), planned.kernel.has_host_tiler)
+    return advice(legal, swept_fields(cells), planned.kernel.has_host_tiler)
 
 
 def case_of(planned: Plan[Any], cells: pd.DataFrame, label: int) -> dict[str, Any]:
@@ -122,7 +124,8 @@ def _swept(
             progress(len(rows) / len(combinations))
     frame = pd.DataFrame(rows, columns=[*map(column_name, axes), "status", "rule", *METRICS])
     # A column of strings would drop the templates of the messages.
-    frame["rule"] = pd.Series([row["rule"] for row in rows], dtype=object)
+    for column in ("rule", "warning"):
+        frame[column] = pd.Series([row.get(column, "") for row in rows], dtype=object)
     frame["host"] = frame["unbeaten"] = False
     # Only cells with the same problem and chip compete with each other.
     settings = [variable for variable in axes if not is_tiling(variable)]
@@ -133,8 +136,16 @@ def _swept(
         frame.loc[cells.index, "host"] = bool(choice) and (cells[list(choice)] == pd.Series(choice)).all(axis=1)
         if len(settings) < len(axes):
             legal = cells.index[cells["status"] == LEGAL]
-            frame.loc[legal, "unbeaten"] = unbeaten([rows[number] for number in legal])
+            rivals = _without_new_warnings({number: rows[number]["warned"] for number in legal}, frame["host"])
+            frame.loc[rivals, "unbeaten"] = unbeaten([rows[number] for number in rivals])
     return frame[[*map(column_name, axes), *_OWN_COLUMNS]]
+
+
+def _without_new_warnings(warned: Mapping[int, set[object]], is_host: pd.Series) -> list[int]:
+    """The cells that have only the warnings of the host's cell, or else those of all cells. All, if there is none."""
+    hosts = [causes for number, causes in warned.items() if is_host[number]] or list(warned.values())
+    accepted = set.intersection(*hosts) if hosts else set()
+    return [number for number, causes in warned.items() if causes <= accepted] or list(warned)
 
 
 def is_tiling(variable: Variable) -> bool:
@@ -152,19 +163,31 @@ def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
         if planned.log.blocks.count > blocks_left:
             return not_tried
         errors = [finding for finding in planned.check() if finding.severity == "error"]
-        rule = Message("{kind}: {reason}", kind=errors[0].kind, reason=errors[0].message) if errors else ""
-        return {"status": ILLEGAL if errors else LEGAL, "rule": rule, **figures_of(planned)}
+        warnings = [one for one in planned.check() if one.severity != "error" and one.kind != "not-checked"]
+        return {
+            "status": ILLEGAL if errors else LEGAL,
+            "rule": _first(errors),
+            "warning": _first(warnings),
+            "warned": {(one.kind, one.field) for one in warnings},
+            **figures_of(planned),
+        }
     except CaseError as refusal:
         return {"status": REFUSED, "rule": refusal.message}
 
 
-def host_choice(case: Mapping[str, Any], variables: Sequence[Variable]) -> dict[str, int]:
+def _first(findings: Sequence[Finding]) -> str:
+    return Message("{kind}: {reason}", kind=findings[0].kind, reason=findings[0].message) if findings else ""
+
+
+def host_choice(
+    case: Mapping[str, Any], variables: Sequence[Variable], planner: Callable[[Mapping[str, Any]], Plan[Any]] = plan
+) -> dict[str, int]:
     """What the host tiler, or the kernel's default, gives these fields when the case leaves them open."""
     tiling = copy.deepcopy(case.get("tiling", {}))
     for variable in variables:
         _section_of(variable, tiling).pop(variable.path[-1], None)
     with contextlib.suppress(CaseError):
-        chosen: Plan[Any] = plan({**case, "tiling": tiling})
+        chosen = planner({**case, "tiling": tiling})
         values = {column_name(one): _section_of(one, chosen.tiling).get(one.path[-1]) for one in variables}
         return {name: value for name, value in values.items() if value is not None}
     return {}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from explorer.analysis.advice import cells_by_label
 from explorer.analysis.metrics import METRICS
 from explorer.analysis.sweep import LEGAL, swept_fields
 from explorer.basics.errors import CaseError, unknown
@@ -16,6 +17,12 @@ from explorer.views import canvas, palette
 
 _LABELLED_CELLS = 200
 _RULE_BUDGET = 200_000
+
+
+def _wrapped(text: str, letters: int) -> list[str]:
+    """Cut by letters and not by words, since Chinese has no spaces."""
+    shown = render(text)
+    return textwrap.wrap(shown if len(shown) <= letters else shown[:letters] + "…", 70)
 
 
 def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str, int] | None = None) -> go.Figure:
@@ -34,9 +41,9 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
     letters = max(_RULE_BUDGET // len(sweep), 60)
     hovers = [
         "<br>".join(map(html.escape, [", ".join(f"{field} = {row[field]}" for field in fields), *lines]))
-        for row in sweep.to_dict("records")
+        for row in cells_by_label(sweep).values()
         for lines in [
-            textwrap.wrap(textwrap.shorten(render(row["rule"]), letters), 70) or [metric.text(row[figure]).render()]
+            _wrapped(row["rule"], letters) or [metric.text(row[figure]).render(), *_wrapped(row["warning"], letters)]
         ]
     ]
     drawn = canvas.blank(
@@ -51,8 +58,8 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
             np.where(np.isnan(shown), "", hovers),
             np.arange(len(sweep)),
         )
-        cells = {"z": grids[0], "hovertext": grids[1], "customdata": numbers, "xgap": 1, "ygap": 1}
-        drawn.add_trace(go.Heatmap(hoverinfo="text", hoverongaps=False, **cells, **style))
+        cells = {"z": grids[0], "hovertext": grids[1].tolist(), "customdata": numbers, "xgap": 1, "ygap": 1}
+        canvas.add_trace(drawn, "heatmap", hoverinfo="text", hoverongaps=False, **cells, **style)
 
     better = tr("lighter is better") if metric.better else ""
     bar = canvas.colour_bar(better, tickformat=metric.style)
@@ -65,22 +72,33 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
         texts = [metric.text(value).render() for value in values[counted]]
         canvas.add_labels(drawn, x[counted], y[counted], texts, np.where(light, palette.INK, "#ffffff").tolist())
 
-    def mark(which: object, name: str, shift: float, **marker: object) -> None:
+    def mark(which: object, name: str, right: float, up: float, **marker: object) -> None:
         if (chosen := np.asarray(which)).any():
-            points = {"x": x[chosen] + shift, "y": y[chosen] + 0.25 * bool(shift)}
-            drawn.add_trace(go.Scatter(**points, mode="markers", marker=marker, name=name, hoverinfo="skip"))
+            points = {"x": x[chosen] + right, "y": y[chosen] + up}
+            canvas.add_trace(drawn, "scatter", **points, mode="markers", marker=marker, name=name, hoverinfo="skip")
 
     ink = {"width": 1, "color": palette.INK}
-    mark(~legal, tr("illegal"), 0, symbol="x-thin", size=9, line={"width": 1.5, "color": palette.MISSING})
-    mark(sweep["unbeaten"], tr("Pareto-optimal"), 0.36, symbol="diamond", size=9, color="#ffffff", line=ink)
-    mark(sweep["host"], tr("host tiler's choice, or default"), -0.36, symbol="star", size=14, color="#ff9900", line=ink)
+    mark(~legal, tr("illegal"), 0, 0, symbol="x-thin", size=9, line={"width": 1.5, "color": palette.MISSING})
+    warned = legal & (sweep["warning"] != "").to_numpy()
+    mark(warned, tr("has a warning"), 0.36, -0.25, symbol="triangle-up", size=8, color=palette.WRITE, line=ink)
+    mark(sweep["unbeaten"], tr("Pareto-optimal"), 0.36, 0.25, symbol="diamond", size=9, color="#ffffff", line=ink)
+    mark(
+        sweep["host"],
+        tr("host tiler's choice, or default"),
+        -0.36,
+        0.25,
+        symbol="star",
+        size=14,
+        color="#ff9900",
+        line=ink,
+    )
     for cell in np.flatnonzero((sweep[fields] == pd.Series(current)[fields]).all(axis=1)) if current else ():
         xs, ys = (
             np.add(centre[cell], steps)[:, None] for centre, steps in ((x, [0, 1, 1, 0, 0]), (y, [0, 0, 1, 1, 0]))
         )
         canvas.add_paths(drawn, list(xs), list(ys), tr("current case"), line={"color": "#ff0066", "width": 3})
-    for axis, ticks in ((drawn.layout.xaxis, across), (drawn.layout.yaxis, down)):
+    for axis, ticks in (("xaxis", across), ("yaxis", down)):
         every = slice(None, None, 1 + len(ticks) // 26)
-        axis.update(tickvals=np.arange(len(ticks))[every], ticktext=[str(tick) for tick in ticks[every]])
-        axis.update(range=[-0.5, len(ticks) - 0.5], fixedrange=True)
+        labels = {"tickvals": np.arange(len(ticks))[every], "ticktext": [str(tick) for tick in ticks[every]]}
+        canvas.set_layout(drawn, **{axis: labels | {"range": [-0.5, len(ticks) - 0.5], "fixedrange": True}})
     return drawn

@@ -4,6 +4,8 @@ import explorer
 from explorer.analysis.compare import compared_metrics, why_not_ranked
 from explorer.analysis.metrics import figures_of
 from explorer.analysis.ranking import unbeaten
+from explorer.core.cases.presets import presets
+from tests.saved_operator import twice
 
 CASE = {"kernel": "matmul", "problem": {"M": 512, "N": 512, "K": 256}}
 
@@ -75,3 +77,21 @@ def test_the_advice_gives_the_differences_from_the_default():
 @pytest.mark.parametrize("fields", [{"M": [64, 128], "l1M": [64, 128]}, {"l1M": [24]}])
 def test_there_is_no_advice_across_problems_or_without_a_legal_cell(fields):
     assert explorer.sweep(CASE, fields).attrs["advice"] == ""
+
+
+def test_a_tiling_with_a_new_warning_is_not_recommended():
+    case = next(iter(presets("flash_attention").values())).case
+    cells = explorer.sweep(case, {"s1BaseSize": [96, 128]})
+    assert cells.coreWork[0] < cells.coreWork[1] and "s1BaseSize" in cells.warning[0] and not cells.warning[1]
+    assert cells.status.tolist() == ["legal"] * 2 and cells.unbeaten.tolist() == [False, True]
+    assert "It has a warning" in explorer.sweep(case, {"s1BaseSize": [96]}).attrs["advice"]
+
+
+def test_asking_for_more_cores_than_the_chip_has_gains_nothing():
+    def work(cores):
+        rows = 64 * 96 // cores
+        plan = explorer.plan(twice(blockDim=cores, share={"perCore": rows, "tileLen": rows}))
+        assert plan.check() == [] and plan.usage.cores_available == 48
+        return figures_of(plan)["coreWork"]
+
+    assert work(96) == work(48) == work(24) / 2

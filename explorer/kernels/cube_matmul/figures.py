@@ -73,7 +73,7 @@ def l1_map(matmul: CubeMatmul, operand: Operand, row: int) -> go.Figure:
         if top < bottom and left < right:
             x, y = np.array([left, right, right, left]) - 0.5, np.array([top, top, bottom, bottom]) - 0.5
             style = {"fill": "toself", "fillcolor": _COLOURS[state], "mode": "none", "hoverinfo": "skip"}
-            figure.add_scatter(x=x, y=y, name=state.render(), showlegend=state not in named, **style)
+            canvas.add_trace(figure, "scatter", x=x, y=y, name=state.render(), showlegend=state not in named, **style)
             named.add(state)
     line = {"color": palette.RULE, "width": 1}
     if operand.slices <= _MOST_LINES:
@@ -93,15 +93,14 @@ def reload_chart(matmul: CubeMatmul, row: int) -> go.Figure:
     first = max(first, min(row - _MOST_STEPS // 2, end - _MOST_STEPS))
     rows = slice(first, min(first + _MOST_STEPS, end))
     steps = table["step"][rows]
-    figure = canvas.blank(tr("step of core {core}", core=core), tr("bytes loaded from GM"), 280, pick="block")
+    figure = canvas.blank(tr("step on core {core}", core=core), tr("bytes loaded from GM"), 280, pick="block")
     blocks = np.column_stack([np.full_like(steps, core), steps])
     hover = canvas.block_hover() + "<br>" + tr("{count} bytes", count="%{y:,d}")
     for operand, colour in zip(matmul.operands, (palette.core_colour(3), palette.core_colour(10)), strict=True):
         fetched = table[COLUMNS[operand.name].load][rows] * float(matmul.product.element_bytes)
-        figure.add_bar(
-            x=steps, y=fetched, name=operand.name, marker_color=colour, customdata=blocks, hovertemplate=hover
-        )
-    figure.update_layout(barmode="stack", xaxis_dtick=ceil_div(len(steps), 25), yaxis_tickformat=",d")
+        style = {"marker": {"color": colour}, "customdata": blocks, "hovertemplate": hover}
+        canvas.add_trace(figure, "bar", x=steps, y=fetched, name=operand.name, **style)
+    canvas.set_layout(figure, barmode="stack", xaxis={"dtick": ceil_div(len(steps), 25)}, yaxis={"tickformat": ",d"})
     outline = {"color": "#ff0066", "width": 2}
     return figure.add_shape(type="rect", x0=step - 0.5, x1=step + 0.5, y0=0, y1=1, yref="paper", line=outline)
 

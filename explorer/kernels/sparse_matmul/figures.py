@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.basics.arith import Array
-from explorer.basics.messages import Message, render, tr
+from explorer.basics.messages import Message, tr
 from explorer.kernels.sparse_matmul.compression import compress_4to2, unpack_codes
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Window
@@ -36,7 +36,7 @@ def compression_figure(row: Array) -> go.Figure:
     spaced = np.where(np.arange(7)[:, None] % 2, np.nan, cells)
     canvas.add_cells(figure, grid, spaced, **canvas.flat_colours([c.colour for c in _CATEGORIES]), showscale=False)
     for category in _CATEGORIES[1:3]:
-        canvas.add_legend_entry(figure, category._replace(name=render(category.name)))
+        canvas.add_legend_entry(figure, category)
     regions = np.full(cells.shape, -1)
     for line, span in ((0, 1), (2, 2), (4, 2), (6, 8)):
         regions[line] = np.arange(length) // span

@@ -19,6 +19,7 @@ from explorer.ui.state import PINNED
 from explorer.ui.user_code import ask_before_compiling
 from explorer.ui.verdict import verdict_line
 from explorer.ui.widgets import bound
+from explorer.views import canvas
 from explorer.views.overview import core_map, pictures
 
 
@@ -114,7 +115,9 @@ def _show_pair(first: dict[str, Any], second: dict[str, Any]) -> None:
     for title in first | second:
         for column, name, side in zip(st.columns(2), "AB", (first, second), strict=True):
             if figure := side.get(title):
-                figure.update_layout(meta={"zoom": False}, height=min(figure.layout.height, 420), title_text="")
+                canvas.set_layout(
+                    figure, meta={"zoom": False}, height=min(figure.layout.height, 420), title={"text": ""}
+                )
                 with column:
                     st.text(tr("{side}: {title}", side=name, title=title))
                     show_chart(f"{name}: {title}", figure)

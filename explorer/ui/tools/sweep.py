@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from explorer.analysis.advice import best_first
+from explorer.analysis.advice import Cell, best_first, cells_by_label
 from explorer.analysis.metrics import METRICS
 from explorer.analysis.ranking import BY_IMPORTANCE, RANKED, deciding
 from explorer.analysis.shapes import parse_shapes
@@ -139,7 +139,7 @@ def _spoils_host_choice(plan: Plan[Any], variables: Collection[Variable]) -> boo
 
     def is_legal(case: dict[str, Any]) -> bool:
         try:
-            chosen = host_choice(case, list(variables))
+            chosen = host_choice(case, list(variables), cached_plan)
             values = {one: chosen[column_name(one)] for one in variables if column_name(one) in chosen}
             return not any(one.severity == "error" for one in cached_plan(with_values(case, values)).check())
         except CaseError:
@@ -216,8 +216,8 @@ def _open_cell(plan: Plan[Any], cells: pd.DataFrame, numbers: list[int]) -> None
         st.session_state["case-to-open"] = case_of(plan, cells, numbers[0])
 
 
-def _legal_rows(cells: pd.DataFrame) -> list[dict[Any, Any]]:
-    return cells[cells["status"] == LEGAL].to_dict("records")
+def _legal_rows(cells: pd.DataFrame) -> list[Cell]:
+    return [cell for cell in cells_by_label(cells).values() if cell["status"] == LEGAL]
 
 
 def _show_advice(plan: Plan[Any], cells: pd.DataFrame) -> None:
@@ -226,7 +226,7 @@ def _show_advice(plan: Plan[Any], cells: pd.DataFrame) -> None:
             st.text(Series("\n", lines).render())
 
 
-def _most_telling(rows: list[dict[Any, Any]]) -> str:
+def _most_telling(rows: list[Cell]) -> str:
     """The deciding metric that differs most between the rows, else any that differs."""
 
     def spread(name: str) -> float:
@@ -257,6 +257,12 @@ def _show_map(page: Page[Any], plan: Plan[Any], variables: list[Variable], cells
         st.caption(tr("The cell with the star is illegal here because of the overrides of other fields."))
 
 
+def _open_fold(title: str, name: str, starts_open: bool) -> Any:
+    """None while it is closed, since a table takes a while to make."""
+    fold = st.expander(title, expanded=starts_open, key=f"sweep-fold-{name}-{starts_open}", on_change="rerun")
+    return fold if fold.open else None
+
+
 def _show_tables(page: Page[Any], plan: Plan[Any], cells: pd.DataFrame, inputs: object) -> None:
     legal, open_cell = cells["status"] == LEGAL, partial(_open_cell, plan, cells)
     st.text(
@@ -269,29 +275,28 @@ def _show_tables(page: Page[Any], plan: Plan[Any], cells: pd.DataFrame, inputs: 
     )
     if not legal.any():
         show_text(render(cells["rule"].iloc[0]))
-    if cells["unbeaten"].any():
+    if order := best_first(cells_by_label(cells), cells.attrs["settingFields"]):
         st.subheader(tr("Pareto-optimal tilings"), anchor=False)
         st.caption(
             tr(
-                "A launch lasts as long as its busiest core, so these metrics decide: {metrics}. No other legal cell "
-                "is better in one of them without being worse in another. The most promising tiling comes first.",
+                "A launch lasts as long as its busiest core, so these metrics decide: {metrics}. For each tiling "
+                "below, no other cell is better in one of them without being worse in another. Cells with new "
+                "warnings are left out. The most promising tiling comes first.",
                 metrics=Series("; ", (METRICS[name].title for name in deciding(_legal_rows(cells)))),
             )
         )
-        order = best_first(cells, cells.attrs["settingFields"])
         show_figures(cells.loc[order].drop(columns=["status", "rule", "unbeaten"]), "unbeaten", open_cell)
     timed = ask_for_times(page, cells, inputs, lambda: legal_cases(plan, cells))
-    if legal.any():
-        with st.expander(tr("All legal cells"), expanded=timed is not cells or not cells["unbeaten"].any()):
+    if legal.any() and (fold := _open_fold(tr("All legal cells"), "legal", timed is not cells or not order)):
+        with fold:
             marks = [mark for mark in ("host", "unbeaten") if not cells[mark].any()]
             show_figures(timed[legal].drop(columns=["status", "rule", *marks]), "legal", open_cell)
-    if not legal.all():
-        with st.expander(tr("Illegal cells and the rules that they break"), expanded=bool(cells.attrs["shapeFields"])):
-            broken = cells.loc[~legal, swept_fields(cells)].assign(
-                status=cells["status"].map({name: title.render() for name, title in _STATUSES.items()}),
-                rule=cells["rule"].map(render),
-            )
-            show_figures(broken, "illegal", open_cell)
+    title = tr("Illegal cells and the rules that they break")
+    if not legal.all() and (fold := _open_fold(title, "illegal", bool(cells.attrs["shapeFields"]))):
+        with fold:
+            broken = cells.loc[~legal, [*swept_fields(cells), "status", "rule"]]
+            statuses = [_STATUSES[status].render() for status in broken["status"]]
+            show_figures(broken.assign(status=statuses), "illegal", open_cell)
     st.download_button(
         tr("Download all cells as CSV"), lambda: as_csv(timed), "sweep.csv", "text/csv", on_click="ignore"
     )

@@ -1,16 +1,18 @@
 """What the tools for choosing a tiling share: tables of metrics, and the user's measured times."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from explorer.analysis.advice import cells_by_label
 from explorer.analysis.measured import with_times
 from explorer.analysis.metrics import METRICS
 from explorer.analysis.ranking import BY_IMPORTANCE
 from explorer.basics.errors import CaseError, in_field
-from explorer.basics.messages import Message, tr
+from explorer.basics.messages import Message, render, tr
 from explorer.basics.parsing import parse_int
 from explorer.ui.page import Page
 from explorer.ui.results import keep_result, result_for
@@ -24,7 +26,7 @@ _TIMES = {
     "launches": Message("Launches"),
 }
 _TITLES = _TIMES | {
-    "host": Message("Host's or default"),
+    "host": Message("Host or default choice"),
     "unbeaten": Message("Pareto-optimal"),
     "status": Message("Status"),
     "rule": Message("Reason"),
@@ -37,9 +39,10 @@ def show_assumptions() -> None:
         st.caption(
             tr(
                 "The metrics are counted from the plans. They are not device times. Values that are displayed alike "
-                "are equal. A tiling that gives up double buffering in L1, L0A/B or UB loses to one that keeps it. "
-                "Reads from HBM decide only if the tensors do not fit in L2. If the deciding metrics are equal, the "
-                "tiling with fewer copies, fewer Mmads or fewer bytes from HBM wins."
+                "are equal. A tiling that gives up double buffering in L1, L0A/B or UB loses to one that keeps it. A "
+                "tiling with a warning that the host tiler's choice does not have is not recommended. Reads from HBM "
+                "decide only if the tensors do not fit in L2. If the deciding metrics are equal, the tiling with "
+                "fewer copies, fewer Mmads or fewer bytes from HBM wins."
             )
         )
         metrics = (METRICS[name] for name in BY_IMPORTANCE)
@@ -52,16 +55,19 @@ def show_figures(rows: pd.DataFrame, name: str, open_row: Callable[[list[int]], 
     def choose() -> None:
         open_row([rows.index[position] for position, _ in st.session_state[f"sweep-{name}"].selection.cells])
 
-    figures = [column for column in BY_IMPORTANCE if column in rows and rows[column].notna().any()]
-    times = [column for column in _TIMES if column in rows]
-    shown = rows[[*(column for column in rows if column not in METRICS and column not in _TIMES), *times]].assign(
-        **{column: [METRICS[column].text(value).render() for value in rows[column]] for column in figures}
-    )
-    config: dict[str, Any] = {column: st.column_config.Column(title.render()) for column, title in _TITLES.items()}
-    for column, metric in METRICS.items():
-        config[column] = st.column_config.Column(metric.title.render(), help=metric.meaning.render())
+    cells = list(cells_by_label(rows).values())
+    shown = {column: [render(cell[column]) for cell in cells] for column in rows if column not in METRICS}
+    warnings = shown.pop("warning", [])
+    config = {column: st.column_config.Column(title.render()) for column, title in _TITLES.items() if column in shown}
+    for column in BY_IMPORTANCE:
+        if column in rows and not all(math.isnan(cell[column]) for cell in cells):
+            metric = METRICS[column]
+            shown[column] = [metric.text(cell[column]).render() for cell in cells]
+            config[column] = st.column_config.Column(metric.title.render(), help=metric.meaning.render())
+    if any(warnings):
+        shown["warning"], config["warning"] = warnings, st.column_config.Column(tr("Warning"))
     options: dict[str, Any] = {"on_select": choose, "selection_mode": "single-cell", "placeholder": ""}
-    st.dataframe(shown, key=f"sweep-{name}", hide_index=True, column_config=config, **options)
+    st.dataframe(pd.DataFrame(shown), key=f"sweep-{name}", hide_index=True, column_config=config, **options)
 
 
 def ask_for_times(
