@@ -1,5 +1,7 @@
 """How FlashAttention's tasks are shared out: who takes which, and the load that results."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -72,11 +74,12 @@ def split_loads(attention: FlashAttention, following: Following | None = None) -
     ours, even = attention.usage.work, even_loads(attention)
     figure = canvas.blank(tr("cube core"), tr("scores computed"), 330, tr("Load per core"), pick="block")
     cores = np.arange(len(ours))
-    for name, loads, marker, picks in (
+    for name, loads, style, picks in (
         (tr("this plan"), ours, {"color": palette.READ}, np.column_stack([cores, 0 * cores])),
         (tr("even split"), even, {"color": palette.WRITE, "pattern": {"shape": "/", "size": 5}}, None),
     ):
         hover = tr("{split}, core {core}: {load} scores", split=name, core="%{x}", load="%{y:,d}") + "<extra></extra>"
+        marker: dict[str, Any] = dict(style)
         if following and following.kind == "core":
             marker["opacity"] = np.where(np.arange(len(loads)) == following.number, 1, 3 * palette.DIMMED)
         figure.add_bar(
