@@ -163,7 +163,7 @@ def test_a_pasted_kernel_gets_a_form_while_it_is_refused(visitor):
 def test_a_chosen_folder_keeps_its_paths(visitor):
     visitor.open("")
     with visitor.rerun():
-        visitor.page.locator(".st-key-invitation a").first.click()
+        visitor.page.locator(".st-key-entrance-Debug a").first.click()
     with visitor.rerun():
         visitor.page.locator(".source-drop input").last.set_input_files(DATA / "operators" / "total_sum")
     assert "Checked total_sum" in visitor.text("judged")
