@@ -1,1 +1,5 @@
 """Teaching material that uses several kernels."""
+
+from pathlib import Path
+
+STYLE = Path(__file__).with_name("style.css")

@@ -1,7 +1,12 @@
+from itertools import pairwise
+
+import pytest
+
+
 def test_a_bug_is_chosen_kept_in_the_address_and_opened_on_its_page(visitor):
     visitor.open("gallery?kind=padding&bug=over-read")
     assert "element 20" in visitor.text("findings")
-    for label in ("Tails", "A full core's remainder on the last"):
+    for label in ("Tails", "Last core uses the remainder of a full core"):
         with visitor.rerun():
             visitor.page.get_by_test_id("stSidebar").get_by_text(label, exact=True).click()
     visitor.open(visitor.page.url)
@@ -17,3 +22,20 @@ def test_a_link_to_an_unknown_bug_says_so(visitor):
     visitor.page.goto(f"{visitor.address}/gallery?kind=tails&bug=over-read")
     visitor.page.get_by_text("This link cannot be opened").wait_for()
     assert not visitor.chart("gallery.broken").count()
+
+
+@pytest.mark.parametrize("width", [420, 800])
+def test_on_a_narrow_screen_each_picture_follows_its_own_verdict_and_code(visitor, width):
+    visitor.page.set_viewport_size({"width": width, "height": 900})
+    visitor.open("gallery?kind=tails&bug=wrong-remainder")
+    boxes = []
+    for state, verdict, code in (
+        ("broken", "1 error", "perCore % tile"),
+        ("hidden", "No findings", "perCore % tile"),
+        ("fixed", "No findings", "count % tile"),
+    ):
+        assert all(words in visitor.text(f"{state}-result") for words in (state.title(), verdict, code))
+        parts = visitor.page.locator(f".st-key-{state}-result"), visitor.chart(f"gallery.{state}")
+        boxes += [part.bounding_box() for part in parts]
+    assert all(above["y"] + above["height"] <= below["y"] for above, below in pairwise(boxes))
+    assert all(box["width"] >= 280 and box["x"] + box["width"] <= width for box in boxes)

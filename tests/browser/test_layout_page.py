@@ -34,7 +34,7 @@ def test_hovering_links_both_ways_without_the_server_and_a_click_calculates(visi
 
 def test_a_production_layout_zooms_to_single_elements(visitor):
     visitor.open("layout?preset=production&row=9000&column=12345")
-    expect(visitor.chart("matrix")).to_contain_text("binned")
+    expect(visitor.chart("matrix")).to_contain_text("sampled")
     visitor.drag("matrix", (8000, 12000), (10000, 14000))
     assert "zoom.matrix=" in visitor.page.url
     visitor.press("Zoom to")
@@ -56,7 +56,7 @@ def test_a_file_is_packed_and_a_dump_is_identified(visitor, tmp_path):
         visitor.page.get_by_role("button", name="Download packed .bin").click()
     assert Path(download.value.path()).read_bytes() == fractals.transpose(2, 0, 1, 3).tobytes()
     visitor.page.locator(".st-key-layout-file-stored input").set_input_files(tmp_path / "zz.bin")
-    assert "when read as Zz; not as Nz" in visitor.text("identity")
+    assert "when read as Zz, but not when read as Nz" in visitor.text("identity")
 
 
 def test_files_keep_their_type_and_stay_until_they_are_removed(visitor, tmp_path):
@@ -67,7 +67,7 @@ def test_files_keep_their_type_and_stay_until_they_are_removed(visitor, tmp_path
     for field in ("matrix", "stored"):
         visitor.page.locator(f".st-key-layout-file-{field} input").set_input_files(tmp_path / f"{field}.npy")
         assert "holds int8. It is read as float16" in visitor.text(f"other-type-{field}")
-    visitor.press("Set dtype to the file's, int8")
+    visitor.press("Use the dtype of the file, int8")
     visitor.tab("Names")
     visitor.tab("Your data")
     assert "Packed: int8" in visitor.text("packed")

@@ -118,10 +118,10 @@ def test_bad_fields_are_named(fault):
 @pytest.mark.parametrize(
     ("stored", "words"),
     [
-        (bytes(1120), "1,120 bytes, but Nz of 20 × 28 float16 takes 2,048.*without padding, as ND or DN"),
+        (bytes(1120), "1,120 bytes, but Nz of 20 × 28 float16 needs 2,048.*without padding, as ND or DN"),
         (bytes(4096), "32 bits, such as float32.*64 × 32"),
-        (bytes(7), "No nearby shape"),
-        (np.zeros(560, np.float16), "560 elements.*takes 1,024.*without padding"),
+        (bytes(7), "No similar shape"),
+        (np.zeros(560, np.float16), "560 elements.*needs 1,024.*without padding"),
         ([[1], [2, 3]], "rectangular"),
         (np.full(1024, "a"), "dtype"),
     ],
@@ -218,3 +218,15 @@ def test_the_shown_code_loads_both_downloads(name, tmp_path, monkeypatch):
     loaded = runpy.run_path("load.py")
     assert np.array_equal(loaded["from_npy"], array)
     assert np.array_equal(loaded["from_bin"], array)
+
+
+@given(st.builds(Layout, st.sampled_from(["Nz", "Zz", "Zn", "Nn", "L0C"]), st.just(20), st.just(20), c0s))
+@settings(max_examples=12)
+def test_the_arrows_inside_a_fractal_follow_the_walk(layout):
+    traces = {trace.name: trace for trace in matrix_and_memory(layout, Look(path="both"))[0].data}
+    arrows, cells = traces["order inside a fractal"], walk(layout)
+    offsets = [cells.index(point) for point in zip(arrows.y, arrows.x, strict=True) if not np.isnan(point[0])]
+    run, area = offsets[1] + 1, np.prod(layout.fractal_shape)
+    assert offsets == [0, run - 1, run, 2 * run - 1, area - run, area - 1]
+    assert run * 16 == area
+    assert "order of fractals" in traces

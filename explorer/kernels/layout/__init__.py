@@ -9,7 +9,7 @@ from explorer.planning.kernel import Kernel, MenuEntry
 KERNEL = Kernel(
     name="layout",
     title=Message("Layouts"),
-    menu=MenuEntry("Learn", 20, Message("Where an element lies in ND, Nz, Zz or Zn.")),
+    menu=MenuEntry("Learn", 20, Message("Find where an element is stored in ND, Nz, Zz or Zn.")),
     upstream=Message("the formats of the Ascend C manual (asc-devkit 0da921b9) and of catlass 0dfcf9df"),
     default_chip="910B2",
     problem=Problem,

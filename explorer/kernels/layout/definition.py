@@ -22,14 +22,14 @@ from explorer.kernels.layout.fields import Problem
 from explorer.planning.definition import FormulaDefinition
 
 COLUMNS = {
-    "firstRow": "Top row of this part of the matrix.",
-    "firstCol": "Its leftmost column.",
-    "fractalsDown": "Its height, in fractals.",
-    "fractalsAcross": "Its width, in fractals.",
-    "dataRows": "Rows of data in each of its fractals; the rest are padding.",
-    "dataCols": "Columns of data in each of its fractals; the rest are padding.",
-    "srcOffset": "Its start in the row-major matrix, in elements.",
-    "dstOffset": "Its start in the packed buffer, in elements.",
+    "firstRow": Message("First row of this part of the matrix."),
+    "firstCol": Message("First column of this part of the matrix."),
+    "fractalsDown": Message("Height of this part, in fractals."),
+    "fractalsAcross": Message("Width of this part, in fractals."),
+    "dataRows": Message("Rows of data in each fractal of this part. The other rows are padding."),
+    "dataCols": Message("Columns of data in each fractal of this part. The other columns are padding."),
+    "srcOffset": Message("Offset of this part in the row-major matrix, in elements."),
+    "dstOffset": Message("Offset of this part in the packed buffer, in elements."),
 }
 
 
@@ -87,7 +87,7 @@ class Packing(FormulaDefinition[Problem, Geometry]):
 
         def wrong_size(held: Message, needed: int, held_bytes: int) -> CaseError:
             reason = Message(
-                "holds {held}, but {layout} of {rows} × {columns} {dtype} takes {needed:,}. {hint}",
+                "holds {held}, but {layout} of {rows} × {columns} {dtype} needs {needed:,}. {hint}",
                 held=held,
                 layout=layout.name,
                 rows=layout.rows,
@@ -131,7 +131,7 @@ class Packing(FormulaDefinition[Problem, Geometry]):
 
     def declare_buffers(self) -> Iterator[Buffer]:
         yield Buffer("matrix", self.problem.dtype, (self.problem.rows, self.problem.cols), role="input")
-        axes = Message("line"), Message("place")
+        axes = Message("line"), Message("position in the line")
         yield Buffer("packed", self.problem.dtype, self.layout.storage_shape, role="output", axes=axes)
 
     def declare_formulas(self) -> dict[str, str]:

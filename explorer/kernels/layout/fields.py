@@ -20,14 +20,15 @@ class Problem(Section):
     rows: Side = form_field(Message("Height of the matrix before padding, in elements."))
     cols: Side = form_field(Message("Width of the matrix before padding, in elements."))
     dtype: DTypeName = form_field(
-        Message("Element type, 4 bits to 4 bytes. It sets C0, the elements in 32 bytes."),
+        Message("Element type, from 4 bits to 4 bytes. It determines C0, the number of elements in 32 bytes."),
         "float16",
         options=COMMON_DTYPES,
     )
     layout: FormatName = form_field(
         Message(
-            "Storage order. The capital is the order of fractals and the small letter the order inside one: "
-            "Z is along rows, N is down columns. catlass calls Nz zN, and Zn nZ."
+            "Storage order. The capital letter is the order of the fractals, and the small letter is the order inside "
+            "a fractal. Z means row by row, and N means column by column. In catlass, Nz is called zN and Zn is "
+            "called nZ."
         ),
         "ND",
         options=tuple(FORMATS),
@@ -37,7 +38,7 @@ class Problem(Section):
     def _has_a_fractal(self) -> Self:
         if DTYPES[self.dtype].bits > 32:
             reason = Message(
-                "layouts are defined for types of 4 bits to 4 bytes, and {dtype} takes 8", dtype=self.dtype
+                "layouts are defined for types of 4 bits to 4 bytes, but {dtype} has 8 bytes", dtype=self.dtype
             )
             raise CaseError("dtype", reason)
         return self

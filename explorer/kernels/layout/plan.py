@@ -20,8 +20,8 @@ class PackingPlan(Plan[Packing]):
         layout = self.definition.layout
         if layout.size > MAX_MAPPED_ELEMENTS:
             reason = Message(
-                "a map of {size:,} elements is past the limit of {limit:,}; "
-                "layout.place(offset) answers for the offsets that you need",
+                "a map of {size:,} elements exceeds the limit of {limit:,}; "
+                "call layout.place(offset) for the offsets that you need",
                 size=layout.size,
                 limit=MAX_MAPPED_ELEMENTS,
             )

@@ -1,11 +1,12 @@
 """The known bugs in data/gallery. Each is one case and three sets of changes to it."""
 
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
+from explorer.basics.data_files import read_data_file
+from explorer.basics.messages import Message
 from explorer.basics.paths import DATA
 from explorer.core.cases.document import VERSION
 
@@ -25,8 +26,8 @@ class Variant(NamedTuple):
 class Bug:
     """A known bug: a case, its `wrong` and `right` lines, and the shape that `hides` the wrong one."""
 
-    title: str
-    explanation: str
+    title: Message
+    explanation: Message
     finding: str
     case: Changes
     wrong: Changes
@@ -59,12 +60,13 @@ class Bug:
 
 @dataclass(frozen=True)
 class BugKind:
-    """A group of bugs with one cause, and the public reports of it."""
+    """A group of bugs with one cause, and the public reports of it. `note` is a remark on those reports."""
 
-    title: str
-    symptom: str
+    title: Message
+    symptom: Message
     sources: list[str]
     bugs: dict[str, Bug]
+    note: Message | None = None
 
 
 def _merged(base: Changes, changes: Changes) -> dict[str, Any]:
@@ -97,7 +99,7 @@ def bug_kinds() -> dict[str, BugKind]:
     """By the file's name without its number, in the order of the numbers."""
     kinds = {}
     for path in sorted((DATA / "gallery").glob("*.toml")):
-        entry = tomllib.loads(path.read_text(encoding="utf-8"))
+        entry = read_data_file(path)
         shared = entry.pop("case", {})
         bugs = {
             name: Bug(**bug | {"case": _merged(shared, bug.get("case", {}))}) for name, bug in entry.pop("bugs").items()

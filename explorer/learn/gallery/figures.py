@@ -18,7 +18,7 @@ from explorer.views.spans import add_bars, finish_bars, reach
 from explorer.views.values import error_map
 from explorer.views.writes import write_map
 
-_HEIGHT = 300
+_HEIGHT = 260
 _PICTURE_OF_FINDING = {
     "out-of-bounds": "reach",
     "overflow": "reach",
@@ -32,17 +32,23 @@ _PICTURE_OF_FINDING = {
 }
 CAPTIONS = {
     "reach": Message(
-        "Each bar runs from the first to the last element that a block touches. It must stay in the shaded band."
+        "Each bar goes from the first to the last element that a tile accesses. The shaded band is the buffer, and a "
+        "bar must stay inside it."
     ),
-    "writes": Message("How often each element of the output is written: × marks gaps and + double writes."),
+    "writes": Message(
+        "The pictures show how often each element of the output is written. × marks elements that are never written, "
+        "and + marks elements that are written twice."
+    ),
     "footprint": Message(
-        "What one block writes and then reads. An element that is only read (×) holds no data of this tile."
+        "The pictures show what one tile writes and then reads. × marks elements that are read but not written, so "
+        "they hold no data of this tile."
     ),
     "fill": Message(
-        "Where each buffer lies in the on-chip memory. Hatched bytes are shared, or lie beyond its capacity."
+        "The pictures show where each buffer is in on-chip memory. Hatched bytes belong to two buffers, or exceed the "
+        "capacity."
     ),
-    "run": Message("The output of a real run against plain numpy: × marks wrong values."),
-    "struct": Message("The bytes that the host sends, against the fields that the kernel reads from them."),
+    "run": Message("The pictures compare the output of a run with the numpy reference. × marks wrong values."),
+    "struct": Message("The pictures compare the bytes that the host sends with the fields that the kernel reads."),
 }
 
 
@@ -71,15 +77,15 @@ def _fill(plan: Plan[Any], buffer: str) -> go.Figure:
     target = plan.log.buffers[buffer]
     placed = [other for other in plan.log.buffers.values() if other.space == target.space]
     capacity = plan.hardware.capacity(target.space)
-    figure = canvas.blank(tr("byte of {space}", space=target.space), "buffer", _HEIGHT)
+    figure = canvas.blank(tr("offset in {space} (bytes)", space=target.space), tr("buffer"), _HEIGHT)
     starts, ends = np.array([[other.start or 0, other.end] for other in placed]).T
     names = np.array([html.escape(other.name) for other in placed])
-    add_bars(figure, names, starts, ends, "reserved")
+    add_bars(figure, names, starts, ends, tr("reserved"))
     earlier_end = np.maximum.accumulate(np.append(0, ends[:-1]))
-    add_bars(figure, names, starts, np.minimum(ends, earlier_end), "shared with another", faulty=True)
-    add_bars(figure, names, np.maximum(starts, capacity), ends, "does not fit", faulty=True)
+    add_bars(figure, names, starts, np.minimum(ends, earlier_end), tr("overlaps another buffer"), faulty=True)
+    add_bars(figure, names, np.maximum(starts, capacity), ends, tr("exceeds the capacity"), faulty=True)
     if ends.max() > capacity / 4:
-        _add_limit(figure, capacity, "capacity")
+        _add_limit(figure, capacity, tr("capacity"))
     return finish_bars(figure)
 
 
@@ -107,10 +113,10 @@ def _unwritten_reads(plan: Plan[Any], buffer: str) -> go.Figure:
 def struct_picture(struct: TilingStruct, sent_bytes: int) -> go.Figure:
     fields: Any = struct.layout.fields
     starts, ends = np.array([(offset, offset + kind.itemsize) for kind, offset, *_ in fields.values()]).T
-    figure = canvas.blank("byte of the tiling data", "field", 420, struct.name)
+    figure = canvas.blank(tr("offset in the tiling data (bytes)"), tr("field"), 420, struct.name)
     names = np.array(list(fields))
-    add_bars(figure, names, starts, np.minimum(ends, sent_bytes), "read from what was sent")
-    add_bars(figure, names, np.maximum(starts, sent_bytes), ends, "read beyond it", faulty=True)
+    add_bars(figure, names, starts, np.minimum(ends, sent_bytes), tr("inside the sent data"))
+    add_bars(figure, names, np.maximum(starts, sent_bytes), ends, tr("beyond the sent data"), faulty=True)
     _add_limit(figure, sent_bytes, tr("{size} bytes sent", size=sent_bytes))
     figure.layout.yaxis.update(dtick=1, tickfont_size=10)
     return finish_bars(figure)

@@ -1,62 +1,62 @@
 """The Bug gallery: one known bug at a time, broken, hidden and fixed."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message, Plural, tr
-from explorer.learn.gallery.bugs import REFUSED, WRONG_RESULT, Bug, Variant, assignments, bug_kinds
+from explorer.basics.messages import Message, sentences, tr
+from explorer.learn import STYLE
+from explorer.learn.gallery.bugs import REFUSED, WRONG_RESULT, Bug, Changes, Variant, assignments, bug_kinds
 from explorer.learn.gallery.figures import CAPTIONS, bug_picture, picture_name, struct_picture
+from explorer.learn.verdicts import verdict_badge
 from explorer.planning.plan import Plan
 from explorer.readers.logs.tiling_words import decode_words, parse_words, select_struct
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan
 from explorer.ui.state import state_of
-from explorer.ui.widgets import address_choice, show_text
+from explorer.ui.widgets import address_choice, show_formula
 
 _TAB_OF_PICTURE = {"writes": "writes", "reach": "footprints", "footprint": "footprints", "run": "run"}
-_LINKS = {
-    "broken": Message("Open the broken case"),
-    "hidden": Message("Open the hidden case"),
-    "fixed": Message("Open the fixed case"),
+
+
+class _Card(NamedTuple):
+    heading: Message
+    link: Message
+
+
+_CARDS = {
+    "broken": _Card(Message("**Broken.** The wrong line fails with this shape."), Message("Open the broken case")),
+    "hidden": _Card(
+        Message("**Hidden.** The same wrong line passes with another shape."), Message("Open the hidden case")
+    ),
+    "fixed": _Card(Message("**Fixed.** The correct line passes with the first shape."), Message("Open the fixed case")),
 }
 
 
 def show_gallery() -> None:
+    st.html(STYLE)
     st.title(tr("Bug gallery"), anchor=False)
     kinds = bug_kinds()
-    name = address_choice(tr("Kind of bug"), "kind", {name: kind.title for name, kind in kinds.items()})
+    name = address_choice(tr("Kind of bug"), "kind", {name: kind.title.render() for name, kind in kinds.items()})
     kind = kinds[name]
-    bug = kind.bugs[address_choice(tr("Bug"), "bug", {name: bug.title for name, bug in kind.bugs.items()}, kind=name)]
-    st.subheader(f"{kind.title}: {bug.title}", anchor=False)
-    st.text(bug.explanation)
-    lines = {
-        "broken": (tr("**Broken.** The wrong line fails on this shape."), bug.wrong, bug.triggers),
-        "hidden": (tr("**Hidden.** The same line passes on this one."), bug.wrong, bug.hides),
-        "fixed": (tr("**Fixed.** The right line."), bug.right, bug.triggers),
-    }
-    for column, (state, (label, line, shape)) in zip(st.columns(3, gap="medium"), lines.items(), strict=True):
-        with column, st.container(key=state):
-            st.markdown(label)
-            sizes = ", ".join(size for size in assignments(shape) if not size.startswith("words"))
-            show_text("\n".join(assignments(line)), "c")
-            st.text(tr("with {sizes}", sizes=sizes))
-    variants = (bug.broken, bug.hidden, bug.fixed)
-    for column, state, variant in zip(st.columns(3, gap="medium"), lines, variants, strict=True):
-        with column, st.container(key=f"{state}-result"):
-            _show_variant(bug, variant, state)
+    titles = {name: bug.title.render() for name, bug in kind.bugs.items()}
+    bug = kind.bugs[address_choice(tr("Bug"), "bug", titles, kind=name)]
+    st.subheader(tr("{kind}: {bug}", kind=kind.title, bug=bug.title), anchor=False)
+    st.text(bug.explanation.render())
     st.caption(CAPTIONS[picture_name(bug)].render())
-    _show_findings(bug)
-    st.caption(tr("**How this kind looks on a device.** {symptom}", symptom=kind.symptom))
-    st.caption(
-        tr(
-            "**Public fixes and reports of this kind:** {sources}. "
-            "The small shapes are worked out here, and were not run on a device.",
-            sources="; ".join(kind.sources),
-        )
+    _show_card(bug, "broken", bug.broken, bug.wrong, bug.triggers)
+    _show_card(bug, "hidden", bug.hidden, bug.wrong, bug.hides)
+    _show_card(bug, "fixed", bug.fixed, bug.right, bug.triggers)
+    st.caption(tr("**Symptoms on a device.** {symptom}", symptom=kind.symptom))
+    credit = sentences(
+        Message("**Public fixes and reports of this kind:** {sources}.", sources="; ".join(kind.sources)),
+        kind.note,
+        Message("The small shapes were chosen for this gallery, and were not run on a device."),
     )
+    st.caption(credit.render())
 
 
 def _faults(variant: Variant, plan: Plan[Any]) -> list[tuple[str, Message]]:
@@ -72,30 +72,39 @@ def _faults(variant: Variant, plan: Plan[Any]) -> list[tuple[str, Message]]:
     return faults
 
 
-def _show_variant(bug: Bug, variant: Variant, state: str) -> None:
+def _show_card(bug: Bug, state: str, variant: Variant, line: Changes, shape: Changes) -> None:
+    """One container holds all of a case, so that its parts stay together when the page is narrow."""
     plan = cached_plan(variant.case)
-    if faults := _faults(variant, plan):
-        errors = Plural("{count:,} error", "{count:,} errors", len(faults))
-        st.badge(errors.render(), icon=":material/close:", color="red")
-    else:
-        st.badge(tr("No findings"), icon=":material/check:", color="green")
-    if variant.decode:
-        struct = select_struct(plan.kernel.structs, 0, variant.decode["tilingKey"])
-        figure = struct_picture(struct, len(parse_words(variant.decode["words"])) * struct.word_bytes)
-    else:
-        figure = bug_picture(bug, plan)
-    show_chart(f"gallery.{state}", figure)
+    faults = _faults(variant, plan)
+    with st.container(key=state, border=True), st.container(key=f"side-by-side-{state}"):
+        with st.container(key=f"{state}-result"):
+            st.markdown(f"{verdict_badge(len(faults))} {_CARDS[state].heading.render()}")
+            show_formula("\n".join(assignments(line)))
+            sizes = ", ".join(size for size in assignments(shape) if not size.startswith("words"))
+            st.text(tr("Shape: {sizes}", sizes=sizes))
+            if state == "broken":
+                _show_findings(faults)
+            _show_link(bug, plan, tr("Open the host's tiling") if variant.decode else _CARDS[state].link.render())
+        show_chart(f"gallery.{state}", _picture(bug, variant, plan))
+
+
+def _picture(bug: Bug, variant: Variant, plan: Plan[Any]) -> go.Figure:
+    if not variant.decode:
+        return bug_picture(bug, plan)
+    struct = select_struct(plan.kernel.structs, 0, variant.decode["tilingKey"])
+    return struct_picture(struct, len(parse_words(variant.decode["words"])) * struct.word_bytes)
+
+
+def _show_link(bug: Bug, plan: Plan[Any], label: str) -> None:
     view: dict[str, object] = {"view": tab} if (tab := _TAB_OF_PICTURE.get(picture_name(bug))) else {}
     if (findings := plan.check()) and findings[0].step is not None:
         view |= {"core": findings[0].core, "step": findings[0].step}
     state_of(plan.kernel.name).offer_example(plan.clean_case)
-    case_link(plan.clean_case, tr("Open the host's tiling") if variant.decode else _LINKS[state].render(), **view)
+    case_link(plan.clean_case, label, **view)
 
 
-def _show_findings(bug: Bug) -> None:
-    with st.container(key="findings", border=True):
-        st.markdown(tr("**What is found in the broken case**"))
-        for kind, message in _faults(bug.broken, cached_plan(bug.broken.case)):
-            badge, text = st.columns([1.4, 8], gap="xsmall")
-            badge.badge(kind, color="red")
-            text.text(message.render())
+def _show_findings(faults: list[tuple[str, Message]]) -> None:
+    with st.container(key="findings", gap="xsmall"):
+        for kind, message in faults:
+            st.badge(kind, color="red")
+            st.text(message.render())

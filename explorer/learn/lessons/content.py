@@ -1,102 +1,88 @@
-"""The lessons in data/lessons.toml: their cases, their figures, and the answers that the engine computes."""
+"""The lessons in data/lessons.toml, and the cases that they show."""
 
 import copy
-import tomllib
 from dataclasses import dataclass, field
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from typing import Any, NamedTuple
 
-import numpy as np
-import plotly.graph_objects as go
-
-from explorer.basics.messages import Message, verbatim
+from explorer.basics.data_files import read_data_file
+from explorer.basics.messages import Message
 from explorer.basics.paths import DATA
-from explorer.kernels.instruction.definition import InstructionCopy
-from explorer.kernels.layout.calculator import explain_offset
-from explorer.kernels.layout.definition import Packing
-from explorer.kernels.layout.figures.pairs import Look, matrix_and_memory
-from explorer.planning.plan import Plan
-from explorer.views.assignment import block_map
-from explorer.views.copies import memory_figure
+from explorer.core.cases.presets import presets
 
 Case = dict[str, Any]
-_HEIGHT = 520
 
 
-class Answer(NamedTuple):
-    """The right number for a lesson's question, and how it is reached."""
+class Setting(NamedTuple):
+    """One position of a lesson's knob.
 
-    value: int
-    working: Message
+    `fixed` is the correct version of a `case` with a bug in its source. `matrix` gives the `layout`, `rows` and `cols`
+    of what a copy reads. `option` is the knob's value.
+    """
+
+    case: Case
+    option: Any
+    fixed: Case | None = None
+    matrix: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """One lesson: a text, a picture with several settings, and a question.
+    """A text, a picture with several settings, and a question. docs/gallery.md describes the keys."""
 
-    The settings are `case` with each option of `knob`, or else its `stages`. `onward` is a further case to open.
-    """
-
-    title: str
-    text: str
-    question: str
+    title: Message
+    text: Message
+    picture: str
+    knob: dict[str, Any]
+    question: Message
     ask: dict[str, Any]
     case: Case = field(default_factory=dict)
-    knob: dict[str, Any] = field(default_factory=dict)
-    stages: dict[str, Case] = field(default_factory=dict)
+    matrix: dict[str, Any] | None = None
+    stages: dict[str, dict[str, Any]] = field(default_factory=dict)
+    example: dict[str, Any] = field(default_factory=dict)
+    view: str = ""
     onward: Case = field(default_factory=dict)
 
     @property
-    def knob_name(self) -> str:
-        return self.knob.get("field", "trip").rpartition(".")[2]
+    def knob_label(self) -> str:
+        """The name of a field is not translated."""
+        return self.knob["title"].render() if "title" in self.knob else self.knob["field"].rpartition(".")[2]
 
-    @property
-    def settings(self) -> dict[str, Case]:
-        settings = dict(self.stages)
-        for option in self.knob.get("options", ()):
-            settings[str(option)] = case = copy.deepcopy(self.case)
-            reduce(dict.__getitem__, self.knob["field"].split(".")[:-1], case)[self.knob_name] = option
-        return settings
+    @cached_property
+    def settings(self) -> dict[str, Setting]:
+        return {str(option): self._setting(option) for option in self.knob.get("options", self.stages)}
 
     @property
     def first_setting(self) -> str:
-        return next(name for name, case in self.settings.items() if self.stages or case == self.case)
+        return str(self.knob.get("first", next(iter(self.settings))))
+
+    def _setting(self, option: Any) -> Setting:
+        stage = self.stages.get(option, {})
+        if not self.example:
+            return Setting(
+                self._turned(stage.get("case", self.case), option), option, None, stage.get("matrix", self.matrix)
+            )
+        broken, fixed = (
+            self._turned(presets("source")[self.example[name]].case, option) for name in ("broken", "fixed")
+        )
+        files = broken["problem"]["files"]
+        for statement in stage.get("remove", ()):
+            lines = files[self.example["file"]].splitlines(keepends=True)
+            del lines[[line.strip() for line in lines].index(statement)]
+            files[self.example["file"]] = "".join(lines)
+        return Setting(broken, option, fixed)
+
+    def _turned(self, case: Case, option: Any) -> Case:
+        """A copy of `case` with the knob at `option`."""
+        case = copy.deepcopy(case)
+        changes = self.example.get("set", {}) | ({self.knob["field"]: option} if "field" in self.knob else {})
+        for path, value in changes.items():
+            *sections, name = path.split(".")
+            reduce(lambda section, key: section.setdefault(key, {}), sections, case)[name] = value
+        return case
 
 
 @cache
 def lessons() -> dict[str, Lesson]:
-    entries = tomllib.loads((DATA / "lessons.toml").read_text(encoding="utf-8"))
-    return {name: Lesson(**entry) for name, entry in entries.items()}
-
-
-def figures(plan: Plan[Any]) -> list[go.Figure]:
-    if isinstance(plan.definition, Packing):
-        drawn = list(matrix_and_memory(plan.definition.layout, Look(numbers="none", height=_HEIGHT)))
-    elif isinstance(plan.definition, InstructionCopy):
-        drawn = [memory_figure(plan.definition, name, height=_HEIGHT) for name in ("src", "dst")]
-    else:
-        drawn = [block_map(plan.log, colour, height=_HEIGHT) for colour in ("core", "step")]
-    return [figure.update_layout(meta=figure.layout.meta | {"zoom": False, "pick": None}) for figure in drawn]
-
-
-def answer(ask: dict[str, Any], plan: Plan[Any]) -> Answer:
-    definition, blocks = plan.definition, plan.log.blocks
-    if isinstance(definition, Packing):
-        layout, (row, column) = definition.layout, ask["offset"]
-        return Answer(layout.offset(row, column), explain_offset(layout, row, column, definition.dtype.bits))
-    if isinstance(definition, InstructionCopy):
-        landed = definition.source_map()
-        if "destination" in ask:
-            place = int(np.flatnonzero(landed == ask["destination"])[0])
-            return Answer(place, verbatim(f"{definition.call.text()}\ndst[{place}] ← src[{ask['destination']}]"))
-        data, zeros, stale = (int(part.sum()) for part in (landed >= 0, landed == -2, landed == -1))
-        working = Message(
-            "{total} elements - {data} of data - {zeros} zeros = {stale}",
-            total=landed.size,
-            data=data,
-            zeros=zeros,
-            stale=stale,
-        )
-        return Answer(stale, working)
-    name, block = ask["column"], (ask["core"], ask["step"])
-    return Answer(int(blocks.table[name][blocks.row_of(*block)]), verbatim(f"{name} = {plan.explain(name, *block)}"))
+    """By name, in the file's order. A link holds the name, so a new lesson can go anywhere but first."""
+    return {name: Lesson(**entry) for name, entry in read_data_file(DATA / "lessons.toml").items()}

@@ -1,20 +1,22 @@
 """What is drawn on the cells of a layout: colours, numbers, and the path of the storage order."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from explorer.basics.arith import Array, Column, Mask, ceil_div
-from explorer.basics.messages import tr
+from explorer.basics.arith import Array, Column, Mask, align_up, ceil_div
+from explorer.basics.messages import Message, render, tr
 from explorer.hardware.layouts import Layout
 from explorer.kernels.layout.figures.sheets import run_length
 from explorer.views import canvas, palette
 from explorer.views.grid import Grid, Rectangles, Window
 
-# Eleven hues: a prime, so that neighbouring fractals differ in matrices whose sides are powers of two.
-_HUES = ("8fc1f2", "f7b977", "93d6a0", "e9a3d0", "f2df72", "b3a6f0", "7fd8d8", "f29b94", "c3dc7c", "d3b08c", "a9bccf")
-_STRIPE = 0.4
+# Seven hues: a prime, so that neighbouring fractals differ in matrices whose sides are powers of two.
+# They also differ in lightness, which keeps them apart for colour-blind readers.
+HUES = ("6eafff", "e6a953", "4b9988", "f0e198", "8ce1ff", "9372cb", "c27332")
+_STRIPE = 0.25
 _PLOT_WIDTH = 470
 _MARGINS = 130
 _SMALLEST_FONT = 8
@@ -22,7 +24,9 @@ _MAX_NUMBERED = 2048
 _MAX_PATH_FRACTALS = 256
 _MAX_NAMED_FRACTALS = 48
 _SELECTED = "#e00055"
-_PATH_COLOUR = "rgba(60,80,235,0.7)"
+_PATH_COLOUR = "rgba(75,80,240,0.9)"
+_INNER_COLOUR = "#c4123f"
+BORDER: dict[str, Any] = {"color": "#555555", "width": 2}
 
 
 def _lighter(hue: str) -> str:
@@ -30,12 +34,12 @@ def _lighter(hue: str) -> str:
 
 
 CATEGORIES = (
-    *(canvas.Category("", colour) for hue in _HUES for colour in (f"#{hue}", _lighter(hue))),
-    canvas.Category("padding", "#b4b4b4"),
-    canvas.Category("past the buffer", palette.MISSING),
+    *(canvas.Category("", colour) for hue in HUES for colour in (f"#{hue}", _lighter(hue))),
+    canvas.Category(Message("padding"), "#b4b4b4"),
+    canvas.Category(Message("beyond the buffer"), palette.MISSING),
     canvas.Category("", "rgba(0,0,0,0)"),
 )
-PADDING, OUTSIDE, NOTHING = range(2 * len(_HUES), len(CATEGORIES))
+PADDING, OUTSIDE, NOTHING = range(2 * len(HUES), len(CATEGORIES))
 
 
 def group_size(layout: Layout) -> int:
@@ -44,10 +48,16 @@ def group_size(layout: Layout) -> int:
     return height * width if height > 1 else run_length(layout)
 
 
+def add_cells(figure: go.Figure, grid: Grid, codes: Column, details: Sequence[Array] = (), **style: Any) -> None:
+    """A heatmap of `CATEGORIES[code]`."""
+    categories = [canvas.Category(render(name), colour) for name, colour in CATEGORIES]
+    canvas.add_categories(figure, grid, codes, categories, details, **style)
+
+
 def colour_codes(layout: Layout, offsets: Column) -> Column:
     """A hue for each group, and a stripe for each run inside a fractal."""
     stripe = offsets // run_length(layout) % 2 if layout.fractal_shape != (1, 1) else 0
-    return offsets // group_size(layout) % len(_HUES) * 2 + stripe
+    return offsets // group_size(layout) % len(HUES) * 2 + stripe
 
 
 def add_colour_key(figure: go.Figure, layout: Layout) -> None:
@@ -72,10 +82,12 @@ def add_selection(figure: go.Figure, grid: Grid, down: int, across: int) -> None
     """Thinner than the pointer's mark, so that the number stays readable. Among bins it is a ring."""
     if grid.exact:
         cell = Rectangles(*np.array([[0], [down], [down + 1], [across], [across + 1]]))
-        canvas.add_outlines(figure, cell, "selected", line={"color": _SELECTED, "width": 2})
+        canvas.add_outlines(figure, cell, tr("selected element"), line={"color": _SELECTED, "width": 2})
     else:
         ring = {"symbol": "circle-open-dot", "size": 14, "color": _SELECTED, "line": {"width": 2}}
-        figure.add_scatter(x=[across], y=[down], mode="markers", marker=ring, name="selected", hoverinfo="skip")
+        figure.add_scatter(
+            x=[across], y=[down], mode="markers", marker=ring, name=tr("selected element"), hoverinfo="skip"
+        )
 
 
 def name_lines(figure: go.Figure, layout: Layout, window: Window, line: int) -> None:
@@ -101,19 +113,51 @@ def add_fractal_path(figure: go.Figure, layout: Layout, window: Window) -> None:
         return
     top, left = (part.ravel() for part in np.meshgrid(tops, lefts))
     order, y, x = layout.offset(top, left) // (height * width), top + (height - 1) / 2, left + (width - 1) / 2
+    add_numbered_path(figure, order, x, y, tr("order of fractals"))
+
+
+def add_numbered_path(figure: go.Figure, order: Column, x: Array, y: Array, name: str) -> None:
+    """Arrows through points by ascending `order`, and each point's number. Many points get a plain line."""
     few = len(order) <= _MAX_NAMED_FRACTALS
     arrows = {"symbol": "arrow", "angleref": "previous", "size": 14, "standoff": 13, "color": _PATH_COLOUR}
-    _add_path(figure, order, x, y, "order of fractals", 3 if few else 1, arrows if few else None)
+    _add_path(figure, order, x, y, name, 3 if few else 1, arrows if few else None)
     if few and order.max() < 1000:
         disc = {"size": 24, "color": "#ffffff", "line": {"width": 1.5, "color": palette.INK}}
         labels = {"text": [f"<b>{number}</b>" for number in order], "textfont": {"color": palette.INK, "size": 12}}
         figure.add_scatter(x=x, y=y, mode="markers+text", marker=disc, hoverinfo="skip", showlegend=False, **labels)
 
 
+def add_inner_arrows(figure: go.Figure, layout: Layout, window: Window) -> None:
+    """The order inside the first whole fractal in view: an arrow along its first two runs and its last one."""
+    height, width = layout.fractal_shape
+    top, left = align_up(window.top, height), align_up(window.left, width)
+    if top + height > window.bottom or left + width > window.right:
+        return
+    run, start = run_length(layout), layout.offset(top, left)
+    firsts = start + np.array([0, run, height * width - run])
+    y, x = (part.astype(float) for part in layout.place(np.column_stack([firsts, firsts + run - 1]).ravel()))
+    line = {"color": _INNER_COLOUR, "width": 2}
+    # From the end of each run to the start of the next that is drawn.
+    returns = {"x": np.insert(x[1:5], 2, np.nan), "y": np.insert(y[1:5], 2, np.nan)}
+    figure.add_scatter(
+        **returns, mode="lines", line=line | {"width": 1, "dash": "dot"}, hoverinfo="skip", showlegend=False
+    )
+    heads = {"symbol": "arrow", "angleref": "previous", "size": [0, 10, 0, 0, 10, 0, 0, 10], "color": _INNER_COLOUR}
+    figure.add_scatter(
+        x=np.insert(x, [2, 4], np.nan),
+        y=np.insert(y, [2, 4], np.nan),
+        mode="lines+markers",
+        line=line,
+        marker=heads | {"opacity": 1, "line": {"width": 0}},
+        name=tr("order inside a fractal"),
+        hoverinfo="skip",
+    )
+
+
 def add_element_path(figure: go.Figure, layout: Layout, window: Window) -> None:
     """Through every element of a window that is drawn element by element."""
     row, column = (part.ravel() for part in np.mgrid[window.top : window.bottom, window.left : window.right])
-    _add_path(figure, layout.offset(row, column), column, row, "order of elements", 1, None)
+    _add_path(figure, layout.offset(row, column), column, row, tr("order of elements"), 1, None)
 
 
 def _add_path(

@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 
 from explorer.analysis.tensors.misreadings import misread_samples
 from explorer.basics.arith import Array, Column, Mask
-from explorer.basics.messages import tr
+from explorer.basics.messages import render, tr
 from explorer.hardware.layouts import Layout
 from explorer.kernels.layout.figures import marks
 from explorer.kernels.layout.figures.sheets import MatrixSheet, MemorySheet, Sheet, cell_of
@@ -37,7 +37,7 @@ class Look:
     """
 
     numbers: Literal["element", "offset", "none"] = "element"
-    path: Literal["fractals", "elements", "none"] = "fractals"
+    path: Literal["fractals", "both", "elements", "none"] = "fractals"
     selected: tuple[int, int] | None = None
     height: int = 700
     link: str = "layout"
@@ -80,14 +80,14 @@ def written_and_read(written: Layout, read: Layout, look: Look = _PLAIN, zoom: W
     source, down, across, outside = index_read(written, read)
     got = _frame(grid, axes, tr("Read as {layout}", layout=read.name), look, written.columns)
     special = np.select([outside, source < 0], [marks.OUTSIDE, marks.PADDING])
-    hover = tr("gets row {row}, column {column}", row=_ROW, column=_COLUMN)
+    hover = tr("reads the element of row {row}, column {column}", row=_ROW, column=_COLUMN)
     _paint(got, grid, colours, [own, source, down, across], source, special, look, hover)
     if got.data[0].text is None:
         canvas.add_fault_marks(got, grid, source != own, "x-thin")
         marker = {"symbol": "x-thin", "line": {"width": 1.5, "color": palette.UNKNOWN}}
-        got.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name="wrong element")
+        got.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name=tr("wrong element"))
     if grid.exact:
-        canvas.add_borders(got, grid, source != own, "edge of the wrong part", color=palette.MISSING, width=3)
+        canvas.add_borders(got, grid, source != own, tr("border of the wrong elements"), color=palette.MISSING, width=3)
     return meant, got
 
 
@@ -103,7 +103,7 @@ def _grid(window: Window, layout: Layout) -> Grid:
 
 
 def _frame(grid: Grid, axes: tuple[str, str], title: str, look: Look, columns: int) -> go.Figure:
-    title = title if grid.exact else tr("{title} (binned: drag a box to zoom)", title=title)
+    title = title if grid.exact else tr("{title} (sampled: drag a box to zoom in)", title=title)
     return canvas.picture(grid.window, axes, look.height, title, link=look.link, columns=columns, pick="element")
 
 
@@ -140,7 +140,9 @@ def _picture(sheet: Sheet, other: Sheet, colours: Layout, look: Look, zoom: Wind
         _add_fractal_borders(figure, sheet, grid, np.where(exists, offsets // area, -1))
     if in_memory:
         marks.name_lines(figure, layout, grid.window, line)
-    elif look.path == "fractals" and area > 1:
+    elif look.path in ("fractals", "both") and area > 1:
+        if look.path == "both" and grid.exact:
+            marks.add_inner_arrows(figure, layout, grid.window)
         marks.add_fractal_path(figure, layout, grid.window)
     elif look.path != "none" and grid.exact:
         marks.add_element_path(figure, layout, grid.window)
@@ -165,9 +167,9 @@ def _paint(
     With `byte_offsets`, `hover` shows them as its `hovertext`.
     """
     offsets = colours.offset(details[2], details[3])
-    hover = hover if grid.exact else tr("one element of this bin: {element}", element=hover)
+    hover = hover if grid.exact else tr("one of the elements in this cell: {element}", element=hover)
     style: dict[str, Any] = {"hovertemplate": hover}
-    remarks = np.array([category.name and f"<br>{category.name}" for category in marks.CATEGORIES])
+    remarks = np.array([category.name and f"<br>{render(category.name)}" for category in marks.CATEGORIES])
     if byte_offsets is not None:
         texts = np.reshape([f"{byte:.17g}" for byte in byte_offsets.ravel().tolist()], special.shape)
         style["hovertext"] = np.char.add(texts, remarks[special])
@@ -175,7 +177,7 @@ def _paint(
         style = {"hovertemplate": hover + "%{hovertext}", "hovertext": remarks[special]}
     if grid.exact or colours.size <= _MAX_COLOURED_GROUPS * marks.group_size(colours):
         codes = np.where(special, special, marks.colour_codes(colours, offsets))
-        canvas.add_categories(figure, grid, codes, marks.CATEGORIES, details, **style)
+        marks.add_cells(figure, grid, codes, details, **style)
         marks.add_colour_key(figure, colours)
         if look.numbers != "none":
             marks.add_numbers(figure, grid, numbers, special == 0)
@@ -183,7 +185,7 @@ def _paint(
     bar = canvas.colour_bar(tr("offset in {layout}, in elements", layout=colours.name))
     canvas.add_cells(figure, grid, offsets, details, colorscale=palette.SEQUENTIAL, colorbar=bar, **style)
     if special.any():
-        canvas.add_categories(figure, grid, np.where(special, special, marks.NOTHING), marks.CATEGORIES)
+        marks.add_cells(figure, grid, np.where(special, special, marks.NOTHING))
 
 
 def _add_fractal_borders(figure: go.Figure, sheet: Sheet, grid: Grid, fractals: Column) -> None:
@@ -192,4 +194,4 @@ def _add_fractal_borders(figure: go.Figure, sheet: Sheet, grid: Grid, fractals: 
         (height, width), (rows, columns) = sheet.layout.fractal_shape, sheet.shape
         grid = Grid(np.arange(0, rows + 1, height), np.arange(0, columns + 1, width), exact=True)
         fractals = grid.first_elements(columns)
-    canvas.add_borders(figure, grid, fractals, "fractal border", color="#555555", width=2)
+    canvas.add_borders(figure, grid, fractals, tr("fractal border"), **marks.BORDER)

@@ -59,11 +59,11 @@ class MemorySheet:
 
     @property
     def title(self) -> str:
-        return tr("Memory, as {layout}", layout=self.layout.name)
+        return tr("Memory in {layout} layout", layout=self.layout.name)
 
     @property
     def axes(self) -> tuple[str, str]:
-        return tr("offset of the line, in elements"), tr("+ place in the line, in elements")
+        return tr("offset of the line (elements)"), tr("offset within the line (elements)")
 
     def element_at(self, address: Column) -> tuple[Column, Column]:
         return self.layout.place(address)

@@ -8,7 +8,7 @@ from explorer.ui.kernel_page import KernelPage
 from explorer.ui.options import Tab
 
 PAGE = KernelPage(
-    Message("Memory is one line of addresses; a layout says where each element of a matrix lies on it."),
+    Message("Memory is one-dimensional. A layout defines the offset at which each element of a matrix is stored."),
     [
         Tab("matrix-and-memory", Message("Matrix and memory"), show_matrix_and_memory),
         Tab("two-layouts", Message("Two layouts"), show_two_layouts),

@@ -10,11 +10,15 @@ from explorer.kernels.layout.definition import Packing
 from explorer.ui.page import Page
 from explorer.ui.widgets import bound, show_refusal, show_text
 
+_LABELS = {"row": Message("row"), "column": Message("column"), "offset": Message("offset"), "byte": Message("byte")}
 _ENTRIES = {
-    "row": Message("Row of the matrix, from 0. Rows of padding count too."),
-    "column": Message("Column of the matrix, from 0. Columns of padding count too."),
-    "offset": Message("Elements from the start of the buffer."),
-    "byte": Message("Bytes from the start of the buffer. Any byte of an element finds it. Hex works: 0x400."),
+    "row": Message("Row index, from 0. You can also enter a padding row."),
+    "column": Message("Column index, from 0. You can also enter a padding column."),
+    "offset": Message("Offset from the start of the buffer, in elements."),
+    "byte": Message(
+        "Offset from the start of the buffer, in bytes. Any byte of an element selects that element. You can enter a "
+        "hexadecimal number, such as 0x400."
+    ),
 }
 
 
@@ -66,7 +70,9 @@ def show_calculator(page: Page[Packing]) -> None:
             page.state.show(**dict.fromkeys(_ENTRIES) | kept | {name: typed.strip() or None})
 
         shown = page.state.view.get(name, str(values[name]))
-        st.text_input(name, help=_ENTRIES[name].render(), **bound(f"layout-calculator-{name}", shown, store))
+        st.text_input(
+            _LABELS[name].render(), help=_ENTRIES[name].render(), **bound(f"layout-calculator-{name}", shown, store)
+        )
 
     st.subheader(tr("Calculator"), anchor=False)
     with st.container(key="calculator"):

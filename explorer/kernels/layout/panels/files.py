@@ -21,15 +21,18 @@ from explorer.ui.page import Page
 from explorer.ui.uploads import HeldFile, upload_field
 from explorer.views.values import shared_range, value_map
 
-_RAW = "A .npy file, or raw little-endian bytes in the case's dtype; 4-bit values two to a byte, low nibble first."
+_RAW = Message(
+    "A .npy file, or raw little-endian bytes in the dtype of the case. For 4-bit types, each byte holds two values, "
+    "with the low nibble first."
+)
 
 
 def show_files(page: Page[Packing]) -> None:
     packing, layout, dtype = page.definition, page.definition.layout, page.definition.dtype
     st.caption(
         tr(
-            "Give a matrix to pack it as {layout}, or a dump to unpack it. Give both to find which layout the dump "
-            "is really in. From Python: `explorer.plan(case).pack(matrix)` and `.unpack(stored)`.",
+            "Upload a matrix to pack it as {layout}, or upload a dump to unpack it. Upload both to find the actual "
+            "layout of the dump. In Python: `explorer.plan(case).pack(matrix)` and `.unpack(stored)`.",
             layout=layout.name,
         )
     )
@@ -39,10 +42,10 @@ def show_files(page: Page[Packing]) -> None:
         label = tr(
             "Row-major matrix, {rows} × {columns} {dtype}", rows=layout.rows, columns=layout.columns, dtype=dtype.name
         )
-        matrix_file = upload_field(label, "layout-file-matrix", help=_RAW)
+        matrix_file = upload_field(label, "layout-file-matrix", help=_RAW.render())
     with right:
         label = tr("Dump in {layout}, {size}", layout=layout.name, size=byte_count(dtype.bytes_of(layout.size)))
-        dump_file = upload_field(label, "layout-file-stored", help=_RAW)
+        dump_file = upload_field(label, "layout-file-stored", help=_RAW.render())
     matrix, dump = _content(matrix_file, "matrix"), _content(dump_file, "stored")
     other_types = [_other_type(packing, content) for content in (matrix, dump)]
     for column, field, other in zip((left, right), ("matrix", "stored"), other_types, strict=True):
@@ -51,7 +54,7 @@ def show_files(page: Page[Packing]) -> None:
                 _offer_type(page, field, other)
     if isinstance(matrix, np.ndarray) and matrix.ndim == 2 and matrix.shape != (layout.rows, layout.columns):
         shaped = page.plan.clean_case["problem"] | dict(zip(("rows", "cols"), matrix.shape, strict=True))
-        label = tr("Set the shape to the file's, {rows} × {columns}", rows=matrix.shape[0], columns=matrix.shape[1])
+        label = tr("Use the shape of the file, {rows} × {columns}", rows=matrix.shape[0], columns=matrix.shape[1])
         st.button(label, on_click=page.state.edit, args=(("problem",), shaped))
     notes: list[Message] = []
     if matrix is not None:
@@ -85,13 +88,13 @@ def _offer_type(page: Page[Packing], field: str, name: str) -> None:
     with st.container(key=f"other-type-{field}"):
         st.warning(
             tr(
-                "This file holds {given}. It is read as {wanted}, the case's dtype.",
+                "This file holds {given}. It is read as {wanted}, which is the dtype of the case.",
                 given=name,
                 wanted=page.definition.dtype.name,
             )
         )
         if DTYPES[name].bits <= 32:
-            label = tr("Set dtype to the file's, {dtype}", dtype=name)
+            label = tr("Use the dtype of the file, {dtype}", dtype=name)
             st.button(label, f"use-type-{field}", on_click=page.state.edit, args=(("problem", "dtype"), name))
 
 
@@ -116,7 +119,9 @@ def _offer(page: Page[Packing], array: Array, name: str, stem: str, notes: list[
     if code := loading_code(stem, array, dtype):
         st.caption(tr("numpy has no {dtype}, so the files hold its bit patterns. To load them:", dtype=dtype.name))
         st.code(code, wrap_lines=True)
-    axes = (Message("row"), Message("column")) if array.ndim == 2 else (Message("line"), Message("place"))
+    axes = (
+        (Message("row"), Message("column")) if array.ndim == 2 else (Message("line"), Message("position in the line"))
+    )
     buffer = Buffer(name, dtype.name, array.shape, axes=axes)
     figure = value_map(buffer, array, title, shared_range(array), page.zoom(name))
     page.chart(name, figure, on_pick=lambda _: None)
@@ -140,7 +145,7 @@ def _show_identity(packing: Packing, matrix: Array, dump: Array | bytes, is_conv
         )
 
     def either(first: Message, second: Message) -> Message:
-        return Message("{first}, or as {second}", first=first, second=second)
+        return Message("{first} or {second}", first=first, second=second)
 
     with st.container(key="identity"):
         if packing.layout in readings and is_converted:
@@ -157,7 +162,13 @@ def _show_identity(packing: Packing, matrix: Array, dump: Array | bytes, is_conv
         elif readings:
             found, chosen = reduce(either, map(wording, readings)), wording(packing.layout)
             st.warning(
-                tr("The dump equals the matrix when read as {found}; not as {chosen}.", found=found, chosen=chosen)
+                tr(
+                    "The dump equals the matrix when read as {found}, but not when read as {chosen}.",
+                    found=found,
+                    chosen=chosen,
+                )
             )
         else:
-            st.warning(tr("No layout, C0 or pitch that fills this dump turns it into the matrix, bit for bit."))
+            st.warning(
+                tr("The dump does not equal the matrix bit for bit with any layout, C0 or pitch that fits its size.")
+            )

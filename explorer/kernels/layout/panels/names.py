@@ -6,21 +6,21 @@ import pandas as pd
 import streamlit as st
 
 from explorer.basics.errors import in_field
-from explorer.basics.messages import Message, Plural, sentences, tr
+from explorer.basics.messages import Message, Plural, sentences, tr, verbatim
 from explorer.basics.quantities import byte_count, element_count
 from explorer.hardware.dtypes import DType
 from explorer.hardware.layouts import FORMATS, Layout, format_name
 from explorer.kernels.layout.definition import Packing
 from explorer.ui.page import Page
 
-_DIRECTION = {True: Message("along the rows"), False: Message("down the columns")}
+_DIRECTION = {True: Message("row by row"), False: Message("column by column")}
 _HOMES = {
-    "ND": Message("GM, UB"),
+    "ND": verbatim("GM, UB"),
     "DN": Message("GM, for a transposed operand"),
     "Nz": Message("L1; A in L0A on the 950; prepacked weights in GM"),
     "Zz": Message("A in L0A on the 310P, 910B and 910_93"),
     "Zn": Message("B in L0B; a transposed operand in L1"),
-    "Nn": Message("B's scales in MX matmul on the 950"),
+    "Nn": Message("the scales of B in MX matmul on the 950"),
     "L0C": Message("C in L0C"),
 }
 
@@ -28,31 +28,28 @@ _HOMES = {
 def describe(layout: Layout, dtype: DType) -> Message:
     form, (height, width) = FORMATS[layout.name], layout.fractal_shape
     size, name = byte_count(dtype.bytes_of(layout.size)), f"**{layout.name}**"
-    if height == 1 and form.inside_by_row:
-        return Message("{name} runs along the rows, with no fractals and no padding: {size}.", name=name, size=size)
     if height == 1:
-        return Message("{name} runs down the columns, with no fractals and no padding: {size}.", name=name, size=size)
+        return sentences(
+            Message("{name} stores the matrix row by row.", name=name)
+            if form.inside_by_row
+            else Message("{name} stores the matrix column by column.", name=name),
+            Message("It has no fractals and no padding, and needs {size}.", size=size),
+        )
     if form.spellings:
         name = Message("{name} (catlass: {alias})", name=name, alias=form.spellings[0])
     return sentences(
         Message(
-            "{name} cuts the matrix into tiles of {height} × {width}, called **fractals**, and stores "
-            "them one after another **along the rows**.",
-            name=name,
-            height=height,
-            width=width,
-        )
-        if form.fractals_by_row
-        else Message(
-            "{name} cuts the matrix into tiles of {height} × {width}, called **fractals**, and stores "
-            "them one after another **down the columns**.",
+            "{name} divides the matrix into **fractals** of {height} × {width} elements.",
             name=name,
             height=height,
             width=width,
         ),
-        Message("Inside each, elements run **along the rows**, as the stripes do.")
+        Message("The fractals are stored **row by row**.")
+        if form.fractals_by_row
+        else Message("The fractals are stored **column by column**."),
+        Message("Inside a fractal, the elements are stored **row by row**, as the stripes show.")
         if form.inside_by_row
-        else Message("Inside each, elements run **down the columns**, as the stripes do."),
+        else Message("Inside a fractal, the elements are stored **column by column**, as the stripes show."),
         _space_taken(layout, size),
     )
 
@@ -62,23 +59,25 @@ def _space_taken(layout: Layout, size: Message) -> Message:
     fractals = Plural("{count:,} fractal", "{count:,} fractals", layout.size // (height * width))
     if padding := layout.size - layout.rows * layout.columns:
         return Message(
-            "Padded to {rows} × {columns}, it takes {fractals}: {size}, with {padding} of padding.",
+            "The matrix is padded to {rows} × {columns} and needs {fractals} ({size}). This includes {padding} of "
+            "padding.",
             rows=rows,
             columns=columns,
             fractals=fractals,
             size=size,
             padding=element_count(padding),
         )
-    return Message("It takes {fractals}: {size}, with no padding.", fractals=fractals, size=size)
+    return Message("The matrix needs {fractals} ({size}) and has no padding.", fractals=fractals, size=size)
 
 
 def show_names(page: Page[Packing]) -> None:
     st.markdown(
         tr(
-            "Trace the letters: **Z** runs along the rows and **N** down the columns. The **capital** is the order of "
-            "fractals and the **small letter** the order inside one, whichever is written first. The Ascend C manual "
-            "writes the capital first, and catlass last. So **Nz = zN = FRACTAL_NZ**, while **nZ is Zn**: comparing "
-            "names without their case picks the wrong layout. FRACTAL_Z, for convolution weights, is none of these."
+            "The shape of each letter shows an order: **Z** is row by row, and **N** is column by column. The "
+            "**capital letter** is the order of the fractals, and the **small letter** is the order inside a fractal. "
+            "The Ascend C manual writes the capital letter first, and catlass writes it last. So **Nz = zN = "
+            "FRACTAL_NZ**, but **nZ = Zn**. A comparison of names that ignores case selects the wrong layout. "
+            "FRACTAL_Z is a different format, for convolution weights."
         )
     )
     dtype, rows = page.definition.dtype, []
@@ -86,19 +85,19 @@ def show_names(page: Page[Packing]) -> None:
         layout, is_tiled = replace(page.definition.layout, name=name), form.height != 1
         rows.append(
             {
-                "name": name,
+                tr("name"): name,
                 "catlass": "".join(form.spellings[:1]),
-                "also": ", ".join(form.spellings[1:]),
+                tr("other names"): ", ".join(form.spellings[1:]),
                 tr("fractal in {dtype}", dtype=dtype.name): "{} × {}".format(*layout.fractal_shape) if is_tiled else "",
-                "fractals run": _DIRECTION[form.fractals_by_row].render() if is_tiled else "",
-                "elements run": _DIRECTION[form.inside_by_row].render(),
-                "storage shape": str(list(layout.storage_shape)),
-                "found in": _HOMES[name].render(),
+                tr("order of fractals"): _DIRECTION[form.fractals_by_row].render() if is_tiled else "",
+                tr("order of elements"): _DIRECTION[form.inside_by_row].render(),
+                tr("storage shape"): str(list(layout.storage_shape)),
+                tr("used in"): _HOMES[name].render(),
             }
         )
-    st.table(pd.DataFrame(rows).set_index("name"))
+    st.table(pd.DataFrame(rows).set_index(tr("name")))
     if typed := page.text(
-        tr("Look up a name"), "name", tr("A layout's name as your code spells it."), placeholder="nZ"
+        tr("Look up a name"), "name", tr("The name of a layout, as it is written in your code."), placeholder="nZ"
     ):
         with in_field("name"):
             name = format_name(typed)

@@ -19,7 +19,12 @@ from explorer.kernels.layout.panels.names import describe
 from explorer.ui.page import Page
 
 _NUMBERS = {"element": Message("Element"), "offset": Message("Offset"), "none": Message("None")}
-_PATHS = {"fractals": Message("Fractals"), "elements": Message("Elements"), "none": Message("None")}
+_PATHS = {
+    "fractals": Message("Fractals"),
+    "both": Message("Fractals and inside"),
+    "elements": Message("Elements"),
+    "none": Message("None"),
+}
 
 
 def show_matrix_and_memory(page: Page[Packing]) -> None:
@@ -27,12 +32,17 @@ def show_matrix_and_memory(page: Page[Packing]) -> None:
     st.markdown(describe(layout, page.definition.dtype).render())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         look = _look(page)
-        help = "Draw the storage order on the matrix: from fractal to fractal, or through every element."
-        path: Any = page.choice(tr("Path"), "path", _PATHS, help, buttons=True)
+        help = tr(
+            "Draws the storage order on the matrix: from fractal to fractal, also inside the first fractal, or "
+            "through every element."
+        )
+        path: Any = page.choice(tr("Storage order"), "path", _PATHS, help, buttons=True)
         look = replace(look, path=path)
         sheets: dict[str, Sheet] = {"matrix": MatrixSheet(layout), "memory": MemorySheet(layout)}
         _zoom_button(page, sheets)
-        st.caption(tr("Point at a cell to find it in the other picture. Click it for its arithmetic, below."))
+        st.caption(
+            tr("Point at a cell to find it in the other picture. Click it to see the calculation of its offset below.")
+        )
     _show_pair(page, list(sheets), matrix_and_memory(layout, look, (page.zoom("matrix"), page.zoom("memory"))))
     show_calculator(page)
 
@@ -40,8 +50,8 @@ def show_matrix_and_memory(page: Page[Packing]) -> None:
 def show_two_layouts(page: Page[Packing]) -> None:
     first = page.definition.layout
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        help, default = "A second layout of the same matrix.", "Nz" if first.name == "ND" else "ND"
-        label = tr("{layout} against", layout=first.name)
+        help, default = tr("A second layout of the same matrix."), "Nz" if first.name == "ND" else "ND"
+        label = tr("Compare {layout} with", layout=first.name)
         name = page.choice(label, "against", list(FORMATS), help, default=default, buttons=True)
         second, look = replace(first, name=name), _look(page)
         sheets: dict[str, Sheet] = {"first": MemorySheet(first), "second": MemorySheet(second)}
@@ -49,8 +59,9 @@ def show_two_layouts(page: Page[Packing]) -> None:
     moved = damage(first, second).wrong
     st.markdown(
         tr(
-            "Going from {first} to {second} moves **{moved:,}** of {total:,} elements, and the "
-            "buffer goes from {before:,} to {after:,} elements. Point at a cell to see where it goes.",
+            "A conversion from {first} to {second} moves **{moved:,}** of {total:,} elements. The buffer has "
+            "{before:,} elements before and {after:,} after the conversion. Point at a cell to find it in the other "
+            "layout.",
             first=first.name,
             second=name,
             moved=moved,
@@ -65,7 +76,7 @@ def show_two_layouts(page: Page[Packing]) -> None:
         if row < first.rows and column < first.columns:
             st.text(
                 tr(
-                    "{element} lies at element offset {before} in {first} and {after} in {second}.",
+                    "Element {element} is at offset {before} in {first}, and at offset {after} in {second}.",
                     element=(row, column),
                     before=offset_in_both_units(first.offset(row, column), first),
                     first=first.name,
@@ -82,15 +93,19 @@ def show_misreading(page: Page[Packing]) -> None:
     total = written.rows * written.columns
     with st.container(key="misreading"):
         if first:
-            badge = f":red-badge[:material/close: {tr('Scrambled')}]"
+            badge = f":red-badge[:material/close: {tr('Read incorrectly')}]"
             count = Message(
-                "**{wrong:,}** of {total:,} elements are read from the wrong place.", wrong=wrong, total=total
+                "**{wrong:,}** of {total:,} elements are read from the wrong offset.", wrong=wrong, total=total
             )
             verdict = sentences(count, _first_fault(written, read, first))
         else:
-            badge = f":green-badge[:material/check: {tr('Intact')}]"
-            caution = None if read == written else Message("A test of this shape and type would hide the mix-up.")
-            verdict = sentences(Message("Both give every element the same offset."), caution)
+            badge = f":green-badge[:material/check: {tr('Read correctly')}]"
+            caution = (
+                None
+                if read == written
+                else Message("A test of this shape and type would not detect that the layouts are confused.")
+            )
+            verdict = sentences(Message("Both layouts give every element the same offset."), caution)
         st.markdown(f"{badge} {verdict.render()}")
     pair = written_and_read(written, read, Look(height=560), page.zoom("misread"))
     for column, name, figure in zip(st.columns(2), ("written", "read"), pair, strict=True):
@@ -104,21 +119,23 @@ def _first_fault(written: Layout, read: Layout, element: tuple[int, int]) -> Mes
     offset, sought = (offset_in_both_units(place, written) for place in (written.offset(*element), address))
     if address >= written.size:
         return Message(
-            "The first is {element}: it lies at element offset {offset} and is sought at {sought}, "
-            "past the end of the buffer.",
+            "The first one is {element}. It is stored at offset {offset} but read from offset {sought}, "
+            "which is beyond the end of the buffer.",
             element=element,
             offset=offset,
             sought=sought,
         )
     if there[0] >= written.rows or there[1] >= written.columns:
         return Message(
-            "The first is {element}: it lies at element offset {offset} and is sought at {sought}, which is padding.",
+            "The first one is {element}. It is stored at offset {offset} but read from offset {sought}, which is "
+            "padding.",
             element=element,
             offset=offset,
             sought=sought,
         )
     return Message(
-        "The first is {element}: it lies at element offset {offset} and is sought at {sought}, which holds {there}.",
+        "The first one is {element}. It is stored at offset {offset} but read from offset {sought}, which holds "
+        "{there}.",
         element=element,
         offset=offset,
         sought=sought,
@@ -133,25 +150,37 @@ def _reading(page: Page[Packing]) -> Layout:
         label = tr("Written as {layout}, read as", layout=written.name)
         default = "Zz" if written.name == "Nz" else "Nz"
         name = page.choice(
-            label, "read", list(FORMATS), tr("The layout that the reader assumes."), default=default, buttons=True
+            label, "read", list(FORMATS), tr("The layout that the reading code assumes."), default=default, buttons=True
         )
-        help = "The elements in 32 bytes, as the reader assumes. A hard-coded 16 is right only for 2-byte types."
+        help = tr(
+            "The number of elements in 32 bytes that the reading code assumes. A hard-coded 16 is correct only for "
+            "2-byte types."
+        )
         c0 = page.choice(
-            tr("with C0"), "c0", [str(c0) for c0 in C0_VALUES], help, default=str(written.c0), buttons=True
+            tr("assumed C0"), "c0", [str(c0) for c0 in C0_VALUES], help, default=str(written.c0), buttons=True
         )
-        help = "The buffer's rows as the reader assumes them, in elements. They set the pitch between strips."
+        help = tr(
+            "The number of rows that the reading code assumes for the buffer. In Nz, Nn and L0C it determines the "
+            "pitch between columns of fractals, and in DN the pitch between columns."
+        )
         typed_rows = page.text(tr("buffer rows"), "read.rows", help, placeholder=str(written.rows))
-        help = "The buffer's cols as the reader assumes them, in elements. They set the pitch between strips."
+        help = tr(
+            "The number of columns that the reading code assumes for the buffer. In Zz and Zn it determines the pitch "
+            "between rows of fractals, and in ND the pitch between rows."
+        )
         typed_columns = page.text(tr("buffer cols"), "read.cols", help, placeholder=str(written.columns))
-    rows = number_in("buffer rows", typed_rows or written.rows, MAX_SIDE + 1)
-    columns = number_in("buffer cols", typed_columns or written.columns, MAX_SIDE + 1)
+    rows = number_in("read.rows", typed_rows or written.rows, MAX_SIDE + 1)
+    columns = number_in("read.cols", typed_columns or written.columns, MAX_SIDE + 1)
     if not rows or not columns:
-        raise CaseError("buffer cols" if rows else "buffer rows", Message("must be at least 1"))
+        raise CaseError("read.cols" if rows else "read.rows", Message("must be at least 1"))
     return Layout(name, rows, columns, int(c0))
 
 
 def _look(page: Page[Packing]) -> Look:
-    help = "What the cells say, where it fits: the element's number, row × cols + column, or its offset in elements."
+    help = tr(
+        "The number in each cell, if there is room for it: the index of the element (row × cols + column), or its "
+        "offset in elements."
+    )
     numbers: Any = page.choice(tr("Numbers"), "numbers", _NUMBERS, help, buttons=True)
     return Look(numbers=numbers, selected=selected_element(page))
 
@@ -159,7 +188,7 @@ def _look(page: Page[Packing]) -> Look:
 def _zoom_button(page: Page[Packing], sheets: dict[str, Sheet]) -> None:
     row, column = selected_element(page)
     zooms = {f"zoom.{name}": ",".join(map(str, window_around(sheet, row, column))) for name, sheet in sheets.items()}
-    help = "Zoom both pictures to single elements around the selected one."
+    help = tr("Zooms both pictures in on the selected element, so that single elements are visible.")
     label = tr("Zoom to ({row}, {column})", row=row, column=column)
     st.button(label, on_click=page.state.show, kwargs=zooms, icon=":material/zoom_in:", help=help)
 
