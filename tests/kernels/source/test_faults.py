@@ -239,11 +239,11 @@ SIZES = {
         "misaligned", "DataCopy starts at byte 4 ", "DataCopy(a[ [[1|0]] ], x[1], 8); // here"
     ),
     "past an allocation": Fault("out-of-bounds", "first", "Duplicate(a, 0.0f, [[65|64]]); // here"),
-    "a block past a tensor": Fault("out-of-bounds", "32 past", "DataCopy(a, x[ [[200|192]] ], 64); // here"),
+    "a block past a tensor": Fault("out-of-bounds", "32 bytes past", "DataCopy(a, x[ [[200|192]] ], 64); // here"),
     "less than a block past a tensor": Fault(
-        "padding-overrun", "28 past", "DataCopy(a, x[ [[199|192]] ], 64); // here", "warning"
+        "padding-overrun", "28 bytes past", "DataCopy(a, x[ [[199|192]] ], 64); // here", "warning"
     ),
-    "before a tensor": Fault("out-of-bounds", "4 before", "DataCopy(a, x[core - [[1|0]] ], 64); // here"),
+    "before a tensor": Fault("out-of-bounds", "4 bytes before", "DataCopy(a, x[core - [[1|0]] ], 64); // here"),
 }
 FAULTS = RACES | DEADLOCKS | MISUSES | WRAPS | SIZES
 KERNEL = Variants(fault.code(is_sound) for fault in FAULTS.values() for is_sound in (False, True))
