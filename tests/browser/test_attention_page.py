@@ -27,7 +27,7 @@ def test_a_clicked_tile_is_followed_through_the_tabs(visitor):
 
 
 def test_a_page_leads_to_its_tile(visitor):
-    visitor.open("flash_attention?preset=paged&view=Pages")
+    visitor.open("flash_attention?preset=paged&view=Pages&core=0&step=0")
     visitor.click("pages", 0, 4)
     assert_selected(visitor, 0, 2)
     assert "1 piece." in visitor.text()
