@@ -3,7 +3,7 @@ def legend(visitor, buffer):
 
 
 def test_stepping_moves_the_data_and_the_link_keeps_the_place(visitor):
-    visitor.open("matmul?preset=tails&view=Journey")
+    visitor.open("matmul?preset=tails&view=Journey&core=0&step=0")
     assert "Nd2Nz(ndNum=1, nValue=32, dValue=64" in visitor.text("journey-call")
     assert legend(visitor, "bL1") == ["poison"]
 
@@ -22,7 +22,7 @@ def test_stepping_moves_the_data_and_the_link_keeps_the_place(visitor):
 
 
 def test_playing_stops_at_the_poisoned_tile_and_the_formula_mends_it(visitor):
-    visitor.open("matmul?preset=rounded-k&view=Journey&instruction=12")
+    visitor.open("matmul?preset=rounded-k&view=Journey&core=0&step=0&instruction=12")
     visitor.page.get_by_role("button", name="Play").click()
     visitor.page.wait_for_url("**instruction=14*")
     visitor.chart("journey.c").get_by_text("poison").wait_for()
