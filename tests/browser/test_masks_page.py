@@ -23,8 +23,8 @@ def test_a_clicked_tile_shows_both_of_its_windows(visitor):
     reads = visitor.text("reads")
     assert "rows 384..511 and keys 128..255" in reads
     # The diagonal lies 256 keys to the right, which is capped at a tile's 128; the lower edge, 45 to the left.
-    assert f"from {128 * 2048} " in reads
-    assert "from 45 " in reads
+    assert f"at offset {128 * 2048} " in reads
+    assert "at offset 45 " in reads
     assert "attenMaskOffsetPre = " in visitor.text("mask-formulas")
 
 

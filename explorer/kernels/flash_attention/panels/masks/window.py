@@ -14,7 +14,7 @@ from explorer.kernels.flash_attention.figures.masks.visits import (
 from explorer.kernels.flash_attention.panels.masks.scene import Scene
 from explorer.kernels.flash_attention.panels.masks.tiles import tile_name
 from explorer.ui.navigation import case_link
-from explorer.ui.widgets import show_text
+from explorer.ui.widgets import show_formula
 
 _HEIGHT = 430
 
@@ -51,7 +51,7 @@ def show_mask_window(scene: Scene) -> None:
         _show_values(scene, reads)
     if shape.has_mask:
         with st.container(key="mask-formulas"):
-            show_text(_formulas(table), "c")
+            show_formula(_formulas(table))
         st.caption(tr("The offsets are in elements, for vector sub-core 0. −1 means no read."))
     case_link(plan.clean_case, tr("Open this tile on the FlashAttention page"), core=block[0], step=block[1])
 
