@@ -68,7 +68,7 @@ def advice(cells: Mapping[Hashable, Cell], fields: Sequence[str], has_host_tiler
         heading = Message("Compared with the next best tiling, {tiling}:", tiling=named(rival))
     else:
         return [choice, reason]
-    return [choice, sentences(reason, heading), *comparison(first, rival)]
+    return [choice, reason, heading, *comparison(first, rival)]
 
 
 def comparison(own: Figures, rival: Figures) -> list[Message]:

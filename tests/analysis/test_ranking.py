@@ -69,8 +69,8 @@ def test_a_large_cube_matmul_leaves_two_tilings_and_starts_with_the_hosts(dtype)
 
 
 def test_the_advice_gives_the_differences_from_the_default():
-    choice, reason, better, worse = explorer.sweep(CASE, {"l1M": [64, 128]}).attrs["advice"].splitlines()
-    assert choice == "Try first: l1M = 64." and reason.endswith("Compared with the default tiling, l1M = 128:")
+    choice, _, rival, better, worse = explorer.sweep(CASE, {"l1M": [64, 128]}).attrs["advice"].splitlines()
+    assert choice == "Try first: l1M = 64." and rival == "Compared with the default tiling, l1M = 128:"
     assert "Work (busiest core) 32.8k → 16.4k (−50%)" in better and worse == "No deciding metric is worse."
 
 

@@ -30,8 +30,8 @@ def show_shares(page: Page[CubeMatmul]) -> None:
     with whole:
         st.caption(
             tr(
-                "c is divided into {down} × {across} shares of {rows} × {columns}. Each colour is one core. Click a "
-                "base block to select it.",
+                "c is divided into {down} × {across} shares of {rows} × {columns}. The colours and numbers show the "
+                "cores. Click a base block to select it.",
                 down=tiling["mCnt"],
                 across=tiling["nCnt"],
                 rows=tiling["singleCoreM"],
