@@ -44,7 +44,7 @@ def test_prints_and_their_launch_go_together_to_the_comparison(visitor):
     files = [Path(__file__).parents[1] / "samples" / f"{kind}_sparse_matmul.log" for kind in ("printf", "plog")]
     with visitor.rerun():
         visitor.page.locator("input[type=file]").set_input_files(files)
-    visitor.page.get_by_text("Compare it with").wait_for()
+    visitor.page.get_by_text("Use the case of this launch").wait_for()
     visitor.page.get_by_test_id("stMain").get_by_role("button", name="Compare my offsets").click()
     visitor.page.get_by_text("offsetB fits nOffset·16").wait_for()
     visitor.page.go_back()
