@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from operator import attrgetter
 from pathlib import Path
 
@@ -13,7 +14,9 @@ import explorer.views
 from explorer import cli
 from explorer.core.cases.document import from_link, to_link
 from explorer.core.cases.presets import presets
+from explorer.kernels.flash_attention.panels.masks.frame import TABS as MASK_TABS
 from explorer.planning.registry import NAMES
+from explorer.ui.kernel_page import page_of
 from explorer.ui.navigation import page_names, page_path
 from tests.headless import open_page
 from tests.saved_operator import open_with
@@ -44,7 +47,7 @@ FUNCTIONS = {
     "Plan.diff": "self frame rename",
 }
 FLAGS = {
-    "": "--port --host --max-run-memory",
+    "": "--port --host --max-run-memory --allow-source",
     "check": "--set -s --json",
     "blocks": "",
     "formulas": "",
@@ -123,7 +126,7 @@ def test_results_keep_their_attributes():
 def test_flags_stay(name):
     program = typer.main.get_command(cli.app)
     command = program.commands[name] if name else program
-    assert set(FLAGS[name].split()) <= {flag for parameter in command.params for flag in parameter.opts}
+    assert {*FLAGS[name].split(), "--lang"} <= {flag for parameter in command.params for flag in parameter.opts}
 
 
 def test_pages_stay():
@@ -153,33 +156,40 @@ def test_a_grid_keeps_its_names():
     assert blocks[list(formulas)].max().tolist() == [79, 9, 7, 0, 0, 1, 80, 10, 8, 1]
 
 
-COMMON_TABS = ["Cores", "Offsets", "Footprints", "Writes", "Run", "Formulas", "Tiling"]
-RELEASED_TABS = {
-    "sparse_matmul": [*COMMON_TABS, "4:2 groups", "Vector stage"],
-    "slice": ["Window", "Route"],
-    "matmul": ["Journey"],
-    "cube_matmul": [*COMMON_TABS, "Shares", "L1", "TCubeTiling"],
-    "attention_update": ["Merge weights"],
-    "flash_attention": ["Offsets", "RunInfo", "Pipeline", "CVSharedParams"],
-    "custom": ["Declare", "Types"],
+COMMON_VIEWS = ["Cores", "Offsets", "Footprints", "Writes", "Run", "Formulas", "Tiling"]
+# Links of version 1 hold the title that the view had then. Later links hold its id.
+RELEASED_VIEWS = {
+    "sparse_matmul": [*COMMON_VIEWS, "4:2 groups", "Vector stage"],
+    "slice": [*COMMON_VIEWS, "Window", "Route"],
+    "matmul": [*COMMON_VIEWS, "Journey"],
+    "cube_matmul": [*COMMON_VIEWS, "shares", "l1", "tcubetiling"],
+    "attention_update": [*COMMON_VIEWS, "Merge weights"],
+    "flash_attention": [*COMMON_VIEWS, "RunInfo", "Pipeline", "CVSharedParams", "tiles"],
+    "custom": ["Declare", "Types", "Footprints", "Writes"],
     "instruction": ["Copy", "Formulas"],
     "layout": ["Matrix and memory", "Two layouts", "Written as, read as", "Names", "Your data"],
     "masks": ["Mask and tiles", "Two settings", "Mask window", "Your mask"],
+    "source": ["cores", "load", "offsets", "footprints", "writes", "memory", "pipes", "run", "tiling", "device"],
 }
 
 
-@pytest.mark.parametrize("page", RELEASED_TABS)
-def test_released_tab_values_open_the_same_tab(page):
+@pytest.mark.parametrize("page", RELEASED_VIEWS)
+def test_released_view_values_open_the_same_view(page):
+    views = {view.id: view for view in (MASK_TABS if page == "masks" else page_of(page).tabs)}
     app = open_page(page, preset=next(iter(presets(page))))
-    for title in RELEASED_TABS[page]:
-        app.query_params["view"] = title
-        assert [tab.label for tab in app.run().tabs if tab.children] == [title]
+    for value in RELEASED_VIEWS[page]:
+        view = views[re.sub(r"\W+", "-", value.lower())]
+        app.query_params["view"] = value
+        (opened,) = (tab for tab in app.run().tabs if tab.children)
+        assert opened.label == (view.group or view.title)
+        assert [row.value for row in opened.button_group if row.key == f"{page}-views"] in ([], [view.id])
 
 
 @pytest.mark.parametrize(
     ("page", "view", "key", "option"),
     [
         ("sparse_matmul", {"colour": "step"}, "colour", "step"),
+        ("sparse_matmul", {"follow": "wave"}, "follow", "wave"),
         ("sweep", {"figure": "GM bytes ÷ minimum"}, "figure", "traffic"),
         ("sweep", {"figure": "Mean burst, in bytes"}, "figure", "burst"),
     ],
@@ -187,3 +197,10 @@ def test_released_tab_values_open_the_same_tab(page):
 def test_released_option_values_choose_the_same_option(page, view, key, option):
     app = open_page(page, case=to_link(presets("sparse_matmul")["tails"].case), **view)
     assert app.session_state[f"sparse_matmul-view-{key}"] == option
+
+
+@pytest.mark.parametrize("page", ["compare", "sweep", "shrink", "diff", "tensors"])
+def test_a_link_still_chooses_the_kernel_of_a_tool_page(page):
+    for parameters in ({"kernel": "slice", "preset": "production"}, {"case": PINS["slice"]["link"]}):
+        app = open_page(page, **parameters)
+        assert app.sidebar.markdown[0].value == "Current case: **Slice**" and not app.error

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import plotly.graph_objects as go
 import streamlit as st
 
-from explorer.basics.messages import Message, render, tr
+from explorer.basics.messages import Message, render, sentences, tr
 from explorer.core.cases.presets import presets
 from explorer.planning.kernel import Kernel
 from explorer.planning.registry import all_kernels
@@ -79,7 +79,8 @@ def _show_exploring(kernel: Kernel) -> None:
     purpose = Message("Set a shape, and see the tiling that the vendor's rules choose. Then change it, and compare.")
     with _way_in("Explore", kernel.name, Message("Explore a kernel"), "grid_view", purpose):
         _show_picture(kernel, core_map(cached_plan(_first_case(kernel)), height=_PICTURE_HEIGHT))
-        st.caption(tr("Each colour is one core, and the number is its index. Hatching marks a tail."))
+        legend = Message("Each colour is one core, and the number is its index. Hatching marks a tail.")
+        st.caption(sentences(kernel.showcase, legend).render())
 
 
 def _show_learning(kernel: Kernel) -> None:

@@ -83,10 +83,6 @@ def show_heading(title: Message) -> DeltaGenerator:
     return heading
 
 
-def show_tools(page: Page[Any]) -> None:
-    show_next_steps(page.plan)
-
-
 def show_case(
     name: str,
     summary: Message,

@@ -40,7 +40,7 @@ def test_a_run_keeps_its_uploads_and_says_what_it_ran(visitor, tmp_path):
     np.save(path := tmp_path / "mine.npy", np.ones((104, 88), np.float16))
     visitor.open("matmul?preset=tails&view=run")
     visitor.press("Run")
-    assert "for seeded random inputs" in visitor.text("run-verdict")
+    assert "for random inputs with a fixed seed" in visitor.text("run-verdict")
     visitor.page.get_by_text("Your own inputs").click()
     visitor.page.locator(".st-key-matmul-input-a input[type=file]").set_input_files(path)
     expect(visitor.page.locator(".st-key-run-inputs")).to_contain_text("a from mine.npy", timeout=30_000)
@@ -57,7 +57,7 @@ def test_back_returns_to_the_same_bug_and_the_own_kernel_survives_the_gallery(vi
     with visitor.rerun():
         visitor.page.get_by_test_id("stTopNavSection").filter(has_text="Learn").last.click()
         visitor.page.get_by_text("Bug gallery").last.click()
-    for label in ("Tails", "A full core's remainder on the last"):
+    for label in ("Tails", "Last core uses the remainder of a full core"):
         pick(visitor, label)
     other_kind = visitor.page.get_by_role("radiogroup", name="Kind of bug").locator("label").last
     with visitor.rerun():

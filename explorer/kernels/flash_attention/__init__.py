@@ -23,5 +23,4 @@ KERNEL = Kernel(
     columns=MEANINGS,
     runner=FlashAttentionRunner,
     define=define_attention,
-    showcase=Message("The score tiles of four heads under a causal mask."),
 )

@@ -25,7 +25,8 @@ from explorer.kernels.source.panels.tabs import (
     show_pipes,
     show_prints,
 )
-from explorer.ui.kernel_page import CORES, FOOTPRINTS, MEMORY, RUN, TILING, WRITES, KernelPage, show_case, show_tools
+from explorer.ui.kernel_page import CORES, FOOTPRINTS, MEMORY, RUN, TILING, WRITES, KernelPage, show_case, show_heading
+from explorer.ui.next_steps import show_next_steps
 from explorer.ui.options import Tab, show_tabs
 from explorer.ui.page import Page
 from explorer.ui.panels.probing import show_probe
@@ -60,7 +61,7 @@ def show_source_page() -> None:
     def show(common: Page[Any]) -> None:
         page = SourcePage(common.state, common.plan, common.groups, common.tabs)
         with heading:
-            show_tools(page)
+            show_next_steps(page.plan)
         with intake:
             help = tr("Show the source code beside the pictures, or show only one of them at full width.")
             with st.container(key="source-layout", width="content"):
@@ -73,8 +74,7 @@ def show_source_page() -> None:
         with below if any(finding.severity == "error" for finding in page.plan.check()) else above:
             show_probe(page)
 
-    heading = st.container(horizontal=True, vertical_alignment="center", gap="small")
-    heading.title(KERNEL.title.render(), anchor=False)
+    heading = show_heading(KERNEL.title)
     intake = st.container(horizontal=True, vertical_alignment="center", gap="small")
     if is_allowed(KERNEL):
         show_intake(state_of(KERNEL.name), intake)

@@ -34,7 +34,7 @@ _PROBLEM_FIELDS = (
     *("prefix", "hasAttenMask", "attenMaskShapeType", "actualSeqQlen", "actualSeqKvlen"),
 )
 _TILING_FIELDS = "s1BaseSize", "s2BaseSize", "preTokens", "nextTokens", "s1SparseValidSize", "s2SparseValidSize"
-_TABS = [
+TABS = [
     Tab("mask-and-tiles", Message("Mask and tiles"), tiles.show_mask_and_tiles),
     Tab("two-settings", Message("Two settings"), compare.show_two_settings),
     Tab("mask-window", Message("Mask window"), window.show_mask_window),
@@ -149,4 +149,4 @@ def _show_tabs(scene: Scene) -> None:
     if not (scene.rule.rows and scene.rule.keys):
         st.info(tr("Batch {batch} has no scores. Choose another batch.", batch=scene.batch))
         return
-    show_tabs(_TABS, scene, scene.state)
+    show_tabs(TABS, scene, scene.state)
