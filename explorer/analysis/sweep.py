@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.analysis.advice import advice, cells_by_label
+from explorer.analysis.compare import tensors_of
 from explorer.analysis.measured import TIME_COLUMNS, with_times
 from explorer.analysis.metrics import METRICS, figures_of
 from explorer.analysis.ranking import unbeaten
@@ -78,7 +79,6 @@ def sweep(
     combinations = [(*shape, *values) for shape in distinct for values in itertools.product(*ranges)]
     cells = _swept(planned, axes, combinations, progress)
     cells.attrs["shapeFields"] = [column_name(variable) for variable in axes[: len(listed[0])]]
-    cells.attrs["settingFields"] = [column_name(variable) for variable in axes if not is_tiling(variable)]
     cells.attrs["advice"] = "\n".join(advice_on(planned, cells))
     return cells if table is None else with_times(cells, legal_cases(planned, cells), table, repeats, operator)
 
@@ -89,9 +89,9 @@ def swept_fields(cells: pd.DataFrame) -> list[str]:
 
 def advice_on(planned: Plan[Any], cells: pd.DataFrame) -> list[Message]:
     """Nothing unless all cells have the same problem and chip, and one is legal."""
-    legal = {label: cell for label, cell in cells_by_label(cells).items() if cell["status"] == LEGAL}
-    if cells.attrs["settingFields"] or not legal:
+    if not cells.attrs["isOneProblem"]:
         return []
+    legal = {label: cell for label, cell in cells_by_label(cells).items() if cell["status"] == LEGAL}
     return advice(legal, swept_fields(cells), planned.kernel.has_host_tiler)
 
 
@@ -136,9 +136,15 @@ def _swept(
         frame.loc[cells.index, "host"] = bool(choice) and (cells[list(choice)] == pd.Series(choice)).all(axis=1)
         if len(settings) < len(axes):
             legal = cells.index[cells["status"] == LEGAL]
-            rivals = _without_new_warnings({number: rows[number]["warned"] for number in legal}, frame["host"])
-            frame.loc[rivals, "unbeaten"] = unbeaten([rows[number] for number in rivals])
-    return frame[[*map(column_name, axes), *_OWN_COLUMNS]]
+            # A custom kernel's constant may be a size, and a smaller problem is not a better tiling.
+            for tensors in {rows[number]["tensors"] for number in legal}:
+                warned = {number: rows[number]["warned"] for number in legal if rows[number]["tensors"] == tensors}
+                rivals = _without_new_warnings(warned, frame["host"])
+                frame.loc[rivals, "unbeaten"] = unbeaten([rows[number] for number in rivals])
+    frame = frame[[*map(column_name, axes), *_OWN_COLUMNS]]
+    frame.attrs["settingFields"] = [column_name(variable) for variable in settings]
+    frame.attrs["isOneProblem"] = not settings and len({row["tensors"] for row in rows if row["status"] == LEGAL}) == 1
+    return frame
 
 
 def _without_new_warnings(warned: Mapping[int, set[object]], is_host: pd.Series) -> list[int]:
@@ -168,6 +174,7 @@ def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
             "status": ILLEGAL if errors else LEGAL,
             "rule": _first(errors),
             "warning": _first(warnings),
+            "tensors": tuple(tensors_of(planned).items()),
             "warned": {(one.kind, one.field) for one in warnings},
             **figures_of(planned),
         }

@@ -95,3 +95,8 @@ def test_asking_for_more_cores_than_the_chip_has_gains_nothing():
         return figures_of(plan)["coreWork"]
 
     assert work(96) == work(48) == work(24) / 2
+
+
+def test_a_smaller_problem_is_not_a_better_tiling():
+    cells = explorer.sweep(next(iter(presets("custom").values())).case, {"n": [500, 1000]})
+    assert cells.coreWork.notna().all() and cells.unbeaten.all() and cells.attrs["advice"] == ""

@@ -95,10 +95,11 @@ def _show_sides(page: Page[Any], first: Plan[Any], second: Plan[Any]) -> None:
                 st.text(findings[0].message.render())
     _show_pair(*({tr("Which core computes what"): core_map(plan)} for plan in (first, second)))
     left, right = st.columns(2)
-    left.caption(tr("Fields that differ, including derived fields."))
     headers = {"field": tr("Field"), "figure": tr("Metric"), "better": tr("Better")}
-    height: Any = 355 if len(fields) > 9 else "content"
-    left.dataframe(fields.map(as_text), hide_index=True, height=height, column_config=headers)
+    if not fields.empty:
+        left.caption(tr("Fields that differ, including derived fields."))
+        height: Any = 355 if len(fields) > 9 else "content"
+        left.dataframe(fields.map(as_text), hide_index=True, height=height, column_config=headers)
     right.caption(tr("The metrics are counted from each plan. They are not device times."))
     if reason := why_not_ranked(first, second):
         right.text(reason.render())
