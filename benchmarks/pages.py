@@ -14,28 +14,33 @@ WARM_UP_ROUNDS = 2
 
 
 class Change(NamedTuple):
-    """Each round types another value into `field`, so that no cache holds the case."""
+    """Each round types another value into `field`, so that no cache holds the case. `button` is pressed before."""
 
-    page: str
-    preset: str
+    link: str
     field: str
     first: int
     step: int
     text: str = "{}"
+    button: str = ""
 
 
 CHANGES = [
-    Change("matmul", "production", "M", 2048, 16),
-    Change("cube_matmul", "production", "M", 4096, 16),
-    Change("sparse_matmul", "production", "M", 6480, 16),
-    Change("slice", "production", "size", 3000, 8, "4, {}, 1000"),
-    Change("flash_attention", "production", "s1Size", 32768, -128),
-    Change("attention_update", "production", "bsh", 1048576, 64),
-    Change("layout", "production", "rows", 16384, 16),
-    Change("masks", "million", "preTokens", 131071, 1024),
-    Change("instruction", "production", "gm_srcStride", 70000, 16),
-    Change("custom", "production", "n", 3_000_000_000, 16384),
-    Change("source", "sq-diff", "rows", 997, 1),
+    Change("matmul?preset=production", "M", 2048, 16),
+    Change("cube_matmul?preset=production", "M", 4096, 16),
+    Change("sparse_matmul?preset=production", "M", 6480, 16),
+    Change("slice?preset=production", "size", 3000, 8, "4, {}, 1000"),
+    Change("flash_attention?preset=production", "s1Size", 32768, -128),
+    Change("attention_update?preset=production", "bsh", 1048576, 64),
+    Change("layout?preset=production", "rows", 16384, 16),
+    Change("masks?preset=million", "preTokens", 131071, 1024),
+    Change("instruction?preset=production", "gm_srcStride", 70000, 16),
+    Change("custom?preset=production", "n", 3_000_000_000, 16384),
+    Change("source?preset=sq-diff", "rows", 997, 1),
+    Change("compare?kernel=sparse_matmul&preset=production", "M", 7000, 16),
+    Change("sweep?kernel=sparse_matmul&preset=tails", "M", 300, 1),
+    Change("shrink?kernel=sparse_matmul&preset=production", "M", 7600, 16),
+    Change("diff", "Ka", 1024, 64, button="Show an example"),
+    Change("tensors", "offsets", 0, 1, "1, 3, {}", button="Slice"),
 ]
 
 _BARE_IS_PAINTED = """
@@ -66,18 +71,20 @@ def _milliseconds(visitor: Visitor, field: str, text: str, is_painted: str) -> f
 
 
 def _compared(change: Change, ours: Visitor, bare: Visitor) -> Result:
-    ours.open(f"{change.page}?preset={change.preset}")
+    ours.open(change.link)
+    if change.button:
+        ours.press(change.button)
     times = []
     for count in range(1, WARM_UP_ROUNDS + ROUNDS + 1):
         number = change.first + count * change.step
         our_time = _milliseconds(ours, change.field, change.text.format(number), _OURS_IS_PAINTED)
         if "cannot be planned" in ours.text():
-            raise ValueError(f"{change.page} refused {change.field} = {number}")
+            raise ValueError(f"{change.link} refused {change.field} = {number}")
         times.append((our_time, _milliseconds(bare, "seed", str(number), _BARE_IS_PAINTED)))
     our_time, bare_time = map(statistics.median, zip(*times[WARM_UP_ROUNDS:], strict=True))
     charts = ours.page.locator(".explorer-chart").count()
     detail = f"{our_time:.0f} ms / {bare_time:.0f} ms; charts: {charts}"
-    return Result(f"Page {change.page}: change to painted / bare heatmap page", our_time / bare_time, 2, detail=detail)
+    return Result(f"Page {change.link}: change to painted / bare heatmap page", our_time / bare_time, 2, detail=detail)
 
 
 def results() -> Iterator[Result]:

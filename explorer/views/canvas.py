@@ -175,7 +175,7 @@ def add_highlight(figure: go.Figure, shapes: Rectangles, name: str = _SELECTED) 
         ends = (np.min, np.min, np.max, np.min, np.max)
         shapes = Rectangles(*(end(column, keepdims=True) for end, column in zip(ends, shapes, strict=True)))
     add_outlines(figure, shapes, line={"color": "#ffffff", "width": 4.5})
-    add_outlines(figure, shapes, name, line={"color": "#ff0066", "width": 2.5})
+    add_outlines(figure, shapes, name, line={"color": palette.SELECTED, "width": 2.5})
 
 
 def element_pixels(figure: go.Figure, window: Window) -> tuple[float, float]:

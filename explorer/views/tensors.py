@@ -60,6 +60,8 @@ def _name_blocks(figure: go.Figure, log: AccessLog, blocks: BlockCells) -> None:
         canvas.add_borders(figure, blocks.grid, tails, tr("border of a tail"), color="#ffcc00", width=2.5, dash="dash")
     tall = (shapes.bottom - shapes.top) * 20 >= window.height
     roomy = shapes.take(tall & ((shapes.right - shapes.left) * 7 >= window.width))
+    style = {"showarrow": False, "font": {"size": 11, "color": palette.INK}, "bgcolor": "rgba(255,255,255,0.85)"}
+    labels = [annotation.to_plotly_json() for annotation in figure.layout.annotations]
     for row, top, bottom, left, right in zip(*roomy.take(np.arange(len(roomy.row)) < 160), strict=True):
         core, step = table.block_at(row)
         label = (
@@ -67,14 +69,8 @@ def _name_blocks(figure: go.Figure, log: AccessLog, blocks: BlockCells) -> None:
             if is_tail[row]
             else tr("core {core}, step {step}", core=core, step=step)
         )
-        figure.add_annotation(
-            x=(left + right - 1) / 2,
-            y=(top + bottom - 1) / 2,
-            text=label,
-            showarrow=False,
-            font={"size": 11, "color": palette.INK},
-            bgcolor="rgba(255,255,255,0.85)",
-        )
+        labels.append({"x": (left + right - 1) / 2, "y": (top + bottom - 1) / 2, "text": label, **style})
+    canvas.set_layout(figure, annotations=labels)
 
 
 def _add_fractal_borders(figure: go.Figure, window: Window, fractal: tuple[int, int]) -> None:

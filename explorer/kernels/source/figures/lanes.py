@@ -33,7 +33,7 @@ _COLOURS = {
     "FIX": palette.WRITE,
     "S": palette.UNKNOWN,
 }
-_COMPUTE, _ARROW, _SELECTED = "#22aa77", "#8a8fa0", "#ff0066"
+_COMPUTE, _ARROW = "#22aa77", "#8a8fa0"
 _HALF_WIDTH = 0.42
 
 
@@ -145,7 +145,7 @@ def lanes(program: Program, first: int, selected: int | None = None) -> go.Figur
     ys, lefts, widths, fills, outlines, hovers, picks = zip(*bars, strict=True)
     height = 60 + _ROW_PIXELS * (ys[-1] + 1)
     figure = canvas.blank("", tr("instruction, in program order"), height, pick="record")
-    marker = {"color": fills, "line": {"color": _SELECTED, "width": outlines}}
+    marker = {"color": fills, "line": {"color": palette.SELECTED, "width": outlines}}
     figure.add_bar(
         orientation="h", y=ys, base=lefts, x=widths, width=0.86, marker=marker, hovertext=hovers, customdata=picks
     )

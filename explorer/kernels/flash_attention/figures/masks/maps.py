@@ -146,9 +146,9 @@ def add_selection(figure: go.Figure, window: Window, row: int, key: int, tile: W
     """Marks a score, its row and its tile in a picture of `window`."""
     if tile:
         add_highlight(figure, one_rectangle(tile).clipped(window), tr("selected tile"))
-    line = {"color": "#ff0066", "width": 1}
+    line = {"color": palette.SELECTED, "width": 1}
     add_outlines(figure, one_rectangle(Window(row, row + 1, window.left, window.right)).clipped(window), line=line)
-    marker = {"symbol": "diamond", "size": 9, "color": "#ff0066", "line": {"width": 1, "color": "#ffffff"}}
+    marker = {"symbol": "diamond", "size": 9, "color": palette.SELECTED, "line": {"width": 1, "color": "#ffffff"}}
     figure.add_scatter(x=[key], y=[row], mode="markers", marker=marker, name=tr("selected score"), hoverinfo="skip")
 
 
