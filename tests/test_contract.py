@@ -112,7 +112,8 @@ def test_results_keep_their_attributes():
         (
             explorer.sweep(SAVED / "matmul.json", {"K": [1]}),
             "status rule host unbeaten balance traffic padding copies burst fill gmBytes cores blocks hbmBytes l2Bytes "
-            "waveBytes l0Bytes mmads mmadFill doubleL1 doubleL0 doubleL0C doubleUB",
+            "waveBytes l0Bytes mmads mmadFill doubleL1 doubleL0 doubleL0C doubleUB coreWork coreGmBytes coreL0Bytes "
+            "coreCopies l2Fill warning",
         ),
         (
             explorer.find_tilings(SAVED / "matmul.json", trials=3),
@@ -201,6 +202,10 @@ def test_released_option_values_choose_the_same_option(page, view, key, option):
 
 @pytest.mark.parametrize("page", ["compare", "sweep", "shrink", "diff", "tensors"])
 def test_a_link_still_chooses_the_kernel_of_a_tool_page(page):
-    for parameters in ({"kernel": "slice", "preset": "production"}, {"case": PINS["slice"]["link"]}):
+    for parameters in (
+        {"kernel": "slice"},
+        {"kernel": "slice", "preset": "production"},
+        {"case": PINS["slice"]["link"]},
+    ):
         app = open_page(page, **parameters)
         assert app.sidebar.markdown[0].value == "Current case: **Slice**" and not app.error

@@ -19,7 +19,7 @@ from explorer.analysis.ranking import unbeaten
 from explorer.analysis.shapes import Shapes, load_shapes
 from explorer.analysis.variables import Variable, parse_values, variable_named, variables_of, with_values
 from explorer.basics.errors import CaseError
-from explorer.basics.messages import Message
+from explorer.basics.messages import Message, Series
 from explorer.core.cases.document import CaseSource, read_file
 from explorer.core.findings import Finding
 from explorer.core.running.machine import Progress
@@ -79,7 +79,7 @@ def sweep(
     combinations = [(*shape, *values) for shape in distinct for values in itertools.product(*ranges)]
     cells = _swept(planned, axes, combinations, progress)
     cells.attrs["shapeFields"] = [column_name(variable) for variable in axes[: len(listed[0])]]
-    cells.attrs["advice"] = "\n".join(advice_on(planned, cells))
+    cells.attrs["advice"] = Series("\n", advice_on(planned, cells))
     return cells if table is None else with_times(cells, legal_cases(planned, cells), table, repeats, operator)
 
 

@@ -71,7 +71,7 @@ def sweep(
             progress=progress,
         )
     sys.stdout.write(cells.to_json(orient="records", indent=2) + "\n" if as_json else sweeping.as_csv(cells))
-    for note in cells.attrs.get("notes", ()):
+    for note in filter(None, [cells.attrs["advice"], *cells.attrs.get("notes", ())]):
         print(note.render(), file=sys.stderr)
     raise typer.Exit(0 if sweeping.every_shape_has_a_legal_cell(cells) else 1)
 

@@ -62,9 +62,9 @@ def read_timings(data: bytes) -> tuple[list[TimedLaunch], Unread]:
 
 
 def _number(text: str) -> float | None:
-    """'1234.5', '1,234.5' or '1234,5'. None unless it is positive."""
-    if re.fullmatch(r"\d{1,3}(,\d{3})+\.\d+", text):
-        text = text.replace(",", "")
+    """'1234.5', '1,234.5', '1234,5' or '1.234,5'. None unless it is positive."""
+    if grouped := re.fullmatch(r"\d{1,3}([,.\s])\d{3}(\1\d{3})*(?!\1)[.,]\d+", text):
+        text = text.replace(grouped[1], "")
     if not re.fullmatch(r"\+?\d*[.,]?\d+([eE][+-]?\d+)?", text):
         return None
     number = float(text.replace(",", "."))

@@ -153,7 +153,7 @@ class PageState:
         edited, self._edited = self._edited, False
         parameters = address.parameters()
         self.offered = None
-        if edited or not parameters:
+        if edited or parameters.keys() <= {"kernel"}:
             self.link_error = None
         elif parameters != self._published:
             try:

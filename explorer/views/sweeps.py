@@ -96,7 +96,7 @@ def sweep_map(sweep: pd.DataFrame, figure: str = "balance", current: Mapping[str
         xs, ys = (
             np.add(centre[cell], steps)[:, None] for centre, steps in ((x, [0, 1, 1, 0, 0]), (y, [0, 0, 1, 1, 0]))
         )
-        canvas.add_paths(drawn, list(xs), list(ys), tr("current case"), line={"color": "#ff0066", "width": 3})
+        canvas.add_paths(drawn, list(xs), list(ys), tr("current case"), line={"color": palette.SELECTED, "width": 3})
     for axis, ticks in (("xaxis", across), ("yaxis", down)):
         every = slice(None, None, 1 + len(ticks) // 26)
         labels = {"tickvals": np.arange(len(ticks))[every], "ticktext": [str(tick) for tick in ticks[every]]}

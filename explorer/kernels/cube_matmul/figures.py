@@ -101,7 +101,7 @@ def reload_chart(matmul: CubeMatmul, row: int) -> go.Figure:
         style = {"marker": {"color": colour}, "customdata": blocks, "hovertemplate": hover}
         canvas.add_trace(figure, "bar", x=steps, y=fetched, name=operand.name, **style)
     canvas.set_layout(figure, barmode="stack", xaxis={"dtick": ceil_div(len(steps), 25)}, yaxis={"tickformat": ",d"})
-    outline = {"color": "#ff0066", "width": 2}
+    outline = {"color": palette.SELECTED, "width": 2}
     return figure.add_shape(type="rect", x0=step - 0.5, x1=step + 0.5, y0=0, y1=1, yref="paper", line=outline)
 
 

@@ -10,7 +10,7 @@ from explorer.kernels.cube_matmul.definition import CubeMatmul
 from explorer.kernels.cube_matmul.figures import SHARE_BORDERS, l1_map, reload_chart, share_map, share_span
 from explorer.kernels.cube_matmul.formulas import COLUMNS, holds_groups
 from explorer.kernels.cube_matmul.struct_text import read_tiling, setter_calls
-from explorer.ui.kernel_page import KernelPage, common_tabs
+from explorer.ui.kernel_page import CORES, MEMORY, KernelPage, common_tabs
 from explorer.ui.options import Tab
 from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_picker
@@ -158,8 +158,8 @@ def show_struct(page: Page[CubeMatmul]) -> None:
 PAGE = KernelPage(
     Message("c = a · b + bias, tiled by a TCubeTiling. You can paste your own tiling in the TCubeTiling tab."),
     common_tabs(
-        Tab("shares", Message("Shares"), show_shares),
-        Tab("l1", Message("L1"), show_l1),
+        Tab("shares", Message("Shares"), show_shares, group=CORES.title),
+        Tab("l1", Message("L1"), show_l1, group=MEMORY),
         Tab("tcubetiling", Message("TCubeTiling"), show_struct),
     ),
     groups=SHARE_BORDERS,

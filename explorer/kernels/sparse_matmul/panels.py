@@ -11,11 +11,11 @@ from explorer.core.running.tensors import Tensor
 from explorer.kernels.sparse_matmul.definition import SparseMatmul
 from explorer.kernels.sparse_matmul.figures import compression_figure
 from explorer.kernels.sparse_matmul.schedule import vector_chunks
-from explorer.ui.kernel_page import KernelPage, common_tabs
+from explorer.ui.kernel_page import MEMORY, KernelPage, common_tabs
 from explorer.ui.options import Tab
 from explorer.ui.page import Page
 from explorer.ui.panels.selection import show_picker
-from explorer.ui.widgets import show_text
+from explorer.ui.widgets import show_formula
 
 _EXAMPLE = "0,5,0,7, 0,0,9,0, -3,0,0,8, 0,0,0,4, 6,2,0,0, 0,0,0,0"
 _MAX_WEIGHTS = 32
@@ -39,10 +39,9 @@ def show_compression(page: Page[SparseMatmul]) -> None:
     padded_rows = align_up(page.definition.problem.N, 16)
     st.caption(tr("The addresses in GM of stored value q in weight row j, and of its code:"))
     comment = tr("a strip has {rows} rows, including padding", rows=padded_rows)
-    show_text(
+    show_formula(
         f"sparseWeight[q / 32 * {32 * padded_rows} + j * 32 + q % 32]  // {comment}\n"
         f"index[q / 32 * {8 * padded_rows} + j * 8 + q % 32 / 4] >> q % 4 * 2 & 3",
-        language="c",
     )
 
 
@@ -63,14 +62,15 @@ def show_vector_stage(page: Page[SparseMatmul]) -> None:
         slot = tr("This step uses the ping slot. Its ready flag is 6 and its release flag is 4.")
     else:
         slot = tr("This step uses the pong slot. Its ready flag is 7 and its release flag is 5.")
-    show_text(f"offsetWorkspace = {table.explain('offsetWorkspace', 0)}\n{slot}")
+    show_formula(f"offsetWorkspace = {table.explain('offsetWorkspace', 0)}")
+    st.text(slot)
     st.dataframe(vector_chunks(table, page.definition.tiling)[:2000], hide_index=True)
 
 
 PAGE = KernelPage(
     Message("y = x · weightᵀ in int8, scaled to bfloat16. The weight stores two of every four values."),
     common_tabs(
-        Tab("4-2-groups", Message("4:2 groups"), show_compression),
+        Tab("4-2-groups", Message("4:2 groups"), show_compression, group=MEMORY),
         Tab("vector-stage", Message("Vector stage"), show_vector_stage),
     ),
     groups={Message("L2 tile border"): "mTileIndex * nTileCntL2 + nTileIndex"},
