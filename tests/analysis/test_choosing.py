@@ -130,7 +130,16 @@ def test_a_sparse_matmul_finds_its_launch():
 
 
 @pytest.mark.parametrize(
-    ("written", "time"), [('"1,204.5"', 1204.5), ('"1204,5"', 1204.5), ('"1,204"', None), ("N/A", None), ("-3", None)]
+    ("written", "time"),
+    [
+        ('"1,204.5"', 1204.5),
+        ('"1204,5"', 1204.5),
+        ('"1,204"', None),
+        ('"1.204,5"', 1204.5),
+        ('"1 204,5"', 1204.5),
+        ("N/A", None),
+        ("-3", None),
+    ],
 )
 def test_a_duration_is_read_or_accounted_for(written, time):
     launches, unread = read_timings(PROFILE.read_text().replace("1204.5", written).encode("utf-16"))
