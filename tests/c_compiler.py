@@ -7,8 +7,6 @@ import sys
 _COMPILER = ["cc"] if shutil.which("cc") else [sys.executable, "-m", "ziglang", "cc", "-fno-sanitize=undefined"]
 
 
-def output_of_c(source, folder):
-    """What the program prints. Signed overflow wraps, as in the app's formulas."""
-    (folder / "oracle.c").write_text(source, encoding="utf-8")
-    subprocess.run([*_COMPILER, "-w", "-fwrapv", "-o", "oracle", "oracle.c"], cwd=folder, check=True)
-    return subprocess.run([folder / "oracle"], capture_output=True, text=True, check=True).stdout
+def compile_c(source):
+    """Builds the program beside its source, without the suffix. Signed overflow wraps, as in the app's formulas."""
+    subprocess.run([*_COMPILER, "-w", "-fwrapv", "-o", source.with_suffix(""), source], check=True)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import explorer
 from explorer.core.cases.presets import presets
 from explorer.core.formula.table import Table
+from tests.c_compiler import compile_c
 from tests.core.test_formulas import TYPES, VALUES, random_expression, table
 
 
@@ -30,7 +31,7 @@ def test_declarations_agree_with_a_c_compiler(tmp_path):
     (tmp_path / "p.c").write_text(
         f'{includes}int main() {{ long a, b; while (scanf("%ld %ld", &a, &b) == 2) {{ {body} }} }}'
     )
-    subprocess.run(["cc", "-w", "-fwrapv", "-o", "p", "p.c"], cwd=tmp_path, check=True)
+    compile_c(tmp_path / "p.c")
     printed = subprocess.check_output(tmp_path / "p", input=" ".join(f"{a} {b}" for a, b in pairs), text=True).split()
     indices = dict(zip("ab", np.array(pairs).T, strict=True))
     for number, text in enumerate(programs):

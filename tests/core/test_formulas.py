@@ -2,7 +2,6 @@
 
 import copy
 import random
-import shutil
 import subprocess
 
 import numpy as np
@@ -13,6 +12,7 @@ from hypothesis import strategies as st
 from explorer import CaseError
 from explorer.core.formula.syntax import FormulaError
 from explorer.core.formula.table import Table
+from tests.c_compiler import compile_c
 
 VALUES = [0, 1, -1, 7, -13, 65536, 2**31 - 1, -(2**31), 2**32 + 5, 2**63 - 1, -(2**63) + 1]
 TYPES = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)] + ["unsigned", "long long", "bool"]
@@ -42,7 +42,6 @@ def random_expression(rng, depth):
     )
 
 
-@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_arithmetic_agrees_with_a_c_compiler(tmp_path):
     rng = random.Random(1)
     expressions = [random_expression(rng, 4) for _ in range(500)]
@@ -57,7 +56,7 @@ def test_arithmetic_agrees_with_a_c_compiler(tmp_path):
             long a, b;
             while (scanf("%ld %ld", &a, &b) == 2) {{ {calls} puts(""); }}
         }}""")
-    subprocess.run(["cc", "-w", "-fwrapv", "-o", "oracle", "oracle.c"], cwd=tmp_path, check=True)
+    compile_c(tmp_path / "oracle.c")
     printed = subprocess.check_output(tmp_path / "oracle", input=" ".join(f"{a} {b}" for a, b in pairs), text=True)
     answers = list(zip(*(map(int, line.split()) for line in printed.splitlines()), strict=True))
 

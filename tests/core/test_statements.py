@@ -1,7 +1,6 @@
 """Pasted statements against a C compiler, and the text that an editor keeps."""
 
 import random
-import shutil
 import subprocess
 
 import numpy as np
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 from explorer import CaseError
 from explorer.core.formula.listing import Listing, join_statements
 from explorer.core.formula.table import Table
+from tests.c_compiler import compile_c
 from tests.core.test_formulas import TYPES, table
 
 NAMES = ["p", "q", "r", "s"]
@@ -50,7 +50,6 @@ def random_program(rng):
     return "\n".join([*declarations, *(random_statement(rng, 2) for _ in range(5))])
 
 
-@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_statements_agree_with_a_c_compiler(tmp_path):
     rng = random.Random(2)
     programs = [random_program(rng) for _ in range(80)]
@@ -65,7 +64,7 @@ def test_statements_agree_with_a_c_compiler(tmp_path):
             long a;
             while (scanf("%ld", &a) == 1) {{ {blocks} puts(""); }}
         }}""")
-    subprocess.run(["cc", "-w", "-fwrapv", "-o", "oracle", "oracle.c"], cwd=tmp_path, check=True)
+    compile_c(tmp_path / "oracle.c")
     printed = subprocess.check_output(tmp_path / "oracle", input=" ".join(map(str, INPUTS)), text=True)
     answers = zip(*(map(int, line.split()) for line in printed.splitlines()), strict=True)
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import explorer
 from explorer.core.cases.presets import presets
 from explorer.kernels.flash_attention import balancing, folding, shared_params
+from tests.c_compiler import compile_c
 from tests.kernels import attention_oracle as oracle
 
 CAUSAL = {"bSize": 1, "n2Size": 2, "gSize": 2, "s1Size": 300, "s2Size": 300, "dSize": 32, "sparseMode": 2}
@@ -205,6 +206,6 @@ def test_the_shared_struct_is_laid_out_as_a_c_compiler_does(name, size, tmp_path
         'while (!(b[i / 8] >> i % 8 & 1)) i++; printf("%d ", i); }'
         f'int main() {{ {probes} printf("%zu", sizeof(struct S)); }}'
     )
-    subprocess.run(["cc", "s.c", "-o", "s"], cwd=tmp_path, check=True)
+    compile_c(tmp_path / "s.c")
     measured = list(map(int, subprocess.check_output([tmp_path / "s"]).split()))
     assert measured == [*(member.first_bit for member in members), struct.size] and struct.size == size

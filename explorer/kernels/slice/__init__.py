@@ -24,5 +24,4 @@ KERNEL = Kernel(
     structs=STRUCTS,
     runner=SliceRunner,
     define=Slice,
-    showcase=Message("A window of a tensor, split between vector cores."),
 )
