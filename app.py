@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from explorer.ui.chart import PLOTLY_ROUTE
 from explorer.ui.shell import main
 
-app = st.App(main)
+app = st.App(main, routes=[PLOTLY_ROUTE])

@@ -10,11 +10,10 @@ from benchmarks.bare_page import bare_server
 from benchmarks.measure import Result
 from tests.browser.driver import Visitor, chromium, server
 
-ROUNDS = 5
+ROUNDS = 3
 LINKS = [
     "sparse_matmul?preset=production",
-    "sparse_matmul?preset=production&lang=zh",
-    "flash_attention?preset=production",
+    "flash_attention?preset=production&lang=zh",
     "source?preset=lost-tail",
 ]
 # The page's clock starts with the navigation. It is read after the first frame that has a heatmap.

@@ -9,11 +9,13 @@ _PROSE = re.compile(
     r" [a-z]{2,}\b(?![(=_])"
     r"|\b[A-Z][a-z]+ [a-z]{2,}\b(?![(=_])|\d (?:core|tile|block|byte|element|row|line|step|error|warning)s?\b",
 )
+# Words of the vendor's logs and tools, which Chinese text quotes as they are.
+_QUOTED = r"Tiling dump|out of bounds）|\[AIC Block .*"
 _SHOWN = {"label", "body", "help", "placeholder", "options", "content", "text", "tooltip"}
 
 
 def english_in(text):
-    return _PROSE.findall(re.sub(r"<[a-z/][^<>]*>|`[^`]*`", " ", text))
+    return _PROSE.findall(re.sub(rf"<[a-z/][^<>]*>|`[^`]*`|{_QUOTED}", " ", text, flags=re.DOTALL))
 
 
 def _strings(value):

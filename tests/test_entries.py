@@ -181,7 +181,7 @@ def test_the_filter_covers_every_core_of_a_folded_plan(monkeypatch):
     assert expected["core"].nunique() > 1
     assert np.array_equal(app.dataframe[0].value[expected.columns], expected)
     monkeypatch.setattr(table, "MOST_FILTERED", 20_000)
-    assert "covers at most 20,000" in texts(app.run())
+    assert "can search at most 20,000" in texts(app.run())
 
 
 def test_offsets_are_given_in_elements_and_bytes():

@@ -81,7 +81,7 @@ def test_the_findings_hold_the_numbers_of_the_explanation(name, numbers):
 
 def test_reach_cuts_a_read_at_the_end_of_its_buffer():
     bars = reach(explorer.plan(BUGS["over-read"].broken.case).log, "x").data
-    assert {bar.name: bar.hovertext for bar in bars} == {"inside": ("0..19",), "past the end": ("20..31",)}
+    assert {bar.name: bar.hovertext for bar in bars} == {"inside the buffer": ("0..19",), "past the end": ("20..31",)}
 
 
 def test_the_stored_words_are_what_the_host_sends():

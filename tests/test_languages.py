@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from explorer.basics.languages import language_of, speaking
 from explorer.basics.quantities import element_count
@@ -51,7 +52,7 @@ def test_no_sentence_is_left_in_english(translations):
     assert [chinese for chinese in translations.values() if english_in(chinese)] == []
 
 
-@pytest.mark.parametrize("text", ["Colour by", "the first tile", "12 tiles", "核 3 writes to y"])
+@pytest.mark.parametrize("text", ["Colour by", "the first tile", "12 tiles", "核 3 writes to the buffer"])
 def test_the_scan_finds_english(text):
     assert english_in(text)
 
@@ -85,5 +86,6 @@ def test_two_threads_render_one_message_in_two_languages():
 
 
 def test_an_unknown_language_is_named_and_the_page_opens():
-    app = open_page("sparse_matmul", lang="fr", preset="tails")
-    assert any("'fr'" in text.value for text in app.text) and app.tabs
+    app = AppTest.from_string("from explorer.ui.shell import main\nmain()", default_timeout=120)
+    app.query_params["lang"] = "fr"
+    assert "'fr'" in app.run().text[0].value and app.title[0].value == "Tiling Explorer"

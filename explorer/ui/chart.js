@@ -11,10 +11,8 @@ const CONFIG = {
   modeBarButtons: [["toImage"]],
 };
 
-const plotlyLoaded = async (askForIt) => {
-  const timer = setTimeout(askForIt, 15000);
+const plotlyLoaded = async () => {
   while (!window.Plotly) await new Promise((resume) => setTimeout(resume, 20));
-  clearTimeout(timer);
 };
 
 // Cell i spans i ± 0.5. The result is half-open.
@@ -76,7 +74,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
 
   (async () => {
-    await plotlyLoaded(() => setTriggerValue("missing", true));
+    await plotlyLoaded();
     if (plot.drawing !== drawing) return;
     if (changed) await Plotly.react(plot, figure.data, figure.layout, CONFIG);
     if (!plot.removeAllListeners) return;

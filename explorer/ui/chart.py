@@ -1,33 +1,36 @@
 """Plotly figures that report clicks and zooms. `st.plotly_chart` cannot: it never fires for a heatmap cell."""
 
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 
 import plotly.graph_objects as go
 import plotly.offline
 import streamlit as st
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
 
 from explorer.ui import plotly_internals
 
 Handler = Callable[[list[int]], None]
 _SCRIPT = plotly_internals.SCRIPT + Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
-_OFFERS, _MOST_OFFERS = "plotly-offers", 3
+_PLOTLY_FILE = f"plotly-{plotly.offline.get_plotlyjs_version()}.js"
+_LOADER = f"""
+document.head.append(Object.assign(document.createElement("script"), {{src: "{_PLOTLY_FILE}"}}));
+export default function () {{}}"""
 
 
-@cache
-def _plotly_script() -> str:
-    return "\n".join([plotly.offline.get_plotlyjs(), "export default function () {}"])
+def _send_plotly(request: Request) -> Response:
+    headers = {"Cache-Control": "max-age=31536000, immutable"}
+    return Response(plotly.offline.get_plotlyjs(), media_type="text/javascript", headers=headers)
+
+
+# plotly.js comes from the installed package. The path may have a prefix, as with Streamlit's server.baseUrlPath.
+PLOTLY_ROUTE = Route(f"/{{prefix:path}}{_PLOTLY_FILE}", _send_plotly)
 
 
 def load_plotly() -> None:
-    """Ship plotly.js from the installed package, in a visitor's first reruns and whenever a chart misses it.
-
-    It stays in the window once it has run, and even a cached copy would be decoded again on every rerun.
-    """
-    st.session_state[_OFFERS] = offers = st.session_state.get(_OFFERS, 0) + 1
-    if offers <= _MOST_OFFERS:
-        st.components.v2.component("explorer_plotly", js=_plotly_script(), isolate_styles=False)(key="plotly-script")
+    st.components.v2.component("explorer_plotly", js=_LOADER)(key="plotly-script")
 
 
 def show_chart(name: str, figure: go.Figure, on_pick: Handler | None = None, on_zoom: Handler | None = None) -> None:
@@ -49,5 +52,4 @@ def show_chart(name: str, figure: go.Figure, on_pick: Handler | None = None, on_
         height=figure.layout.height,
         on_pick_change=relay("pick", on_pick),
         on_zoom_change=relay("zoom", on_zoom),
-        on_missing_change=lambda: st.session_state.pop(_OFFERS, None),
     )

@@ -7,13 +7,19 @@ import streamlit as st
 
 from explorer.basics.languages import speaking
 from explorer.basics.messages import tr
+from explorer.planning.registry import NAMES
 from explorer.ui import plotly_internals, streamlit_internals
 from explorer.ui.chart import load_plotly
+from explorer.ui.kernel_page import page_of
 from explorer.ui.language import show_language_switch, visitor_language
 from explorer.ui.navigation import SECTION_TITLES, menu, page_path
 from explorer.ui.work import interruptible
 
 streamlit_internals.keep_off_the_internet()
+
+# The first visitor should not wait for these imports.
+for kernel_name in NAMES:
+    page_of(kernel_name)
 
 # Streamlit collects garbage after each rerun, while every visitor waits. This keeps the libraries out of that search.
 gc.freeze()

@@ -19,12 +19,20 @@ def browser():
         yield launched
 
 
+@pytest.fixture(scope="session")
+def context(browser):
+    """Loading the scripts into an empty cache would take much of each test's time."""
+    return browser.new_context(color_scheme="light", locale="en-US")
+
+
 @pytest.fixture
-def visitor(browser, address):
+def visitor(browser, address, context):
     """Every test also proves that its pages raise no script error and fetch nothing from elsewhere."""
-    guest, errors = Visitor(browser, address), []
+    guest, errors = Visitor(browser, address, context=context), []
     guest.page.on("pageerror", lambda error: errors.append(error))
     yield guest
-    guest.page.context.close()
+    if guest.page.url.startswith(address):
+        guest.page.evaluate("localStorage.clear()")
+    guest.page.close()
     assert errors == []
     assert [url for url in guest.requests if not url.startswith((address, "blob:", "data:"))] == []

@@ -44,10 +44,12 @@ def chromium():
 
 
 class Visitor:
-    def __init__(self, browser, address, width=1440, height=1000, theme="light", locale="en-US"):
+    def __init__(self, browser, address, width=1440, height=1000, theme="light", locale="en-US", context=None):
+        """Visitors with one `context` share the browser's cache, as two tabs do."""
         self.address = address
         viewport = {"width": width, "height": height}
-        self.page = browser.new_context(viewport=viewport, color_scheme=theme, locale=locale).new_page()
+        self.page = (context or browser.new_context(color_scheme=theme, locale=locale)).new_page()
+        self.page.set_viewport_size(viewport)
         self.page.set_default_timeout(1000 * int(os.environ.get("BROWSER_TIMEOUT_SECONDS", 30)))
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))

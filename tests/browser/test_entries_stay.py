@@ -48,7 +48,7 @@ def test_a_run_keeps_its_uploads_and_says_what_it_ran(visitor, tmp_path):
     visitor.tab("Tiling")
     visitor.tab("Run")
     visitor.press("Run")
-    assert "partly yours" in visitor.text("run-verdict")
+    assert "for your inputs and random values in the other inputs" in visitor.text("run-verdict")
 
 
 def test_back_returns_to_the_same_bug_and_the_own_kernel_survives_the_gallery(visitor):

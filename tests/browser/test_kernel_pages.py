@@ -10,7 +10,7 @@ from explorer.core.cases.presets import presets
 def test_home_leads_to_a_picture_and_a_click_shows_the_offsets(visitor):
     visitor.open("")
     with visitor.rerun():
-        visitor.page.get_by_text("Explore Sparse 4:2 matmul").click()
+        visitor.page.get_by_text("Explore a kernel").click()
     visitor.click("cores", 280, 670)
     report = visitor.text("block-report")
     assert "offsetC = 179840" in report

@@ -50,7 +50,7 @@ def test_streamlit_changes_the_address_through_the_function_that_is_wrapped(visi
         }"""
     )
     before = visitor.page.evaluate("history.length")
-    visitor.tab("Memory", "Writes")
+    visitor.tab("Memory")
     assert visitor.page.evaluate("[window.pushed, history.length]") == [True, before + 1]
 
 

@@ -22,7 +22,7 @@ def test_two_visitors_see_one_case_in_their_browsers_languages(visitor, browser,
     for guest in (chinese, visitor):
         guest.open("sparse_matmul?preset=wrong-c0")
     for guest in (chinese, visitor):
-        guest.type("M", "333")
+        guest.tab("Tiling")
     assert "个错误" in chinese.text("verdict") and "error" not in chinese.text("verdict")
     assert "error" in visitor.text("verdict") and "错误" not in visitor.text("verdict")
     expect(chinese.page.get_by_test_id("stFileUploaderDropzone")).to_contain_text("上传")
