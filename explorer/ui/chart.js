@@ -11,8 +11,15 @@ const CONFIG = {
   modeBarButtons: [["toImage"]],
 };
 
+const nextFrame = () => new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
+
+// Charts that wait for plotly.js go on one frame after another, so that the first is seen before the rest are drawn.
 const plotlyLoaded = async () => {
+  if (window.Plotly) return;
   while (!window.Plotly) await new Promise((resume) => setTimeout(resume, 20));
+  const turn = window.explorerTurn ?? Promise.resolve();
+  window.explorerTurn = turn.then(nextFrame);
+  await turn;
 };
 
 // Cell i spans i ± 0.5. The result is half-open.
