@@ -16,6 +16,7 @@ from explorer.views import pictures, report
 from tests.odd_cases import odd_case
 
 
+@pytest.mark.usefixtures("small_trace_budgets")
 @pytest.mark.parametrize("kernel", NAMES)
 @settings(max_examples=8)
 @given(rng=st.randoms(use_true_random=True))

@@ -175,6 +175,7 @@ def zoom_parameters(monkeypatch):
     return names
 
 
+@pytest.mark.usefixtures("small_trace_budgets")
 @pytest.mark.parametrize("page", PAGES)
 def test_random_entries_give_no_traceback_and_lose_nothing(page, zoom_parameters):
     visitor = Visitor(page, random.Random(f"{page} {SEED}"), zoom_parameters)
