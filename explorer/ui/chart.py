@@ -15,9 +15,7 @@ from explorer.ui import plotly_internals
 Handler = Callable[[list[int]], None]
 _SCRIPT = plotly_internals.SCRIPT + Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _PLOTLY_FILE = f"plotly-{plotly.offline.get_plotlyjs_version()}.js"
-_LOADER = f"""
-document.head.append(Object.assign(document.createElement("script"), {{src: "{_PLOTLY_FILE}"}}));
-export default function () {{}}"""
+_LOADER = Path(__file__).with_name("load_plotly.js").read_text(encoding="utf-8")
 
 
 def _send_plotly(request: Request) -> Response:
@@ -30,7 +28,7 @@ PLOTLY_ROUTE = Route(f"/{{prefix:path}}{_PLOTLY_FILE}", _send_plotly)
 
 
 def load_plotly() -> None:
-    st.components.v2.component("explorer_plotly", js=_LOADER)(key="plotly-script")
+    st.components.v2.component("explorer_plotly", js=_LOADER)(key="plotly-script", data={"file": _PLOTLY_FILE})
 
 
 def show_chart(name: str, figure: go.Figure, on_pick: Handler | None = None, on_zoom: Handler | None = None) -> None:

@@ -28,9 +28,8 @@ def test_two_visitors_see_one_case_in_their_browsers_languages(visitor, browser,
     expect(chinese.page.get_by_test_id("stFileUploaderDropzone")).to_contain_text("上传")
     with chinese.page.expect_download() as download:
         chinese.page.get_by_role("button", name="下载报告").click()
-    assert (
-        '<html lang="zh' in (report := Path(download.value.path()).read_text(encoding="utf-8")) and "个错误" in report
-    )
+    report = Path(download.value.path()).read_text(encoding="utf-8")
+    assert '<html lang="zh' in report and "1 个问题" in report
     chinese.open("sparse_matmul?preset=tails&lang=en")
     assert "No findings" in chinese.text("verdict")
     chinese.page.context.close()

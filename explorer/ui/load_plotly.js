@@ -1,0 +1,3 @@
+export default function ({ data }) {
+  window.plotlyTag ??= document.head.appendChild(Object.assign(document.createElement("script"), { src: data.file }));
+}
