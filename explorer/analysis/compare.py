@@ -14,6 +14,7 @@ from cachetools import cached
 from explorer.analysis.metrics import METRICS, figures_of
 from explorer.analysis.ranking import BY_IMPORTANCE, gains
 from explorer.basics.messages import Message, tr
+from explorer.core.findings import errors_in
 from explorer.planning.plan import Plan
 
 _MOST_LINES = 4
@@ -70,14 +71,10 @@ def why_not_ranked(first: Plan[Any], second: Plan[Any]) -> Message | None:
         a, b = tensors_of(first), tensors_of(second)
     if names := [name for name in a | b if a.get(name) != b.get(name)]:
         return Message("A and B are not ranked, because their problems differ in {names}.", names=", ".join(names[:8]))
-    faulty = [side for side, plan in zip("AB", (first, second), strict=True) if _has_errors(plan)]
+    faulty = [side for side, plan in zip("AB", (first, second), strict=True) if errors_in(plan.check())]
     if len(faulty) == 2:
         return Message("A and B are not ranked, because both have errors.")
     return Message("A and B are not ranked, because {side} has errors.", side=faulty[0]) if faulty else None
-
-
-def _has_errors(plan: Plan[Any]) -> bool:
-    return any(finding.severity == "error" for finding in plan.check())
 
 
 def compared_metrics(first: Plan[Any], second: Plan[Any]) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from explorer.basics.errors import CaseError, in_field
 from explorer.basics.messages import Message, Plural
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.document import CaseSource
+from explorer.core.findings import errors_in
 from explorer.core.running.machine import Progress
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
@@ -102,7 +103,7 @@ class _Search:
             raise CaseError("case", Message("has no integer tiling field that can be varied"))
         self.tensors = tensors_of(host)
         self.host = self._counted({}, host)
-        self.host_is_legal = not any(finding.severity == "error" for finding in host.check())
+        self.host_is_legal = not errors_in(host.check())
         self.known_warnings = {
             (finding.kind, finding.field) for finding in host.check() if finding.kind != "not-checked"
         }

@@ -16,7 +16,7 @@ from explorer.basics.errors import CaseError
 from explorer.basics.fields import INT32_MAX
 from explorer.basics.messages import Message
 from explorer.core.cases.document import CaseSource
-from explorer.core.findings import Finding
+from explorer.core.findings import Finding, errors_in
 from explorer.core.running.machine import Progress
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
@@ -160,7 +160,7 @@ class Search:
                 self.blocks[point] = planned.log.blocks.table.rows
                 self.spent += self.blocks[point] / BLOCKS_PER_TRIAL
                 if not (self.skip_refused and _is_refused(planned)):
-                    self.errors[point] = [finding for finding in planned.check() if finding.severity == "error"]
+                    self.errors[point] = errors_in(planned.check())
             if self.progress:
                 self.progress(min(self.spent / self.budget, 1.0))
         return self.errors[point]
@@ -306,7 +306,7 @@ def shrink(
     and passes if it has no error at all.
     """
     planned = plan(case)
-    kind = next((finding.kind for finding in planned.check() if finding.severity == "error"), None)
+    kind = next((finding.kind for finding in errors_in(planned.check())), None)
     if kind is None:
         raise CaseError("case", Message("has no error, so there is nothing to shrink"))
     axes = axes_of(planned, default_ranges(planned) if ranges is None else ranges)

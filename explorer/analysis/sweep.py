@@ -21,7 +21,7 @@ from explorer.analysis.variables import Variable, parse_values, variable_named, 
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Series
 from explorer.core.cases.document import CaseSource, read_file
-from explorer.core.findings import Finding
+from explorer.core.findings import Finding, errors_in
 from explorer.core.running.machine import Progress
 from explorer.planning.plan import Plan
 from explorer.planning.registry import plan
@@ -168,7 +168,7 @@ def _cell(case: Mapping[str, Any], blocks_left: float) -> dict[str, Any]:
         planned = plan(case)
         if planned.log.blocks.count > blocks_left:
             return not_tried
-        errors = [finding for finding in planned.check() if finding.severity == "error"]
+        errors = errors_in(planned.check())
         warnings = [one for one in planned.check() if one.severity != "error" and one.kind != "not-checked"]
         return {
             "status": ILLEGAL if errors else LEGAL,

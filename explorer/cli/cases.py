@@ -11,7 +11,8 @@ from explorer.basics.command_line import AsJson, described, finish, write_file
 from explorer.basics.limits import DEFAULT_RUN_BYTES
 from explorer.basics.messages import Message, Series
 from explorer.basics.quantities import finding_count
-from explorer.cli.common import CaseFile, Settings, case_with, command, has_error
+from explorer.cli.common import CaseFile, Settings, case_with, command
+from explorer.core.findings import errors_in
 from explorer.core.running.arrays import load_input, npy_bytes
 from explorer.planning.registry import plan
 
@@ -35,7 +36,7 @@ def check(case: CaseFile, settings: Settings = None, as_json: AsJson = False) ->
         chip=planned.hardware.chip,
         verdict=Series(", ", verdict),
     )
-    finish(not has_error(findings), as_json, result, [heading, *findings])
+    finish(not errors_in(findings), as_json, result, [heading, *findings])
 
 
 @command
@@ -46,7 +47,7 @@ def blocks(case: CaseFile) -> None:
         table.frame().to_csv(sys.stdout, index=False, header=not number, lineterminator="\n")
     for finding in planned.check():
         print(finding.render(), file=sys.stderr)
-    raise typer.Exit(int(has_error(planned.check())))
+    raise typer.Exit(1 if errors_in(planned.check()) else 0)
 
 
 @command
@@ -85,4 +86,4 @@ def run(
     findings = planned.check()
     details = result.details() | {"findings": [asdict(finding) for finding in findings]}
     lines = [*result.transcript(), *result.notes, *result.summary(), *findings]
-    finish(result.ok and not has_error(findings), as_json, details, lines)
+    finish(result.ok and not errors_in(findings), as_json, details, lines)

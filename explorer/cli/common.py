@@ -13,7 +13,6 @@ from explorer.basics.command_line import named_values
 from explorer.basics.messages import Message
 from explorer.cli.help_text import Command, Program
 from explorer.core.cases.document import Case, load_case
-from explorer.core.findings import Finding
 from explorer.core.running.machine import Progress
 
 app = typer.Typer(cls=Program, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -32,10 +31,6 @@ Settings = Annotated[
 
 def case_with(path: Path, settings: list[str] | None) -> Case:
     return with_settings(load_case(path), named_values(settings or [], "--set"), "--set")
-
-
-def has_error(findings: list[Finding]) -> bool:
-    return any(finding.severity == "error" for finding in findings)
 
 
 @contextmanager

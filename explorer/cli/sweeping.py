@@ -11,8 +11,9 @@ from explorer.analysis import sweep as sweeping
 from explorer.analysis.search import DEFAULT_COUNT, DEFAULT_TRIALS, find_tilings, listed
 from explorer.basics.command_line import AsJson, described, finish, named_values, write_file
 from explorer.basics.messages import Message, tr
-from explorer.cli.common import CaseFile, Settings, case_with, command, has_error, progress_bar
+from explorer.cli.common import CaseFile, Settings, case_with, command, progress_bar
 from explorer.core.cases.document import case_json
+from explorer.core.findings import errors_in
 from explorer.planning.registry import plan
 
 Times = Annotated[
@@ -131,4 +132,4 @@ def report(
     planned = plan(case)
     write_file(output, views.report(planned).encode(), "--output")
     print(output)
-    raise typer.Exit(int(has_error(planned.check())))
+    raise typer.Exit(1 if errors_in(planned.check()) else 0)

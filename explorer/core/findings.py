@@ -69,6 +69,10 @@ class ReadFinding(Finding):
     """A finding about an access that only reads. It is a class, as a field would add a key to the JSON output."""
 
 
+def errors_in(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == "error"]
+
+
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
     """Errors before warnings. In each group, faulty reads move behind faulty writes, and replaced formulas to the end.
 

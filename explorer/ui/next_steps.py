@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from explorer.basics.messages import Message
+from explorer.core.findings import errors_in
 from explorer.planning.plan import Plan
 from explorer.ui.links import case_parameter
 from explorer.ui.navigation import page_link
@@ -20,13 +21,13 @@ class NextStep(NamedTuple):
     helps: Callable[[Plan[Any]], bool]
 
 
-def has_errors(plan: Plan[Any]) -> bool:
-    return any(finding.severity == "error" for finding in plan.check())
+def _can_be_probed(plan: Plan[Any]) -> bool:
+    """For a case with errors, the verdict offers the smallest failing shape instead."""
+    return plan.kernel.is_tiled and not errors_in(plan.check())
 
 
-# For a case with errors, the verdict offers the smallest failing shape.
 _STEPS = [
-    NextStep("shrink", Message("Probe"), "troubleshoot", lambda plan: plan.kernel.is_tiled and not has_errors(plan)),
+    NextStep("shrink", Message("Probe"), "troubleshoot", _can_be_probed),
     NextStep("compare", Message("Compare"), "compare", lambda plan: plan.kernel.is_tiled),
     NextStep("sweep", Message("Sweep"), "grid_view", lambda plan: plan.kernel.is_tiled),
     NextStep("diff", Message("My offsets"), "difference", lambda plan: plan.kernel.is_tiled),

@@ -6,11 +6,10 @@ from typing import Any
 import streamlit as st
 
 from explorer.basics.messages import Message, Plural, Series, tr
-from explorer.core.findings import Finding
+from explorer.core.findings import Finding, errors_in
 from explorer.planning.plan import Plan
 from explorer.ui.links import case_parameter
 from explorer.ui.navigation import page_link
-from explorer.ui.next_steps import has_errors
 from explorer.ui.page import Page
 
 _SHOWN_AT_ONCE = 2
@@ -23,7 +22,7 @@ def _badge(colour: str, icon: str, text: Message) -> str:
 def verdict_line(plan: Plan[Any]) -> str:
     """As Markdown. It holds no text of the user's."""
     findings = plan.check()
-    errors = sum(finding.severity == "error" for finding in findings)
+    errors = len(errors_in(findings))
     parts = []
     if errors:
         parts.append(_badge("red", "close", Plural("{count:,} error", "{count:,} errors", errors)))
@@ -52,7 +51,7 @@ def show_verdict(
     with st.container(key="verdict"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(verdict_line(plan), help=explanation if plan.kernel.is_tiled else None)
-            if with_buttons and plan.kernel.has_shape and has_errors(plan):
+            if with_buttons and plan.kernel.has_shape and errors_in(plan.check()):
                 label = tr("Find the smallest failing shape")
                 page_link("shrink", label, ":material/compress:", case=case_parameter(plan.clean_case))
         if judged := plan.kernel.judged(plan.definition):

@@ -12,6 +12,7 @@ from explorer.basics.errors import CaseError, quoted
 from explorer.basics.messages import Message, Series
 from explorer.basics.quantities import finding_count
 from explorer.core.cases.document import case_json
+from explorer.core.findings import errors_in
 from explorer.kernels.source.building.diagnostics import SourceError
 from explorer.kernels.source.definition import TracedOperator
 from explorer.kernels.source.reading import case_of, files_with_headers
@@ -132,7 +133,7 @@ def trace(
         write_file(output, (case_json(planned.clean_case, indent=2) + "\n").encode(), "--output")
     findings, heading = planned.traced_findings(), _judged(planned)
     result = {"summary": heading, "tiling": planned.tiling, "findings": [asdict(finding) for finding in findings]}
-    finish(all(finding.severity != "error" for finding in findings), as_json, result, [heading, *findings])
+    finish(not errors_in(findings), as_json, result, [heading, *findings])
 
 
 COMMANDS = [trace]

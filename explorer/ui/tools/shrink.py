@@ -13,7 +13,7 @@ from explorer.basics.messages import Series, tr
 from explorer.basics.parsing import parse_int
 from explorer.core.cases.document import case_json
 from explorer.core.cases.presets import presets
-from explorer.core.findings import Finding
+from explorer.core.findings import Finding, errors_in
 from explorer.planning.plan import Plan
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
@@ -34,7 +34,7 @@ _MOST_BARS = 40
 def show_shrinking(page: Page[Any]) -> None:
     plan, state = page.plan, page.state
     show_verdict(page, with_buttons=False)
-    if not any(finding.severity == "error" for finding in plan.check()):
+    if not errors_in(plan.check()):
         st.info(
             tr(
                 "This case has no error, so there is nothing to shrink. Change it in the sidebar, or start from a "

@@ -29,6 +29,7 @@ from explorer.analysis.variables import Variable, variables_of, with_values
 from explorer.basics.arith import ceil_div
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Plural, Series, render, sentences, tr, verbatim
+from explorer.core.findings import errors_in
 from explorer.planning.plan import Plan
 from explorer.ui.page import Page
 from explorer.ui.plans import cached_plan
@@ -141,7 +142,7 @@ def _spoils_host_choice(plan: Plan[Any], variables: Collection[Variable]) -> boo
         try:
             chosen = host_choice(case, list(variables), cached_plan)
             values = {one: chosen[column_name(one)] for one in variables if column_name(one) in chosen}
-            return not any(one.severity == "error" for one in cached_plan(with_values(case, values)).check())
+            return not errors_in(cached_plan(with_values(case, values)).check())
         except CaseError:
             return False
 

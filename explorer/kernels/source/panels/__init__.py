@@ -7,6 +7,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, tr
+from explorer.core.findings import errors_in
 from explorer.kernels.source import KERNEL
 from explorer.kernels.source.panels.code import show_code, show_refused_code
 from explorer.kernels.source.panels.device_data import show_device_data
@@ -71,7 +72,7 @@ def show_source_page() -> None:
         above, work, below = st.container(), st.container(), st.container()
         with work:
             _show_work(page, layout)
-        with below if any(finding.severity == "error" for finding in page.plan.check()) else above:
+        with below if errors_in(page.plan.check()) else above:
             show_probe(page)
 
     heading = show_heading(KERNEL.title)

@@ -8,6 +8,7 @@ import streamlit as st
 
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Plural, Series, tr, verbatim
+from explorer.core.findings import errors_in
 from explorer.offsets.causes import Cause, find_causes
 from explorer.offsets.comparison import Comparison, compare
 from explorer.ui.links import case_parameter
@@ -71,7 +72,7 @@ def _show_verdict(page: Page[Any], comparison: Comparison) -> None:
         )
     elif comparison.gaps:
         st.warning(tr("No difference was found, but not everything was compared."), icon=":material/warning:")
-    elif any(finding.severity == "error" for finding in page.plan.check()):
+    elif errors_in(page.plan.check()):
         st.warning(tr("Your prints agree with the plan, but the plan itself has errors."), icon=":material/bug_report:")
     elif comparison.missing:
         st.success(tr("The tiles that you printed agree with the plan."), icon=":material/check:")
@@ -82,7 +83,7 @@ def _show_verdict(page: Page[Any], comparison: Comparison) -> None:
         st.text(
             tr("The expected values use your formulas for {names}.", names=", ".join(page.log.blocks.formulas.replaced))
         )
-        for finding in [finding for finding in page.plan.check() if finding.severity == "error"][:3]:
+        for finding in errors_in(page.plan.check())[:3]:
             st.text(finding.headline.render())
         st.button(tr("Back to the built-in formulas"), on_click=page.state.edit, args=(("formulas",), None))
     if not comparison.differs:

@@ -10,6 +10,7 @@ from explorer.basics.messages import Message, Plural, sentences, tr
 from explorer.basics.quantities import row_count
 from explorer.core.cases.document import Case
 from explorer.core.cases.overrides import overrides_in
+from explorer.core.findings import errors_in
 from explorer.kernels.flash_attention.definition import FlashAttention
 from explorer.kernels.flash_attention.fields import MODE_NAMES, Problem, Tiling
 from explorer.kernels.flash_attention.figures.masks.words import key_count, rule_sentence
@@ -129,7 +130,7 @@ def _show_rule(scene: Scene) -> None:
         )
     findings = scene.plan.check() if scene.plan else []
     notes += [finding.message.render() for finding in findings if finding.kind in ("host-refuses", "not-modelled")]
-    if errors := sum(finding.severity == "error" for finding in findings):
+    if errors := len(errors_in(findings)):
         count = Plural("{count:,} error", "{count:,} errors", errors)
         notes.append(tr("The plan has {errors}: see the FlashAttention page.", errors=count))
     setting = tr(
