@@ -153,6 +153,7 @@ class PageState:
         edited, self._edited = self._edited, False
         parameters = address.parameters()
         self.offered = None
+        # `kernel` alone opens no case. It only tells a tool page whose case to show.
         if edited or parameters.keys() <= {"kernel"}:
             self.link_error = None
         elif parameters != self._published:

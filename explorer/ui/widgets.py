@@ -45,6 +45,6 @@ def show_text(text: str, language: str | None = None, **options: Any) -> None:
     st.code(text, language, wrap_lines=True, **options)
 
 
-def show_formula(text: str) -> None:
+def show_formula(text: str, **options: Any) -> None:
     """C expressions. A long line scrolls sideways, because a break inside an expression is easy to misread."""
-    st.code(text, "c", wrap_lines=False)
+    st.code(text, "c", wrap_lines=False, **options)

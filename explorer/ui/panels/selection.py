@@ -10,7 +10,7 @@ from explorer.core.accesses.records import Records
 from explorer.core.findings import program_name
 from explorer.core.formula.table import Table
 from explorer.ui.page import FOLLOW, Page, Selection
-from explorer.ui.widgets import bound
+from explorer.ui.widgets import bound, show_formula
 from explorer.views.explanations import formula_lines
 from explorer.views.following import Following
 
@@ -78,4 +78,4 @@ def show_block(page: Page[Any], first: str = "", height: int = 440) -> None:
         show_picker(page, selection)
         table, accesses = page.log.block(selection.core, selection.step)
         with st.container(key="block-report"):
-            st.code(block_report(table, accesses, first), "c", wrap_lines=False, height=height)
+            show_formula(block_report(table, accesses, first), height=height)

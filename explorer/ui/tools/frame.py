@@ -1,6 +1,6 @@
 """The frame of a page that does one job for the current case. It shares that case with the kernel's own page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -13,10 +13,12 @@ from explorer.ui.links import case_parameter, linked_kernel
 from explorer.ui.navigation import page_link, switch_page
 from explorer.ui.next_steps import current_kernel, show_next_steps
 from explorer.ui.page import Page
+from explorer.ui.state import state_of
 from explorer.ui.widgets import show_refusal
 
 TILED_KERNELS = [name for name in NAMES if kernel_named(name).is_tiled]
 SHAPED_KERNELS = [name for name in NAMES if kernel_named(name).has_shape]
+_EXAMPLE_KERNEL = "example-kernel"
 
 
 def show_tool_page(
@@ -44,9 +46,15 @@ def show_tool_page(
     show_case(kernel.name, summary, show)
 
 
+def open_example(case: Mapping[str, Any], name: str) -> None:
+    """The example may be of another kernel than the case that the address still holds."""
+    state_of(case["kernel"]).load(case, {"example": name})
+    st.session_state[_EXAMPLE_KERNEL] = case["kernel"]
+
+
 def _shown_kernel(kernels: Sequence[str]) -> str:
     """That of an example which was just loaded, else the address's, else that of the current case."""
-    if chosen := st.session_state.pop("chosen-kernel", None):
+    if chosen := st.session_state.pop(_EXAMPLE_KERNEL, None):
         return chosen
     usual = next(kernel.name for kernel in all_kernels() if kernel.showcase)
     name = str(st.query_params.get("kernel", current_kernel(kernels) or usual))

@@ -14,7 +14,7 @@ from explorer.offsets.columns import CORE_TYPE, LEFT_OUT, comparable_names, matc
 from explorer.readers.blocks.reading import MAX_BYTES, parse_blocks
 from explorer.ui.page import Page
 from explorer.ui.results import keep_result, result_for
-from explorer.ui.state import state_of
+from explorer.ui.tools.frame import open_example
 from explorer.ui.uploads import HeldFile, hold_file, upload_field
 from explorer.ui.widgets import bound
 
@@ -81,9 +81,7 @@ def show_input(page: Page[Any]) -> HeldFile | None:
 
 
 def _open_example() -> None:
-    case = load_case(_EXAMPLE.with_suffix(".json"))
-    state_of(case.kernel).load(case.as_dict(), {"example": "1"})
-    st.session_state["chosen-kernel"] = case.kernel
+    open_example(load_case(_EXAMPLE.with_suffix(".json")).as_dict(), "1")
 
 
 def show_matching(page: Page[Any], prints: HeldFile) -> dict[str, str]:

@@ -15,7 +15,7 @@ from explorer.readers.tensors.dump_text import find_dumps
 from explorer.readers.tensors.files import Upload
 from explorer.ui.page import Page
 from explorer.ui.results import keep_result, result_for
-from explorer.ui.state import state_of
+from explorer.ui.tools.frame import open_example
 from explorer.ui.uploads import HeldFile, held_file, hold_file, upload_field
 
 _SAMPLES = DATA / "samples"
@@ -47,9 +47,7 @@ def _examples() -> dict[str, Any]:
 
 
 def _open_example(name: str) -> None:
-    case = _examples()[name]["case"]
-    st.session_state["chosen-kernel"] = case["kernel"]
-    state_of(case["kernel"]).load(case, {"example": name})
+    open_example(_examples()[name]["case"], name)
 
 
 def _key(role: str) -> str:
