@@ -46,3 +46,10 @@ def test_a_picture_shows_that_it_is_loading(visitor):
     visitor.field("M").press("Enter")
     expect(chart).to_have_attribute("data-painted", "no", timeout=30_000)
     assert chart.evaluate(shown) == "block"
+
+
+def test_pictures_appear_after_a_failed_download_of_plotly(visitor):
+    visitor.page.route("**/plotly-*.js", lambda route: route.abort(), times=1)
+    visitor.open("sparse_matmul")
+    assert len([url for url in visitor.requests if "/plotly-" in url]) == 2
+    expect(visitor.chart("cores").locator(".hm image")).to_be_visible()
