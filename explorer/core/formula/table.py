@@ -179,10 +179,10 @@ class Table:
         return found
 
     def _substituted(self, name: str, row: int) -> str:
-        expression = self.formulas[name]
-        evaluation = (self if self.rows == 1 else self.subset(np.array([row])))._evaluation(
-            expression, name, Evaluation
-        )
+        expression, one_row = self.formulas[name], copy.copy(self)
+        one_row.rows = 1
+        one_row.values = {known: Value(column_of([value.at(row)]), value.ctype) for known, value in self.values.items()}
+        evaluation = one_row._evaluation(expression, name, Evaluation)
         if expression.root.kind == "sequence":
             evaluation.value(expression.root)
         pieces, done = [], expression.root.start
