@@ -1,5 +1,7 @@
 """Run a page without a browser."""
 
+import json
+
 from streamlit.testing.v1 import AppTest
 
 
@@ -21,3 +23,8 @@ def open_page(page, **parameters):
     app.run()
     assert not app.exception
     return app
+
+
+def charts(app):
+    contents = [json.loads(chart.proto.json) for chart in app.get("bidi_component")]
+    return {content["name"]: json.loads(content["figure"]) for content in contents if "figure" in content}

@@ -17,7 +17,7 @@ from explorer.kernels.flash_attention.shared_params import STRUCTS
 from explorer.ui.form import as_text
 from explorer.views.following import Following
 from explorer.views.grid import Window
-from tests.headless import open_page
+from tests.headless import charts, open_page
 
 
 def preset(name):
@@ -153,11 +153,6 @@ VIEWS = {
     "CVSharedParams": ("Tiling", ["struct"]),
     "": ("Cores", ["cores"]),
 }
-
-
-def charts(app):
-    contents = [json.loads(chart.proto.json) for chart in app.get("bidi_component")]
-    return {content["name"]: json.loads(content["figure"]) for content in contents}
 
 
 @pytest.mark.parametrize("view", VIEWS)

@@ -10,6 +10,7 @@ from explorer.views.assignment import block_map
 from explorer.views.following import Following
 from explorer.views.grid import Window
 from explorer.views.resources import core_load
+from tests.headless import charts, open_page
 
 SPARSE = presets("sparse_matmul")
 FINE_TILES = SPARSE["production"].case | {"tiling": {"baseM": 16, "baseN": 64}}
@@ -71,3 +72,11 @@ def test_small_tiles_get_no_lines_until_the_picture_is_zoomed():
 def test_small_tiles_of_one_core_share_a_number():
     figure = block_map(explorer.plan(presets("cube_matmul")["production"].case).log)
     assert sorted(map(int, labels(figure))) == list(range(24))
+
+
+@pytest.mark.parametrize(
+    ("page", "view"), [("source", "cores"), ("custom", "cores"), ("cube_matmul", "cores"), ("cube_matmul", "shares")]
+)
+def test_a_page_with_its_own_map_follows_a_core(page, view):
+    app = open_page(page, preset=next(iter(presets(page))), view=view, follow="core", core="1")
+    assert "dimmed: not core 1" in [trace.get("name") for trace in charts(app)[view]["data"]]

@@ -13,7 +13,7 @@ from explorer.kernels.cube_matmul.struct_text import read_tiling, setter_calls
 from explorer.ui.kernel_page import CORES, MEMORY, KernelPage, common_tabs
 from explorer.ui.options import Tab
 from explorer.ui.page import Page
-from explorer.ui.panels.selection import show_picker
+from explorer.ui.panels.selection import show_following, show_picker
 from explorer.ui.plans import cached_plan
 from explorer.ui.widgets import show_refusal, show_text
 from explorer.views.assignment import block_map
@@ -26,6 +26,7 @@ def show_shares(page: Page[CubeMatmul]) -> None:
         return
     matmul, tiling = page.definition, page.plan.tiling
     (top, bottom), (left, right) = (share_span(matmul, operand, selection.row) for operand in matmul.operands)
+    following = show_following(page)
     whole, one = st.columns(2)
     with whole:
         st.caption(
@@ -38,7 +39,14 @@ def show_shares(page: Page[CubeMatmul]) -> None:
                 columns=tiling["singleCoreN"],
             )
         )
-        figure = block_map(page.log, zoom=page.zoom("output"), selected=selection.row, groups=page.groups, height=420)
+        figure = block_map(
+            page.log,
+            zoom=page.zoom("output"),
+            selected=selection.row,
+            groups=page.groups,
+            height=420,
+            following=following,
+        )
         page.chart("shares", figure, zoom="output")
     with one:
         st.caption(

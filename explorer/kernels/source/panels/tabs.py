@@ -11,7 +11,7 @@ from explorer.kernels.source.panels.linking import linked_number
 from explorer.kernels.source.summary import cores_in_words, prints_by_core
 from explorer.ui.page import Page
 from explorer.ui.panels import blocks
-from explorer.ui.panels.selection import show_picker
+from explorer.ui.panels.selection import show_following, show_picker
 from explorer.ui.widgets import show_text
 from explorer.views.assignment import block_map
 from explorer.views.resources import core_load
@@ -27,7 +27,8 @@ def show_cores(page: Page[Any]) -> None:
     words = (cores_in_words(page.definition, output) for output in page.log.outputs[:_MOST_DESCRIBED_OUTPUTS])
     with st.container(key="cores-in-words"):
         st.text(Series("\n", words).render())
-    figure = block_map(page.log, "core", zoom=page.zoom("output"), selected=page.selection.row, height=400)
+    following = show_following(page)
+    figure = block_map(page.log, zoom=page.zoom("output"), selected=page.selection.row, height=400, following=following)
     page.chart("cores", figure, zoom="output")
     st.caption(tr("Each colour is one core. Click a tile to see the line that writes it. Drag a box to zoom."))
 
