@@ -184,7 +184,9 @@ def _value_colours(values: Array, rows: Column, name: str) -> tuple[Array, dict[
     low, high = (np.nanmin(shown), np.nanmax(shown)) if (rows >= 0).any() else (0, 0)
     margin = 0.5 * (low == high)
     style = {"colorscale": palette.SEQUENTIAL, "zmin": low - margin, "zmax": high + margin}
-    return shown, style | {"colorbar": canvas.colour_bar(tr("step") if name == "step" else name, tickformat="d")}
+    # In a small range Plotly would put ticks between the integers, and round their labels.
+    ticks = {"tickformat": "d"} | ({"dtick": 1} if high - low < 10 else {})
+    return shown, style | {"colorbar": canvas.colour_bar(tr("step") if name == "step" else name, **ticks)}
 
 
 def _hover(

@@ -94,3 +94,8 @@ def test_a_tile_shows_its_offset_in_bytes_and_its_formulas_unbroken(visitor):
     expect(visitor.chart("cores").locator(".hovertext")).to_contain_text("y: element 179840, byte 359680")
     code = visitor.page.locator(".st-key-block-report code")
     assert code.evaluate("code => getComputedStyle(code).whiteSpace") == "pre"
+
+
+def test_the_colour_bar_of_three_steps_has_three_ticks(visitor):
+    visitor.open("cube_matmul?preset=tails&view=shares")
+    expect(visitor.chart("share").locator(".colorbar .cbaxis text")).to_have_text(["0", "1", "2"])
