@@ -42,6 +42,12 @@ CHANGES = [
     Change("diff", "Ka", 1024, 64, button="Show an example"),
     Change("tensors", "offsets", 0, 1, "1, 3, {}", button="Slice"),
 ]
+# On these pages the visitor chooses from a list. Each option after the first is chosen once.
+CHOICES = {
+    "learn": ".st-key-choice-lesson [role=radiogroup] label",
+    "gallery": ".st-key-choice-kind [role=radiogroup] label",
+    "read": ".st-key-read-example [role=radio]",
+}
 
 _BARE_IS_PAINTED = """
   document.querySelector('.js-plotly-plot')?._fullLayout?.meta === text
@@ -50,10 +56,10 @@ _OURS_IS_PAINTED = """
   document.querySelector('#reruns')?.dataset.count !== before
   && [...document.querySelectorAll('[class*=st-key-chart-]')].every(
     holder => holder.querySelector('.explorer-chart')?.dataset.painted === 'yes')"""
-# Timed in the page, from the key press to the end of the first frame that shows the result.
+# Timed in the page, from the key press or the click to the end of the first frame that shows the result.
 _STOPWATCH = """text => {
   const before = document.querySelector('#reruns')?.dataset.count;
-  window.elapsed = new Promise(resolve => addEventListener('keydown', ({timeStamp}) => {
+  window.elapsed = new Promise(resolve => addEventListener('START', ({timeStamp}) => {
     const look = () => document.querySelector('[data-test-script-state=notRunning]') && IS_PAINTED
       ? setTimeout(() => resolve(performance.now() - timeStamp)) : requestAnimationFrame(look);
     requestAnimationFrame(look);
@@ -62,10 +68,14 @@ _STOPWATCH = """text => {
 }"""
 
 
+def _start_stopwatch(visitor: Visitor, event: str, is_painted: str, text: str = "") -> None:
+    visitor.page.wait_for_timeout(250)  # the other page's last frames and garbage collection end meanwhile
+    visitor.page.evaluate(_STOPWATCH.replace("START", event).replace("IS_PAINTED", is_painted), text)
+
+
 def _milliseconds(visitor: Visitor, field: str, text: str, is_painted: str) -> float:
     visitor.field(field).fill(text)
-    visitor.page.wait_for_timeout(250)  # the other page's last frames and garbage collection end meanwhile
-    visitor.page.evaluate(_STOPWATCH.replace("IS_PAINTED", is_painted), text)
+    _start_stopwatch(visitor, "keydown", is_painted, text)
     visitor.field(field).press("Enter")
     return float(visitor.page.evaluate("window.elapsed"))
 
@@ -81,10 +91,25 @@ def _compared(change: Change, ours: Visitor, bare: Visitor) -> Result:
         if "cannot be planned" in ours.text():
             raise ValueError(f"{change.link} refused {change.field} = {number}")
         times.append((our_time, _milliseconds(bare, "seed", str(number), _BARE_IS_PAINTED)))
+    return _result(change.link, times, ours)
+
+
+def _compared_choices(link: str, ours: Visitor, bare: Visitor) -> Result:
+    ours.open(link)
+    times = []
+    for number, option in enumerate(ours.page.locator(CHOICES[link]).all()[1:]):
+        _start_stopwatch(ours, "pointerup", _OURS_IS_PAINTED)
+        option.click()
+        our_time = float(ours.page.evaluate("window.elapsed"))
+        times.append((our_time, _milliseconds(bare, "seed", str(number + 1), _BARE_IS_PAINTED)))
+    return _result(link, times, ours)
+
+
+def _result(link: str, times: list[tuple[float, float]], ours: Visitor) -> Result:
     our_time, bare_time = map(statistics.median, zip(*times[WARM_UP_ROUNDS:], strict=True))
     charts = ours.page.locator(".explorer-chart").count()
     detail = f"{our_time:.0f} ms / {bare_time:.0f} ms; charts: {charts}"
-    return Result(f"Page {change.link}: change to painted / bare heatmap page", our_time / bare_time, 2, detail=detail)
+    return Result(f"Page {link}: change to painted / bare heatmap page", our_time / bare_time, 2, detail=detail)
 
 
 def results() -> Iterator[Result]:
@@ -93,3 +118,5 @@ def results() -> Iterator[Result]:
         bare.page.goto(bare_address)
         for change in CHANGES:
             yield _compared(change, ours, bare)
+        for link in CHOICES:
+            yield _compared_choices(link, ours, bare)
