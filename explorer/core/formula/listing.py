@@ -6,6 +6,7 @@ in their order, and refers by name only to variables that no later statement cha
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 
 from explorer.basics.errors import CaseError, quoted
 from explorer.basics.limits import MAX_FORMULAS
@@ -128,7 +129,7 @@ class Listing:
             return text
         replaced = {name: self._parts[name][-1] for name in names if name in self._parts and name in formulas}
         for name, part in sorted(replaced.items(), key=lambda item: -item[1].start):
-            statement = _statement_for(name, formulas[name]).removesuffix(";").removeprefix(part.shared_type)
+            statement = _statement_for(name, str(formulas[name])).removesuffix(";").removeprefix(part.shared_type)
             text = text[: part.start] + statement + text[part.end :]
         with contextlib.suppress(CaseError):
             if not changed(Listing(text).formulas):
@@ -136,8 +137,8 @@ class Listing:
         return join_statements(formulas)
 
 
-def _statement_for(name: str, formula: object) -> str:
-    text = str(formula)
+@lru_cache(256)  # an editor is written out several times in each rerun of its page
+def _statement_for(name: str, text: str) -> str:
     code = without_comments(aligned_ascii(text)).strip()
     try:
         writes = {written for statement in statements_of(aligned_ascii(text)) for written in statement.writes}
@@ -152,4 +153,4 @@ def _statement_for(name: str, formula: object) -> str:
 
 
 def join_statements(formulas: Mapping[str, object]) -> str:
-    return "\n".join(_statement_for(name, formula) for name, formula in formulas.items())
+    return "\n".join(_statement_for(name, str(formula)) for name, formula in formulas.items())

@@ -180,8 +180,8 @@ class Table:
 
     def _substituted(self, name: str, row: int) -> str:
         expression, one_row = self.formulas[name], copy.copy(self)
-        one_row.rows = 1
-        one_row.values = {known: Value(column_of([value.at(row)]), value.ctype) for known, value in self.values.items()}
+        used = {self._resolve(node.symbol) for node in expression.names()} & self.values.keys()
+        one_row.rows, one_row.values = 1, {known: self.values[known].of_row(row) for known in used}
         evaluation = one_row._evaluation(expression, name, Evaluation)
         if expression.root.kind == "sequence":
             evaluation.value(expression.root)

@@ -31,6 +31,9 @@ class Value:
     def at(self, row: int) -> int:
         return int(self.data[row if len(self.data) > 1 else 0])
 
+    def of_row(self, row: int) -> "Value":
+        return Value(column_of([self.at(row)]), self.ctype)
+
 
 def column_of(numbers: list[int]) -> Array:
     fits = INT64.holds(min(numbers, default=0), max(numbers, default=0))

@@ -173,10 +173,11 @@ def score_map(
     # Dimmed tiles are as pale as the usual background.
     skipped = "rgba(0,0,0,0)" if following else palette.EMPTY
     style = {"fillcolor": skipped, "line": {"color": palette.RULE, "width": 1}, "layer": "below"}
-    figure.layout.shapes = [
+    shapes = [
         {"x0": left - 0.5, "x1": right - 0.5, "y0": top - 0.5, "y1": bottom - 0.5, **style}
         for _, top, bottom, left, right in zip(*frames, strict=True)
     ]
+    canvas.set_layout(figure, shapes=shapes)
     tiles, cells = tile_cells(head_grid, window, colour, following)
     if len(cells.shapes.row):
         paint_table(figure, tiles, cells, colour, _TAIL, unit=TILE, following=following)
@@ -213,8 +214,8 @@ def _name_heads(figure: go.Figure, head_grid: HeadGrid, window: Window) -> None:
     lefts = np.arange(len(head_grid.heads)) * head_grid.pitch
     widths = np.full(len(lefts), head_grid.keys.max())
     for axis, starts, lengths, (low, high), most in (
-        (figure.layout.yaxis, head_grid.tops[:-1], head_grid.rows, window[:2], 12),
-        (figure.layout.xaxis, lefts, widths, window[2:], 12 if window.right < 10**4 else 8),
+        ("yaxis", head_grid.tops[:-1], head_grid.rows, window[:2], 12),
+        ("xaxis", lefts, widths, window[2:], 12 if window.right < 10**4 else 8),
     ):
         step = 1 << (ceil_div(high - low, most) - 1).bit_length()
         ticks = [
@@ -222,9 +223,8 @@ def _name_heads(figure: go.Figure, head_grid: HeadGrid, window: Window) -> None:
             for start, length in zip(starts.tolist(), lengths.tolist(), strict=True)
             for number in range(max(low - start, 0) // step * step, min(high - start, max(length - step // 2, 1)), step)
         ]
-        # Plotly's update() and add_annotation() cost several times as much as an assignment.
-        axis.tickmode, axis.showline = "array", False
-        axis.tickvals, axis.ticktext = [at for at, _ in ticks], [text for _, text in ticks]
+        labels = {"tickvals": [at for at, _ in ticks], "ticktext": [text for _, text in ticks]}
+        canvas.set_layout(figure, **{axis: {"tickmode": "array", "showline": False, **labels}})
     names = []
     for head, left, right in zip(head_grid.heads, lefts.tolist(), (lefts + widths).tolist(), strict=True):
         if (left := max(left, window.left)) < (right := min(right, window.right)):
@@ -237,9 +237,8 @@ def _name_heads(figure: go.Figure, head_grid: HeadGrid, window: Window) -> None:
         if (top := max(top, window.top)) < (bottom := min(bottom, window.bottom)):
             place = {"y": (top + bottom - 1) / 2, "x": 1, "xref": "paper", "xanchor": "left"}
             names.append({"text": tr("batch {batch}", batch=batch), "textangle": 90, "showarrow": False, **place})
-    layout = figure.layout
-    layout.annotations, layout.margin.t = names, 54 if layout.title.text else 24
-    layout.title.y, layout.title.yanchor, layout.title.pad = 1, "top", {"t": 6}
+    margin, title = {"t": 54 if figure.layout.title.text else 24}, {"y": 1, "yanchor": "top", "pad": {"t": 6}}
+    canvas.set_layout(figure, annotations=names, margin=margin, title=title)
     for trace in figure.data:
         if trace.type == "heatmap":
             trace.colorbar.xpad = 24
