@@ -10,7 +10,7 @@ from explorer.kernels.source.building.entries import Entry, choose_entry, entrie
 from explorer.kernels.source.building.host import Declaration, DeclaredTensor, Host, build_host
 from explorer.kernels.source.building.kernel import BuiltKernel, Recipe, build_kernel
 from explorer.kernels.source.building.project import Project
-from explorer.kernels.source.building.structs import CUBE_TILING, Struct
+from explorer.kernels.source.building.structs import Struct
 
 _AICORE = {2002: 200, 2201: 220, 3510: 310}
 
@@ -95,9 +95,10 @@ class Operator:
             one.short_name: one
             for struct in by_macros
             for one in struct.nested()
-            if one.short_name not in entry.structs | {CUBE_TILING}
+            if one.short_name not in entry.structs and not one.is_provided
         }
-        name = host_struct.short_name if host_struct and host_struct.short_name in {*generated, CUBE_TILING} else ""
+        is_declared = host_struct and (host_struct.is_provided or host_struct.short_name in generated)
+        name = host_struct.short_name if host_struct and is_declared else ""
         settings = tuple(sorted((used | self._defines).items()))
         return build_kernel(
             Recipe(

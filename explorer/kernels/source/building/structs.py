@@ -131,6 +131,11 @@ class Struct:
     def short_name(self) -> str:
         return self.name.partition("<")[0].rpartition("::")[2]
 
+    @property
+    def is_provided(self) -> bool:
+        """Whether it is the tiling of a high-level call, which our headers declare."""
+        return self.name.startswith("AscendC::tiling::")
+
     def decode(self, data: bytes) -> dict[str, Any]:
         """Missing bytes count as 0."""
         whole = data[: self.size].ljust(self.size, b"\0")
