@@ -25,7 +25,7 @@ def in_chinese(message):
 
 def test_every_code_has_its_words():
     code = "".join(path.read_text(encoding="utf-8") for path in CPP.rglob("*.h"))
-    assert set(re.findall(r'"((?:matmul|tiler)_\w+)"', code)) == header_texts._FEATURES.keys()
+    assert set(re.findall(r'"((?:matmul|tiler|rows)_\w+)"', code)) == header_texts._FEATURES.keys()
     assert set(re.findall(r'TX_LOG_INVALID\("(\w+)"', code)) == header_texts._INVALID.keys()
     assert set(RULES) == header_texts.BROKEN_RULES.keys()
 

@@ -20,6 +20,13 @@ _FEATURES = {
     "tiler_part_of_k": Message("only a part of K in SetSingleShape"),
     "tiler_stored_shape": Message("a SetOrgShape that differs from SetShape"),
     "tiler_class": Message("the class MatmulApiTiling or BatchMatmulTiling"),
+    # Of the high-level calls on rows: cpp/kernel/softmax.h, norms.h and quantisation.h
+    "rows_nz": Message("The SoftMax family with isDataFormatNZ"),
+    "rows_no_shape": Message("The SoftMax family with neither a SoftMaxShapeInfo nor SetShapeInfo on the source"),
+    "rows_two_shapes": Message("A constant config that differs from the call's own shape or counts"),
+    "rows_padded_block": Message("isBasicBlock with padded rows"),
+    "rows_used_tiling": Message("LayerNorm with a tiling that an earlier call has changed"),
+    "rows_part_of_row": Message("AscendDequant with a count that ends inside a row"),
 }
 # By the names of `ApiRule` in cpp/common/abi.h.
 BROKEN_RULES = {
@@ -27,6 +34,10 @@ BROKEN_RULES = {
     "IterateFirst": Message("GetTensorC is called before Iterate has computed a base block."),
     "TilingFirst": Message("The Matmul object has no tiling. Call REGIST_MATMUL_OBJ or Init first."),
     "ShapeAddressFirst": Message("GetDesc is called before SetShapeAddr."),
+    "RowsOfBlocks": Message("The length of a row is not a multiple of 32 bytes. Pad the rows."),
+    "BasicBlock": Message("isBasicBlock is set, but the length of a row is not a multiple of 64 below 2,048."),
+    "TilingAgrees": Message("The fields of the call's tiling contradict each other."),
+    "WholeChannels": Message("scaleCount must be a multiple of 32, must divide calCount and must equal offsetCount."),
 }
 _INVALID: dict[str, Callable[[str, str], Message]] = {
     "value": lambda name, found: Message("{name} has the invalid value {found}", name=name, found=found),

@@ -67,7 +67,16 @@ enum class Event : int32_t {
 };
 
 // What the vendor's interfaces ask of their caller. header_texts.py has a message for each.
-enum class ApiRule : int32_t { OneResultPerBlock, IterateFirst, TilingFirst, ShapeAddressFirst };
+enum class ApiRule : int32_t {
+    OneResultPerBlock,
+    IterateFirst,
+    TilingFirst,
+    ShapeAddressFirst,
+    RowsOfBlocks,
+    BasicBlock,
+    TilingAgrees,
+    WholeChannels
+};
 
 enum class Operation : int32_t { Add, Subtract, Multiply, Negate, Divide, Convert };
 

@@ -126,11 +126,35 @@ enum class Op : int32_t {
     // The Matmul API. The sources are a, b and perhaps a bias or earlier sums. The parameters are the block's rows and
     // columns, and whether a and b are stored transposed.
     MatrixProduct,
+    // Elements in a row, those of them that are data, and SoftMaxSteps. The sources are the rows and perhaps earlier
+    // sums and maxima. The targets are the rows and perhaps sums, maxima, factors and the rows' own maxima.
+    SoftMax,
+    // Elements in a row, those of them that are data, NormSteps, and the bits of the float that turns a sum into a
+    // mean. The scalar is epsilon. The operands are the rows, and then those of the steps in their order.
+    Normalise,
+    // Elements in a row, and whether the sums run along the rows. A second target is the last row.
+    CumSum,
+    // The bits of the scale and of the offset as floats. Further sources replace them with an entry per column.
+    Quantise,
+    // Elements in a row of the source and of the target. The scale is the scalar, or a source with an entry per column.
+    ScaleColumns,
+    // The target loses its contents. The parameter says that it is padding.
+    Discard,
     Count
 };
 
 // The first three are in the order of AscendC::ReduceType.
 enum class Folding : int32_t { Sum, Max, Min, Mean, Product, All, Any };
+
+namespace SoftMaxSteps {
+// GIVEN takes the sums and maxima from the sources, and UPDATE adds the rows to them.
+enum : int64_t { DIVIDE = 1, LOGARITHM = 2, GIVEN = 4, UPDATE = 8 };
+}  // namespace SoftMaxSteps
+
+namespace NormSteps {
+// GIVEN reads means and variances, and MEAN subtracts and writes the mean. RSTD is 1 / sqrt(variance + epsilon).
+enum : int64_t { GIVEN = 1, GAMMA = 2, BETA = 4, MEAN = 8, VARIANCE = 16, RSTD = 32 };
+}  // namespace NormSteps
 
 // Where Select finds its bits: in its first source, in the compare register, or at the address in that register.
 enum class SelectBits : int32_t { Operand, Register, Address };
