@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "../common/matmul_tilers.h"
+#include "../common/row_tilers.h"
 #include "../common/secure_c.h"
 #include "../common/template_arguments.h"
 #include "../common/tiling_definition.h"

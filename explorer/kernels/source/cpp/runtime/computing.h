@@ -6,6 +6,8 @@
 #include "arithmetic/elementwise.h"
 #include "arithmetic/maths.h"
 #include "arithmetic/matmul.h"
+#include "arithmetic/normalising.h"
+#include "arithmetic/quantisation.h"
 #include "arithmetic/rearranging.h"
 #include "arithmetic/reductions.h"
 #include "arithmetic/sorting.h"

@@ -3,4 +3,5 @@
 #include <iostream>
 
 #include "../../common/matmul_tilers.h"
+#include "../../common/row_tilers.h"
 #include "../../common/temporary_sizes.h"
