@@ -204,6 +204,12 @@ def test_contents_are_required_only_if_the_null_pointer_is_read():
     assert values(computed("x ? x[1] : 9", before=before)) == [9]
 
 
+def test_contents_are_required_if_the_host_multiplies_many_of_them():
+    before = """const int64_t* x = context->GetInputTensor(0)->GetData<int64_t>(); uint32_t product = 1;
+        for (int i = 0; i < 1001; ++i) product *= x[i];"""
+    assert error_of(computed("product", before=before)).field == "problem.tensors.x.values"
+
+
 def test_the_only_tiling_function_serves_every_chip():
     case = computed("4")
     files = case["problem"]["files"]

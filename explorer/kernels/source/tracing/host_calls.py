@@ -26,7 +26,8 @@ from explorer.kernels.source.tracing.trace import Report, Tables
 
 _UNDEFINED_TYPE = 28
 _MOST_ATTRIBUTES = 64
-_NULL_BYTES = 4096
+# The unused half of the stack. A product of all items is 0 again if the host reads only one item beyond these bytes.
+_NULL_BYTES = 2**19
 _PLATFORM = ("arch", "cubeCores", "vectorCores", "ubSize", "l1Size", "l0aSize", "l0bSize", "l0cSize", "l2Size")
 _ITEM_TYPES = {"int": np.int64, "float": np.float32, "bool": np.bool_}
 
