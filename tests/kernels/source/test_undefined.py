@@ -44,6 +44,21 @@ def test_only_bit_logic_keeps_the_bytes_of_an_element_apart(call, is_sound):
     assert (("uninitialised-read", "error") not in judged(body)[0]) == is_sound
 
 
+@pytest.mark.parametrize("extent", ["8", "8, 1, {1, 1, 1, 8, 8, 8}"])
+def test_integers_minus_themselves_are_zero(extent):
+    findings, run = judged(f"auto n = b.ReinterpretCast<int32_t>(); Sub(n, n, n, {extent}); {STORE}")
+    assert findings == [] and run.ok
+    assert run.outputs["target"].tolist() == [0] * 8
+
+
+@pytest.mark.parametrize(
+    "call", ["Sub(b, b, b, 8)", "Sub(n, n, n[8], 8)", "Add(n, n, n, 8)", "Sub(n, n, n, 16, 1, {0, 1, 2, 8, 8, 8})"]
+)
+def test_other_arithmetic_on_unwritten_memory_stays_undefined(call):
+    findings, run = judged(f"auto n = b.ReinterpretCast<int32_t>(); {call}; {STORE}")
+    assert findings == [("uninitialised-read", "error")] and not run.ok
+
+
 def test_indices_that_were_not_given_make_it_a_warning():
     body = f"""{load(size=32)} auto places = a.ReinterpretCast<uint32_t>();
         for (int i = 0; i < 8; ++i) b.SetValue(places.GetValue(i) / 4 % 8, 1); {STORE}"""

@@ -14,6 +14,22 @@ void ComputeCast(int64_t mode) {
                                                           : Compute(Op::Cast, mode);
 }
 
+// Kernels clear integers by subtracting them from themselves, so the result is defined whatever the memory held.
+// That is not true of floats, which may be NaN. False if this is any other call.
+template <Op op, typename T, typename U>
+bool Clears(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src0,
+            const AscendC::LocalTensor<U>& src1, const AscendC::BinaryRepeatParams& params = {}) {
+    if constexpr (op == Op::Sub && std::is_integral_v<T>) {
+        const bool isInPlace = src0.at.address == dst.at.address && src1.at.address == dst.at.address;
+        if (isInPlace && params.src0BlkStride == params.src1BlkStride && params.src0RepStride == params.src1RepStride) {
+            Writes(dst, params.dstBlkStride, params.dstRepStride);
+            ComputeWith(Op::Move, T{0});
+            return true;
+        }
+    }
+    return false;
+}
+
 }  // namespace tx
 
 namespace AscendC {
@@ -42,6 +58,7 @@ namespace AscendC {
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, const int32_t& count, \
               TX_HERE) {                                                                                               \
         tx::BeginCounted(#Name, tx::WIDEST<T, U>, count, isSetMask, here);                                             \
+        if (tx::Clears<tx::Op::Name>(dst, src0, src1)) return;                                                         \
         tx::Reads(src0);                                                                                               \
         tx::Reads(src1);                                                                                               \
         if (readsDst) tx::Reads(dst);                                                                                  \
@@ -52,6 +69,7 @@ namespace AscendC {
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, tx::Mask mask,        \
               uint8_t repeatTime, const BinaryRepeatParams& params, TX_HERE) {                                         \
         tx::BeginMasked(#Name, tx::WIDEST<T, U>, mask, repeatTime, isSetMask, here);                                   \
+        if (tx::Clears<tx::Op::Name>(dst, src0, src1, params)) return;                                                 \
         tx::Reads(src0, params.src0BlkStride, params.src0RepStride);                                                   \
         tx::Reads(src1, params.src1BlkStride, params.src1RepStride);                                                   \
         if (readsDst) tx::Reads(dst, params.dstBlkStride, params.dstRepStride);                                        \
