@@ -13,6 +13,7 @@ from explorer.kernels.source.building.project import Project
 from explorer.kernels.source.building.structs import Struct
 
 _AICORE = {2002: 200, 2201: 220, 3510: 310}
+_MODE_TEST = re.compile(r"#\s*(?:el)?if.*\bHIGH_PERFORMANCE\b")
 
 
 def is_workspace(name: str) -> bool:
@@ -35,7 +36,14 @@ class Operator:
     def _defines(self) -> dict[str, str]:
         arch = self.project.arch
         chip = {"__NPU_ARCH__": arch, "__CCE_AICORE__": _AICORE[arch], "__NPU_DEVICE__": 1}
-        return {name: str(value) for name, value in (chip | dict(self.defines or {})).items()}
+        return {name: str(value) for name, value in (chip | self._mode | dict(self.defines or {})).items()}
+
+    @property
+    def _mode(self) -> dict[str, int]:
+        """The vendor's build of an operator with a definition sets one of two macros, and this one by default."""
+        is_tested = any(_MODE_TEST.search(text) for text in self.project.files.values())
+        is_default = is_tested and self.declaration.tensors and "HIGH_PRECISION" not in (self.defines or {})
+        return {"HIGH_PERFORMANCE": 1} if is_default else {}
 
     @cached_property
     def host(self) -> Host | None:

@@ -126,6 +126,16 @@ def test_kernel_sees_the_ub_size_of_its_chip(chip, kib):
     assert values(case) == [1]
 
 
+@pytest.mark.parametrize(("defines", "mode"), [({}, 1), ({"HIGH_PRECISION": 1}, 2), ({"HIGH_PERFORMANCE": 0}, 3)])
+def test_an_operator_is_built_for_high_performance_by_default(defines, mode):
+    choice = (
+        "#if HIGH_PERFORMANCE\n#define MODE 1\n#elif HIGH_PRECISION\n#define MODE 2\n#else\n#define MODE 3\n#endif\n"
+    )
+    case = computed("1", files={"op_kernel/probe.cpp": f"{KERNEL}{choice}static_assert(MODE == {mode});"})
+    case["problem"]["defines"] = defines
+    assert values(case) == [1]
+
+
 def test_standard_library():
     before = """std::vector<int64_t> v{5, 1, 3}; std::sort(v.begin(), v.end());
         std::unordered_map<std::string, int> m; for (int i = 0; i < 40; ++i) m[std::to_string(i)] = i;
