@@ -214,6 +214,21 @@ def test_what_is_not_read_is_named():
     assert "calOrder" in notes and "L1Ratio" in notes and "baseM more than once" in notes
 
 
+@pytest.mark.parametrize(
+    "value", ["128 * 4", "128u*4", "1 << 7", "2 * baseM", "128 - 16", "4,096", "4'096", "1e3", "4k"]
+)
+def test_a_value_is_never_cut_to_its_first_number(value):
+    with pytest.raises(InvalidValueError, match=r"line 2 has .*baseK"):
+        read_tiling(f"tiling.set_baseM(64);\ntiling.set_baseK({value});")
+
+
+@pytest.mark.parametrize("comment", ["// set_baseK(64);", "/* old:\r\nset_baseK(64); */", "\n# baseK = 64"])
+def test_a_comment_sets_nothing(comment):
+    pasted = read_tiling(f"tiling.set_baseK(128); {comment}\n[/src//a.cpp:3] baseM=16/baseN=32")
+    assert pasted.words == {"baseK": 128, "baseM": 16, "baseN": 32}
+    assert any("It is a comment" in note for note in pasted.notes)
+
+
 @pytest.mark.parametrize("text", ["1 2 3", "no tiling here"])
 def test_other_text_is_refused(text):
     with pytest.raises(InvalidValueError):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from explorer.basics.errors import InvalidValueError
+from explorer.basics.errors import InvalidValueError, quoted
 from explorer.basics.messages import Message
 from explorer.cube.tiling import FIELD_NAMES, SIZE_FIELDS, CubeTiling
 from explorer.kernels.cube_matmul.fields import UNUSED_WORDS
@@ -21,6 +21,9 @@ _PAIR = re.compile(
     r"(?<![A-Za-z_])([A-Za-z_]\w{0,60}+)(?:\"?\s*+[:=(]\s*+|\s++)"
     rf"(0[xX][0-9a-fA-F]{{1,16}}+|-?\d{{1,20}}+(?!\d|\.\d)|{'|'.join(_ORDERS)})"
 )
+# What makes a number the start of something longer: an operator and its operand, a thousands separator, an exponent.
+_GOES_ON = re.compile(r"[uUlL]*+\s*+(?:[-+*/%]|<<|>>)\s*+(?:[\d(]|[A-Za-z_]\w*+(?!\s*[:=]))|[,']\d{3}|[eE]\d|[kK]\b")
+_COMMENT = re.compile(r"(?<![^\s;),\d])(?://.*|/\*(?s:.*?)(?:\*/|\Z))|^[ \t]*+#.*", re.MULTILINE)
 _WORDS = re.compile(r"[\s\"'\[{(]*+(?:-?\d{1,20}+(?:[\s,\"']++|(?!\d)))++[\s\"'\]});]*+")
 _MATMUL_V3_WORDS = 70
 _MATMUL_V3_FLAGS = {"transA": 56, "transB": 57}
@@ -94,7 +97,8 @@ def _read_words(text: str) -> PastedTiling:
 
 def _read_names(text: str) -> PastedTiling:
     pasted, unread, changed = PastedTiling(), Unread(), set()
-    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
+    code = _without_comments("\n".join(text.splitlines()), unread)
+    lines = [(number, line) for number, line in enumerate(code.split("\n"), 1) if line.strip()]
     is_matmul_v3 = any("mvalue" in line.lower() and _values_in(line, 0, Unread()) for _, line in lines)
     for number, line in lines:
         values = _values_in(line, number, unread)
@@ -118,12 +122,30 @@ def _read_names(text: str) -> PastedTiling:
     return pasted
 
 
+def _without_comments(text: str, unread: Unread) -> str:
+    """Every line keeps its number."""
+    code = _COMMENT.sub(lambda comment: re.sub(".", " ", comment[0]), text)
+    for number, (line, kept) in enumerate(zip(text.split("\n"), code.split("\n"), strict=True), 1):
+        if line != kept:
+            comment = "".join(own for own, left in zip(line, kept, strict=True) if left == " ")
+            unread.add(Message("It is a comment."), number, comment)
+    return code
+
+
 def _values_in(line: str, number: int, unread: Unread) -> dict[str, int]:
     """What stands before a line's first field is the log's prefix."""
     values: dict[str, int] = {}
     for pair in _PAIR.finditer(line):
         name, value = pair.groups()
         if known := _FIELDS.get(name.lower().removeprefix("set_").replace("_", "")):
+            if _GOES_ON.match(line, pair.end()):
+                reason = Message(
+                    "line {line} has {text}. Write the value of {name} as one plain integer",
+                    line=number,
+                    text=quoted(line[pair.start() :]),
+                    name=known,
+                )
+                raise InvalidValueError(reason)
             values[known] = _ORDERS[value] if value in _ORDERS else int(value, 16 if "x" in value.lower() else 10)
         elif values:
             unread.add(Message("It is not a field of TCubeTiling."), number, pair.group())
