@@ -277,3 +277,19 @@ def test_the_scalar_pipe_needs_no_flags():
 def test_a_core_may_write_its_own_output_again():
     body = FILLED + "DataCopy(y[64 * core], a, 64); PipeBarrier<PIPE_ALL>(); DataCopy(y[64 * core], a, 64);"
     assert plan_of(text_of(body), cores=4).check() == []
+
+
+def test_scalar_stores_of_two_cores_must_not_share_a_cache_line():
+    def loop(count, store):
+        return f"for (int i = 0; i < {count}; ++i) {store}; // here"
+
+    shared = loop(24, "y.SetValue(core * 24 + i, 1.0f)")
+    whole_lines = loop(32, "y.SetValue(core * 32 + i, 1.0f)")
+    past_the_cache = loop(24, "WriteGmByPassDCache((__gm__ int32_t*)target + core * 24 + i, 1)")
+    in_turn = f"if (core) SyncAll(); {shared}\nif (!core) SyncAll();"
+    kernel = Variants([shared, whole_lines, past_the_cache, in_turn])
+    (finding,) = kernel.plan(shared, cores=2, elements=48).check()
+    assert (finding.kind, finding.severity, finding.address) == ("race", "warning", 16)
+    assert finding.line == kernel.marked_line(shared)
+    for body, elements in ((whole_lines, 64), (past_the_cache, 48), (in_turn, 48)):
+        assert kernel.plan(body, cores=2, elements=elements).check() == []

@@ -1,4 +1,4 @@
-"""What cores do to each other: touching one element with no SyncAll between, or skipping a SyncAll."""
+"""What cores do to each other: touching one element or cache line with no SyncAll between, or skipping a SyncAll."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.basics.arith import Column
+from explorer.basics.arith import Column, ceil_div
 from explorer.basics.messages import Message
 from explorer.basics.quantities import element_count
 from explorer.core.accesses.boxes import TooManyBoxesError
@@ -17,6 +17,7 @@ from explorer.kernels.source.checking.core_order import CoreOrder
 from explorer.kernels.source.log import SourceLog, TraceIndex
 
 _MOST_RUNS = 8_000_000
+_CACHE_LINE_BYTES = 64
 
 
 class _Runs(NamedTuple):
@@ -31,7 +32,8 @@ class _Runs(NamedTuple):
     position: Column
 
 
-def _runs(chunks: Sequence[Records], index: TraceIndex, parts_at_meetings: bool) -> _Runs:
+def _runs(chunks: Sequence[Records], index: TraceIndex, parts_at_meetings: bool, grain: int = 1) -> _Runs:
+    """The ranges count whole groups of `grain` elements."""
     trace, parts = index.trace, [[np.zeros(0, np.int64)] * 4]
     for records in chunks:
         size = records.buffer.size
@@ -41,9 +43,9 @@ def _runs(chunks: Sequence[Records], index: TraceIndex, parts_at_meetings: bool)
         core, position = records.core[boxes.row], records.sequence[boxes.row]
         stretch = trace.meetings.searchsorted(position) - trace.meetings.searchsorted(trace.core_starts[core])
         stretch *= parts_at_meetings
-        start, stop = (
-            np.clip(edge, 0, size) + stretch * size for edge in (boxes.offset, boxes.offset + boxes.extents[-1])
-        )
+        start, stop = (np.clip(edge, 0, size) for edge in (boxes.offset, boxes.offset + boxes.extents[-1]))
+        shift = stretch * ceil_div(size, grain)
+        start, stop = start // grain + shift, ceil_div(stop, grain) + shift
         parts.append([column[stop > start] for column in (start, stop, core, position)])
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     order = np.argsort(columns[0], kind="stable")
@@ -209,15 +211,44 @@ def _finding(index: TraceIndex, buffer: Buffer, clash: _Clash, kind: str) -> tup
     return finding, clash.positions[1]
 
 
+def _is_cached(records: Records, index: TraceIndex) -> bool:
+    place = index.trace.place_at(int(records.sequence[0]))
+    return records.mode == "write" and place.pipe == "S" and place.call != "WriteGmByPassDCache"
+
+
+def _shared_cache_lines(
+    buffer: Buffer, chunks: Sequence[Records], index: TraceIndex, order: CoreOrder | None
+) -> Iterator[tuple[Finding, int]]:
+    """A scalar store goes to its core's cache, which writes back whole lines. A tensor starts on a line."""
+    grain = int(_CACHE_LINE_BYTES // buffer.dtype.size)
+    runs = _runs([one for one in chunks if _is_cached(one, index)], index, not order, grain)
+    if not (clash := _unordered(runs, None, order) if order else _within(runs)):
+        return
+    first, second = index.trace.cores_at(np.array(clash.positions)).tolist()
+    address, position = clash.address % ceil_div(buffer.size, grain) * grain, clash.positions[1]
+    message = Message(
+        "Core {first} and core {second} both store scalars in the 64-byte cache line that starts at {element}. Each "
+        "core writes back the whole line, so one can undo the other's stores. Give each core whole lines, or use "
+        "DataCopyPad.",
+        first=first,
+        second=second,
+        element=buffer.element(address),
+    )
+    place, block = index.trace.place_at(position), index.block_of(second, position)
+    yield Finding("race", message, "warning", buffer.name, None, *block, address, 1, place.file, place.line), position
+
+
 def shared_elements(log: SourceLog, order: CoreOrder | None) -> Iterator[tuple[Finding, int]]:
     """Each finding comes with its position in the trace. Without an `order`, only SyncAll orders the cores."""
     index = log.index
     for buffer in index.gm_buffers:
         chunks = log.of_buffer(buffer.name)
-        if not log.writes_to(buffer.name) or _hulls_are_apart(chunks, len(index.trace.core_starts)):
+        if not log.writes_to(buffer.name):
             continue
         try:
-            clashes = _clashes(chunks, index, order)
+            clashes = {} if _hulls_are_apart(chunks, len(index.trace.core_starts)) else _clashes(chunks, index, order)
+            if not clashes.get("write"):
+                yield from _shared_cache_lines(buffer, chunks, index, order)
         except TooManyBoxesError:
             message = Message(
                 "The accesses to {buffer} consist of too many separate ranges, so they are not compared between cores.",
