@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 import random
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from explorer.analysis.shrink import OutOfTrialsError, Point, Search, Shrunk, axes_of, sizes_of
@@ -12,7 +12,7 @@ from explorer.analysis.variables import Variable, variables_of
 from explorer.basics.errors import CaseError
 from explorer.basics.messages import Message, Plural
 from explorer.core.cases.document import CaseSource
-from explorer.core.cases.overrides import Override, listed
+from explorer.core.cases.overrides import listed
 from explorer.core.findings import Finding
 from explorer.core.running.machine import Progress
 from explorer.planning.plan import Plan
@@ -30,11 +30,11 @@ _SHARE_WITH_CAUSES, _SHARE_WITHOUT = 0.5, 0.85
 class Probed(list[Shrunk]):
     """One result for each cause of errors, smallest shape first. Of the `trials` shapes, `refused` were not judged."""
 
-    def __init__(self, causes: Iterable[Shrunk], search: Search, overrides: list[Override]) -> None:
+    def __init__(self, causes: Iterable[Shrunk], search: Search, limits: list[Message]) -> None:
         super().__init__(causes)
         self.trials = len(search.errors)
         self.refused = sum(errors is None for errors in search.errors.values())
-        self._overrides = overrides
+        self._limits = limits
         self._spans = [
             f"{variable.name} = {axis[min(tried)]}..{axis[max(tried)]}"
             for variable, axis, tried in zip(
@@ -55,13 +55,32 @@ class Probed(list[Shrunk]):
             lines.append(
                 Message("Shapes that were refused: {count:,}. These do not count as failures.", count=self.refused)
             )
-        if self._overrides:
-            note = Message(
-                "These values stay fixed when the shape changes, so they can be the cause of an error: {entries}.",
-                entries=listed(self._overrides),
+        return lines + self._limits
+
+
+def _limits(planned: Plan[Any], varied: Collection[Variable]) -> Iterator[Message]:
+    """What the shapes that are tried have in common. An error can hide behind it."""
+    sizes = [one for one in variables_of(planned).values() if one.extent and one not in varied]
+    if sizes:
+        entries = ", ".join(f"{size.name} = {size.value}" for size in sizes)
+        yield Message(
+            "These sizes were not varied: {entries}. By default, a size of 1 stays as it is.", entries=entries
+        )
+    for size in varied:
+        if len({path[:-1] for path in size.paths}) < len(size.paths):
+            yield Message(
+                "Several axes of one tensor have the size of {name}, so they stayed equal. To vary them separately, "
+                "start from a shape in which they differ.",
+                name=size.name,
             )
-            lines.append(note)
-        return lines
+    paths = {variable.path for variable in varied}
+    if fixed := [
+        one for one in planned.all_overrides if one.section in ("problem", "tiling") and one.path not in paths
+    ]:
+        yield Message(
+            "These values stay fixed when the shape changes, so they can be the cause of an error: {entries}.",
+            entries=listed(fixed),
+        )
 
 
 def _cause(finding: Finding) -> Hashable:
@@ -171,7 +190,5 @@ def probe(
             "all {count:,} shapes that were tried were refused, so none was checked", count=len(search.errors)
         )
         raise CaseError("ranges", reason)
-    varied = {variable.path for variable in axes}
-    fixed = [one for one in planned.all_overrides if one.section in ("problem", "tiling") and one.path not in varied]
     # With no further trials, narrowing gives the best of all the shapes that were tried.
-    return Probed([_narrow(search, cause, 0) for cause in _causes(search)], search, fixed)
+    return Probed([_narrow(search, cause, 0) for cause in _causes(search)], search, list(_limits(planned, axes)))

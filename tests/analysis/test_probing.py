@@ -82,3 +82,20 @@ def test_the_button_keeps_its_result_until_the_case_changes():
     draft = page.session_state["page-state-matmul"].draft
     assert errors(draft) and draft["problem"] != MATMUL["problem"]
     assert not page.exception and not any("of errors" in text.value for text in page.text)
+
+
+@pytest.mark.parametrize(
+    ("shape", "limit"),
+    [
+        ([1, 96], "not varied: x.shape[0] = 1"),
+        ([96, 96], "of x.shape[0], so they stayed equal"),
+        ([8, 96], ""),
+    ],
+)
+def test_sizes_that_stay_fixed_or_equal_are_named(shape, limit):
+    case = twice()
+    del case["problem"]["sizes"]
+    for tensor in case["problem"]["tensors"].values():
+        tensor["shape"] = list(shape)
+    limits = [line for line in explorer.probe(case, trials=10).summary() if "varied" in line or "equal" in line]
+    assert [limit in line for line in limits] == [True] * bool(limit)
