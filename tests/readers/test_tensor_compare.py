@@ -196,3 +196,13 @@ def test_the_command(tmp_path, output, status):
     done = subprocess.run([*command, output, GOLDEN, "--json"], capture_output=True, text=True)
     assert done.returncode == status
     assert json.loads(done.stdout).get("cores") == [[], [2, 5], None][status]
+
+
+def test_sums_that_nearly_cancel_are_told_from_lost_writes():
+    x, scale, bias = noise(3, 100, 200)
+    output, golden = x * scale + bias, (x.astype(np.float32) * scale + bias).astype(np.float16)
+    text = words(compare_tensors(bare(100, 200), output, golden, rtol=0.002, atol=1e-5))
+    assert "sums that nearly cancel" in text and "never have been written" not in text
+    output[7] = 0
+    text = words(compare_tensors(bare(100, 200), output, golden, rtol=0.002, atol=1e-5))
+    assert "sums that nearly cancel" not in text and "never have been written" in text

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
+import ml_dtypes
 import numpy as np
 
 from explorer.analysis.tensors.pair import STRETCH, Pair, patches
@@ -13,6 +15,7 @@ from explorer.basics.quantities import element_count, row_count
 SAMPLE_SIZE = 2048
 _MAX_PLACES = 2**21
 _NEAR = 0.02
+_LAST_PLACES = 8
 _RUN = 16
 
 
@@ -37,20 +40,22 @@ def spread_sample(wrong: Mask, count: int) -> Column:
 
 def error_patterns(pair: Pair, wrong: Mask, count: int, special: Counter[str], sample: Column) -> Iterator[Message]:
     """`special` is exact. The other kinds are judged on `sample`, and each element gets the first that fits."""
-    for kind, number in (+special).items():
-        yield _special_sentence(kind, number, is_all=number == count > 1)
-
-    def amount(chosen: Mask) -> Message:
-        number = int(chosen.sum())
-        if sample.size < count:
-            return Message("{number:,} of {sampled:,} sampled wrong values", number=number, sampled=sample.size)
-        if number == count:
-            return Message("All the wrong values")
-        return Message("{number:,} of the wrong values", number=number)
-
     with np.errstate(all="ignore"):
         actual, expected = (stored.at(sample)[0].astype(np.float64) for stored in (pair.output, pair.golden))
         error, ratio = np.abs(actual / expected - 1), np.round(actual / expected, 2)
+        largest = np.abs(actual - expected).max(initial=0)
+    is_cancellation = not (error <= _NEAR).all() and largest <= _rounding_of_typical_value(pair)
+    for kind, number in () if is_cancellation and sample.size == count else (+special).items():
+        yield _special_sentence(kind, number, is_all=number == count > 1)
+    amount = partial(_amount, count)
+    if is_cancellation:
+        yield Message(
+            "{amount} differ by at most {error:.2g}, which is small beside the typical values. This may be rounding "
+            "error in sums that nearly cancel. To accept it, set an absolute tolerance.",
+            amount=amount(np.ones(sample.size, bool)),
+            error=largest,
+        )
+        return
     left = np.isfinite(actual) & (actual != 0)
     enough = max(4, left.sum() // 5)
     if (constant := _commonest(actual, left)).sum() >= enough and not (error[constant] <= _NEAR).all():
@@ -80,6 +85,25 @@ def error_patterns(pair: Pair, wrong: Mask, count: int, special: Counter[str], s
         left &= ~scaled
     if left.any():
         yield Message("{amount} match none of the tested error patterns.", amount=amount(left))
+
+
+def _amount(count: int, chosen: Mask) -> Message:
+    """`chosen` marks some of the sampled values. `count` is the number of all wrong ones."""
+    number = int(chosen.sum())
+    if chosen.size < count:
+        return Message("{number:,} of {sampled:,} sampled wrong values", number=number, sampled=chosen.size)
+    if number == count:
+        return Message("All the wrong values")
+    return Message("{number:,} of the wrong values", number=number)
+
+
+def _rounding_of_typical_value(pair: Pair) -> float:
+    """A few units in the last place of the golden's median magnitude. 0 for integers and very narrow floats."""
+    dtype, golden = pair.output.values.dtype, pair.golden.values.flat
+    if not dtype.is_float or dtype.bits < 16:
+        return 0
+    magnitudes = np.abs(golden[:: golden.size // SAMPLE_SIZE | 1].astype(np.float64))
+    return _LAST_PLACES * float(ml_dtypes.finfo(dtype.numpy).eps) * float(np.median(magnitudes))
 
 
 def _special_sentence(kind: str, count: int, *, is_all: bool) -> Message:
