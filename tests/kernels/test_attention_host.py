@@ -195,3 +195,10 @@ def test_pages_that_cannot_be_generated_leave_the_keys_whole(problem, pages, cau
 def test_a_given_table_with_unusable_pages_is_refused():
     with pytest.raises(explorer.CaseError, match=r"problem\.paLayoutType"):
         make(PAGED | {"dSize": 72, "paLayoutType": 2})
+
+
+@pytest.mark.parametrize(("mode", "warns"), [(2, True), (3, False), (0, False)])
+def test_a_decode_with_a_top_left_mask_gets_a_warning(mode, warns):
+    sizes = {"bSize": 4, "s1Size": 1, "s2Size": 8192, "numHeads": 32, "numKeyValueHeads": 8, "dSize": 128}
+    plan = explorer.plan({"kernel": "flash_attention", "problem": {"path": "infer", "sparseMode": mode, **sizes}})
+    assert ["only the first of 8,192 keys" in finding.message for finding in plan.check()] == [True] * warns

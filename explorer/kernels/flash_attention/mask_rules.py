@@ -32,6 +32,7 @@ def mask_rules(blueprint: Blueprint, tasks: Table) -> Iterator[Finding]:
     if not shape.full_mask:
         yield from _wide_windows(shape, tiling)
     if not shape.training:
+        yield from _decode_from_the_top(shape)
         return
     yield from _blind_rows(shape, tiling)
     if tiling.optionalDn:
@@ -53,6 +54,16 @@ def _wide_windows(shape: Shape, tiling: AttentionTiling) -> Iterator[Finding]:
             side=COMPRESSED_SIDE,
         )
         yield illegal("s1BaseSize" if tiling.s1BaseSize > keys else "s2BaseSize", message)
+
+
+def _decode_from_the_top(shape: Shape) -> Iterator[Finding]:
+    if shape.mode == 2 and shape.s1 == 1 < shape.s2:
+        message = Message(
+            "Mode 2 aligns the mask at the top left, so in this plan the one query row sees only the first of {keys:,} "
+            "keys. For a decode, use mode 0 or 3.",
+            keys=shape.s2,
+        )
+        yield illegal("sparseMode", message, "warning")
 
 
 def _blind_rows(shape: Shape, tiling: AttentionTiling) -> Iterator[Finding]:
