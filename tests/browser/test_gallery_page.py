@@ -1,6 +1,7 @@
 from itertools import pairwise
 
 import pytest
+from playwright.sync_api import expect
 
 
 def test_a_bug_is_chosen_kept_in_the_address_and_opened_on_its_page(visitor):
@@ -39,3 +40,18 @@ def test_on_a_narrow_screen_each_picture_follows_its_own_verdict_and_code(visito
         boxes += [part.bounding_box() for part in parts]
     assert all(above["y"] + above["height"] <= below["y"] for above, below in pairwise(boxes))
     assert all(box["width"] >= 280 and box["x"] + box["width"] <= width for box in boxes)
+
+
+def test_a_narrow_screen_reaches_the_next_bug_and_can_close_the_sidebar(visitor):
+    visitor.page.set_viewport_size({"width": 420, "height": 900})
+    visitor.open("gallery?lang=zh")
+    first = visitor.text("broken")
+    visitor.press("下一个 Bug")
+    assert visitor.text("broken") != first
+    opener = visitor.page.get_by_test_id("stExpandSidebarButton")
+    opener.click()
+    expect(visitor.page.get_by_test_id("stSidebarNavViewButton")).to_contain_text("展开其余")
+    visitor.page.get_by_test_id("stSidebarCollapseButton").locator("button").click()
+    expect(opener).to_be_visible()
+    with visitor.rerun():
+        visitor.page.get_by_role("radio", name="English").click()

@@ -1,5 +1,6 @@
 """The Bug gallery: one known bug at a time, broken, hidden and fixed."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
@@ -13,6 +14,7 @@ from explorer.learn.gallery.figures import CAPTIONS, bug_picture, picture_name, 
 from explorer.learn.verdicts import verdict_badge
 from explorer.planning.plan import Plan
 from explorer.readers.logs.tiling_words import decode_words, parse_words, select_struct
+from explorer.ui.address import set_parameters
 from explorer.ui.chart import show_chart
 from explorer.ui.navigation import case_link
 from explorer.ui.plans import cached_plan
@@ -43,8 +45,10 @@ def show_gallery() -> None:
     name = address_choice(tr("Kind of bug"), "kind", {name: kind.title.render() for name, kind in kinds.items()})
     kind = kinds[name]
     titles = {name: bug.title.render() for name, bug in kind.bugs.items()}
-    bug = kind.bugs[address_choice(tr("Bug"), "bug", titles, kind=name)]
-    st.subheader(tr("{kind}: {bug}", kind=kind.title, bug=bug.title), anchor=False)
+    bug = kind.bugs[chosen := address_choice(tr("Bug"), "bug", titles, kind=name)]
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.subheader(tr("{kind}: {bug}", kind=kind.title, bug=bug.title), anchor=False, width="content")
+        _offer_next(name, chosen)
     st.text(bug.explanation.render())
     st.caption(CAPTIONS[picture_name(bug)].render())
     _show_card(bug, "broken", bug.broken, bug.wrong, bug.triggers)
@@ -57,6 +61,15 @@ def show_gallery() -> None:
         Message("The small shapes were chosen for this gallery, and were not run on a device."),
     )
     st.caption(credit.render())
+
+
+def _offer_next(kind: str, bug: str) -> None:
+    """On a narrow screen the lists are hidden in the sidebar."""
+    kinds = bug_kinds()
+    order = [(name, member) for name in kinds for member in kinds[name].bugs]
+    if following := dict(pairwise(order)).get((kind, bug)):
+        kind, bug = following
+        st.button(tr("Next bug"), on_click=set_parameters, args=({"kind": kind, "bug": bug},))
 
 
 def _faults(variant: Variant, plan: Plan[Any]) -> list[tuple[str, Message]]:

@@ -33,6 +33,8 @@ _OWN_WORDS = [
     Message("Close fullscreen"),
     Message("Copy to clipboard"),
     Message("Print"),
+    Message("View less"),
+    *(Message("View {count} more", count=count) for count in range(1, 21)),
 ]
 
 

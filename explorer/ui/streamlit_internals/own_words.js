@@ -1,6 +1,6 @@
 // Streamlit has no translations. This replaces its fixed words, and only inside its own controls.
 const CONTROLS = `[data-testid=InputInstructions], [data-testid=stFileUploaderDropzone], [data-testid=stMainMenuPopover],
-  [data-testid=stStatusWidget], [data-testid=stTooltipContent], [role=listbox][data-empty]`;
+  [data-testid=stStatusWidget], [data-testid=stTooltipContent], [data-testid=stSidebarNavViewButton], [role=listbox][data-empty]`;
 
 const originals = new WeakMap();
 let words = {};
