@@ -1,8 +1,11 @@
 import pytest
+from playwright.sync_api import expect
 
 import explorer
 from explorer.core.cases.presets import presets
-from tests.browser.driver import Visitor, chromium, server
+from tests.browser.driver import TIMEOUT_MILLISECONDS, Visitor, chromium, server
+
+expect.set_options(timeout=TIMEOUT_MILLISECONDS)
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,8 @@ import urllib.request
 
 from playwright.sync_api import sync_playwright
 
+# Generous, because a busy machine can need half a minute to open a page.
+TIMEOUT_MILLISECONDS = 1000 * int(os.environ.get("BROWSER_TIMEOUT_SECONDS", 90))
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 _SERVE = [sys.executable, "-c", "from explorer.cli import main; main()"]
 
@@ -50,7 +52,7 @@ class Visitor:
         viewport = {"width": width, "height": height}
         self.page = (context or browser.new_context(color_scheme=theme, locale=locale)).new_page()
         self.page.set_viewport_size(viewport)
-        self.page.set_default_timeout(1000 * int(os.environ.get("BROWSER_TIMEOUT_SECONDS", 30)))
+        self.page.set_default_timeout(TIMEOUT_MILLISECONDS)
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
 

@@ -14,7 +14,7 @@ def test_shapes_get_their_times_and_a_found_tiling_opens(visitor):
     assert "2 of 3 cells are legal" in visitor.text()
     visitor.page.get_by_text("Your measured times").click()
     visitor.page.locator(".st-key-profiler-table input[type=file]").set_input_files(PROFILE)
-    expect(visitor.page.get_by_text("Used 5 of 6 launches")).to_be_visible(timeout=30_000)
+    expect(visitor.page.get_by_text("Used 5 of 6 launches")).to_be_visible()
     with visitor.rerun():
         visitor.page.get_by_text("Find better tilings", exact=True).click()
     visitor.press("Search")

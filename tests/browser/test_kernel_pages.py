@@ -65,7 +65,7 @@ def test_a_downloaded_case_opens_from_another_page(visitor):
     visitor.open("slice")
     visitor.page.locator("input[type=file]").first.set_input_files(saved)
     visitor.page.wait_for_url("**/sparse_matmul?case=*")
-    expect(visitor.field("M")).to_have_value("128", timeout=30_000)
+    expect(visitor.field("M")).to_have_value("128")
 
 
 def lit_cells(visitor):

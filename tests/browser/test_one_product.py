@@ -44,7 +44,7 @@ def test_a_picture_shows_that_it_is_loading(visitor):
     visitor.page.evaluate("() => { Plotly.react = () => new Promise(() => {}); }")
     visitor.field("M").fill("1000")
     visitor.field("M").press("Enter")
-    expect(chart).to_have_attribute("data-painted", "no", timeout=30_000)
+    expect(chart).to_have_attribute("data-painted", "no")
     assert chart.evaluate(shown) == "block"
 
 
