@@ -9,6 +9,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from explorer.basics.languages import language_of, speaking
+from explorer.basics.messages import Message
 from explorer.basics.quantities import element_count
 from explorer.planning.registry import NAMES
 from explorer.ui.navigation import page_names
@@ -89,3 +90,9 @@ def test_an_unknown_language_is_named_and_the_page_opens():
     app = AppTest.from_string("from explorer.ui.shell import main\nmain()", default_timeout=120)
     app.query_params["lang"] = "fr"
     assert "'fr'" in app.run().text[0].value and app.title[0].value == "Tiling Explorer"
+
+
+def test_no_space_follows_a_full_width_bracket():
+    amount = Message("keys {numbers} ({count:,} keys)", numbers="2..5", count=4)
+    with speaking("zh"):
+        assert "）的值" in Message("{element} is {value}.", element=amount, value=1).render()

@@ -44,7 +44,11 @@ def advice(cells: Mapping[Hashable, Cell], fields: Sequence[str], has_host_tiler
 
     choice = Message("Try first: {tiling}.", tiling=named(first))
     if first is host:
-        own = Message("It is the host tiler's choice.") if has_host_tiler else Message("It is the default tiling.")
+        own = (
+            Message("The host tiler chooses the same values for these fields.")
+            if has_host_tiler
+            else Message("It is the default tiling.")
+        )
         choice = sentences(choice, own)
     if first["warning"]:
         choice = sentences(choice, Message("It has a warning: {warning}", warning=first["warning"]))
@@ -58,7 +62,10 @@ def advice(cells: Mapping[Hashable, Cell], fields: Sequence[str], has_host_tiler
         reason = Message("It is the only Pareto-optimal tiling in this sweep.")
     if host and host is not first:
         if has_host_tiler:
-            rival, heading = host, Message("Compared with the host tiler's choice, {tiling}:", tiling=named(host))
+            rival, heading = (
+                host,
+                Message("Compared with the host tiler's values for these fields, {tiling}:", tiling=named(host)),
+            )
         else:
             rival, heading = host, Message("Compared with the default tiling, {tiling}:", tiling=named(host))
     elif rest := {

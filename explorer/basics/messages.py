@@ -12,6 +12,8 @@ from typing import Any, Self
 
 ENGLISH = gettext.NullTranslations()
 catalogue: ContextVar[gettext.NullTranslations] = ContextVar("catalogue", default=ENGLISH)
+# Full-width punctuation includes the space that follows it.
+_FULL_WIDTH_MARKS = tuple("。：；？）")
 
 
 class Message(str):
@@ -37,7 +39,11 @@ class Message(str):
         return self._filled(catalogue.get().gettext(self.template))
 
     def _filled(self, template: str) -> str:
-        return template.format_map({name: render(value) for name, value in self.values.items()})
+        values = {name: render(value) for name, value in self.values.items()}
+        for name, value in self.values.items():
+            if isinstance(value, Message) and values[name].endswith(_FULL_WIDTH_MARKS):
+                template = template.replace(f"{{{name}}} ", f"{{{name}}}")
+        return template.format_map(values)
 
 
 class Plural(Message):
@@ -70,13 +76,11 @@ class Series(Message):
         is_prose = any(isinstance(part, Message) for part in self.parts)
         separator = render(_SEPARATORS.get(self.separator, self.separator)) if is_prose else self.separator
         texts = [render(part) for part in self.parts]
-        # Full-width punctuation includes the space that follows it.
         gaps = ["" if separator == " " and text.endswith(_FULL_WIDTH_MARKS) else separator for text in texts[:-1]]
         return "".join(text + gap for text, gap in zip_longest(texts, gaps, fillvalue=""))
 
 
 _SEPARATORS = {", ": Message(", "), "; ": Message("; ")}
-_FULL_WIDTH_MARKS = tuple("。：；？")
 
 
 def sentences(*parts: Message | None) -> Message:

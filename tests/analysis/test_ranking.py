@@ -65,7 +65,7 @@ def test_a_large_cube_matmul_leaves_two_tilings_and_starts_with_the_hosts(dtype)
     case = {"kernel": "cube_matmul", "problem": {"M": 4096, "N": 11008, "K": 4096, "dtype": dtype}}
     cells = explorer.sweep(case, {"baseM": [64, 128, 256], "baseN": [128, 256]})
     assert cells.loc[cells.unbeaten, ["baseM", "baseN"]].to_numpy().tolist() == [[128, 256], [256, 128]]
-    assert cells.attrs["advice"].startswith("Try first: baseM = 128, baseN = 256. It is the host tiler's choice.")
+    assert cells.attrs["advice"].startswith("Try first: baseM = 128, baseN = 256. The host tiler chooses the same")
 
 
 def test_the_advice_gives_the_differences_from_the_default():

@@ -32,8 +32,7 @@ def answer(lesson: Lesson, setting: Setting, planner: Planner) -> Answer:
             layout, bits = plan.definition.layout, plan.definition.dtype.bits
             return Answer(layout.offset(row, column), explain_offset(layout, row, column, bits))
         case {"destination": source}:
-            place = int(np.flatnonzero(plan.definition.source_map() == source)[0])
-            return Answer(place, verbatim(f"{plan.definition.call.text()}\ndst[{place}] ← src[{source}]"))
+            return _destination(plan, source)
         case {"untouched": True}:
             return _untouched(plan)
         case {"rows_in_l0c": columns}:
@@ -53,6 +52,18 @@ def answer(lesson: Lesson, setting: Setting, planner: Planner) -> Answer:
         case {"waits": flag} if setting.fixed:
             return _waits(planner(setting.fixed), flag)
     raise ValueError(lesson.ask)
+
+
+def _destination(plan: Plan[Any], source: int) -> Answer:
+    call, place = plan.definition.call, int(np.flatnonzero(plan.definition.source_map() == source)[0])
+    lines = [call.text(), f"dst[{place}] ← src[{source}]"]
+    if call.count > 1:
+        turn, within = divmod(place, call.target_step)
+        start = turn * call.source_step
+        loop = f"for (i = 0; i < {call.count}; i++)  // dst[i * {call.target_step}], src[i * {call.source_step}]"
+        move = f"dst[{place - within} + {within}] ← src[{start} + {source - start}]"
+        lines = [loop, f"  {lines[0]}", f"i = {turn}: {move}", lines[1]]
+    return Answer(place, verbatim("\n".join(lines)))
 
 
 def _untouched(plan: Plan[Any]) -> Answer:

@@ -59,6 +59,8 @@ def show_figures(rows: pd.DataFrame, name: str, open_row: Callable[[list[int]], 
     shown = {column: [render(cell[column]) for cell in cells] for column in rows if column not in METRICS}
     warnings = shown.pop("warning", [])
     config = {column: st.column_config.Column(title.render()) for column, title in _TITLES.items() if column in shown}
+    if "tiling" in config:
+        config["tiling"]["width"] = "medium"
     for column in BY_IMPORTANCE:
         if column in rows and not all(math.isnan(cell[column]) for cell in cells):
             metric = METRICS[column]

@@ -53,7 +53,7 @@ def test_the_commands_run_raw_inputs_and_leave_the_verdict_on_values_to_the_gold
     ran = CliRunner().invoke(app, command)
     assert ran.exit_code == 0
     assert "first 1.0" in ran.output
-    assert "not compared with a reference" in ran.output
+    assert "compares them with no reference" in ran.output
     details = json.loads(CliRunner().invoke(app, [*command, "--json"]).output)
     assert (details["compared"], details["undefined"], "mismatches" in details) == (False, {"target": 0}, False)
     compared = CliRunner().invoke(app, ["tensors", "case.json", "out/target.npy", "golden.bin", "--json"])

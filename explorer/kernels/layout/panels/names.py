@@ -47,9 +47,10 @@ def describe(layout: Layout, dtype: DType) -> Message:
         Message("The fractals are stored **row by row**.")
         if form.fractals_by_row
         else Message("The fractals are stored **column by column**."),
-        Message("Inside a fractal, the elements are stored **row by row**, as the stripes show.")
+        Message("Inside a fractal, the elements are stored **row by row**.")
         if form.inside_by_row
-        else Message("Inside a fractal, the elements are stored **column by column**, as the stripes show."),
+        else Message("Inside a fractal, the elements are stored **column by column**."),
+        Message("Stripes show this, unless the picture is sampled."),
         _space_taken(layout, size),
     )
 

@@ -50,12 +50,7 @@ def show_run(page: Any) -> None:
 def _show_verdict(run: SourceRun) -> None:
     with st.container(key="run-verdict"):
         if run.ok:
-            st.info(
-                tr(
-                    "The run ended without a fault. To check that the values are right, compare them with your golden "
-                    "file."
-                )
-            )
+            st.info(tr("The run ended without a fault. Only your golden file can show whether the values are right."))
         else:
             st.error(tr("The run had faults."), icon=":material/close:")
         st.text(Series("\n", [*run.summary(), *run.notes]).render())

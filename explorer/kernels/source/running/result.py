@@ -50,7 +50,7 @@ class SourceRun(Run):
 
     def _match(self, name: str) -> Message:
         return Message(
-            "All {size:,} elements of {name} are defined. They were not compared with a reference.",
+            "All {size:,} elements of {name} are defined. The run itself compares them with no reference.",
             name=name,
             size=self.outputs[name].size,
         )

@@ -57,6 +57,8 @@ def keys_seen(rule: KeepRule, row: int) -> Spans:
 
 
 def row_sentence(row: int, seen: Spans) -> Message:
+    if not _listed(seen)[1]:
+        return Message("Row {row} sees no key.", row=row)
     return Message("Row {row} sees {keys}.", row=row, keys=listed_keys(seen))
 
 
