@@ -56,7 +56,7 @@ def test_a_wrong_value_leads_to_its_line_and_its_input(visitor):
     visitor.page.get_by_text("Your own inputs").click()
     upload(visitor, "source-input-x", "input_x.bin", x)
     press(visitor, "start-run")
-    assert "compare them with your golden file" in visitor.text("run-verdict")
+    assert "Only your golden file can show" in visitor.text("run-verdict")
     assert "<b>last</b> 127" in visitor.text("prints")
 
     upload(visitor, "source-golden-y", "golden.bin", 3 * x)

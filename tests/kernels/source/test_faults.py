@@ -284,12 +284,14 @@ def test_scalar_stores_of_two_cores_must_not_share_a_cache_line():
         return f"for (int i = 0; i < {count}; ++i) {store}; // here"
 
     shared = loop(24, "y.SetValue(core * 24 + i, 1.0f)")
+    by_pointer = loop(24, "((__gm__ float*)target)[core * 24 + i] = 1.0f")
     whole_lines = loop(32, "y.SetValue(core * 32 + i, 1.0f)")
     past_the_cache = loop(24, "WriteGmByPassDCache((__gm__ int32_t*)target + core * 24 + i, 1)")
     in_turn = f"if (core) SyncAll(); {shared}\nif (!core) SyncAll();"
-    kernel = Variants([shared, whole_lines, past_the_cache, in_turn])
-    (finding,) = kernel.plan(shared, cores=2, elements=48).check()
-    assert (finding.kind, finding.severity, finding.address) == ("race", "warning", 16)
-    assert finding.line == kernel.marked_line(shared)
+    kernel = Variants([shared, by_pointer, whole_lines, past_the_cache, in_turn])
+    for body in (shared, by_pointer):
+        (finding,) = kernel.plan(body, cores=2, elements=48).check()
+        assert (finding.kind, finding.severity, finding.address) == ("race", "warning", 16)
+        assert finding.line == kernel.marked_line(body)
     for body, elements in ((whole_lines, 64), (past_the_cache, 48), (in_turn, 48)):
         assert kernel.plan(body, cores=2, elements=elements).check() == []

@@ -19,18 +19,19 @@ BODY
 NUMBERING = """
     int place = core;
     if constexpr (g_coreType == AIC) place += VECTORS * GetBlockNum();
-    y.SetValue(place, 1000 * ASCEND_IS_AIC + 100 * GetTaskRation() + 10 * GetSubBlockIdx() + core);
+    const int digits = 1000 * ASCEND_IS_AIC + 100 * GetTaskRation() + 10 * GetSubBlockIdx() + core;
+    WriteGmByPassDCache(y.GetPhyAddr(place), digits);
 """
 # The cube core hands three values to its vector cores through one place.
 HANDING_OVER = """
     for (int turn = 0; turn < 3; ++turn) {
         if ASCEND_IS_AIC {
             if (turn) CrossCoreWaitFlag(5);
-            shared.SetValue(core, 10 * core + turn);
+            WriteGmByPassDCache(shared.GetPhyAddr(core), 10 * core + turn);
             CrossCoreSetFlag<2, PIPE_FIX>(4);
         } else {
             CrossCoreWaitFlag(4);
-            y.SetValue(3 * core + turn, shared.GetValue(core / 2));
+            WriteGmByPassDCache(y.GetPhyAddr(3 * core + turn), shared.GetValue(core / 2));
             CrossCoreSetFlag<2, PIPE_MTE3>(5);
         }
     }
@@ -97,7 +98,8 @@ def test_the_cube_core_waits_for_both_vector_cores():
 )
 def test_vector_cores_meet(meeting, partner, is_ordered):
     body = f"""if ASCEND_IS_AIC return;
-    shared.SetValue(core, core); {meeting} y.SetValue(core, shared.GetValue(core ^ {partner}));"""
+    WriteGmByPassDCache(shared.GetPhyAddr(core), core); {meeting}
+    WriteGmByPassDCache(y.GetPhyAddr(core), shared.GetValue(core ^ {partner}));"""
     plan = plan_of(body, 4)
     if is_ordered:
         assert output_of(plan) == (np.arange(4) ^ partner).tolist()
@@ -106,8 +108,10 @@ def test_vector_cores_meet(meeting, partner, is_ordered):
 
 
 def test_flags_and_sync_all_work_together_among_vector_cores_alone():
-    body = """shared.SetValue(core, core); SyncAll(); shared.SetValue(8 + core, shared.GetValue(2 - core));
-    CrossCoreSetFlag<0, PIPE_MTE3>(1); CrossCoreWaitFlag(1); y.SetValue(core, shared.GetValue(8 + (core + 1) % 3));"""
+    body = """WriteGmByPassDCache(shared.GetPhyAddr(core), core); SyncAll();
+    WriteGmByPassDCache(shared.GetPhyAddr(8 + core), shared.GetValue(2 - core));
+    CrossCoreSetFlag<0, PIPE_MTE3>(1); CrossCoreWaitFlag(1);
+    WriteGmByPassDCache(y.GetPhyAddr(core), shared.GetValue(8 + (core + 1) % 3));"""
     assert output_of(plan_of(body, 3, "__aicore__", 3)) == [1, 0, 2]
 
 
@@ -115,7 +119,7 @@ def test_all_cores_meet_and_a_cube_core_skips_vector_instructions():
     body = """TPipe pipe;
     TBuf<TPosition::VECCALC> buffer;
     pipe.InitBuffer(buffer, 32);
-    if ASCEND_IS_AIC shared.SetValue(core, 7 + core);
+    if ASCEND_IS_AIC WriteGmByPassDCache(shared.GetPhyAddr(core), 7 + core);
     SyncAll<false>();
     int value = 0;
     if ASCEND_IS_AIV value = shared.GetValue(1 - core / 2);

@@ -18,6 +18,7 @@ from explorer.kernels.source.log import SourceLog, TraceIndex
 
 _MOST_RUNS = 8_000_000
 _CACHE_LINE_BYTES = 64
+_CACHED_STORES = ("SetValue", "operator()", "*pointer")
 
 
 class _Runs(NamedTuple):
@@ -212,8 +213,7 @@ def _finding(index: TraceIndex, buffer: Buffer, clash: _Clash, kind: str) -> tup
 
 
 def _is_cached(records: Records, index: TraceIndex) -> bool:
-    place = index.trace.place_at(int(records.sequence[0]))
-    return records.mode == "write" and place.pipe == "S" and place.call != "WriteGmByPassDCache"
+    return records.mode == "write" and index.trace.place_at(int(records.sequence[0])).call in _CACHED_STORES
 
 
 def _shared_cache_lines(
