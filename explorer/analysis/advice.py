@@ -61,13 +61,11 @@ def advice(cells: Mapping[Hashable, Cell], fields: Sequence[str], has_host_tiler
     else:
         reason = Message("It is the only Pareto-optimal tiling in this sweep.")
     if host and host is not first:
+        rival = host
         if has_host_tiler:
-            rival, heading = (
-                host,
-                Message("Compared with the host tiler's values for these fields, {tiling}:", tiling=named(host)),
-            )
+            heading = Message("Compared with the host tiler's values for these fields, {tiling}:", tiling=named(host))
         else:
-            rival, heading = host, Message("Compared with the default tiling, {tiling}:", tiling=named(host))
+            heading = Message("Compared with the default tiling, {tiling}:", tiling=named(host))
     elif rest := {
         label: cell for label, cell in cells.items() if cell is not first and (others or not cell["warning"])
     }:

@@ -215,7 +215,7 @@ def test_what_is_not_read_is_named():
 
 
 @pytest.mark.parametrize(
-    "value", ["128 * 4", "128u*4", "1 << 7", "2 * baseM", "128 - 16", "4,096", "4'096", "1e3", "4k"]
+    "value", ["128 * 4", "128u*4", "1 << 7", "2 * baseM", "130 & ~15", "4,096", "4'096", "1e3", "4k"]
 )
 def test_a_value_is_never_cut_to_its_first_number(value):
     with pytest.raises(InvalidValueError, match=r"line 2 has .*baseK"):

@@ -44,7 +44,7 @@ def error_patterns(pair: Pair, wrong: Mask, count: int, special: Counter[str], s
         actual, expected = (stored.at(sample)[0].astype(np.float64) for stored in (pair.output, pair.golden))
         error, ratio = np.abs(actual / expected - 1), np.round(actual / expected, 2)
         largest = np.abs(actual - expected).max(initial=0)
-    is_cancellation = not (error <= _NEAR).all() and largest <= _rounding_of_typical_value(pair)
+    is_cancellation = not (error <= _NEAR).all() and 0 < largest <= _rounding_of_typical_value(pair)
     for kind, number in () if is_cancellation and sample.size == count else (+special).items():
         yield _special_sentence(kind, number, is_all=number == count > 1)
     amount = partial(_amount, count)
@@ -103,7 +103,8 @@ def _rounding_of_typical_value(pair: Pair) -> float:
     if not dtype.is_float or dtype.bits < 16:
         return 0
     magnitudes = np.abs(golden[:: golden.size // SAMPLE_SIZE | 1].astype(np.float64))
-    return _LAST_PLACES * float(ml_dtypes.finfo(dtype.numpy).eps) * float(np.median(magnitudes))
+    typical = np.median(np.where(np.isfinite(magnitudes), magnitudes, 0))
+    return _LAST_PLACES * float(ml_dtypes.finfo(dtype.numpy).eps) * float(typical)
 
 
 def _special_sentence(kind: str, count: int, *, is_all: bool) -> Message:

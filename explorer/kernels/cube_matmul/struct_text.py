@@ -22,7 +22,9 @@ _PAIR = re.compile(
     rf"(0[xX][0-9a-fA-F]{{1,16}}+|-?\d{{1,20}}+(?!\d|\.\d)|{'|'.join(_ORDERS)})"
 )
 # What makes a number the start of something longer: an operator and its operand, a thousands separator, an exponent.
-_GOES_ON = re.compile(r"[uUlL]*+\s*+(?:[-+*/%]|<<|>>)\s*+(?:[\d(]|[A-Za-z_]\w*+(?!\s*[:=]))|[,']\d{3}|[eE]\d|[kK]\b")
+_GOES_ON = re.compile(
+    r"[uUlL]*+\s*+(?:[-+*/%&^?]|<<|>>)\s*+(?:[\d(~]|[A-Za-z_]\w*+(?!\s*[:=]))|[,']\d{3}|[eE]\d|[kK]\b"
+)
 _COMMENT = re.compile(r"(?<![^\s;),\d])(?://.*|/\*(?s:.*?)(?:\*/|\Z))|^[ \t]*+#.*", re.MULTILINE)
 _WORDS = re.compile(r"[\s\"'\[{(]*+(?:-?\d{1,20}+(?:[\s,\"']++|(?!\d)))++[\s\"'\]});]*+")
 _MATMUL_V3_WORDS = 70
